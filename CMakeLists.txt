@@ -1,0 +1,23 @@
+cmake_minimum_required(VERSION 3.25)
+project(Synapse VERSION 0.1.0 LANGUAGES C CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+option(SYNAPSE_TESTS "Build the C++ tests" OFF)
+
+include(cmake/Dependencies.cmake)
+include(cmake/Targets.cmake)
+
+foreach(folder arch compiler mappings rtl sim driver)
+  add_subdirectory(${folder})
+endforeach()
+
+if(SYNAPSE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,107 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "arch/description.h"
+#include "arch/operation.h"
+
+namespace synapse::arch {
+
+/// y * columns + x, as in Neura: removing a tile renumbers no other.
+enum class TileId : int {};
+/// A position in `Architecture::links()`.
+enum class LinkId : int {};
+constexpr int index(TileId id) { return static_cast<int>(id); }
+constexpr int index(LinkId id) { return static_cast<int>(id); }
+
+inline constexpr int kLoadPorts = 2;
+inline constexpr int kStorePort = kLoadPorts;
+inline constexpr int kStreamPorts = kLoadPorts + 1;
+inline constexpr int kLoopLevels = 6;
+inline constexpr int kStreamRanges = 3;
+inline constexpr int kLaunchParameters = 16;  ///< Parameter 0 is always zero.
+inline constexpr int kMaxFileDepth = 8;
+inline constexpr int kDmaLevels = 3;  ///< Loops around a transfer's contiguous run.
+inline constexpr int kDmaQueueDepth = 8;
+inline constexpr int kSequencerLoops = 16;
+
+struct Tile {
+  TileId id{};
+  Coord at;
+  UnitSet units;
+  int register_files = 0;
+  int file_depth = 0;
+  std::vector<LinkId> inputs;   ///< By input port.
+  std::vector<LinkId> outputs;  ///< By output port.
+
+  bool supports(Opcode opcode) const { return units.contains(operation(opcode).units); }
+  bool has_memory() const { return units.contains(Unit::Mem) || has_indexed_memory(); }
+  bool has_indexed_memory() const { return units.contains(Unit::MemIndexed); }
+};
+
+struct Link {
+  int neura_id = 0;  ///< The number that Neura gives this link, for mapped IR.
+  TileId from{};
+  TileId to{};
+  int from_port = 0;
+  int to_port = 0;
+  int latency = 1;
+};
+
+/// The one source of hardware facts for the compiler, the model and the RTL.
+class Architecture {
+ public:
+  /// Throws UserError for a description that is out of range or contradicts itself.
+  explicit Architecture(Description description = {});
+
+  const Description& description() const { return description_; }
+  int columns() const { return description_.columns; }
+  int rows() const { return description_.rows; }
+  int control_words() const { return description_.control_words; }
+  int stream_contexts() const;
+  const MainMemory& main_memory() const { return description_.main_memory; }
+
+  /// The tiles that exist, in id order.
+  std::span<const Tile> tiles() const { return tiles_; }
+  /// One more than the largest possible tile id.
+  int tile_id_count() const { return columns() * rows(); }
+  const Tile* find_tile(Coord at) const;
+  const Tile* find_tile(TileId id) const;
+  const Tile& tile(TileId id) const { return tiles_[positions_[index(id)]]; }
+  std::span<const Link> links() const { return links_; }
+  const Link& link(LinkId id) const { return links_[index(id)]; }
+
+  /// Steps from an operation's issue until another tile can use its value.
+  int latency(Opcode opcode) const;
+  /// The most inputs or outputs, and the most register files, of any tile; each at least 1.
+  int ports() const { return ports_; }
+  int register_files() const { return register_files_; }
+  /// How many waves the step history remembers: a power of two above every stage.
+  int stages() const { return stages_; }
+
+  int banks() const { return banks_; }
+  int bank_rows() const { return bank_rows_; }
+  /// The most words in one beat of the DMA.
+  int dma_lanes() const;
+  /// The capacity of the sequencer's program memory, in commands.
+  int program_capacity() const;
+
+ private:
+  void build_tiles();
+  void build_links();
+
+  Description description_;
+  std::vector<Tile> tiles_;
+  std::vector<int> positions_;  ///< By tile id: the place in `tiles_`, or -1.
+  std::vector<Link> links_;
+  int ports_ = 1;
+  int register_files_ = 1;
+  int stages_ = 0;
+  int banks_ = 0;
+  int bank_rows_ = 0;
+};
+
+}  // namespace synapse::arch

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "arch/operation.h"
+
+namespace synapse::arch {
+
+/// (0, 0) is the south-west corner; x grows east and y grows north.
+struct Coord {
+  int x = 0;
+  int y = 0;
+  auto operator<=>(const Coord&) const = default;
+};
+
+enum class Topology : std::uint8_t { Mesh, KingMesh, Ring, Torus, OneHop };
+
+/// Which tiles get `mem` and `mem_indexed` by position, beside those whose `fu_types` name them.
+enum class MemoryTiles : std::uint8_t { Listed, WestSouth, Edges, All };
+
+struct TileOverride {
+  Coord at;
+  std::optional<UnitSet> units;
+  std::optional<int> registers;
+  bool exists = true;
+  bool operator==(const TileOverride&) const = default;
+};
+
+struct LinkOverride {
+  Coord from;
+  Coord to;
+  std::optional<int> latency;
+  bool exists = true;
+  bool operator==(const LinkOverride&) const = default;
+};
+
+/// Inputs of a simulation, not of the hardware: changing them rebuilds nothing.
+struct MainMemory {
+  int bytes_per_cycle = 32;
+  int latency = 50;
+  bool operator==(const MainMemory&) const = default;
+};
+
+/// The units of an interior tile of Neura's reference array.
+UnitSet reference_units();
+
+/// What an architecture file says. The defaults are Neura's reference 4x4.
+struct Description {
+  std::string name = "neura";
+  int columns = 4;
+  int rows = 4;
+  Topology topology = Topology::Mesh;
+  int control_words = 20;
+  UnitSet units = reference_units();
+  int registers = 32;
+  int stream_contexts = 8;
+  int divide_latency = 4;
+  int link_latency = 1;
+  std::vector<TileOverride> tile_overrides;
+  std::vector<LinkOverride> link_overrides;
+  MemoryTiles memory_tiles = MemoryTiles::WestSouth;
+  int scratchpad_kib = 256;
+  std::optional<int> banks;
+  MainMemory main_memory;
+  bool operator==(const Description&) const = default;
+};
+
+}  // namespace synapse::arch

@@ -1,0 +1,25 @@
+# Most of the code runs for milliseconds, and -O1 builds it much sooner. Hot code asks for more.
+set(CMAKE_CXX_FLAGS_RELEASE "-O1 -DNDEBUG")
+
+# synapse_library(NAME FOLDERS sub... USES target...) makes synapse_NAME from the folders' sources.
+function(synapse_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "FOLDERS;USES")
+  list(TRANSFORM arg_FOLDERS APPEND "/*.cpp" OUTPUT_VARIABLE patterns)
+  file(GLOB sources CONFIGURE_DEPENDS ${patterns})
+  add_library(synapse_${name} STATIC ${sources})
+  target_include_directories(synapse_${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
+  # A fused multiply-add rounds once, and the hardware rounds twice.
+  target_compile_options(synapse_${name} PRIVATE
+    -Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off)
+  target_link_libraries(synapse_${name} PUBLIC ${arg_USES})
+endfunction()
+
+# synapse_test(NAME USES target...) makes NAME_test from the sources in the current folder.
+function(synapse_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES")
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  add_executable(${name}_test ${sources})
+  target_compile_options(${name}_test PRIVATE -O0 -Wall -ffp-contract=off)
+  target_link_libraries(${name}_test PRIVATE ${arg_USES} GTest::gmock GTest::gtest_main)
+  add_test(NAME ${name} COMMAND ${name}_test WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+endfunction()

@@ -1,0 +1,1 @@
+synapse_library(compiler FOLDERS ir poly tilearray mapper codegen USES synapse_arch PkgConfig::ISL)

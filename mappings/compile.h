@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "arch/architecture.h"
+#include "compiler/codegen/executable.h"
+#include "compiler/ir/kernel.h"
+#include "compiler/mapper/mapper.h"
+
+namespace synapse::mappings {
+
+enum class Dataflow : std::uint8_t { Auto, WeightStationary, OutputStationary, InputStationary };
+
+/// An image's exact cycle count, or nothing where that depends on data.
+using Judge = std::function<std::optional<std::uint64_t>(const arch::Image&)>;
+
+struct CompileOptions {
+  Dataflow dataflow = Dataflow::Auto;
+  bool fuse = true;
+  std::map<std::string, std::int64_t> blocks;  ///< Block sizes that the user fixes, by loop name.
+  std::vector<std::string> order;              ///< The block loops' order, outermost first.
+  bool exhaustive = false;                     ///< Judge every candidate, with no pruning.
+  mapper::MapOptions mapper;
+  Judge judge;  ///< Without one, the compiler's estimate decides.
+  /// A legal schedule to follow, in place of one that the compiler chooses.
+  std::optional<isl::schedule> schedule;
+};
+
+/// Compiles a kernel with no unbound parameter. Throws UserError where it cannot be mapped.
+codegen::Executable compile(const ir::Kernel& kernel, const arch::Architecture& arch,
+                            const CompileOptions& options = {});
+
+/// Compiles a mapped TileArray program. The allocations are its tensors, in order.
+codegen::Executable compile(const mapper::Mapped& mapped, const arch::Architecture& arch,
+                            const CompileOptions& options = {});
+
+}  // namespace synapse::mappings
