@@ -8,6 +8,7 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
+option(SYNAPSE_PYTHON "Build the Python module" OFF)
 option(SYNAPSE_TESTS "Build the C++ tests" OFF)
 
 include(cmake/Dependencies.cmake)
@@ -16,6 +17,10 @@ include(cmake/Targets.cmake)
 foreach(folder arch compiler mappings rtl sim driver)
   add_subdirectory(${folder})
 endforeach()
+
+if(SYNAPSE_PYTHON)
+  add_subdirectory(python)
+endif()
 
 if(SYNAPSE_TESTS)
   enable_testing()

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "arch/description.h"
+
+// The architecture file. docs/architecture.md lists its keys.
+namespace synapse::arch {
+
+/// What the user applies over a file, in this order.
+struct Overrides {
+  std::optional<std::string> array;  ///< `COLSxROWS`.
+  std::optional<std::string> topology;
+  std::vector<std::string> settings;  ///< `dotted.key=value`, where the value is YAML.
+};
+
+/// `origin` names the text in messages. Throws UserError with the line and the key at fault.
+Description parse_description(const std::string& yaml, const std::string& origin,
+                              const Overrides& overrides = {});
+
+/// With no file, the overrides apply to the default description.
+Description load_description(const std::optional<std::filesystem::path>& file,
+                             const Overrides& overrides = {});
+
+/// Equal descriptions give equal text, which parses to an equal description.
+std::string to_yaml(const Description& description);
+
+std::string_view name(Topology topology);
+
+}  // namespace synapse::arch

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "arch/architecture.h"
+#include "compiler/codegen/executable.h"
+#include "driver/report.h"
+#include "driver/source.h"
+#include "mappings/compile.h"
+
+// Compile, run and check: the one API behind the command line and Python.
+namespace synapse::driver {
+
+struct Compiled {
+  Source source;
+  arch::Architecture arch;
+  codegen::Executable executable;
+  double seconds = 0;
+};
+
+/// The timing model judges the candidates, unless `options` names another judge.
+Compiled compile(Source source, const arch::Architecture& arch,
+                 mappings::CompileOptions options = {});
+
+enum class EngineKind : std::uint8_t { Systemc, Rtl, Both, Timing };
+
+struct RunSettings {
+  EngineKind engine = EngineKind::Systemc;
+  bool check = true;
+  std::optional<std::filesystem::path> rtl;  ///< A folder of edited RTL, in place of ours.
+  std::optional<std::filesystem::path> trace;
+  std::function<void()> poll;  ///< Called many times a second; it may throw to stop the run.
+};
+
+/// Runs in place over the source's arguments and then its results. `Timing` reads no tensor, and
+/// needs none. A failed check or a hang is in the report; bad input throws UserError.
+Report run(const Compiled& compiled, std::span<const ir::TensorView> tensors,
+           const RunSettings& settings = {});
+
+}  // namespace synapse::driver

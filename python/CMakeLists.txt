@@ -1,0 +1,18 @@
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+execute_process(COMMAND ${Python_EXECUTABLE} -m pybind11 --cmakedir
+  OUTPUT_VARIABLE pybind11_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+find_package(pybind11 REQUIRED CONFIG)
+
+file(GLOB sources CONFIGURE_DEPENDS bindings/*.cpp)
+pybind11_add_module(_core NO_EXTRAS ${sources})
+target_compile_options(_core PRIVATE -Wall -Wextra -Wno-missing-field-initializers)
+target_compile_definitions(_core PRIVATE SYNAPSE_VERSION="${PROJECT_VERSION}")
+# libLLVM exports its own, different isl_* symbols, so ISL must come first.
+target_link_libraries(_core PRIVATE PkgConfig::ISL synapse_driver)
+
+if(SKBUILD)
+  install(TARGETS _core DESTINATION synapse COMPONENT python)
+else()
+  # Beside the sources, so that a checkout's python/ folder is the package.
+  set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/synapse)
+endif()

@@ -1,0 +1,49 @@
+"""Synapse: compile kernels for the Neura CGRA, and run them on its model and its RTL."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from synapse._core import InternalError, UserError, __version__
+
+if TYPE_CHECKING:
+    from synapse.arch import Arch
+    from synapse.compiler import compile, rewrite
+    from synapse.running import Report, run
+
+__all__ = [
+    "Arch",
+    "InternalError",
+    "Report",
+    "UserError",
+    "__version__",
+    "compile",
+    "rewrite",
+    "run",
+]
+
+# Imported at first use: NumPy alone takes longer to load than most commands take to run.
+_HOMES = {
+    "Arch": "arch",
+    "Report": "running",
+    "compile": "compiler",
+    "rewrite": "compiler",
+    "run": "running",
+}
+_SUBMODULES = {
+    "compiler",
+    "frontend",
+    "isl",
+    "language",
+    "library",
+    "patterns",
+    "polyhedral",
+    "tensor",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name in _HOMES:
+        return getattr(import_module(f"synapse.{_HOMES[name]}"), name)
+    if name in _SUBMODULES:
+        return import_module(f"synapse.{name}")
+    raise AttributeError(f"module 'synapse' has no attribute {name!r}")
