@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+namespace synapse::frontend {
+
+struct Source {
+  std::string text;
+  std::string path = "<string>";  ///< For messages.
+};
+
+}  // namespace synapse::frontend
