@@ -1,0 +1,235 @@
+#include "arch/architecture.h"
+
+#include <algorithm>
+#include <bit>
+#include <map>
+#include <string_view>
+#include <utility>
+
+#include "arch/error.h"
+
+namespace synapse::arch {
+namespace {
+
+constexpr int kMaxSide = 128;
+constexpr int kMaxControlWords = 256;
+constexpr int kMaxRegisters = 256;
+constexpr int kMaxLinkLatency = 32;
+constexpr int kMaxBanks = 1024;
+constexpr int kMaxPorts = 32;
+constexpr int kMaxStages = 4096;
+
+void require_range(std::string_view key, int value, int low, int high) {
+  if (value < low || value > high) {
+    throw UserError("{} is {}, and must be from {} to {}", key, value, low, high);
+  }
+}
+
+void check_ranges(const Description& d) {
+  require_range("per_cgra_defaults.columns", d.columns, 1, kMaxSide);
+  require_range("per_cgra_defaults.rows", d.rows, 1, kMaxSide);
+  require_range("per_cgra_defaults.ctrl_mem_items", d.control_words, 1, kMaxControlWords);
+  require_range("tile_defaults.num_registers", d.registers, 0, kMaxRegisters);
+  require_range("tile_defaults.stream_contexts", d.stream_contexts, 1, kMaxControlWords);
+  require_range("tile_defaults.divide_latency", d.divide_latency, 2, 32);
+  require_range("link_defaults.latency", d.link_latency, 1, kMaxLinkLatency);
+  require_range("scratchpad.capacity_kib", d.scratchpad_kib, 1, 1 << 18);
+  require_range("main_memory.bytes_per_cycle", d.main_memory.bytes_per_cycle, 1, 1 << 20);
+  require_range("main_memory.latency", d.main_memory.latency, 0, 1 << 20);
+  for (const TileOverride& tile : d.tile_overrides) {
+    require_range(fmt::format("num_registers of tile ({},{})", tile.at.x, tile.at.y),
+                  tile.registers.value_or(0), 0, kMaxRegisters);
+  }
+  for (const LinkOverride& link : d.link_overrides) {
+    const std::string what = fmt::format("the link from ({},{}) to ({},{})", link.from.x,
+                                         link.from.y, link.to.x, link.to.y);
+    require_range("the latency of " + what, link.latency.value_or(1), 1, kMaxLinkLatency);
+    if (link.from == link.to) throw UserError("{} must join two different tiles", what);
+  }
+  if (d.banks) {
+    require_range("scratchpad.banks", *d.banks, 1, kMaxBanks);
+    if (!std::has_single_bit(static_cast<unsigned>(*d.banks))) {
+      throw UserError("scratchpad.banks is {}, and must be a power of two", *d.banks);
+    }
+  }
+}
+
+int round_up_to_power_of_two(int value) {
+  return static_cast<int>(std::bit_ceil(static_cast<unsigned>(value)));
+}
+
+/// A GEMM wants a bank for each row and two for each column; small arrays get room to spare.
+int default_banks(const Description& d) {
+  const int side = round_up_to_power_of_two(std::max(d.columns, d.rows));
+  return std::max(4 * side, std::min(32, 8 * side));
+}
+
+bool on_border(const Description& d, Coord at) {
+  return at.x == 0 || at.y == 0 || at.x == d.columns - 1 || at.y == d.rows - 1;
+}
+
+bool gets_memory(const Description& d, Coord at) {
+  switch (d.memory_tiles) {
+    case MemoryTiles::Listed:
+      return false;
+    case MemoryTiles::WestSouth:
+      return at.x == 0 || at.y == 0;
+    case MemoryTiles::Edges:
+      return on_border(d, at);
+    case MemoryTiles::All:
+      return true;
+  }
+  return false;
+}
+
+UnitSet with_implied_units(UnitSet units) {
+  if (units.contains(Unit::FmulFadd)) units.insert(Unit::Fmul);
+  if (units.contains(Unit::FmulFadd) || units.contains(Unit::FaddFadd)) units.insert(Unit::Fadd);
+  return units;
+}
+
+/// Where a tile sends, in Neura's order of link ids. Some places may lie outside the array.
+std::vector<Coord> destinations(const Description& d, Coord at) {
+  if (d.topology == Topology::Ring && !on_border(d, at)) return {};
+  std::vector<Coord> steps = {{-1, 0}, {1, 0}, {0, -1}, {0, 1}};
+  if (d.topology == Topology::KingMesh)
+    steps.insert(steps.end(), {{-1, -1}, {1, -1}, {-1, 1}, {1, 1}});
+  if (d.topology == Topology::OneHop) steps.insert(steps.end(), {{-2, 0}, {2, 0}, {0, -2}, {0, 2}});
+  std::vector<Coord> result;
+  for (Coord step : steps) {
+    Coord to{at.x + step.x, at.y + step.y};
+    if (d.topology == Topology::Torus)
+      to = {(to.x + d.columns) % d.columns, (to.y + d.rows) % d.rows};
+    if (to != at && std::ranges::find(result, to) == result.end()) result.push_back(to);
+  }
+  return result;
+}
+
+}  // namespace
+
+UnitSet reference_units() {
+  UnitSet units;
+  for (int unit = 0; unit < kUnitCount; ++unit) units.insert(static_cast<Unit>(unit));
+  for (Unit absent : {Unit::Mem, Unit::MemIndexed, Unit::Counter, Unit::ExtractPredicate}) {
+    units.erase(absent);
+  }
+  return units;
+}
+
+Architecture::Architecture(Description description) : description_(std::move(description)) {
+  check_ranges(description_);
+  build_tiles();
+  build_links();
+
+  // Room for a value to cross the array four times, and for a detour over the slowest link.
+  int slowest = description_.link_latency;
+  for (const Link& link : links_) slowest = std::max(slowest, link.latency);
+  const int depth = 4 * (columns() + rows()) * description_.link_latency +
+                    8 * (slowest - description_.link_latency);
+  stages_ = std::clamp(round_up_to_power_of_two(depth), 64, kMaxStages);
+
+  banks_ = description_.banks.value_or(default_banks(description_));
+  bank_rows_ = description_.scratchpad_kib * 256 / banks_;
+  if (bank_rows_ == 0) {
+    throw UserError("scratchpad.capacity_kib is {}, too small for {} banks: they need {} KiB",
+                    description_.scratchpad_kib, banks_, banks_ / 256);
+  }
+}
+
+void Architecture::build_tiles() {
+  std::multimap<Coord, const TileOverride*> overrides;
+  for (const TileOverride& entry : description_.tile_overrides) overrides.emplace(entry.at, &entry);
+
+  positions_.assign(tile_id_count(), -1);
+  for (int id = 0; id < tile_id_count(); ++id) {
+    Tile tile{
+        .id = TileId{id}, .at = {id % columns(), id / columns()}, .units = description_.units};
+    int registers = description_.registers;
+    bool exists = true;
+    for (auto [entry, end] = overrides.equal_range(tile.at); entry != end; ++entry) {
+      tile.units = entry->second->units.value_or(tile.units);
+      registers = entry->second->registers.value_or(registers);
+      exists = exists && entry->second->exists;
+    }
+    if (!exists) continue;
+    tile.units = with_implied_units(tile.units);
+    if (gets_memory(description_, tile.at)) {
+      tile.units.insert(Unit::Mem);
+      tile.units.insert(Unit::MemIndexed);
+    }
+    tile.register_files = (registers + kMaxFileDepth - 1) / kMaxFileDepth;
+    tile.file_depth = registers == 0 ? 0 : registers / tile.register_files;
+    register_files_ = std::max(register_files_, tile.register_files);
+    positions_[id] = static_cast<int>(tiles_.size());
+    tiles_.push_back(tile);
+  }
+  if (tiles_.empty()) throw UserError("tile_overrides remove every tile of the array");
+}
+
+void Architecture::build_links() {
+  std::map<std::pair<TileId, TileId>, Link> by_ends;
+  int next_id = 0;
+  const int latency = description_.link_latency;
+  for (const Tile& from : tiles_) {
+    for (Coord at : destinations(description_, from.at)) {
+      if (const Tile* to = find_tile(at)) {
+        by_ends[{from.id, to->id}] = {
+            .neura_id = next_id++, .from = from.id, .to = to->id, .latency = latency};
+      }
+    }
+  }
+  for (const LinkOverride& entry : description_.link_overrides) {
+    const Tile* from = find_tile(entry.from);
+    const Tile* to = find_tile(entry.to);
+    if (from == nullptr || to == nullptr) continue;
+    if (!entry.exists) {
+      by_ends.erase({from->id, to->id});
+      continue;
+    }
+    const auto [link, added] = by_ends.try_emplace(
+        {from->id, to->id},
+        Link{.neura_id = next_id, .from = from->id, .to = to->id, .latency = latency});
+    if (added) next_id += 2;  // Neura skips a number after each link that an override adds.
+    link->second.latency = entry.latency.value_or(link->second.latency);
+  }
+
+  for (const auto& [ends, link] : by_ends) links_.push_back(link);
+  std::ranges::sort(links_, {}, &Link::neura_id);
+  for (int id = 0; id < std::ssize(links_); ++id) {
+    Link& link = links_[id];
+    auto& outputs = tiles_[positions_[index(link.from)]].outputs;
+    auto& inputs = tiles_[positions_[index(link.to)]].inputs;
+    link.from_port = static_cast<int>(outputs.size());
+    link.to_port = static_cast<int>(inputs.size());
+    outputs.push_back(LinkId{id});
+    inputs.push_back(LinkId{id});
+    ports_ = std::max({ports_, link.from_port + 1, link.to_port + 1});
+  }
+  require_range("the number of links into or out of one tile", ports_, 1, kMaxPorts);
+}
+
+const Tile* Architecture::find_tile(Coord at) const {
+  if (at.x < 0 || at.y < 0 || at.x >= columns() || at.y >= rows()) return nullptr;
+  return find_tile(TileId{at.y * columns() + at.x});
+}
+
+const Tile* Architecture::find_tile(TileId id) const {
+  if (index(id) < 0 || index(id) >= tile_id_count() || positions_[index(id)] < 0) return nullptr;
+  return &tile(id);
+}
+
+int Architecture::stream_contexts() const {
+  return std::min(description_.stream_contexts, control_words());
+}
+
+int Architecture::latency(Opcode opcode) const {
+  return operation(opcode).divides ? description_.divide_latency : 1;
+}
+
+int Architecture::dma_lanes() const { return std::max(8, banks_ / 2); }
+
+int Architecture::program_capacity() const {
+  return std::max(4096, round_up_to_power_of_two(4 * tile_id_count()));
+}
+
+}  // namespace synapse::arch
