@@ -1,0 +1,32 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "arch/architecture.h"
+
+// The RTL of an architecture: the generated package and top level, and the modules under rtl/sv.
+namespace synapse::rtl {
+
+inline constexpr const char* kTopModule = "synapse_top";
+inline constexpr const char* kFileList = "files.f";
+inline constexpr const char* kArchitectureFile = "architecture.yaml";
+
+struct SourceFile {
+  std::string name;
+  std::string text;
+};
+
+/// In the order in which tools must read them. They do not depend on main memory's timing.
+std::vector<SourceFile> generate_sources(const arch::Architecture& arch);
+
+/// Writes the sources, their list and the architecture. Where a file of the same name has been
+/// edited since it was written, throws UserError and writes nothing, unless `overwrite` is set.
+void write_rtl(const arch::Architecture& arch, const std::filesystem::path& folder,
+               bool overwrite = false);
+
+/// The architecture file of a folder that `write_rtl` wrote. Throws UserError for another folder.
+std::filesystem::path architecture_file(const std::filesystem::path& folder);
+
+}  // namespace synapse::rtl

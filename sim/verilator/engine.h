@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <optional>
+
+#include "arch/architecture.h"
+#include "sim/engine.h"
+#include "sim/systemc/probe.h"
+
+// The `rtl` engine: the RTL under Verilator, with a model of main memory around it.
+namespace synapse::sim {
+
+struct RtlOptions {
+  /// RTL that `rtl::write_rtl` wrote for this architecture, and that may have been edited since.
+  std::optional<std::filesystem::path> folder;
+  /// Unoptimised RTL builds sooner, and runs several times more slowly.
+  bool optimize = true;
+  /// Powers every flop and memory up with random bits from this seed, in place of zeros.
+  std::optional<std::uint32_t> power_up_seed;
+  StepProbe probe;
+};
+
+/// The first run builds the RTL unless the cache has it, with progress on stderr. It throws
+/// UserError where Verilator or the C++ compiler is missing, or edited RTL does not compile.
+/// A run that fails, or that `poll` or the probe stops, is followed by a reset.
+std::unique_ptr<Engine> make_rtl_engine(const arch::Architecture& arch, RtlOptions options = {});
+
+}  // namespace synapse::sim
