@@ -1,1 +1,1 @@
-synapse_library(compiler FOLDERS ir poly tilearray mapper codegen USES synapse_arch PkgConfig::ISL)
+synapse_library(compiler FOLDERS ir poly tilearray mapper loops codegen USES synapse_arch PkgConfig::ISL)
