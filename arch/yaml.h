@@ -11,6 +11,8 @@
 // The architecture file. docs/architecture.md lists its keys.
 namespace synapse::arch {
 
+inline constexpr int kFormatVersion = 1;
+
 /// What the user applies over a file, in this order.
 struct Overrides {
   std::optional<std::string> array;  ///< `COLSxROWS`.
@@ -19,16 +21,21 @@ struct Overrides {
 };
 
 /// `origin` names the text in messages. Throws UserError with the line and the key at fault.
+/// `warnings` gains a line for whatever is accepted and yet has no effect that its author meant.
 Description parse_description(const std::string& yaml, const std::string& origin,
-                              const Overrides& overrides = {});
+                              const Overrides& overrides = {},
+                              std::vector<std::string>* warnings = nullptr);
 
 /// With no file, the overrides apply to the default description.
 Description load_description(const std::optional<std::filesystem::path>& file,
-                             const Overrides& overrides = {});
+                             const Overrides& overrides = {},
+                             std::vector<std::string>* warnings = nullptr);
 
 /// Equal descriptions give equal text, which parses to an equal description.
 std::string to_yaml(const Description& description);
 
 std::string_view name(Topology topology);
+std::string_view name(MemoryTiles tiles);
+std::vector<std::string> names(UnitSet units);
 
 }  // namespace synapse::arch

@@ -1,0 +1,163 @@
+#include "arch/drawing.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <map>
+#include <nlohmann/json.hpp>
+
+#include "arch/yaml.h"
+
+namespace synapse::arch {
+namespace {
+
+constexpr std::size_t kMaxListed = 8;
+
+bool linked(const Architecture& arch, Coord from, Coord to) {
+  const Tile* tile = arch.find_tile(from);
+  return tile && std::ranges::any_of(tile->outputs, [&](LinkId link) {
+           return arch.tile(arch.link(link).to).at == to;
+         });
+}
+
+/// 1 for a link from `a` to `b`, plus 2 for one back.
+int directions(const Architecture& arch, Coord a, Coord b) {
+  return (linked(arch, a, b) ? 1 : 0) + (linked(arch, b, a) ? 2 : 0);
+}
+
+std::string tile_row(const Architecture& arch, int y) {
+  constexpr std::string_view kLinks[] = {"   ", "-->", "<--", "---"};
+  std::string row = fmt::format("{:>3} ", y);
+  for (int x = 0; x < arch.columns(); ++x) {
+    const Tile* tile = arch.find_tile(Coord{x, y});
+    row += !tile ? " . " : tile->has_memory() ? "[M]" : "[ ]";
+    row += kLinks[directions(arch, {x, y}, {x + 1, y})];
+  }
+  return row;
+}
+
+/// The links between row `y` and the one below it.
+std::string link_row(const Architecture& arch, int y) {
+  std::string row = "    ";
+  for (int x = 0; x < arch.columns(); ++x) {
+    const int falling = directions(arch, {x, y}, {x + 1, y - 1}) != 0 ? 1 : 0;
+    const int rising = directions(arch, {x, y - 1}, {x + 1, y}) != 0 ? 2 : 0;
+    row += fmt::format(" {}  {} ", " v^|"[directions(arch, {x, y}, {x, y - 1})],
+                       " \\/X"[falling + rising]);
+  }
+  return row;
+}
+
+std::string grid(const Architecture& arch) {
+  std::string text;
+  const auto add_line = [&](const std::string& line) {
+    text += line.substr(0, line.find_last_not_of(' ') + 1) + "\n";
+  };
+  for (int y = arch.rows() - 1; y >= 0; --y) {
+    add_line(tile_row(arch, y));
+    if (y > 0) add_line(link_row(arch, y));
+  }
+  std::string axis = "     ";
+  for (int x = 0; x < arch.columns(); ++x) axis += fmt::format("{:<6}", x);
+  add_line(axis);
+  return text;
+}
+
+std::string to_string(Coord at) { return fmt::format("({},{})", at.x, at.y); }
+
+std::string abridged(std::vector<std::string> items) {
+  const std::size_t count = items.size();
+  items.resize(std::min(count, kMaxListed));
+  return fmt::format("{}{}", fmt::join(items, " "),
+                     count > kMaxListed ? fmt::format(" and {} more", count - kMaxListed) : "");
+}
+
+std::string tile_kinds(const Architecture& arch) {
+  std::map<std::string, std::vector<std::string>> kinds;
+  for (const Tile& tile : arch.tiles()) {
+    kinds[fmt::format("{} registers; {}", tile.register_files * tile.file_depth,
+                      fmt::join(names(tile.units), " "))]
+        .push_back(to_string(tile.at));
+  }
+  std::string text;
+  for (const auto& [kind, places] : kinds) {
+    text += fmt::format("tiles        {}\n               {}\n", abridged(places), kind);
+  }
+  return text;
+}
+
+/// What the grid cannot show.
+std::string link_notes(const Architecture& arch) {
+  std::map<std::string, std::vector<std::string>> notes;
+  for (const Link& link : arch.links()) {
+    const Coord from = arch.tile(link.from).at;
+    const Coord to = arch.tile(link.to).at;
+    const std::string name = to_string(from) + ">" + to_string(to);
+    if (std::abs(from.x - to.x) > 1 || std::abs(from.y - to.y) > 1) {
+      notes["long links"].push_back(name);
+    }
+    if (link.latency != arch.description().link_latency) {
+      notes[fmt::format("latency {}", link.latency)].push_back(name);
+    }
+  }
+  std::string text;
+  for (const auto& [note, links] : notes) text += fmt::format("{:<13}{}\n", note, abridged(links));
+  return text;
+}
+
+}  // namespace
+
+std::string headline(const Architecture& arch) {
+  return fmt::format("{}x{} {}", arch.columns(), arch.rows(), name(arch.description().topology));
+}
+
+std::string draw(const Architecture& arch) {
+  const Description& d = arch.description();
+  std::string text = fmt::format(
+      "{}: {}, {} tiles, of which {} reach memory [M]\n\n{}\n", d.name, headline(arch),
+      arch.tiles().size(), std::ranges::count_if(arch.tiles(), &Tile::has_memory), grid(arch));
+  text += tile_kinds(arch);
+  text += fmt::format("control      {} words in each tile\n", arch.control_words());
+  text += fmt::format("links        {}, each one way; latency {}\n", arch.links().size(),
+                      d.link_latency);
+  text += link_notes(arch);
+  text += fmt::format("scratchpad   {} KiB in {} banks\n", d.scratchpad_kib, arch.banks());
+  text += fmt::format("main memory  {} bytes a cycle; latency {}\n", d.main_memory.bytes_per_cycle,
+                      d.main_memory.latency);
+  return text;
+}
+
+std::string to_json(const Architecture& arch) {
+  using Json = nlohmann::ordered_json;
+  const Description& d = arch.description();
+  Json tiles = Json::array();
+  for (const Tile& tile : arch.tiles()) {
+    tiles.push_back({{"id", index(tile.id)},
+                     {"x", tile.at.x},
+                     {"y", tile.at.y},
+                     {"fu_types", names(tile.units)},
+                     {"registers", tile.register_files * tile.file_depth}});
+  }
+  Json links = Json::array();
+  for (const Link& link : arch.links()) {
+    links.push_back({{"id", link.neura_id},
+                     {"from", index(link.from)},
+                     {"to", index(link.to)},
+                     {"latency", link.latency}});
+  }
+  const Json json = {
+      {"name", d.name},
+      {"columns", d.columns},
+      {"rows", d.rows},
+      {"topology", name(d.topology)},
+      {"ctrl_mem_items", d.control_words},
+      {"scratchpad", {{"capacity_kib", d.scratchpad_kib}, {"banks", arch.banks()}}},
+      {"main_memory",
+       {{"bytes_per_cycle", d.main_memory.bytes_per_cycle}, {"latency", d.main_memory.latency}}},
+      {"tiles", tiles},
+      {"links", links}};
+  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+}  // namespace synapse::arch

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+
+#include "arch/architecture.h"
+
+namespace synapse::arch {
+
+/// As `8x4 torus`.
+std::string headline(const Architecture& arch);
+
+/// The array and its memories, for a terminal.
+std::string draw(const Architecture& arch);
+
+/// Every tile and link, and the values derived from the description.
+std::string to_json(const Architecture& arch);
+
+}  // namespace synapse::arch

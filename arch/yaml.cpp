@@ -1,0 +1,296 @@
+#include "arch/yaml.h"
+
+#include <algorithm>
+#include <map>
+
+#include "arch/error.h"
+#include "arch/files.h"
+#include "arch/text.h"
+#include "arch/yaml_tree.h"
+
+namespace synapse::arch {
+namespace {
+
+using Kind = YamlValue::Kind;
+using Words = std::vector<std::string>;
+
+constexpr std::size_t kMaxFileBytes = 16 << 20;
+constexpr int kWordBits = 32;
+constexpr int kNeuraRegisters = 64;
+
+const KeyAliases kAliases = {{"cgra_defaults", "per_cgra_defaults"},
+                             {"configmemsize", "ctrl_mem_items"}};
+
+/// The keys of each section; of each entry, for a list. Any other key's value is not looked into.
+const std::map<std::string, Words> kSections = {
+    {"",
+     {"format_version", "architecture", "multi_cgra_defaults", "per_cgra_defaults", "tile_defaults",
+      "tile_overrides", "link_defaults", "link_overrides", "scratchpad", "main_memory",
+      "extensions", "simulator"}},
+    {"multi_cgra_defaults", {"rows", "columns", "base_topology", "memory"}},
+    {"multi_cgra_defaults.memory", {"capacity", "data_width", "vector_lanes"}},
+    {"per_cgra_defaults", {"rows", "columns", "ctrl_mem_items", "base_topology", "memory"}},
+    {"per_cgra_defaults.memory", {"banks", "capacity"}},
+    {"tile_defaults",
+     {"num_registers", "fu_types", "stream_contexts", "divide_latency", "local_memory_words",
+      "vector_lanes"}},
+    {"tile_overrides",
+     {"cgra_x", "cgra_y", "tile_x", "tile_y", "fu_types", "num_registers", "existence"}},
+    {"link_defaults", {"latency", "bandwidth"}},
+    {"link_overrides",
+     {"src_cgra_x", "src_cgra_y", "dst_cgra_x", "dst_cgra_y", "src_tile_x", "src_tile_y",
+      "dst_tile_x", "dst_tile_y", "latency", "bandwidth", "existence"}},
+    {"scratchpad", {"capacity_kib", "banks", "tiles"}},
+    {"main_memory", {"bytes_per_cycle", "latency"}},
+};
+
+[[noreturn]] void refuse(const YamlValue& value, std::string_view text) {
+  throw UserError("{}", value.message(text));
+}
+
+/// A key that is spelt right may still be in the wrong section.
+std::string key_advice(const std::string& key, const Words& known) {
+  std::string homes;
+  for (const auto& [section, keys] : kSections) {
+    if (std::ranges::count(keys, key) == 0 || section.starts_with("multi")) continue;
+    homes += (homes.empty() ? "" : " or ") + (section.empty() ? "the top level" : section);
+  }
+  return homes.empty() ? suggest(key, known) : "it belongs in " + homes;
+}
+
+void check_keys(const YamlValue& map, const std::string& section) {
+  if (map.kind == Kind::Null) return;
+  const Words& known = kSections.at(section);
+  if (map.kind != Kind::Map)
+    refuse(map, "expected keys with values, as in `" + known[1] + ": ...`");
+  for (const YamlValue& child : map.children) {
+    if (std::ranges::count(known, child.key) == 0) {
+      refuse(child, "unknown key; " + key_advice(child.key, known));
+    }
+    const std::string inner = section.empty() ? child.key : section + "." + child.key;
+    if (inner.ends_with("_overrides") && child.kind != Kind::Null) {
+      for (const YamlValue& entry : child.list()) check_keys(entry, inner);
+    } else if (kSections.contains(inner)) {
+      check_keys(child, inner);
+    }
+  }
+}
+
+const YamlValue* lookup(const YamlValue& root, std::string_view dotted_key) {
+  const YamlValue* value = &root;
+  for (const std::string& key : split(dotted_key, ".")) {
+    if (value) value = value->find(key);
+  }
+  return value;
+}
+
+/// Leaves the target as it is where the key is absent.
+template <typename Target>
+void read_integer(const YamlValue& root, std::string_view key, int minimum, Target& target) {
+  if (const YamlValue* value = lookup(root, key)) target = value->integer(minimum);
+}
+
+template <typename Enum>
+Enum choose(const YamlValue& value, const std::string& text, Enum last) {
+  const std::string word = normalized(text);
+  Words choices;
+  for (int number = 0; number <= static_cast<int>(last); ++number) {
+    choices.emplace_back(name(static_cast<Enum>(number)));
+    if (choices.back() == word) return static_cast<Enum>(number);
+  }
+  refuse(value, fmt::format("'{}' is unknown; {}", text, suggest(word, choices)));
+}
+
+UnitSet read_units(const YamlValue& value) {
+  constexpr auto kLast = static_cast<Unit>(kUnitCount - 1);
+  UnitSet units;
+  if (value.kind == Kind::Scalar) {
+    for (const std::string& word : split(value.scalar, ",")) {
+      units.insert(choose(value, word, kLast));
+    }
+  } else {
+    for (const YamlValue& item : value.list()) units.insert(choose(item, item.text(), kLast));
+  }
+  return units;
+}
+
+/// What a file leaves out is as in Neura, which differs from its reference array.
+Description file_defaults() {
+  Description description;
+  description.registers = kNeuraRegisters;
+  description.memory_tiles = MemoryTiles::Listed;
+  for (int unit = 0; unit < kUnitCount; ++unit) description.units.insert(static_cast<Unit>(unit));
+  return description;
+}
+
+void check_version(const YamlValue& root) {
+  const YamlValue* version = root.find("format_version");
+  if (version && version->integer(1) > kFormatVersion) {
+    refuse(*version, fmt::format("this Synapse reads up to version {}", kFormatVersion));
+  }
+}
+
+void check_single_cgra(const YamlValue& root) {
+  for (const char* key : {"multi_cgra_defaults.rows", "multi_cgra_defaults.columns"}) {
+    const YamlValue* count = lookup(root, key);
+    if (count && count->integer(1) > 1) {
+      refuse(*count,
+             "the file describes several CGRAs, and Synapse models one; set the rows and "
+             "columns of multi_cgra_defaults to 1");
+    }
+  }
+}
+
+void check_bandwidth(const YamlValue* bandwidth) {
+  if (bandwidth && bandwidth->integer(0) < kWordBits) {
+    refuse(*bandwidth, fmt::format("a link of {} bits is narrower than a word; give at least {}",
+                                   bandwidth->scalar, kWordBits));
+  }
+}
+
+void read_defaults(const YamlValue& root, Description& d) {
+  if (const YamlValue* name = lookup(root, "architecture.name")) d.name = name->text();
+  read_integer(root, "per_cgra_defaults.columns", 1, d.columns);
+  read_integer(root, "per_cgra_defaults.rows", 1, d.rows);
+  read_integer(root, "per_cgra_defaults.ctrl_mem_items", 1, d.control_words);
+  if (const YamlValue* topology = lookup(root, "per_cgra_defaults.base_topology")) {
+    d.topology = choose(*topology, topology->text(), Topology::OneHop);
+  }
+  if (const YamlValue* units = lookup(root, "tile_defaults.fu_types")) d.units = read_units(*units);
+  read_integer(root, "tile_defaults.num_registers", 0, d.registers);
+  read_integer(root, "tile_defaults.stream_contexts", 1, d.stream_contexts);
+  read_integer(root, "tile_defaults.divide_latency", 1, d.divide_latency);
+  read_integer(root, "link_defaults.latency", 1, d.link_latency);
+  check_bandwidth(lookup(root, "link_defaults.bandwidth"));
+}
+
+void read_memories(const YamlValue& root, Description& d, Words& warnings) {
+  read_integer(root, "scratchpad.capacity_kib", 1, d.scratchpad_kib);
+  read_integer(root, "per_cgra_defaults.memory.banks", 1, d.banks);
+  read_integer(root, "scratchpad.banks", 1, d.banks);
+  if (const YamlValue* tiles = lookup(root, "scratchpad.tiles")) {
+    d.memory_tiles = choose(*tiles, tiles->text(), MemoryTiles::All);
+  }
+  read_integer(root, "main_memory.bytes_per_cycle", 1, d.main_memory.bytes_per_cycle);
+  read_integer(root, "main_memory.latency", 0, d.main_memory.latency);
+  for (const char* key :
+       {"multi_cgra_defaults.memory.capacity", "per_cgra_defaults.memory.capacity",
+        "tile_defaults.local_memory_words"}) {
+    if (const YamlValue* size = lookup(root, key)) {
+      warnings.push_back(size->message("ignored; scratchpad.capacity_kib sizes the one memory"));
+    }
+  }
+}
+
+Coord read_tile(const YamlValue& entry, const std::string& prefix) {
+  const auto coordinate = [&](const std::string& key) {
+    const YamlValue* value = entry.find(key);
+    if (!value) refuse(entry, key + " is missing");
+    return value->integer(0);
+  };
+  return {coordinate(prefix + "tile_x"), coordinate(prefix + "tile_y")};
+}
+
+/// Whether the entry's tile is in the one CGRA. Its tile may still be outside the array.
+bool check_place(const YamlValue& entry, const std::string& prefix, const Description& d,
+                 Words& warnings) {
+  for (const char* axis : {"cgra_x", "cgra_y"}) {
+    const YamlValue* value = entry.find(prefix + axis);
+    if (value && value->integer(0) != 0) {
+      warnings.push_back(value->message("the entry is ignored; the only CGRA is (0, 0)"));
+      return false;
+    }
+  }
+  const Coord at = read_tile(entry, prefix);
+  if (at.x >= d.columns || at.y >= d.rows) {
+    warnings.push_back(entry.message(fmt::format("ignored; ({}, {}) is outside the {}x{} array",
+                                                 at.x, at.y, d.columns, d.rows)));
+  }
+  return true;
+}
+
+std::vector<YamlValue> entries(const YamlValue& root, std::string_view key) {
+  const YamlValue* list = root.find(key);
+  std::vector<YamlValue> found = list ? list->list() : std::vector<YamlValue>{};
+  std::erase_if(found, [](const YamlValue& entry) { return entry.kind == Kind::Null; });
+  return found;
+}
+
+bool read_existence(const YamlValue& entry) {
+  const YamlValue* existence = entry.find("existence");
+  return !existence || existence->boolean();
+}
+
+void read_overrides(const YamlValue& root, Description& d, Words& warnings) {
+  for (const YamlValue& entry : entries(root, "tile_overrides")) {
+    if (!check_place(entry, "", d, warnings)) continue;
+    TileOverride tile{.at = read_tile(entry, ""), .exists = read_existence(entry)};
+    if (const YamlValue* units = entry.find("fu_types")) tile.units = read_units(*units);
+    if (tile.units == UnitSet{}) tile.units.reset();
+    read_integer(entry, "num_registers", 0, tile.registers);
+    d.tile_overrides.push_back(tile);
+  }
+  for (const YamlValue& entry : entries(root, "link_overrides")) {
+    if (!check_place(entry, "src_", d, warnings) || !check_place(entry, "dst_", d, warnings)) {
+      continue;
+    }
+    LinkOverride link{.from = read_tile(entry, "src_"),
+                      .to = read_tile(entry, "dst_"),
+                      .exists = read_existence(entry)};
+    read_integer(entry, "latency", 1, link.latency);
+    if (link.exists) check_bandwidth(entry.find("bandwidth"));
+    d.link_overrides.push_back(link);
+  }
+}
+
+void apply_overrides(const Overrides& overrides, YamlValue& root) {
+  if (overrides.array) {
+    const std::string where = "--array " + *overrides.array;
+    const auto sizes = parse_sizes(*overrides.array);
+    if (!sizes || sizes->size() != 2) throw UserError("{}: expected COLSxROWS, as in 8x4", where);
+    set_value(root, "per_cgra_defaults.columns", std::to_string((*sizes)[0]), where, kAliases);
+    set_value(root, "per_cgra_defaults.rows", std::to_string((*sizes)[1]), where, kAliases);
+  }
+  const auto set = [&](std::string_view key, const std::string& value, const std::string& where) {
+    if (normalized(value).empty()) throw UserError("{}: the value is missing", where);
+    set_value(root, key, value, where, kAliases);
+  };
+  if (overrides.topology) {
+    set("per_cgra_defaults.base_topology", *overrides.topology,
+        "--topology " + *overrides.topology);
+  }
+  for (const std::string& setting : overrides.settings) {
+    const std::size_t equals = setting.find('=');
+    if (equals == std::string::npos) {
+      throw UserError("--set {}: expected KEY=VALUE, as in main_memory.latency=20", setting);
+    }
+    set(setting.substr(0, equals), setting.substr(equals + 1), "--set " + setting);
+  }
+}
+
+}  // namespace
+
+Description parse_description(const std::string& yaml, const std::string& origin,
+                              const Overrides& overrides, Words* warnings) {
+  YamlValue root = parse_yaml(yaml, origin, kAliases);
+  check_version(root);
+  check_keys(root, "");
+  apply_overrides(overrides, root);
+  check_keys(root, "");
+  check_single_cgra(root);
+
+  Description description = file_defaults();
+  Words unwanted;
+  read_defaults(root, description);
+  read_memories(root, description, warnings ? *warnings : unwanted);
+  read_overrides(root, description, warnings ? *warnings : unwanted);
+  return description;
+}
+
+Description load_description(const std::optional<std::filesystem::path>& file,
+                             const Overrides& overrides, Words* warnings) {
+  if (!file) return parse_description(to_yaml({}), "the default architecture", overrides, warnings);
+  return parse_description(read_file(*file, kMaxFileBytes), file->string(), overrides, warnings);
+}
+
+}  // namespace synapse::arch

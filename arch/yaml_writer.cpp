@@ -1,0 +1,82 @@
+#include <fmt/format.h>
+#include <yaml-cpp/emitter.h>
+
+#include "arch/yaml.h"
+
+namespace synapse::arch {
+namespace {
+
+std::string double_quoted(const std::string& text) {
+  YAML::Emitter emitter;
+  emitter << YAML::DoubleQuoted << text;
+  return emitter.c_str();
+}
+
+std::string to_yaml(UnitSet units) { return fmt::format("[{}]", fmt::join(names(units), ", ")); }
+
+std::string to_yaml(const TileOverride& tile) {
+  std::string text = fmt::format("tile_x: {}, tile_y: {}", tile.at.x, tile.at.y);
+  if (tile.units) text += ", fu_types: " + to_yaml(*tile.units);
+  if (tile.registers) text += fmt::format(", num_registers: {}", *tile.registers);
+  return text;
+}
+
+std::string to_yaml(const LinkOverride& link) {
+  std::string text = fmt::format("src_tile_x: {}, src_tile_y: {}, dst_tile_x: {}, dst_tile_y: {}",
+                                 link.from.x, link.from.y, link.to.x, link.to.y);
+  if (link.latency) text += fmt::format(", latency: {}", *link.latency);
+  return text;
+}
+
+template <typename Override>
+std::string section(std::string_view key, const std::vector<Override>& entries) {
+  std::string text = entries.empty() ? "" : fmt::format("{}:\n", key);
+  for (const Override& entry : entries) {
+    text += fmt::format("  - {{{}{}}}\n", to_yaml(entry), entry.exists ? "" : ", existence: false");
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string to_yaml(const Description& d) {
+  std::string text = fmt::format("format_version: {}\n", kFormatVersion);
+  text += fmt::format("architecture:\n  name: {}\n", double_quoted(d.name));
+  text += fmt::format(
+      "per_cgra_defaults:\n  columns: {}\n  rows: {}\n  base_topology: {}\n  ctrl_mem_items: {}\n",
+      d.columns, d.rows, name(d.topology), d.control_words);
+  text += fmt::format(
+      "tile_defaults:\n  fu_types: {}\n  num_registers: {}\n  stream_contexts: {}\n"
+      "  divide_latency: {}\n",
+      to_yaml(d.units), d.registers, d.stream_contexts, d.divide_latency);
+  text += section("tile_overrides", d.tile_overrides);
+  text += fmt::format("link_defaults:\n  latency: {}\n", d.link_latency);
+  text += section("link_overrides", d.link_overrides);
+  text += fmt::format("scratchpad:\n  capacity_kib: {}\n  tiles: {}\n", d.scratchpad_kib,
+                      name(d.memory_tiles));
+  if (d.banks) text += fmt::format("  banks: {}\n", *d.banks);
+  text += fmt::format("main_memory:\n  bytes_per_cycle: {}\n  latency: {}\n",
+                      d.main_memory.bytes_per_cycle, d.main_memory.latency);
+  return text;
+}
+
+std::string_view name(Topology topology) {
+  constexpr std::string_view kNames[] = {"mesh", "king_mesh", "ring", "torus", "one_hop"};
+  return kNames[static_cast<int>(topology)];
+}
+
+std::string_view name(MemoryTiles tiles) {
+  constexpr std::string_view kNames[] = {"listed", "west_south", "edges", "all"};
+  return kNames[static_cast<int>(tiles)];
+}
+
+std::vector<std::string> names(UnitSet units) {
+  std::vector<std::string> found;
+  for (int number = 0; number < kUnitCount; ++number) {
+    const auto unit = static_cast<Unit>(number);
+    if (units.contains(unit)) found.emplace_back(name(unit));
+  }
+  return found;
+}
+
+}  // namespace synapse::arch
