@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "arch/architecture.h"
 #include "arch/error.h"
 #include "arch/files.h"
 #include "arch/text.h"
@@ -268,6 +269,16 @@ void apply_overrides(const Overrides& overrides, YamlValue& root) {
   }
 }
 
+/// The architecture's own refusals begin with the key at fault, where there is one.
+void check_buildable(const Description& description, const YamlValue& root) {
+  try {
+    const Architecture built(description);
+  } catch (const UserError& error) {
+    const YamlValue* value = lookup(root, split(error.what(), " ").front());
+    throw UserError("{}: {}", (value ? *value : root).where, error.what());
+  }
+}
+
 }  // namespace
 
 Description parse_description(const std::string& yaml, const std::string& origin,
@@ -284,6 +295,7 @@ Description parse_description(const std::string& yaml, const std::string& origin
   read_defaults(root, description);
   read_memories(root, description, warnings ? *warnings : unwanted);
   read_overrides(root, description, warnings ? *warnings : unwanted);
+  check_buildable(description, root);
   return description;
 }
 

@@ -1,0 +1,1 @@
+synapse_test(arch USES synapse_arch)
