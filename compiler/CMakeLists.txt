@@ -1,1 +1,3 @@
-synapse_library(compiler FOLDERS ir poly tilearray mapper loops codegen USES synapse_arch PkgConfig::ISL)
+synapse_library(compiler FOLDERS ir ir/interpreter poly tilearray mapper loops codegen USES synapse_arch PkgConfig::ISL)
+set_source_files_properties(ir/interpreter/lanes.cpp ir/interpreter/runner.cpp
+  PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math")

@@ -99,4 +99,7 @@ class KernelBuilder {
 /// One band over the statement's indices, in their order.
 isl::schedule loop_nest(const isl::set& domain);
 
+/// All of `first`, then all of `second`. Either may be empty.
+isl::schedule in_sequence(const isl::schedule& first, const isl::schedule& second);
+
 }  // namespace synapse::ir

@@ -13,12 +13,16 @@ namespace synapse::ir {
 /// Values of symbolic sizes, by name.
 using Bindings = std::map<std::string, std::int64_t>;
 
+inline constexpr int kOpKindCount = static_cast<int>(OpKind::Ceil) + 1;
+
 /// Lower case, as in `unsigned_cast`.
 std::string_view name(OpKind kind);
 int operand_count(OpKind kind);
 constexpr bool is_comparison(OpKind kind) {
   return kind >= OpKind::Eq && kind <= OpKind::Unordered;
 }
+
+bool is_identifier(std::string_view name);
 
 /// Positions in the kernel. An unknown name is a UserError that lists the known ones.
 int buffer_index(const Kernel& kernel, std::string_view name);

@@ -1,0 +1,379 @@
+#include "compiler/ir/interpreter/lanes.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <limits>
+#include <type_traits>
+
+#include "arch/error.h"
+#include "compiler/ir/query.h"
+
+namespace synapse::ir::interpreter {
+namespace {
+
+using enum OpKind;
+using std::int32_t;
+using std::int64_t;
+
+template <typename T, typename L>
+auto* as(L* lanes) {
+  if constexpr (std::is_same_v<T, int32_t>) return lanes->i32;
+  if constexpr (std::is_same_v<T, int64_t>) return lanes->i64;
+  if constexpr (std::is_same_v<T, float>) return lanes->f32;
+  if constexpr (std::is_same_v<T, double>) return lanes->f64;
+}
+
+/// Calls `body` with a value of the type that holds a lane.
+template <typename Body>
+void with_lane_type(Type type, Body body) {
+  if (type == Type::F32) return body(float{});
+  if (type == Type::F64) return body(double{});
+  if (type == Type::I64) return body(int64_t{});
+  return body(int32_t{});
+}
+
+int bit_width(Type type) { return type == Type::I1 ? 1 : 8 * byte_size(type); }
+
+void wrap(Lanes& lanes, Type type, int count) {
+  const int spare = 32 - bit_width(type);
+  if (spare <= 0) return;
+  for (int l = 0; l < count; ++l) lanes.i32[l] = lanes.i32[l] << spare >> spare;
+}
+
+template <typename T>
+auto zero_extension(Type type) {
+  using U = std::make_unsigned_t<T>;
+  return [mask = ~U{} >> (8 * sizeof(T) - bit_width(type))](T x) { return U(x) & mask; };
+}
+
+template <typename T>
+T quiet(T x) {
+  return x != x ? std::numeric_limits<T>::quiet_NaN() : x;
+}
+
+template <typename T>
+T pick(OpKind kind, T a, T b) {
+  const bool lower = kind == Min || kind == MinNum;
+  if constexpr (std::is_floating_point_v<T>) {
+    if (a != a || b != b) return kind == Min || kind == Max ? quiet(a + b) : quiet(a != a ? b : a);
+    if (a == b) return std::signbit(a) == lower ? a : b;
+  }
+  return (a < b) == lower ? a : b;
+}
+
+template <typename R, typename T, typename Function>
+void each(const Step& step, int count, Function function) {
+  const T* a = as<T>(step.operands[0]);
+  R* __restrict result = as<R>(step.result);
+  if constexpr (std::is_invocable_v<Function, T>) {
+    for (int l = 0; l < count; ++l) result[l] = static_cast<R>(function(a[l]));
+  } else {
+    const T* b = as<T>(step.operands[1]);
+    for (int l = 0; l < count; ++l) result[l] = static_cast<R>(function(a[l], b[l]));
+  }
+}
+
+template <typename T>
+void apply_integer(const Step& step, int count) {
+  using U = std::make_unsigned_t<T>;
+  const auto run = [&](auto function) { each<T, T>(step, count, function); };
+  const auto test = [&](auto function) { each<int32_t, T>(step, count, function); };
+  const auto u = zero_extension<T>(step.operand_type);
+  constexpr T kShifts = 8 * sizeof(T) - 1;
+  // clang-format off
+  switch (step.kind) {
+    case Add: return run([](T a, T b) { return U(a) + U(b); });
+    case Sub: return run([](T a, T b) { return U(a) - U(b); });
+    case Mul: return run([](T a, T b) { return U(a) * U(b); });
+    case Div: return run([](T a, T b) { return b == 0 ? T(-1) : b == -1 ? T(-U(a)) : a / b; });
+    case Rem: return run([](T a, T b) { return b == 0 ? a : b == -1 ? 0 : a % b; });
+    case Udiv: return run([=](T a, T b) { return b == 0 ? ~U{} : u(a) / u(b); });
+    case Urem: return run([=](T a, T b) { return b == 0 ? U(a) : u(a) % u(b); });
+    case Neg: return run([](T a) { return -U(a); });
+    case Abs: return run([](T a) { return a < 0 ? -U(a) : U(a); });
+    case Min: return run([](T a, T b) { return std::min(a, b); });
+    case Max: return run([](T a, T b) { return std::max(a, b); });
+    case Umin: return run([=](T a, T b) { return std::min(u(a), u(b)); });
+    case Umax: return run([=](T a, T b) { return std::max(u(a), u(b)); });
+    case And: return run([](T a, T b) { return a & b; });
+    case Or: return run([](T a, T b) { return a | b; });
+    case Xor: return run([](T a, T b) { return a ^ b; });
+    case Shl: return run([](T a, T b) { return U(a) << (b & kShifts); });
+    case Lshr: return run([=](T a, T b) { return u(a) >> (b & kShifts); });
+    case Ashr: return run([](T a, T b) { return a >> (b & kShifts); });
+    case Eq: return test([](T a, T b) { return a == b; });
+    case Ne: return test([](T a, T b) { return a != b; });
+    case Lt: return test([](T a, T b) { return a < b; });
+    case Le: return test([](T a, T b) { return a <= b; });
+    case Ult: return test([=](T a, T b) { return u(a) < u(b); });
+    case Ule: return test([=](T a, T b) { return u(a) <= u(b); });
+    default: throw InternalError("{} does not take integers", name(step.kind));
+  }
+  // clang-format on
+}
+
+template <typename T>
+void apply_float(const Step& step, int count) {
+  const auto run = [&](auto function) { each<T, T>(step, count, function); };
+  const auto test = [&](auto function) { each<int32_t, T>(step, count, function); };
+  const auto call = [&](T (*function)(T)) { run([=](T a) { return quiet(function(a)); }); };
+  // clang-format off
+  switch (step.kind) {
+    case Add: return run([](T a, T b) { return quiet(a + b); });
+    case Sub: return run([](T a, T b) { return quiet(a - b); });
+    case Mul: return run([](T a, T b) { return quiet(a * b); });
+    case Div: return run([](T a, T b) { return quiet(a / b); });
+    case Rem: return run([](T a, T b) { return quiet(std::fmod(a, b)); });
+    case Pow: return run([](T a, T b) { return quiet(std::pow(a, b)); });
+    case Neg: return run([](T a) { return -a; });
+    case Abs: return run([](T a) { return std::abs(a); });
+    case Min: case Max: case MinNum: case MaxNum:
+      return run([&](T a, T b) { return pick(step.kind, a, b); });
+    case Eq: return test([](T a, T b) { return a == b; });
+    case Ne: return test([](T a, T b) { return a != b; });
+    case Lt: return test([](T a, T b) { return a < b; });
+    case Le: return test([](T a, T b) { return a <= b; });
+    case Unordered: return test([](T a, T b) { return std::isunordered(a, b); });
+    case Exp: return call(std::exp);
+    case Log: return call(std::log);
+    case Sqrt: return call(std::sqrt);
+    case Tanh: return call(std::tanh);
+    case Erf: return call(std::erf);
+    case Sin: return call(std::sin);
+    case Cos: return call(std::cos);
+    case Floor: return call(std::floor);
+    case Ceil: return call(std::ceil);
+    default: throw InternalError("{} does not take floats", name(step.kind));
+  }
+  // clang-format on
+}
+
+template <typename Integer, typename T>
+Integer saturated(T x) {
+  using Limits = std::numeric_limits<Integer>;
+  if (x != x) return 0;
+  if (x <= static_cast<T>(Limits::min())) return Limits::min();
+  return x >= static_cast<T>(Limits::max()) ? Limits::max() : static_cast<Integer>(x);
+}
+
+template <typename R, typename T>
+void convert(const Step& step, int count) {
+  const auto run = [&](auto function) { each<R, T>(step, count, function); };
+  if constexpr (std::is_integral_v<T>) {
+    if (step.kind == UnsignedCast) return run(zero_extension<T>(step.operand_type));
+    run([](T a) { return a; });
+  } else if constexpr (std::is_integral_v<R>) {
+    if (step.kind == Cast) return run([](T a) { return saturated<R>(a); });
+    run([](T a) { return saturated<std::make_unsigned_t<R>>(a); });
+  } else {
+    run([](T a) { return quiet(a); });
+  }
+}
+
+template <typename T>
+void apply_typed(const Step& step, int count) {
+  if (step.kind == Bitcast) {
+    std::memcpy(step.result, step.operands[0], count * sizeof(T));
+  } else if (step.kind == Select) {
+    for (int l = 0; l < count; ++l) {
+      as<T>(step.result)[l] = as<T>(step.operands[step.operands[0]->i32[l] != 0 ? 1 : 2])[l];
+    }
+  } else if (step.kind == Cast || step.kind == UnsignedCast) {
+    with_lane_type(step.type, [&]<typename R>(R) { convert<R, T>(step, count); });
+  } else if constexpr (std::is_integral_v<T>) {
+    apply_integer<T>(step, count);
+  } else {
+    apply_float<T>(step, count);
+  }
+}
+
+/// Twice the unit roundoff: once for this evaluation, and once for the other.
+double rounding(Type type) {
+  return type == Type::F32 ? std::numeric_limits<float>::epsilon()
+                           : std::numeric_limits<double>::epsilon();
+}
+
+double finite_or_zero(double error) { return error < HUGE_VAL ? error : 0; }
+
+/// How far a function of one or two operands moves when they move by their errors.
+template <typename T>
+void perturb(const Step& step, int count) {
+  constexpr double kLibraryError = 4;  // Maths libraries differ by a few units in the last place.
+  Lanes moved[2];
+  Lanes result;
+  const Step nearby{step.kind, step.type, step.operand_type, {&moved[0], &moved[1]}, &result};
+  std::fill_n(step.errors->begin(), count, 0);
+  const int operands = operand_count(step.kind);
+  for (int corner = 0; corner < 1 << operands; ++corner) {
+    for (int at = 0; at < operands; ++at) {
+      const double sign = (corner >> at & 1) != 0 ? 1 : -1;
+      for (int l = 0; l < count; ++l) {
+        as<T>(&moved[at])[l] = as<T>(step.operands[at])[l] + sign * (*step.operand_errors[at])[l];
+      }
+    }
+    apply(nearby, count);
+    for (int l = 0; l < count; ++l) {
+      double& error = (*step.errors)[l];
+      if (is_comparison(step.kind)) {
+        error += result.i32[l] != step.result->i32[l] ? 1 : 0;
+      } else {
+        const double value = as<T>(step.result)[l];
+        const double own = step.kind == Floor || step.kind == Ceil ? 0 : kLibraryError;
+        error = std::max(error, finite_or_zero(std::abs(as<T>(&result)[l] - value) +
+                                               own * rounding(step.type) * std::abs(value)));
+      }
+    }
+  }
+}
+
+template <typename T>
+void propagate(const Step& step, int count) {
+  const double unit = rounding(step.type);
+  constexpr double kTiny = std::numeric_limits<T>::denorm_min();
+  const int last = operand_count(step.kind) - 1;
+  const int first = std::max(last - 1, 0);
+  const auto run = [&](auto rule) {
+    const T* a = as<T>(step.operands[first]);
+    const T* b = as<T>(step.operands[last]);
+    const double* ea = step.operand_errors[first]->data();
+    const double* eb = step.operand_errors[last]->data();
+    double* __restrict errors = step.errors->data();
+    for (int l = 0; l < count; ++l) errors[l] = finite_or_zero(rule(a[l], b[l], ea[l], eb[l], l));
+  };
+  using D = double;
+  using std::abs;
+  // clang-format off
+  switch (step.kind) {
+    case Add: case Sub:
+      return run([=](D a, D b, D ea, D eb, int) { return ea + eb + unit * (abs(a) + abs(b)); });
+    case Mul:
+      return run([=](D a, D b, D ea, D eb, int) {
+        return abs(a) * eb + (abs(b) + eb) * ea + unit * abs(a * b) + kTiny; });
+    case Neg: case Abs: case Bitcast: case Min: case Max: case MinNum: case MaxNum:
+      return run([](D, D, D ea, D eb, int) { return std::max(ea, eb); });
+    case Cast: case UnsignedCast:
+      return run([=](D a, D, D ea, D, int) { return ea == 0 ? 0 : ea + unit * abs(a); });
+    case Select:
+      return run([&](D a, D b, D ea, D eb, int l) {
+        if ((*step.operand_errors[0])[l] != 0) return std::max(ea, eb) + abs(a - b);
+        return step.operands[0]->i32[l] != 0 ? ea : eb; });
+    default: return perturb<T>(step, count);
+  }
+  // clang-format on
+}
+
+template <typename T>
+void fold_typed(const Step& step, int total, int count) {
+  T value = as<T>(step.operands[total])[0];
+  const T* terms = as<T>(step.operands[1 - total]);
+  double magnitude = 0;
+  if (step.kind != Add) {
+    for (int l = 0; l < count; ++l) value = pick(step.kind, value, terms[l]);
+  } else if constexpr (std::is_integral_v<T>) {
+    auto sum = static_cast<std::make_unsigned_t<T>>(value);
+    for (int l = 0; l < count; ++l) sum += terms[l];
+    value = static_cast<T>(sum);
+  } else if (step.errors == nullptr) {
+    for (int l = 0; l < count; ++l) value += terms[l];
+  } else {
+    for (int l = 0; l < count; ++l) {
+      magnitude += std::abs(static_cast<double>(value)) + std::abs(terms[l]);
+      value += terms[l];
+    }
+  }
+  as<T>(step.result)[0] = quiet(value);
+  if (step.errors == nullptr) return;
+  double error = (*step.operand_errors[total])[0];
+  for (int l = 0; l < count; ++l) {
+    const double own = (*step.operand_errors[1 - total])[l];
+    error = step.kind == Add ? error + own : std::max(error, own);
+  }
+  (*step.errors)[0] = finite_or_zero(error + rounding(step.type) * magnitude);
+}
+
+/// Calls `body` with values of the types that hold an element in memory and in a lane.
+template <typename Body>
+void with_element_type(Type type, Body body) {
+  if (byte_size(type) == 1) return body(std::int8_t{}, int32_t{});
+  if (byte_size(type) == 2) return body(std::int16_t{}, int32_t{});
+  with_lane_type(type, [&](auto lane) { body(lane, lane); });
+}
+
+}  // namespace
+
+void apply(const Step& step, int count) {
+  with_lane_type(step.operand_type, [&]<typename T>(T) { apply_typed<T>(step, count); });
+  wrap(*step.result, step.type, count);
+}
+
+void propagate_errors(const Step& step, int count) {
+  if (step.operand_type == Type::F32) return propagate<float>(step, count);
+  if (step.operand_type == Type::F64) return propagate<double>(step, count);
+  // Logic on comparisons that may go either way may go either way.
+  for (int l = 0; l < count; ++l) {
+    (*step.errors)[l] = 0;
+    for (const Errors* errors : step.operand_errors) {
+      if (errors != nullptr && (*errors)[l] != 0) (*step.errors)[l] = 1;
+    }
+  }
+}
+
+bool folds(OpKind kind) {
+  return kind == Add || kind == Min || kind == Max || kind == MinNum || kind == MaxNum;
+}
+
+void fold(const Step& step, int total, int count) {
+  with_lane_type(step.type, [&]<typename T>(T) { fold_typed<T>(step, total, count); });
+  wrap(*step.result, step.type, 1);
+}
+
+int64_t integer_at(const Lanes& lanes, Type type, int lane) {
+  return type == Type::I64 ? lanes.i64[lane] : lanes.i32[lane];
+}
+
+void set_integers(Lanes& lanes, Type type, const int64_t* values, int count) {
+  with_lane_type(type, [&]<typename T>(T) { std::copy_n(values, count, as<T>(&lanes)); });
+  wrap(lanes, type, count);
+}
+
+void fill_real(Lanes& lanes, Type type, double value) {
+  with_lane_type(type, [&]<typename T>(T) { std::fill_n(as<T>(&lanes), kLanes, T(value)); });
+}
+
+void load(Lanes& lanes, Type type, const std::byte* data, const Places& places, int count) {
+  with_element_type(type, [&]<typename Element, typename T>(Element, T) {
+    const auto* from = reinterpret_cast<const Element*>(data);
+    T* __restrict to = as<T>(&lanes);
+    const auto [first, stride, offsets] = places;
+    // NOLINTBEGIN(bugprone-signed-char-misuse): these bytes are signed numbers.
+    if (offsets != nullptr) {
+      for (int l = 0; l < count; ++l) to[l] = offsets[l] < 0 ? 0 : from[offsets[l]];
+    } else if (stride == 1) {
+      std::copy_n(from + first, count, to);
+    } else if (stride == 0) {
+      std::fill_n(to, count, from[first]);
+    } else {
+      for (int l = 0; l < count; ++l) to[l] = from[first + l * stride];
+    }
+    // NOLINTEND(bugprone-signed-char-misuse)
+  });
+  if (type == Type::I1) wrap(lanes, type, count);
+}
+
+void store(const Lanes& lanes, Type type, std::byte* data, const Places& places, int count) {
+  with_element_type(type, [&]<typename Element, typename T>(Element, T) {
+    auto* to = reinterpret_cast<Element*>(data);
+    const T* from = as<T>(&lanes);
+    if (places.offsets == nullptr && places.stride == 1 && type != Type::I1) {
+      std::copy_n(from, count, to + places.first);
+      return;
+    }
+    for (int l = 0; l < count; ++l) {
+      if (places[l] >= 0)
+        to[places[l]] = static_cast<Element>(type == Type::I1 ? -from[l] : from[l]);
+    }
+  });
+}
+
+}  // namespace synapse::ir::interpreter

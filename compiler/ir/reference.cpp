@@ -1,0 +1,132 @@
+#include "compiler/ir/reference.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "arch/error.h"
+#include "compiler/ir/interpreter/runner.h"
+#include "compiler/ir/query.h"
+#include "compiler/poly/context.h"
+
+namespace synapse::ir {
+namespace {
+
+using interpreter::Node;
+using interpreter::Storage;
+
+Storage storage_for(const Buffer& buffer, const TensorView* given) {
+  Storage storage{.view = {buffer.type, static_shape(buffer)}};
+  if (given == nullptr) {
+    if (buffer.role <= Buffer::Role::Result) throw InternalError("{} has no view", buffer.name);
+    storage.owned = buffer.contents;
+    storage.owned.resize(element_count(storage.view.shape) * byte_size(buffer.type));
+    storage.view.data = storage.owned.data();
+  } else if (given->type == buffer.type && given->shape == storage.view.shape) {
+    storage.view.data = given->data;
+  } else {
+    throw UserError("{} must be {}[{}], not {}[{}]", buffer.name, name(buffer.type),
+                    fmt::join(storage.view.shape, ", "), name(given->type),
+                    fmt::join(given->shape, ", "));
+  }
+  return storage;
+}
+
+class Evaluation {
+ public:
+  Evaluation(const Kernel& kernel, std::span<const TensorView> buffers,
+             const ReferenceOptions& options, bool keep_errors)
+      : kernel_(kernel), options_(options), keep_errors_(keep_errors) {
+    if (!kernel.parameters.empty()) {
+      throw UserError("kernel {} needs a value for {}", kernel.name, kernel.parameters[0]);
+    }
+    for (std::size_t at = 0; at < kernel.buffers.size(); ++at) {
+      storage_.push_back(
+          storage_for(kernel.buffers[at], at < buffers.size() ? &buffers[at] : nullptr));
+    }
+    isl::union_set chosen = isl::union_set::empty(poly::context());
+    for (const Statement& statement : kernel.statements) {
+      if (options.statements && std::ranges::count(*options.statements, statement.name) == 0)
+        continue;
+      chosen = chosen.unite(statement.domain);
+      Storage& target = storage_[statement.target.buffer];
+      target.written = true;
+      if (keep_errors && is_float(target.view.type)) {
+        target.errors.resize(element_count(target.view.shape));
+      }
+    }
+    loops_ = interpreter::source_loops(kernel, chosen);
+    counters_.resize(loops_.counters);
+    runners_.resize(loops_.sites.size());
+    walk(loops_.root);
+  }
+
+  std::vector<double> take_errors(std::size_t buffer) { return std::move(storage_[buffer].errors); }
+
+ private:
+  void run(int site, int counter, std::int64_t step, int count) {
+    constexpr int kPollPeriod = 1 << 17;
+    if (!runners_[site]) {
+      runners_[site].emplace(kernel_, loops_.sites[site], storage_, counter, step, keep_errors_);
+    }
+    runners_[site]->run(counters_, count);
+    unpolled_ += count;
+    if (unpolled_ < kPollPeriod || !options_.poll) return;
+    unpolled_ = 0;
+    options_.poll();
+  }
+
+  void walk_loop(const Node& loop) {
+    const Node& body = loop.children[0];
+    const std::int64_t end = loop.end.at(counters_);
+    std::int64_t& counter = counters_[loop.counter];
+    for (counter = loop.first.at(counters_); counter < end;) {
+      std::int64_t count = 1;
+      if (body.kind == Node::Kind::Call) {
+        count = std::min<std::int64_t>((end - counter - 1) / loop.step + 1, interpreter::kLanes);
+        run(body.site, loop.counter, loop.step, static_cast<int>(count));
+      } else {
+        walk(body);
+      }
+      counter += count * loop.step;
+    }
+  }
+
+  void walk(const Node& node) {
+    if (node.kind == Node::Kind::Loop) return walk_loop(node);
+    if (node.kind == Node::Kind::Call) return run(node.site, 0, 1, 1);
+    if (node.kind == Node::Kind::Block) {
+      for (const Node& child : node.children) walk(child);
+    } else if (node.first.at(counters_) != 0) {
+      walk(node.children[0]);
+    } else if (node.children.size() > 1) {
+      walk(node.children[1]);
+    }
+  }
+
+  const Kernel& kernel_;
+  const ReferenceOptions& options_;
+  bool keep_errors_;
+  std::vector<Storage> storage_;
+  interpreter::Loops loops_;
+  interpreter::Counters counters_;
+  std::vector<std::optional<interpreter::Runner>> runners_;
+  std::int64_t unpolled_ = 0;
+};
+
+}  // namespace
+
+void evaluate(const Kernel& kernel, std::span<const TensorView> buffers,
+              const ReferenceOptions& options) {
+  const Evaluation done(kernel, buffers, options, false);
+}
+
+ErrorBounds evaluate_with_bounds(const Kernel& kernel, std::span<const TensorView> buffers,
+                                 const ReferenceOptions& options) {
+  Evaluation done(kernel, buffers, options, true);
+  ErrorBounds bounds;
+  for (std::size_t at = 0; at < buffers.size(); ++at) bounds.push_back(done.take_errors(at));
+  return bounds;
+}
+
+}  // namespace synapse::ir

@@ -1,0 +1,1 @@
+synapse_test(ir USES synapse_compiler)
