@@ -52,6 +52,7 @@ struct Mapping {
   std::vector<Route> routes;
   /// The fewest iterations in a period for which the holds and drains are right.
   int min_period = 1;
+  bool optimal = false;  ///< II meets its bounds, or the exact mode refuted every smaller one.
 };
 
 }  // namespace synapse::mapper

@@ -22,6 +22,12 @@ bool is_known(arch::Opcode opcode) {
   return opcode != arch::Opcode::Nop && within(static_cast<int>(opcode), arch::operations().size());
 }
 
+bool is_constant(const Node& node) {
+  const auto is_value = [](const Operand& operand) { return operand.kind == Operand::Kind::Value; };
+  return node.kind == Kind::Compute && !is_value(node.initial) &&
+         std::ranges::none_of(node.operands, is_value);
+}
+
 bool uses_loops_from(const Affine& affine, std::size_t first) {
   for (std::size_t loop = first; loop < affine.coefficients.size(); ++loop) {
     if (affine.coefficients[loop] != 0) return true;
@@ -121,9 +127,9 @@ class Checker {
     require(within(index(operand.node), program_.nodes.size()),
             "an operand is no value of this program");
     require(operand.distance >= 0, "an operand comes from a later iteration");
-    require(operand.distance > 0 || operand.node < id_,
-            "an operand that is computed later needs a distance of 1 or more");
     const Node& producer = program_.node(operand.node);
+    require(operand.distance > 0 || operand.node < id_ || is_constant(producer),
+            "an operand that is computed later needs a distance of 1 or more");
     require(producer.kind != Kind::Store, "an operand is a store, which has no value");
     if (producer.kind == Kind::Hold) {
       require(operand.distance == 0, "a held value cannot be used at a distance");

@@ -130,7 +130,8 @@ struct Program {
   std::vector<Loop> loops;  ///< Outermost first. None means one iteration.
   /// A period is one pass through this many innermost loops, within one launch.
   int period_loops = 0;
-  std::vector<Node> nodes;  ///< Only an operand with a distance names a later node.
+  /// An operand names a later node only with a distance, or where that node is a constant.
+  std::vector<Node> nodes;
   std::vector<Ordering> orderings;
 
   const Node& node(NodeId id) const { return nodes[index(id)]; }

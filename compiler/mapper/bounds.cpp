@@ -1,0 +1,203 @@
+#include "compiler/mapper/bounds.h"
+
+#include <algorithm>
+#include <array>
+
+#include "arch/error.h"
+#include "compiler/tilearray/check.h"
+
+namespace synapse::mapper {
+namespace {
+
+using arch::Unit;
+using tilearray::Program;
+
+/// The units of a group that are not among `present`, as `'mul' and 'add'`.
+std::string missing_units(const Group& group, arch::UnitSet present) {
+  if (group.indexed) return "'mem_indexed'";
+  if (group.demand.loads + group.demand.stores > 0) return "'mem'";
+  std::string names;
+  for (int kind = 0; kind < arch::kUnitCount; ++kind) {
+    const auto unit = static_cast<Unit>(kind);
+    if (!group.units.contains(unit) || present.contains(unit)) continue;
+    names += fmt::format("{}'{}'", names.empty() ? "" : " and ", name(unit));
+  }
+  return names;
+}
+
+void check_units(const Program& program, const Group& group, const arch::Architecture& arch) {
+  const auto runs = [&](const arch::Tile& tile) { return group.can_run_on(tile); };
+  if (group.tile && runs(arch.tile(*group.tile))) return;
+  const auto able = std::ranges::find_if(arch.tiles(), runs);
+  if (able == arch.tiles().end()) {
+    arch::UnitSet anywhere;
+    for (const arch::Tile& tile : arch.tiles()) {
+      for (int kind = 0; kind < arch::kUnitCount; ++kind) {
+        if (tile.units.contains(static_cast<Unit>(kind))) anywhere.insert(static_cast<Unit>(kind));
+      }
+    }
+    if (anywhere.contains(group.units)) anywhere = {};
+    throw UserError("{}: no tile has {}; add that to fu_types", describe(program, group.node),
+                    missing_units(group, anywhere));
+  }
+  if (!group.tile) return;
+  throw UserError(
+      "{}: that tile lacks {}; add that to its fu_types, or use a tile such as ({}, {})",
+      describe(program, group.node), missing_units(group, arch.tile(*group.tile).units), able->at.x,
+      able->at.y);
+}
+
+/// `tiles` memory tiles must hold a descriptor for each stream of `demand`.
+void check_streams(const std::string& owner, const Demand& demand, int tiles, int contexts) {
+  if (demand.loads + demand.stores == 0) return;
+  const int needed =
+      std::max(divide_up(demand.loads, arch::kLoadPorts * tiles), divide_up(demand.stores, tiles));
+  if (needed <= contexts) return;
+  throw UserError(
+      "{} has {} loads and {} stores, which need {} stream_contexts on a memory tile, but the "
+      "architecture has {}",
+      owner, demand.loads, demand.stores, needed, contexts);
+}
+
+void check_supply(const Program& program, const Graph& graph, const arch::Architecture& arch) {
+  const int contexts = arch.description().stream_contexts;
+  std::vector<Demand> demands(arch.tile_id_count());
+  Demand total;
+  for (const Group& group : graph.groups) {
+    total.add(group.demand);
+    if (group.tile) demands[index(*group.tile)].add(group.demand);
+    if ((group.tile ? demands[index(*group.tile)] : group.demand).stationary > 1) {
+      throw UserError("{}: a tile has one stationary register, and so room for one hold or drain",
+                      describe(program, group.node));
+    }
+  }
+  for (const arch::Tile& tile : arch.tiles()) {
+    check_streams(fmt::format("tile ({}, {})", tile.at.x, tile.at.y), demands[index(tile.id)], 1,
+                  contexts);
+  }
+  const auto memory_tiles = std::ranges::count_if(arch.tiles(), &arch::Tile::has_memory);
+  check_streams(fmt::format("'{}'", program.name), total, memory_tiles, contexts);
+  if (total.stationary > std::ssize(arch.tiles())) {
+    throw UserError("'{}' has {} holds and drains, but the array has only {} tiles to keep them",
+                    program.name, total.stationary, arch.tiles().size());
+  }
+}
+
+/// The distance that an edge's value is known to travel.
+int known_travel(const Graph& graph, const Edge& edge, const Fabric& fabric) {
+  const auto from = graph.groups[graph.source_group(edge)].tile;
+  const auto to = graph.groups[graph.target_group(edge)].tile;
+  return edge.routed() && from && to ? fabric.distance(*from, *to) : 0;
+}
+
+std::string describe_cycle(const Program& program, const Graph& graph,
+                           const std::vector<int>& tasks) {
+  constexpr std::size_t kNamed = 4;
+  std::string text = "the cycle through ";
+  for (std::size_t i = 0; i < std::min(tasks.size(), kNamed); ++i) {
+    text += (i == 0 ? "" : ", ") + describe(program, graph.tasks[tasks[i]].node);
+  }
+  return tasks.size() > kNamed ? fmt::format("{} and {} more", text, tasks.size() - kNamed) : text;
+}
+
+Limit slowest_cycle(const Program& program, const Graph& graph, const std::vector<int>& delays) {
+  Limit limit;
+  CycleCheck check(graph);
+  for (const Recurrence& recurrence : graph.recurrences) {
+    int longest = 0;
+    for (int edge : recurrence.edges) longest += delays[edge];
+    for (; check.excess(recurrence, delays, limit.ii) > 0; ++limit.ii) {
+      const std::vector<int> cycle = check.culprit();
+      limit.cause = describe_cycle(program, graph, cycle);
+      if (limit.ii > longest) {
+        throw UserError("{} needs a value before it is computed", limit.cause);
+      }
+    }
+  }
+  return limit;
+}
+
+void raise(Limit& limit, int uses, int supply, std::string_view what, std::string_view where) {
+  if (uses == 0 || supply == 0 || divide_up(uses, supply) <= limit.ii) return;
+  limit = {divide_up(uses, supply), fmt::format("{} {} on {}", uses, what, where)};
+}
+
+std::string counted(int count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+}  // namespace
+
+Region whole_array(const arch::Architecture& arch) {
+  Region region;
+  for (const arch::Tile& tile : arch.tiles()) region.push_back(&tile);
+  return region;
+}
+
+void check_feasible(const Program& program, const Graph& graph, const Fabric& fabric) {
+  for (const Group& group : graph.groups) check_units(program, group, fabric.arch());
+  check_supply(program, graph, fabric.arch());
+  for (const Edge& edge : graph.edges) {
+    if (known_travel(graph, edge, fabric) < Fabric::kUnreachable) continue;
+    throw UserError("{}: no links lead there from {}", describe(program, edge.consumer),
+                    describe(program, tilearray::NodeId{edge.value}));
+  }
+}
+
+Limit resource_limit(const Graph& graph, const Region& region) {
+  Demand all;
+  Demand indexed;
+  std::array<int, arch::kUnitCount> uses{};
+  for (const Group& group : graph.groups) {
+    all.add(group.demand);
+    if (group.indexed) indexed.add(group.demand);
+    for (int kind = 0; kind < arch::kUnitCount; ++kind) {
+      uses[kind] += group.units.contains(static_cast<Unit>(kind));
+    }
+  }
+  Limit limit;
+  const auto weigh = [&](int used, std::string_view what, int each, std::string_view noun,
+                         auto has) {
+    const int supply = each * static_cast<int>(std::ranges::count_if(region, has));
+    raise(limit, used, supply, what, counted(supply, noun));
+  };
+  weigh(all.operations, "operations", 1, "tile", [](const arch::Tile*) { return true; });
+  for (int kind = 0; kind < arch::kUnitCount; ++kind) {
+    const auto unit = static_cast<Unit>(kind);
+    weigh(uses[kind], fmt::format("uses of '{}'", name(unit)), 1, "unit",
+          [&](const arch::Tile* tile) { return tile->units.contains(unit); });
+  }
+  weigh(all.loads, "loads", arch::kLoadPorts, "load port", &arch::Tile::has_memory);
+  weigh(all.stores, "stores", 1, "store port", &arch::Tile::has_memory);
+  weigh(indexed.loads, "indexed loads", arch::kLoadPorts, "port", &arch::Tile::has_indexed_memory);
+  weigh(indexed.stores, "indexed stores", 1, "port", &arch::Tile::has_indexed_memory);
+  return limit;
+}
+
+Limit recurrence_limit(const Program& program, const Graph& graph) {
+  std::vector<int> delays;
+  for (const Edge& edge : graph.edges) delays.push_back(edge.delay(0));
+  return slowest_cycle(program, graph, delays);
+}
+
+Limit placement_limit(const Program& program, const Graph& graph, const Fabric& fabric) {
+  std::vector<int> delays;
+  for (const Edge& edge : graph.edges) {
+    delays.push_back(edge.delay(known_travel(graph, edge, fabric)));
+  }
+  Limit limit = slowest_cycle(program, graph, delays);
+  std::vector<Demand> demands(fabric.arch().tile_id_count());
+  for (const Group& group : graph.groups) {
+    if (group.tile) demands[index(*group.tile)].add(group.demand);
+  }
+  for (const arch::Tile& tile : fabric.arch().tiles()) {
+    const Demand& demand = demands[index(tile.id)];
+    const std::string where = fmt::format("tile ({}, {})", tile.at.x, tile.at.y);
+    raise(limit, demand.operations, 1, "operations", where);
+    raise(limit, demand.loads, arch::kLoadPorts, "loads", where);
+    raise(limit, demand.stores, 1, "stores", where);
+  }
+  return limit;
+}
+
+}  // namespace synapse::mapper

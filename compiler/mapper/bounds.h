@@ -1,0 +1,33 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "compiler/mapper/fabric.h"
+#include "compiler/mapper/graph.h"
+
+namespace synapse::mapper {
+
+/// A lower bound on II, and what sets it.
+struct Limit {
+  int ii = 1;
+  std::string cause;
+};
+
+/// The tiles that a search may use.
+using Region = std::vector<const arch::Tile*>;
+
+Region whole_array(const arch::Architecture& arch);
+
+/// Throws UserError where no II can work: a missing unit, too few streams, or no way between tiles.
+void check_feasible(const tilearray::Program& program, const Graph& graph, const Fabric& fabric);
+
+/// Uses divided by supply, over every kind of unit and stream.
+Limit resource_limit(const Graph& graph, const Region& region);
+/// The slowest cycle, if no value had to travel.
+Limit recurrence_limit(const tilearray::Program& program, const Graph& graph);
+/// What the tiles that the program names impose: their load, and the distances between them.
+Limit placement_limit(const tilearray::Program& program, const Graph& graph, const Fabric& fabric);
+
+}  // namespace synapse::mapper

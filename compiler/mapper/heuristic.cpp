@@ -1,0 +1,109 @@
+#include "compiler/mapper/heuristic.h"
+
+#include <algorithm>
+
+#include "compiler/mapper/bounds.h"
+#include "compiler/mapper/placer.h"
+#include "compiler/mapper/router.h"
+
+namespace synapse::mapper {
+namespace {
+
+constexpr int kEfforts[] = {1, 1, 2, 2, 4, 4, 8, 8};
+constexpr int kAttemptsWhenPlaced = 3;
+constexpr int kSmallestCorner = 4;
+
+/// The tiles within `side` of the south-west corner, where the memory tiles are closest together.
+/// A tile that cannot send, as inside a ring, is left out unless it can store what it computes.
+Region corner(const arch::Architecture& arch, int side) {
+  Region region = whole_array(arch);
+  std::erase_if(region, [&](const arch::Tile* tile) {
+    return std::max(tile->at.x, tile->at.y) >= side ||
+           (tile->outputs.empty() && !tile->has_memory());
+  });
+  return region;
+}
+
+/// Corners of 4x4, 8x8 and so on that are large enough, up to one with room to spare. A larger
+/// array thus repeats the attempts that a smaller one makes, and does no worse.
+std::vector<Region> regions_to_try(const Graph& graph, const arch::Architecture& arch, int ii) {
+  const auto is_pinned = [](const Group& group) { return group.tile.has_value(); };
+  if (std::ranges::any_of(graph.groups, is_pinned)) return {whole_array(arch)};
+  std::vector<Region> regions;
+  for (int side = kSmallestCorner; side < std::max(arch.columns(), arch.rows()); side *= 2) {
+    Region region = corner(arch, side);
+    const auto has_tile = [&](const Group& group) {
+      return std::ranges::any_of(region, [&](auto* tile) { return group.can_run_on(*tile); });
+    };
+    if (resource_limit(graph, region).ii > ii || !std::ranges::all_of(graph.groups, has_tile)) {
+      continue;
+    }
+    regions.push_back(std::move(region));
+    if (regions.size() == 3) return regions;
+  }
+  Region all = corner(arch, std::max(arch.columns(), arch.rows()));
+  regions.push_back(all.empty() ? whole_array(arch) : std::move(all));
+  return regions;
+}
+
+std::optional<Solution> complete(const Graph& graph, const Fabric& fabric,
+                                 std::vector<arch::TileId> tiles, int ii, Random& random) {
+  auto solution = schedule_and_route(graph, fabric, std::move(tiles), ii, random);
+  return solution && fits_history(*solution, fabric.arch(), ii) ? solution : std::nullopt;
+}
+
+std::optional<Solution> route_as_placed(const Graph& graph, const Fabric& fabric, int ii,
+                                        std::uint64_t seed) {
+  std::vector<arch::TileId> tiles;
+  for (const Group& group : graph.groups) tiles.push_back(*group.tile);
+  Random random(seed);
+  for (int attempt = 0; attempt < kAttemptsWhenPlaced; ++attempt) {
+    if (auto solution = complete(graph, fabric, tiles, ii, random)) return solution;
+  }
+  return std::nullopt;
+}
+
+/// The attempts in one region. They stop early where the layouts are far from working.
+class Attempts {
+ public:
+  Attempts(Region region, std::uint64_t seed) : region_(std::move(region)), random_(seed) {}
+
+  std::optional<Solution> next(const Graph& graph, const Fabric& fabric, int ii, int effort) {
+    if (hopeless_) return std::nullopt;
+    auto layout = place(graph, fabric, region_, ii, effort, random_);
+    const int detours = 2 + static_cast<int>(graph.edges.size()) / 16;
+    hopeless_ = !layout || (effort > 1 && layout->violations + layout->congestion > 2 * detours);
+    if (!layout || layout->violations > 0 || layout->congestion > detours) return std::nullopt;
+    return complete(graph, fabric, std::move(layout->tiles), ii, random_);
+  }
+
+ private:
+  Region region_;
+  Random random_;
+  bool hopeless_ = false;
+};
+
+}  // namespace
+
+std::optional<Solution> search_heuristically(const Graph& graph, const Fabric& fabric, int ii,
+                                             std::uint64_t seed) {
+  if (std::ranges::all_of(graph.groups, [](const Group& group) { return bool(group.tile); })) {
+    return route_as_placed(graph, fabric, ii, seed);
+  }
+  std::vector<Attempts> regions;
+  for (Region& region : regions_to_try(graph, fabric.arch(), ii)) {
+    regions.emplace_back(std::move(region), seed);
+  }
+  for (int effort : kEfforts) {
+    for (Attempts& attempts : regions) {
+      if (auto solution = attempts.next(graph, fabric, ii, effort)) return solution;
+    }
+  }
+  return std::nullopt;
+}
+
+bool fits_history(const Solution& solution, const arch::Architecture& arch, int ii) {
+  return std::ranges::max(solution.times) / ii + 1 < arch.stages();
+}
+
+}  // namespace synapse::mapper

@@ -1,0 +1,204 @@
+#include "compiler/mapper/router.h"
+
+#include <algorithm>
+
+#include "compiler/mapper/occupancy.h"
+#include "compiler/mapper/path_search.h"
+#include "compiler/mapper/registers.h"
+#include "compiler/mapper/scheduler.h"
+
+namespace synapse::mapper {
+namespace {
+
+constexpr int kSchedules = 16;
+constexpr int kRounds = 40;
+constexpr int kRoundsWithoutGain = 10;
+constexpr int kFirstPressure = 12;
+constexpr int kLatePrice = 24;
+constexpr int kGrace = 12;
+constexpr std::int64_t kBaseWork = 40'000;
+constexpr std::int64_t kWorkForEachEdge = 400;
+
+class Router {
+ public:
+  Router(const Graph& graph, const Fabric& fabric, std::vector<arch::TileId> tiles, int ii,
+         Random& random)
+      : graph_(graph),
+        fabric_(fabric),
+        ii_(ii),
+        random_(random),
+        solution_{.tiles = std::move(tiles), .hops = std::vector<std::vector<Hop>>(edge_count())},
+        occupancy_(fabric.arch(), ii),
+        search_(fabric, occupancy_, ii) {
+    std::vector<std::vector<int>> by_value(graph.task_of.size());
+    for (int id = 0; id < edge_count(); ++id) {
+      const Edge& edge = graph.edges[id];
+      shortest_.push_back(edge.delay(edge.routed() ? fabric.distance(from(edge), to(edge)) : 0));
+      if (edge.routed()) by_value[edge.value].push_back(id);
+    }
+    std::erase_if(by_value, [](const std::vector<int>& net) { return net.empty(); });
+    nets_ = std::move(by_value);
+    delays_ = shortest_;
+  }
+
+  std::optional<Solution> run() {
+    if (!shortest_.empty() && std::ranges::max(shortest_) >= Fabric::kUnreachable) return {};
+    for (int schedules = 0; schedules < kSchedules; ++schedules) {
+      auto times = schedule(graph_, solution_.tiles, delays_, ii_, random_);
+      if (!times && schedules > 0 && cycles_may_wait_) {
+        tighten_cycles();
+        continue;
+      }
+      if (!times) break;
+      for (const std::vector<int>& net : nets_) rip_up(net);
+      solution_.times = std::move(*times);
+      const bool legal = negotiate();
+      if (lengthen_late_edges()) continue;
+      if (legal) return std::move(solution_);
+      break;
+    }
+    return std::nullopt;
+  }
+
+ private:
+  int edge_count() const { return static_cast<int>(graph_.edges.size()); }
+  arch::TileId from(const Edge& edge) const { return solution_.tiles[graph_.source_group(edge)]; }
+  arch::TileId to(const Edge& edge) const { return solution_.tiles[graph_.target_group(edge)]; }
+  int start(const Edge& edge) const { return solution_.times[edge.from] + edge.ready; }
+  int end(const Edge& edge) const {
+    return solution_.times[edge.to] + edge.distance * ii_ - edge.lead;
+  }
+  bool out_of_work() const { return search_.work() > kBaseWork + kWorkForEachEdge * edge_count(); }
+
+  void for_each_use(int edge, const auto& visit) const {
+    for (const Hop& hop : solution_.hops[edge]) occupancy_.for_each_use(hop, visit);
+  }
+
+  void claim(int edge, int by) {
+    for_each_use(edge,
+                 [&](const Use& use) { occupancy_.change(use, graph_.edges[edge].value, by); });
+  }
+
+  void rip_up(const std::vector<int>& net) {
+    for (int edge : net) {
+      claim(edge, -1);
+      solution_.hops[edge].clear();
+    }
+  }
+
+  /// Users that are served first lay the trunk from which the later ones branch.
+  bool route(std::vector<int>& net) {
+    rip_up(net);
+    std::ranges::sort(net, {}, [&](int edge) { return std::pair(end(graph_.edges[edge]), edge); });
+    for (int id : net) {
+      const Edge& edge = graph_.edges[id];
+      const bool on_cycle = graph_.on_cycle(edge);
+      auto hops = search_.find({.value = edge.value,
+                                .from = from(edge),
+                                .to = to(edge),
+                                .start = start(edge),
+                                .end = end(edge),
+                                .grace = on_cycle && !cycles_may_wait_ ? 0 : kGrace,
+                                .late_price = on_cycle ? 8 * kLatePrice : kLatePrice});
+      if (!hops || out_of_work()) return false;
+      solution_.hops[id] = std::move(*hops);
+      claim(id, 1);
+    }
+    return true;
+  }
+
+  /// Also makes what the net overuses dearer from now on.
+  bool note_overuse(const std::vector<int>& net) {
+    bool found = false;
+    for (int edge : net) {
+      for_each_use(edge, [&](const Use& use) {
+        if (!occupancy_.is_overused(use)) return;
+        occupancy_.remember_overuse(use);
+        found = true;
+      });
+    }
+    return found;
+  }
+
+  /// The nets that must be routed again.
+  std::vector<int> find_conflicts() {
+    std::vector<int> conflicts;
+    for (int net = 0; net < std::ssize(nets_); ++net) {
+      if (note_overuse(nets_[net])) conflicts.push_back(net);
+    }
+    if (!conflicts.empty()) return conflicts;
+    for (HopPlace place : allocate_registers(graph_, fabric_.arch(), ii_, solution_.hops)) {
+      occupancy_.for_each_use(solution_.hops[place.edge][place.hop],
+                              [&](const Use& use) { occupancy_.remember_overuse(use); });
+      const auto net = std::ranges::find_if(nets_, [&](const std::vector<int>& edges) {
+        return graph_.edges[edges.front()].value == graph_.edges[place.edge].value;
+      });
+      conflicts.push_back(static_cast<int>(net - nets_.begin()));
+    }
+    return conflicts;
+  }
+
+  bool negotiate() {
+    std::vector<int> pending(nets_.size());
+    for (int net = 0; net < std::ssize(nets_); ++net) pending[net] = net;
+    std::size_t fewest = nets_.size() + 1;
+    int pressure = kFirstPressure;
+    for (int round = 0, gained = 0; round < std::min(kRounds, gained + kRoundsWithoutGain);
+         ++round) {
+      occupancy_.set_pressure(pressure);
+      for (int net : pending) {
+        if (!route(nets_[net])) return false;
+      }
+      pending = find_conflicts();
+      if (pending.empty()) return true;
+      if (pending.size() < fewest) std::tie(fewest, gained) = std::pair(pending.size(), round);
+      for (std::size_t left = pending.size(); left > 1; --left) {
+        std::swap(pending[left - 1], pending[random_.below(left)]);
+      }
+      pressure = std::min(pressure * 3 / 2, 100 * kLatePrice);
+    }
+    return false;
+  }
+
+  bool lengthen_late_edges() {
+    bool found = false;
+    for (int id = 0; id < edge_count(); ++id) {
+      const Edge& edge = graph_.edges[id];
+      const std::vector<Hop>& hops = solution_.hops[id];
+      if (hops.empty() || hops.back().end == end(edge)) continue;
+      delays_[id] = edge.ready + edge.lead + hops.back().end - start(edge);
+      found = true;
+    }
+    return found && !out_of_work();
+  }
+
+  /// The late routes made a recurrence too long, so from now on other routes must yield to its.
+  void tighten_cycles() {
+    cycles_may_wait_ = false;
+    for (const Recurrence& recurrence : graph_.recurrences) {
+      for (int edge : recurrence.edges) delays_[edge] = shortest_[edge];
+    }
+  }
+
+  const Graph& graph_;
+  const Fabric& fabric_;
+  int ii_;
+  Random& random_;
+  Solution solution_;
+  Occupancy occupancy_;
+  PathSearch search_;
+  std::vector<std::vector<int>> nets_;  ///< The edges of each value.
+  std::vector<int> shortest_;           ///< By edge.
+  std::vector<int> delays_;             ///< By edge.
+  bool cycles_may_wait_ = true;
+};
+
+}  // namespace
+
+std::optional<Solution> schedule_and_route(const Graph& graph, const Fabric& fabric,
+                                           std::vector<arch::TileId> tiles, int ii,
+                                           Random& random) {
+  return Router(graph, fabric, std::move(tiles), ii, random).run();
+}
+
+}  // namespace synapse::mapper

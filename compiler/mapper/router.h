@@ -1,0 +1,17 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "compiler/mapper/fabric.h"
+#include "compiler/mapper/graph.h"
+#include "compiler/mapper/random.h"
+
+namespace synapse::mapper {
+
+/// Schedules and routes a graph whose groups have these tiles. A route that can only avoid the
+/// others by arriving late lengthens its edge, and the graph is scheduled again.
+std::optional<Solution> schedule_and_route(const Graph& graph, const Fabric& fabric,
+                                           std::vector<arch::TileId> tiles, int ii, Random& random);
+
+}  // namespace synapse::mapper

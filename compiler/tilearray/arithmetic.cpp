@@ -1,0 +1,114 @@
+#include "compiler/tilearray/arithmetic.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <limits>
+
+#include "arch/error.h"
+
+namespace synapse::tilearray {
+namespace {
+
+using arch::Opcode;
+using Bits = std::uint32_t;
+
+constexpr Bits kNan = 0x7fc00000;
+
+float real(Bits bits) { return std::bit_cast<float>(bits); }
+Bits bits_of(float value) { return std::isnan(value) ? kNan : std::bit_cast<Bits>(value); }
+
+/// The lesser or the greater, with -0 below +0. With `skips_nan`, a NaN yields to a number.
+Bits extreme(float a, float b, bool greater, bool skips_nan) {
+  if (std::isnan(a) || std::isnan(b)) return skips_nan ? bits_of(std::isnan(a) ? b : a) : kNan;
+  const bool a_is_less = a == b ? std::signbit(a) : a < b;
+  return bits_of(a_is_less != greater ? a : b);
+}
+
+template <typename Integer>
+Bits saturate(double value) {
+  using Limits = std::numeric_limits<Integer>;
+  if (std::isnan(value)) return 0;
+  return static_cast<Integer>(std::clamp<double>(value, Limits::min(), Limits::max()));
+}
+
+Bits integer_value(Opcode opcode, Bits a, Bits b, Bits c) {
+  // Wide enough that INT_MIN / -1 does not overflow before it wraps.
+  const std::int64_t x = static_cast<std::int32_t>(a);
+  const std::int64_t y = static_cast<std::int32_t>(b);
+  // clang-format off
+  switch (opcode) {
+    case Opcode::Mov: return a;
+    case Opcode::Add: return a + b;
+    case Opcode::Sub: return a - b;
+    case Opcode::Mul: return a * b;
+    case Opcode::Mac: return a + b * c;
+    case Opcode::Min: return std::min(x, y);
+    case Opcode::Max: return std::max(x, y);
+    case Opcode::Umin: return std::min(a, b);
+    case Opcode::Umax: return std::max(a, b);
+    case Opcode::And: return a & b;
+    case Opcode::Or: return a | b;
+    case Opcode::Xor: return a ^ b;
+    case Opcode::Shl: return a << (b % 32);
+    case Opcode::Lshr: return a >> (b % 32);
+    case Opcode::Ashr: return x >> (b % 32);
+    case Opcode::Eq: return a == b;
+    case Opcode::Ne: return a != b;
+    case Opcode::Lt: return x < y;
+    case Opcode::Le: return x <= y;
+    case Opcode::Ult: return a < b;
+    case Opcode::Ule: return a <= b;
+    case Opcode::Div: return y == 0 ? -1 : x / y;
+    case Opcode::Rem: return y == 0 ? x : x % y;
+    case Opcode::Udiv: return b == 0 ? ~Bits{0} : a / b;
+    case Opcode::Urem: return b == 0 ? a : a % b;
+    default: throw InternalError("opcode {} is no integer operation", static_cast<int>(opcode));
+  }
+  // clang-format on
+}
+
+Bits float_value(Opcode opcode, Bits a, Bits b, Bits c) {
+  const float x = real(a);
+  const float y = real(b);
+  // clang-format off
+  switch (opcode) {
+    case Opcode::Fadd: return bits_of(x + y);
+    case Opcode::Fsub: return bits_of(x - y);
+    case Opcode::Fmul: return bits_of(x * y);
+    case Opcode::Fmac: return bits_of(x + y * real(c));
+    case Opcode::Fdiv: return bits_of(x / y);
+    case Opcode::Fmin: return extreme(x, y, false, false);
+    case Opcode::Fmax: return extreme(x, y, true, false);
+    case Opcode::Fminnum: return extreme(x, y, false, true);
+    case Opcode::Fmaxnum: return extreme(x, y, true, true);
+    case Opcode::Feq: return x == y;
+    case Opcode::Fne: return x != y;
+    case Opcode::Flt: return x < y;
+    case Opcode::Fle: return x <= y;
+    case Opcode::Funordered: return std::isunordered(x, y);
+    case Opcode::IntToFloat: return bits_of(static_cast<float>(static_cast<std::int32_t>(a)));
+    case Opcode::UintToFloat: return bits_of(static_cast<float>(a));
+    case Opcode::FloatToInt: return saturate<std::int32_t>(x);
+    case Opcode::FloatToUint: return saturate<Bits>(x);
+    default: throw InternalError("opcode {} is no float operation", static_cast<int>(opcode));
+  }
+  // clang-format on
+}
+
+}  // namespace
+
+Word apply(Opcode opcode, Word a, Word b, Word c) {
+  if (opcode == Opcode::Phi) return a.valid ? a : b;
+  if (opcode == Opcode::Grant) return {a.bits, a.valid && b.valid && b.bits != 0};
+  if (opcode == Opcode::Select) {
+    const Word chosen = c.bits != 0 ? a : b;
+    return {chosen.bits, chosen.valid && c.valid};
+  }
+  const int operands = arch::operation(opcode).operands;
+  const auto value = opcode < Opcode::Fadd ? integer_value : float_value;
+  return {value(opcode, a.bits, b.bits, c.bits),
+          a.valid && (operands < 2 || b.valid) && (operands < 3 || c.valid)};
+}
+
+}  // namespace synapse::tilearray

@@ -1,0 +1,231 @@
+#include "compiler/tilearray/interpreter.h"
+
+#include <algorithm>
+#include <cstring>
+#include <deque>
+#include <map>
+
+#include "arch/error.h"
+#include "compiler/tilearray/arithmetic.h"
+#include "compiler/tilearray/check.h"
+
+namespace synapse::tilearray {
+namespace {
+
+using Kind = Node::Kind;
+using Point = std::vector<std::int64_t>;
+
+std::int64_t evaluate(const Affine& affine, const Point& point, std::int64_t place = 0) {
+  std::int64_t sum = affine.constant + affine.position * place;
+  for (std::size_t loop = 0; loop < point.size(); ++loop) {
+    sum += affine.coefficient(loop) * point[loop];
+  }
+  return sum;
+}
+
+/// Narrow integers are sign-extended.
+std::uint32_t read(const ir::TensorView& tensor, std::int64_t offset) {
+  const int size = ir::byte_size(tensor.type);
+  std::uint32_t bits = 0;
+  std::memcpy(&bits, tensor.data + offset * size, size);
+  const int unused = 32 - 8 * size;
+  return static_cast<std::int32_t>(bits << unused) >> unused;
+}
+
+void write(const ir::TensorView& tensor, std::int64_t offset, std::uint32_t bits) {
+  const int size = ir::byte_size(tensor.type);
+  if (tensor.type == ir::Type::I1) bits &= 1;
+  std::memcpy(tensor.data + offset * size, &bits, size);
+}
+
+void check_tensors(const Program& program, std::span<const ir::TensorView> tensors) {
+  if (tensors.size() != program.tensors.size()) {
+    throw UserError("program '{}' takes {} tensors, not {}", program.name, program.tensors.size(),
+                    tensors.size());
+  }
+  for (std::size_t i = 0; i < tensors.size(); ++i) {
+    const Tensor& wanted = program.tensors[i];
+    const std::int64_t count = ir::element_count(wanted.shape);
+    if (tensors[i].type != wanted.type || ir::element_count(tensors[i].shape) != count) {
+      throw UserError("{} must have {} elements of {}, not {} of {}", wanted.name, count,
+                      name(wanted.type), ir::element_count(tensors[i].shape),
+                      name(tensors[i].type));
+    }
+    if (ir::byte_size(wanted.type) > 4) {
+      throw UserError("{} is {}, but a word has 32 bits", wanted.name, name(wanted.type));
+    }
+  }
+}
+
+/// Holds and drains look ahead within their period, so values are computed on demand and kept.
+class Interpreter {
+ public:
+  Interpreter(const Program& program, std::span<const ir::TensorView> tensors)
+      : program_(program), tensors_(tensors) {
+    const auto note = [&](const Operand& operand) {
+      memory_ = std::max(memory_, operand.distance);
+      if (operand.kind != Operand::Kind::Element) return;
+      elements_[{operand.tensor, operand.offset}] = read(tensors[operand.tensor], operand.offset);
+    };
+    for (const Node& node : program.nodes) {
+      std::ranges::for_each(node.operands, note);
+      note(node.initial);
+    }
+  }
+
+  void run() {
+    Point point(program_.loops.size());
+    visit_loop(0, point);
+  }
+
+ private:
+  std::size_t first_period_loop() const { return program_.loops.size() - program_.period_loops; }
+
+  void visit_loop(std::size_t loop, Point& point) {
+    if (loop == point.size()) {
+      period_.push_back(point);
+    } else {
+      const std::int64_t extent = evaluate(program_.loops[loop].extent, point);
+      for (point[loop] = 0; point[loop] < extent; ++point[loop]) visit_loop(loop + 1, point);
+    }
+    if (loop == first_period_loop()) run_period();
+  }
+
+  void run_period() {
+    for (std::int64_t iteration = period_start_; iteration < period_end(); ++iteration) {
+      for (int id = 0; id < std::ssize(program_.nodes); ++id) value(NodeId{id}, iteration);
+      for (; oldest_ <= iteration - memory_; ++oldest_) values_.pop_front();
+    }
+    period_start_ = period_end();
+    period_.clear();
+  }
+
+  std::int64_t period_end() const { return period_start_ + std::ssize(period_); }
+  const Point& point_of(std::int64_t iteration) const { return period_[iteration - period_start_]; }
+
+  Word value(NodeId id, std::int64_t iteration) {
+    if (iteration < 0 || iteration >= period_end()) return {};
+    while (oldest_ + std::ssize(values_) <= iteration) values_.emplace_back(program_.nodes.size());
+    std::optional<Word>& known = values_[iteration - oldest_][index(id)];
+    if (!known) known = execute(id, iteration);
+    return *known;
+  }
+
+  Word fetch(const Operand& operand, std::int64_t iteration) {
+    switch (operand.kind) {
+      case Operand::Kind::Value:
+        return value(operand.node, iteration - operand.distance);
+      case Operand::Kind::Constant:
+        return {operand.bits, true};
+      case Operand::Kind::Element:
+        return {elements_.at({operand.tensor, operand.offset}), true};
+      default:
+        return {};
+    }
+  }
+
+  Word fetch(const Node& node, std::size_t position, std::int64_t iteration) {
+    return position < node.operands.size() ? fetch(node.operands[position], iteration) : Word{};
+  }
+
+  Word execute(NodeId id, std::int64_t iteration) {
+    const Node& node = program_.node(id);
+    const std::int64_t last = period_end() - 1;
+    switch (node.kind) {
+      case Kind::Compute:
+        return apply(
+            node.opcode,
+            restarts(node, iteration) ? fetch(node.initial, iteration) : fetch(node, 0, iteration),
+            fetch(node, 1, iteration), fetch(node, 2, iteration));
+      case Kind::Forward:
+        return fetch(node, 0, iteration);
+      case Kind::Hold:
+        return iteration > period_start_ ? value(id, iteration - 1)
+                                         : fetch(node, 0, iteration + node.position);
+      case Kind::Drain:
+        return iteration == last - node.position ? fetch(node, 0, last) : fetch(node, 1, iteration);
+      default:
+        return execute_stream(id, iteration);
+    }
+  }
+
+  bool restarts(const Node& node, std::int64_t iteration) const {
+    const Point& point = point_of(iteration);
+    return node.initial.kind != Operand::Kind::None &&
+           std::all_of(point.end() - node.restart_loops, point.end(),
+                       [](std::int64_t counter) { return counter == 0; });
+  }
+
+  Word execute_stream(NodeId id, std::int64_t iteration) {
+    const Node& node = program_.node(id);
+    const Stream& stream = node.stream;
+    const Point& point = point_of(iteration);
+    const std::int64_t place = stream.window == Stream::Window::Last ? period_end() - 1 - iteration
+                                                                     : iteration - period_start_;
+    if (stream.window != Stream::Window::All && place >= stream.window_size) return {};
+    for (const Guard& guard : stream.guards) {
+      const std::int64_t guarded = evaluate(guard.value, point, place);
+      if (guarded < 0 || guarded >= guard.size) return {};
+    }
+    if (node.kind == Kind::Count) {
+      return {static_cast<std::uint32_t>(evaluate(stream.subscripts[0], point, place)), true};
+    }
+    const ir::Shape& shape = program_.tensors[stream.tensor].shape;
+    std::int64_t offset = 0;
+    for (std::size_t dimension = 0; dimension < shape.size(); ++dimension) {
+      const std::int64_t subscript = evaluate(stream.subscripts[dimension], point, place);
+      if (subscript < 0 || subscript >= shape[dimension]) return {};
+      offset = offset * shape[dimension] + subscript;
+    }
+    return access(id, iteration, offset);
+  }
+
+  Word access(NodeId id, std::int64_t iteration, std::int64_t offset) {
+    const Node& node = program_.node(id);
+    const ir::TensorView& tensor = tensors_[node.stream.tensor];
+    const bool stores = node.kind == Kind::Store;
+    Word word = stores ? fetch(node, 0, iteration) : Word{};
+    if (stores && node.predicated && !word.valid) return {};
+    offset += static_cast<std::int32_t>(fetch(node, stores ? 1 : 0, iteration).bits);
+    if (offset < 0 || offset >= ir::element_count(tensor.shape)) {
+      throw UserError("{}: in iteration {} its index leads to element {}, outside the {} there are",
+                      describe(program_, id), iteration, offset, ir::element_count(tensor.shape));
+    }
+    const Word cell{read(tensor, offset), true};
+    if (!stores) return cell;
+    if (adds(node, point_of(iteration))) {
+      word = apply(ir::is_float(node.type) ? arch::Opcode::Fadd : arch::Opcode::Add, cell, word);
+    }
+    write(tensor, offset, word.bits);
+    return {};
+  }
+
+  bool adds(const Node& store, const Point& point) const {
+    if (store.update != Node::Update::Sum) return store.update == Node::Update::Add;
+    const bool windowed = store.stream.window != Stream::Window::All;
+    for (std::size_t loop = 0; loop < (windowed ? first_period_loop() : point.size()); ++loop) {
+      const auto uses_loop = [&](const Affine& affine) { return affine.coefficient(loop) != 0; };
+      if (point[loop] > 0 && std::ranges::none_of(store.stream.subscripts, uses_loop)) return true;
+    }
+    return false;
+  }
+
+  const Program& program_;
+  std::span<const ir::TensorView> tensors_;
+  std::map<std::pair<int, std::int64_t>, std::uint32_t> elements_;  ///< As they were at the start.
+  int memory_ = 1;  ///< How many past iterations an operand can name.
+  std::vector<Point> period_;
+  std::int64_t period_start_ = 0;
+  std::deque<std::vector<std::optional<Word>>> values_;  ///< From iteration `oldest_` on.
+  std::int64_t oldest_ = 0;
+};
+
+}  // namespace
+
+void interpret(const Program& program, std::span<const ir::TensorView> tensors) {
+  check(program);
+  check_tensors(program, tensors);
+  Interpreter(program, tensors).run();
+}
+
+}  // namespace synapse::tilearray
