@@ -23,3 +23,15 @@ function(synapse_test name)
   target_link_libraries(${name}_test PRIVATE ${arg_USES} GTest::gmock GTest::gtest_main)
   add_test(NAME ${name} COMMAND ${name}_test WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endfunction()
+
+# synapse_embed(TARGET NAME pattern...) lets the target #include "NAME.inc", which holds the files'
+# names and text, so that an installed copy needs no data files.
+function(synapse_embed target name)
+  file(GLOB inputs CONFIGURE_DEPENDS ${ARGN})
+  set(script ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
+  set(output ${CMAKE_CURRENT_BINARY_DIR}/embedded/${name}.inc)
+  add_custom_command(OUTPUT ${output} DEPENDS ${inputs} ${script} VERBATIM
+    COMMAND ${CMAKE_COMMAND} "-DINPUTS=${inputs}" -DOUTPUT=${output} -P ${script})
+  target_sources(${target} PRIVATE ${output})
+  target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/embedded)
+endfunction()

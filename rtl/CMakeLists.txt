@@ -1,0 +1,2 @@
+synapse_library(rtl FOLDERS . USES synapse_arch)
+synapse_embed(synapse_rtl modules sv/*)

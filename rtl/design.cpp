@@ -1,0 +1,94 @@
+#include "rtl/design.h"
+
+#include <algorithm>
+#include <string_view>
+
+#include "arch/error.h"
+#include "arch/files.h"
+#include "arch/yaml.h"
+#include "rtl/generator.h"
+
+namespace synapse::rtl {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::pair<std::string_view, std::string_view> kModules[] = {
+#include "modules.inc"
+};
+
+/// `NAME.in` with `text` in place of the line `marker`.
+SourceFile from_template(const std::string& name, std::string_view marker,
+                         const std::string& text) {
+  std::string source(
+      std::ranges::find(kModules, name + ".in", [](auto file) { return file.first; })->second);
+  return {name, source.replace(source.find(marker), marker.size() + 1, text)};
+}
+
+/// Whether a file holds neither what would be written now, nor what was written before.
+bool is_edited(const fs::path& folder, const SourceFile& file,
+               const std::vector<SourceFile>& before) {
+  if (!fs::is_regular_file(folder / file.name)) return false;
+  const std::string text = read_file(folder / file.name);
+  const auto earlier = std::ranges::find(before, file.name, &SourceFile::name);
+  return text != file.text && (earlier == before.end() || text != earlier->text);
+}
+
+std::vector<SourceFile> folder_contents(const arch::Architecture& arch) {
+  std::vector<SourceFile> files = generate_sources(arch);
+  std::string list;
+  for (const SourceFile& file : files) list += file.name + "\n";
+  files.push_back({kFileList, list});
+  files.push_back({kArchitectureFile, arch::to_yaml(arch.description())});
+  return files;
+}
+
+void refuse_to_overwrite_edits(const fs::path& folder, const std::vector<SourceFile>& files) {
+  std::vector<SourceFile> before;
+  if (fs::exists(folder / kArchitectureFile)) {
+    before =
+        folder_contents(arch::Architecture(arch::load_description(folder / kArchitectureFile)));
+  }
+  for (const SourceFile& file : files) {
+    if (is_edited(folder, file, before)) {
+      throw UserError("{} has been edited. Name another folder, or add --force to overwrite it",
+                      (folder / file.name).string());
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<SourceFile> generate_sources(const arch::Architecture& arch) {
+  // A module that nothing uses would be a second top level.
+  const bool has_slow_link =
+      std::ranges::any_of(arch.links(), [](const arch::Link& link) { return link.latency > 1; });
+  std::vector<SourceFile> files = {
+      from_template("synapse_pkg.sv", "@DECLARATIONS@", package_declarations(arch))};
+  for (const auto& [name, text] : kModules) {
+    if (name.ends_with(".sv") && (has_slow_link || name != "synapse_link.sv")) {
+      files.push_back({std::string(name), std::string(text)});
+    }
+  }
+  files.push_back(from_template("synapse_top.sv", "@ARRAY@", array_instances(arch)));
+  return files;
+}
+
+void write_rtl(const arch::Architecture& arch, const fs::path& folder, bool overwrite) {
+  const std::vector<SourceFile> files = folder_contents(arch);
+  if (!overwrite) refuse_to_overwrite_edits(folder, files);
+  for (const SourceFile& file : files) write_file(folder / file.name, file.text);
+}
+
+fs::path architecture_file(const fs::path& folder) {
+  for (const char* name : {kArchitectureFile, kFileList}) {
+    std::error_code error;
+    if (!fs::is_regular_file(folder / name, error)) {
+      throw UserError("{} has no {}; name a folder that `synapse rtl -o` wrote", folder.string(),
+                      name);
+    }
+  }
+  return folder / kArchitectureFile;
+}
+
+}  // namespace synapse::rtl

@@ -1,0 +1,42 @@
+// The `add`, `mul`, `logic` and `shift` units. Any other opcode gives 0.
+module synapse_alu #(
+    parameter logic [63:0] Opcodes = '1
+) (
+    input  synapse_pkg::opcode_t opcode_i,
+    input  logic [31:0]          a_i, b_i, c_i,
+    output logic [31:0]          value_o
+);
+  localparam bit HasAdd = Opcodes[synapse_pkg::OpAdd];
+  localparam bit HasLogic = Opcodes[synapse_pkg::OpAnd];
+  localparam bit HasShift = Opcodes[synapse_pkg::OpShl];
+
+  logic [31:0] product;
+
+  if (Opcodes[synapse_pkg::OpMul]) begin : gen_mul
+    synapse_mul u_mul (
+        .a_i(opcode_i == synapse_pkg::OpMac ? c_i : a_i), .b_i, .product_o(product)
+    );
+  end else begin : gen_no_mul
+    logic unused_c;
+    assign unused_c = ^c_i;
+    assign product = '0;
+  end
+
+  always_comb begin
+    value_o = '0;
+    case (opcode_i)
+      synapse_pkg::OpMov:  value_o = a_i;
+      synapse_pkg::OpMul:  value_o = product;
+      synapse_pkg::OpMac:  if (HasAdd) value_o = a_i + product;
+      synapse_pkg::OpAdd:  if (HasAdd) value_o = a_i + b_i;
+      synapse_pkg::OpSub:  if (HasAdd) value_o = a_i - b_i;
+      synapse_pkg::OpAnd:  if (HasLogic) value_o = a_i & b_i;
+      synapse_pkg::OpOr:   if (HasLogic) value_o = a_i | b_i;
+      synapse_pkg::OpXor:  if (HasLogic) value_o = a_i ^ b_i;
+      synapse_pkg::OpShl:  if (HasShift) value_o = a_i << b_i[4:0];
+      synapse_pkg::OpLshr: if (HasShift) value_o = a_i >> b_i[4:0];
+      synapse_pkg::OpAshr: if (HasShift) value_o = $signed(a_i) >>> b_i[4:0];
+      default: ;
+    endcase
+  end
+endmodule

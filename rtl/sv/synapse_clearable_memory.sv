@@ -1,0 +1,36 @@
+// A memory that reads as zero from one cycle after `clear_i` until an entry is written again.
+// A flop for each entry remembers that, so the entries need no reset. An index past the end reads
+// zero and writes nothing.
+module synapse_clearable_memory #(
+    parameter int Width = 1,
+    parameter int Depth = 1,
+    parameter int IndexBits = 1
+) (
+    input  logic                 clk_i,
+    input  logic                 clear_i,
+    input  logic                 write_i,
+    input  logic [IndexBits-1:0] write_index_i,
+    input  logic [Width-1:0]     write_data_i,
+    input  logic                 read_i,
+    input  logic [IndexBits-1:0] read_index_i,
+    output logic [Width-1:0]     read_data_o
+);
+  localparam int EntryBits = Depth > 1 ? $clog2(Depth) : 1;
+
+  logic [Width-1:0] entries_q[Depth];
+  logic [Depth-1:0] written_q;
+  logic [EntryBits-1:0] write_entry, read_entry;
+  logic writes;
+
+  assign write_entry = write_index_i[EntryBits-1:0];
+  assign read_entry = read_index_i[EntryBits-1:0];
+  assign writes = write_i && 32'(write_index_i) < Depth;
+  assign read_data_o =
+      read_i && 32'(read_index_i) < Depth && written_q[read_entry] ? entries_q[read_entry] : '0;
+
+  always_ff @(posedge clk_i) begin
+    if (writes) entries_q[write_entry] <= write_data_i;
+    if (clear_i) written_q <= '0;
+    else if (writes) written_q[write_entry] <= 1'b1;
+  end
+endmodule

@@ -1,0 +1,55 @@
+// Gives each of a tile's sinks the word that its source code names. The unit's operands are the
+// early sinks: they read `result` as empty, so that no path loops through the unit.
+module synapse_crossbar #(
+    parameter int Early = 1,
+    parameter int Late = 1
+) (
+    input  logic [31:0]                                             immediate_i,
+    input  synapse_pkg::word_t                                      result_i, quotient_i,
+    input  synapse_pkg::word_t                                      stationary_i, shadow_i,
+    input  logic                                                    swap_i,
+    input  synapse_pkg::source_t                                    tapped_i,
+    input  logic [synapse_pkg::LoadPorts*synapse_pkg::WordBits-1:0] loaded_i,
+    input  logic [synapse_pkg::Ports*synapse_pkg::WordBits-1:0]     inputs_i,
+    input  logic [synapse_pkg::Files*synapse_pkg::WordBits-1:0]     files_i,
+    input  logic [Early*synapse_pkg::SourceBits-1:0]                early_codes_i,
+    output logic [Early*synapse_pkg::WordBits-1:0]                  early_o,
+    input  logic [Late*synapse_pkg::SourceBits-1:0]                 late_codes_i,
+    output logic [Late*synapse_pkg::WordBits-1:0]                   late_o
+);
+  localparam int W = synapse_pkg::WordBits;
+  localparam int S = synapse_pkg::SourceBits;
+  localparam int FirstLoad = 32'(synapse_pkg::SourceLoad0);
+  localparam int FirstInput = 32'(synapse_pkg::SourceInput);
+  localparam int FirstFile = FirstInput + synapse_pkg::Ports;
+
+  // Every source but `tap` and `result`, which are made from these.
+  logic [W-1:0] words[1 << S];
+  logic [W-1:0] tap;
+
+  always_comb begin
+    for (int code = 0; code < 1 << S; code++) words[code] = '0;
+    words[synapse_pkg::SourceZero] = {1'b1, 32'd0};
+    words[synapse_pkg::SourceImmediate] = {1'b1, immediate_i};
+    words[synapse_pkg::SourceQuotient] = quotient_i;
+    words[synapse_pkg::SourceStationary] = swap_i ? shadow_i : stationary_i;
+    for (int i = 0; i < synapse_pkg::LoadPorts; i++) words[FirstLoad+i] = loaded_i[i*W+:W];
+    for (int i = 0; i < synapse_pkg::Ports; i++) words[FirstInput+i] = inputs_i[i*W+:W];
+    for (int i = 0; i < synapse_pkg::Files; i++) words[FirstFile+i] = files_i[i*W+:W];
+  end
+
+  assign tap = swap_i ? shadow_i : words[tapped_i];
+
+  for (genvar sink = 0; sink < Early; sink++) begin : gen_early
+    logic [S-1:0] code;
+    assign code = early_codes_i[sink*S+:S];
+    assign early_o[sink*W+:W] = code == synapse_pkg::SourceTap ? tap : words[code];
+  end
+
+  for (genvar sink = 0; sink < Late; sink++) begin : gen_late
+    logic [S-1:0] code;
+    assign code = late_codes_i[sink*S+:S];
+    assign late_o[sink*W+:W] = code == synapse_pkg::SourceResult ? result_i
+        : code == synapse_pkg::SourceTap ? tap : words[code];
+  end
+endmodule

@@ -1,0 +1,116 @@
+// Moves transfers between main memory and the scratchpad, the array's configuration or the program.
+//
+// One walker offers beats to main memory. A second one repeats the walk as the answers come back,
+// so any number of beats may be in flight.
+module synapse_dma #(
+    parameter int Lanes = synapse_pkg::DmaLanes
+) (
+    input  logic                     clk_i,
+    input  logic                     rst_ni,
+    input  logic                     issue_i,
+    input  synapse_pkg::transfer_t   transfer_i,
+    output logic                     full_o,
+    output logic                     idle_o,
+    // The kind of the oldest incomplete transfer, and whether this cycle has its last answer.
+    output logic [2:0]               oldest_kind_o,
+    output logic                     completes_o,
+    output logic                     configuring_o,
+    output logic [2:0]               offered_kind_o,
+    output logic                     mem_valid_o,
+    input  logic                     mem_ready_i,
+    output logic                     mem_write_o,
+    output logic [31:0]              mem_address_o,
+    output logic [15:0]              mem_words_o,
+    output logic                     mem_run_ends_o,
+    input  logic                     mem_answer_i,
+    input  logic [Lanes*32-1:0]      mem_rdata_i,
+    // The beat that is answered next, and its words with zeros after them.
+    output logic [31:0]              answer_address_o,
+    output logic [Lanes*32-1:0]      answer_data_o,
+    output synapse_pkg::local_beat_t scratchpad_beat_o,
+    output logic                     scratchpad_write_o
+);
+  localparam int CountBits = $clog2(synapse_pkg::DmaQueueDepth + 1);
+
+  synapse_pkg::transfer_t offered, oldest;
+  synapse_pkg::local_beat_t offered_beat, answered_beat;
+  // Transfers other than stores that await answers, and incomplete `configure`s and `bind`s.
+  logic [CountBits-1:0] incoming_q, configuring_q;
+  logic can_offer, accepted, offer_ends, last_offer, last_answer, fills_scratchpad;
+  logic issues_config, completes_config;
+  logic [31:0] unused_main_address;
+  logic unused_run_ends;
+
+  synapse_dma_queue #(.Width($bits(transfer_i)), .Depth(synapse_pkg::DmaQueueDepth)) u_queue (
+      .clk_i, .rst_ni, .push_i(issue_i), .entry_i(transfer_i), .full_o,
+      .can_offer_o(can_offer), .offered_o(offered), .offer_ends_i(offer_ends),
+      .empty_o(idle_o), .oldest_o(oldest), .complete_i(completes_o)
+  );
+  synapse_dma_walker u_offers (
+      .clk_i, .rst_ni, .transfer_i(offered), .advance_i(accepted), .main_address_o(mem_address_o),
+      .beat_o(offered_beat), .run_ends_o(mem_run_ends_o), .transfer_ends_o(last_offer)
+  );
+  synapse_dma_walker u_answers (
+      .clk_i, .rst_ni, .transfer_i(oldest), .advance_i(mem_answer_i),
+      .main_address_o(unused_main_address), .beat_o(answered_beat), .run_ends_o(unused_run_ends),
+      .transfer_ends_o(last_answer)
+  );
+
+  assign offered_kind_o = offered.kind;
+  assign mem_write_o = offered.kind == synapse_pkg::TransferStore;
+  assign mem_valid_o = can_offer && (!mem_write_o || incoming_q == '0);
+  assign mem_words_o = offered.kind == synapse_pkg::TransferFill ? '0 : offered_beat.words;
+  assign accepted = mem_valid_o && mem_ready_i;
+  assign offer_ends = accepted && last_offer;
+
+  assign oldest_kind_o = oldest.kind;
+  assign completes_o = mem_answer_i && last_answer;
+  assign answer_address_o = answered_beat.address;
+  assign fills_scratchpad =
+      oldest.kind == synapse_pkg::TransferLoad || oldest.kind == synapse_pkg::TransferFill;
+  assign scratchpad_write_o = mem_answer_i && fills_scratchpad;
+
+  always_comb begin
+    answer_data_o = '0;
+    if (mem_answer_i && oldest.kind != synapse_pkg::TransferFill) begin
+      for (int lane = 0; lane < Lanes; lane++) begin
+        if (lane < 32'(answered_beat.words)) answer_data_o[lane*32+:32] = mem_rdata_i[lane*32+:32];
+      end
+    end
+  end
+
+  // A store waits for all incoming words, so one port of each bank serves both directions.
+  always_comb begin
+    scratchpad_beat_o = '0;
+    if (mem_valid_o && mem_write_o) scratchpad_beat_o = offered_beat;
+    else if (!idle_o && fills_scratchpad) scratchpad_beat_o = answered_beat;
+  end
+
+  assign configuring_o = configuring_q != '0;
+  assign issues_config = issue_i && (transfer_i.kind == synapse_pkg::TransferConfigure
+      || transfer_i.kind == synapse_pkg::TransferBind);
+  assign completes_config = completes_o
+      && (oldest.kind == synapse_pkg::TransferConfigure || oldest.kind == synapse_pkg::TransferBind);
+
+  always_ff @(posedge clk_i) begin
+    if (!rst_ni) begin
+      incoming_q <= '0;
+      configuring_q <= '0;
+    end else begin
+      incoming_q <= incoming_q + CountBits'(offer_ends && !mem_write_o)
+          - CountBits'(completes_o && oldest.kind != synapse_pkg::TransferStore);
+      configuring_q <= configuring_q + CountBits'(issues_config) - CountBits'(completes_config);
+    end
+  end
+
+`ifndef SYNTHESIS
+  always_ff @(posedge clk_i) begin
+    if (rst_ni) begin
+      IssueFindsRoom : assert (!(issue_i && full_o));
+      AnswerHasTransfer : assert (!(mem_answer_i && idle_o));
+      BeatFitsLanes : assert (!mem_valid_o || 32'(offered_beat.words) - 1 < Lanes);
+      BankPortHasOneUser : assert (!(scratchpad_write_o && mem_valid_o && mem_write_o));
+    end
+  end
+`endif
+endmodule

@@ -1,0 +1,36 @@
+// A rotating register file with one read and one write in each step. It is empty between launches.
+module synapse_register_file #(
+    parameter int Depth = 8
+) (
+    input  logic                       clk_i,
+    input  logic                       busy_i,
+    input  logic                       step_i,
+    input  logic                       wave_ends_i,
+    input  synapse_pkg::file_control_t control_i,
+    input  synapse_pkg::word_t         write_i,
+    output synapse_pkg::word_t         read_o
+);
+  localparam int Bits = $clog2(Depth) + 1;
+  localparam logic [Bits-1:0] Cells = Bits'(Depth);
+
+  logic [Bits-1:0] rotation_q, write_sum, read_sum;
+  logic has_source;
+
+  assign write_sum = Bits'(control_i.write_index) + rotation_q;
+  assign read_sum = Bits'(control_i.read_index) + rotation_q;
+  assign has_source =
+      control_i.write != synapse_pkg::SourceNone && 32'(control_i.write) < synapse_pkg::Sources;
+
+  always_ff @(posedge clk_i) begin
+    if (!busy_i) rotation_q <= '0;
+    else if (wave_ends_i) rotation_q <= rotation_q == Cells - 1'b1 ? '0 : rotation_q + 1'b1;
+  end
+
+  synapse_clearable_memory #(.Width(synapse_pkg::WordBits), .Depth(Depth), .IndexBits(Bits)) u_cells (
+      .clk_i, .clear_i(!busy_i),
+      .write_i(step_i && has_source && 32'(control_i.write_index) < Depth),
+      .write_index_i(write_sum < Cells ? write_sum : write_sum - Cells), .write_data_i(write_i),
+      .read_i(32'(control_i.read_index) < Depth),
+      .read_index_i(read_sum < Cells ? read_sum : read_sum - Cells), .read_data_o(read_o)
+  );
+endmodule

@@ -1,0 +1,122 @@
+#include <fmt/core.h>
+
+#include "rtl/generator.h"
+#include "rtl/ports.h"
+
+namespace synapse::rtl {
+namespace {
+
+std::string tile_name(const arch::Tile& tile) {
+  return fmt::format("tile_x{}_y{}", tile.at.x, tile.at.y);
+}
+
+std::string sent_word(const arch::Architecture& arch, const arch::Link& link) {
+  return fmt::format("{}_outputs[{}*W+:W]", tile_name(arch.tile(link.from)), link.from_port);
+}
+
+std::string received_word(const arch::Architecture& arch, const arch::Link& link) {
+  return link.latency == 1 ? sent_word(arch, link) : fmt::format("link_{}", link.neura_id);
+}
+
+std::string link_instance(const arch::Architecture& arch, const arch::Link& link) {
+  return fmt::format(R"(  logic [W-1:0] {0};
+  synapse_link #(.Latency({1})) u_{0} (
+      .clk_i, .busy_i(busy), .step_i(step), .word_i({2}), .word_o({0})
+  );
+
+)",
+                     received_word(arch, link), link.latency, sent_word(arch, link));
+}
+
+std::string input_words(const arch::Architecture& arch, const arch::Tile& tile) {
+  std::string words;
+  for (int port = arch.ports() - 1; port >= 0; --port) {
+    words += "\n          ";
+    words += port < std::ssize(tile.inputs) ? received_word(arch, arch.link(tile.inputs[port]))
+                                            : "W'(0)";
+    if (port > 0) words += ",";
+  }
+  return words;
+}
+
+/// `position` counts the memory tiles before this one, which is their order at the banks.
+std::string memory_connections(int position) {
+  return fmt::format(R"(.parameters_i(parameters), .load_valid_o(load_valid[{0}+:{1}]),
+      .load_cell_o(load_cell[{0}*C+:{1}*C]), .load_data_i(load_data[{0}*32+:{1}*32]),
+      .store_valid_o(store_valid[{2}]), .store_kind_o(store_kind[{2}*S+:S]),
+      .store_cell_o(store_cell[{2}*C+:C]), .store_data_o(store_data[{2}*32+:32]))",
+                     position * arch::kLoadPorts, arch::kLoadPorts, position);
+}
+
+std::string no_memory_wires(const arch::Tile& tile) {
+  return fmt::format("  logic [{1}*C+{1}+S+C+32:0] unused_{0}_memory;\n", tile_name(tile),
+                     arch::kLoadPorts);
+}
+
+std::string no_memory_connections(const arch::Tile& tile) {
+  return fmt::format(R"(.parameters_i('0), .load_data_i('0), .store_valid_o({0}[0]),
+      .store_data_o({0}[1+:32]), .store_kind_o({0}[33+:S]),
+      .store_cell_o({0}[33+S+:C]), .load_valid_o({0}[33+S+C+:{1}]),
+      .load_cell_o({0}[33+S+C+{1}+:{1}*C]))",
+                     "unused_" + tile_name(tile) + "_memory", arch::kLoadPorts);
+}
+
+std::string tile_instance(const arch::Architecture& arch, const arch::Tile& tile,
+                          const std::string& memory) {
+  const std::uint64_t opcodes =
+      opcode_set([&](const arch::Operation& operation) { return tile.supports(operation.opcode); });
+  return fmt::format(R"(  synapse_tile #(
+      .Opcodes(64'h{:016x}), .Files({}), .FileDepth({}), .HasMemory(1'b{:d}), .HasIndex(1'b{:d})
+  ) {} (
+      .clk_i, .id_i(16'd{}), .config_i(config_write), .busy_i(busy), .step_i(step),
+      .wave_ends_i(wave_ends), .slot_i(slot), .history_i(history),
+      .inputs_i({{{}
+      }}),
+      .outputs_o({}_outputs),
+      {}
+  );
+
+)",
+                     opcodes, tile.register_files, tile.file_depth, tile.has_memory(),
+                     tile.has_indexed_memory(), instance_name(tile), index(tile.id),
+                     input_words(arch, tile), tile_name(tile), memory);
+}
+
+std::string output_wires(const arch::Architecture& arch, const arch::Tile& tile) {
+  const int used = static_cast<int>(tile.outputs.size());
+  std::string text = fmt::format("  logic [{}*W-1:0] {}_outputs;\n", arch.ports(), tile_name(tile));
+  if (used == arch.ports()) return text;
+  return text + fmt::format(
+                    "  logic unused_{0}_outputs;\n"
+                    "  assign unused_{0}_outputs = ^{0}_outputs[{1}*W+:{2}*W];\n",
+                    tile_name(tile), used, arch.ports() - used);
+}
+
+constexpr const char* kNoMemoryTiles = R"(  logic unused_memory;
+  assign unused_memory = ^{parameters, load_data};
+  assign {load_valid, load_cell, store_valid, store_kind, store_cell, store_data} = '0;
+)";
+
+}  // namespace
+
+std::string instance_name(const arch::Tile& tile) { return "u_" + tile_name(tile); }
+
+std::string array_instances(const arch::Architecture& arch) {
+  std::string text;
+  for (const arch::Tile& tile : arch.tiles()) text += output_wires(arch, tile);
+  text += "\n";
+  for (const arch::Link& link : arch.links()) {
+    if (link.latency > 1) text += link_instance(arch, link);
+  }
+  int memory_tiles = 0;
+  for (const arch::Tile& tile : arch.tiles()) {
+    if (tile.has_memory()) {
+      text += tile_instance(arch, tile, memory_connections(memory_tiles++));
+    } else {
+      text += no_memory_wires(tile) + tile_instance(arch, tile, no_memory_connections(tile));
+    }
+  }
+  return memory_tiles == 0 ? text + kNoMemoryTiles : text;
+}
+
+}  // namespace synapse::rtl

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstdint>
+
+// The boundary between Synapse and a Verilated build, which is a shared library. Both sides compile
+// this header, and no exception crosses it.
+namespace synapse::sim {
+
+/// The ports of `synapse_top`.
+struct Pins {
+  std::uint8_t* rst_n;
+  std::uint8_t* start;
+  std::uint32_t* boot_address;
+  std::uint32_t* command_count;
+  const std::uint8_t* status;
+  const std::uint32_t* position;
+  const std::uint8_t* executes;
+  const std::uint8_t* step;
+  const std::uint8_t* slot;
+  const std::uint32_t* counters;
+  const std::uint8_t* mem_valid;
+  std::uint8_t* mem_ready;
+  const std::uint8_t* mem_write;
+  const std::uint32_t* mem_address;
+  const std::uint16_t* mem_words;
+  const std::uint8_t* mem_run_ends;
+  const std::uint32_t* mem_wdata;
+  std::uint8_t* mem_answer;
+  std::uint32_t* mem_rdata;
+  int lanes;  ///< The words of `mem_wdata` and of `mem_rdata`.
+};
+
+/// A signal's bits, lowest first; null where there is no such signal.
+struct SignalView {
+  const std::uint8_t* bytes = nullptr;
+  int bits = 0;
+};
+
+class Bridge {
+ public:
+  virtual ~Bridge() = default;
+  virtual Pins pins() = 0;
+  /// Runs one clock cycle. Returns what stopped the simulation, such as an assertion, or null.
+  virtual const char* tick() = 0;
+  /// Only the signals that synapse.vlt makes public can be found.
+  virtual SignalView find(const char* scope, const char* name) = 0;
+  /// These three need a build with that feature. A waveform's times are half cycles.
+  virtual bool open_waveform(const char* /*path*/, std::uint64_t /*cycle*/) { return false; }
+  virtual void close_waveform() {}
+  virtual void write_coverage(const char* /*path*/) {}
+};
+
+/// The library's one symbol. A seed of 0 powers up with zeros.
+using MakeBridge = Bridge*(std::uint32_t power_up_seed);
+inline constexpr const char* kMakeBridge = "synapse_make_bridge";
+
+}  // namespace synapse::sim
