@@ -43,9 +43,11 @@ struct Item {
 };
 
 /// Distributes the statements over nests, as far as the dependences allow. With a schedule, the
-/// loops are that schedule's; without one, they may be interchanged where that helps.
+/// loops are that schedule's, and what it fuses stays fused. With an architecture, statements also
+/// stay together where they fit it and that pays.
 std::vector<Item> split_into_nests(const ir::Kernel& kernel,
-                                   const std::optional<isl::schedule>& schedule = std::nullopt);
+                                   const std::optional<isl::schedule>& schedule = std::nullopt,
+                                   const arch::Architecture* arch = nullptr);
 
 struct MappedNest {
   /// Its loops are the nest's, in order; an unrolled one has fewer iterations, each of which does
@@ -54,8 +56,8 @@ struct MappedNest {
   std::vector<int> unroll;
   /// By loop: whether a launch may cover only a part of it. A shared loop always may.
   std::vector<bool> splittable;
-  /// Whether blocks of the unshared loops may run in any order of those loops. If not, they must
-  /// keep the iterations' order.
+  /// Whether blocks of the unshared loops may run in any order of those loops. If not, each launch
+  /// must be a contiguous range of the iterations, and the launches must keep their order.
   bool permutable = false;
 };
 

@@ -1,0 +1,164 @@
+#include "compiler/loops/affine.h"
+
+#include <isl/constraint.h>
+
+#include <algorithm>
+#include <memory>
+
+#include "compiler/poly/context.h"
+
+namespace synapse::loops {
+namespace {
+
+Affine trimmed(Affine affine) {
+  while (!affine.coefficients.empty() && affine.coefficients.back() == 0) {
+    affine.coefficients.pop_back();
+  }
+  return affine;
+}
+
+std::optional<Affine> one_piece(const isl::pw_aff& function) {
+  if (isl_pw_aff_n_piece(function.get()) != 1) return std::nullopt;
+  std::optional<Affine> found;
+  function.foreach_piece(
+      [&](const isl::set&, const isl::multi_aff& piece) { found = to_affine(piece.at(0)); });
+  return found;
+}
+
+}  // namespace
+
+Affine term(int loop, std::int64_t coefficient, std::int64_t constant) {
+  Affine affine{constant, std::vector<std::int64_t>(loop + 1)};
+  affine.coefficients[loop] = coefficient;
+  return trimmed(affine);
+}
+
+Affine combine(Affine a, const Affine& b, std::int64_t factor) {
+  a.constant += factor * b.constant;
+  a.coefficients.resize(std::max(a.coefficients.size(), b.coefficients.size()));
+  for (std::size_t loop = 0; loop < b.coefficients.size(); ++loop) {
+    a.coefficients[loop] += factor * b.coefficients[loop];
+  }
+  return trimmed(a);
+}
+
+std::optional<Affine> to_affine(const isl::aff& function) {
+  isl_aff* raw = function.get();
+  if (!isl::manage(isl_aff_get_denominator_val(raw)).is_one()) return std::nullopt;
+  for (int div = 0; div < isl_aff_dim(raw, isl_dim_div); ++div) {
+    const isl::val factor = isl::manage(isl_aff_get_coefficient_val(raw, isl_dim_div, div));
+    if (!factor.is_zero()) return std::nullopt;
+  }
+  Affine affine{function.constant_val().num_si()};
+  for (int dim = 0; dim < isl_aff_dim(raw, isl_dim_in); ++dim) {
+    affine.coefficients.push_back(
+        isl::manage(isl_aff_get_coefficient_val(raw, isl_dim_in, dim)).num_si());
+  }
+  return trimmed(affine);
+}
+
+std::optional<Affine> to_affine(const isl::pw_aff& function, const isl::set& domain) {
+  // Simplifying also substitutes the domain's equalities, which would hide a loop of one iteration.
+  if (auto plain = one_piece(function)) return plain;
+  return one_piece(function.intersect_domain(domain).coalesce().gist(domain));
+}
+
+isl::aff to_aff(const Affine& affine, const isl::space& domain) {
+  const isl::multi_aff indices = domain.identity_multi_aff_on_domain();
+  isl::aff sum = domain.zero_aff_on_domain().add_constant(affine.constant);
+  for (int loop = 0; loop < std::ssize(affine.coefficients); ++loop) {
+    sum = sum.add(indices.at(loop).scale(affine.coefficients[loop]));
+  }
+  return sum;
+}
+
+Interval interval(const Affine& affine, const Loops& loops) {
+  Interval range{affine.constant, affine.constant};
+  for (std::size_t loop = 0; loop < affine.coefficients.size(); ++loop) {
+    const std::int64_t last =
+        std::max<std::int64_t>(interval(loops[loop].extent, loops).high, 1) - 1;
+    (affine.coefficients[loop] < 0 ? range.low : range.high) += affine.coefficients[loop] * last;
+  }
+  return range;
+}
+
+Interval interval(const isl::pw_aff& function, const isl::set& domain) {
+  const isl::pw_aff restricted = function.intersect_domain(domain);
+  return {restricted.min_multi_val().at(0).num_si(), restricted.max_multi_val().at(0).num_si()};
+}
+
+isl::set iterations(const Loops& loops) {
+  const isl::space space = isl::space::unit(poly::context()).add_unnamed_tuple(loops.size());
+  isl::set points = space.universe_set();
+  for (int loop = 0; loop < std::ssize(loops); ++loop) {
+    const isl::aff index = to_aff(term(loop), space);
+    points = points.intersect(index.ge_set(space.zero_aff_on_domain()))
+                 .intersect(index.lt_set(to_aff(loops[loop].extent, space)));
+  }
+  return points;
+}
+
+double evaluate(const Affine& affine, const std::vector<double>& indices) {
+  auto value = static_cast<double>(affine.constant);
+  for (std::size_t loop = 0; loop < affine.coefficients.size(); ++loop) {
+    value += static_cast<double>(affine.coefficients[loop]) * indices[loop];
+  }
+  return value;
+}
+
+std::vector<double> middle(const Loops& loops) {
+  std::vector<double> indices;
+  for (const tilearray::Loop& loop : loops) {
+    indices.push_back(std::max(evaluate(loop.extent, indices) - 1, 0.0) / 2);
+  }
+  return indices;
+}
+
+double trip_count(const Loops& loops, int first) {
+  const std::vector<double> indices = middle(loops);
+  double count = 1;
+  for (std::size_t loop = first; loop < loops.size(); ++loop) count *= 2 * indices[loop] + 1;
+  return count;
+}
+
+std::vector<Constraint> constraints(const isl::basic_set& set) {
+  const std::unique_ptr<isl_constraint_list, decltype(&isl_constraint_list_free)> list(
+      isl_basic_set_get_constraint_list(set.get()), isl_constraint_list_free);
+  std::vector<Constraint> found;
+  for (int at = 0; at < isl_constraint_list_size(list.get()); ++at) {
+    const std::unique_ptr<isl_constraint, decltype(&isl_constraint_free)> constraint(
+        isl_constraint_list_get_at(list.get(), at), isl_constraint_free);
+    found.push_back({isl::manage(isl_constraint_get_aff(constraint.get())),
+                     isl_constraint_is_equality(constraint.get()) == isl_bool_true});
+  }
+  return found;
+}
+
+std::vector<isl::basic_set> convex_parts(const isl::set& set) {
+  std::vector<isl::basic_set> parts;
+  isl::manage(isl_set_compute_divs(set.coalesce().release()))
+      .foreach_basic_set([&](const isl::basic_set& part) { parts.push_back(part); });
+  return parts;
+}
+
+isl::set leading(const isl::set& set, int count) {
+  return isl::manage(isl_set_project_out(set.copy(), isl_dim_set, count, set.tuple_dim() - count));
+}
+
+ir::Statement reindex(ir::Statement statement, const isl::pw_multi_aff& instance,
+                      const isl::set& domain) {
+  const auto rewrite = [&](ir::Access& access) {
+    for (ir::Subscript& subscript : access.subscripts) {
+      if (subscript.affine) subscript.affine = subscript.affine->pullback(instance);
+    }
+  };
+  for (ir::Op& op : statement.ops) {
+    if (op.index) op.index = op.index->pullback(instance);
+    rewrite(op.access);
+  }
+  rewrite(statement.target);
+  statement.domain = domain;
+  return statement;
+}
+
+}  // namespace synapse::loops

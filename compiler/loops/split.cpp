@@ -1,0 +1,169 @@
+#include <algorithm>
+#include <map>
+
+#include "arch/error.h"
+#include "compiler/loops/accumulation.h"
+#include "compiler/loops/nest.h"
+#include "compiler/loops/support.h"
+#include "compiler/loops/timeline.h"
+#include "compiler/poly/dependence.h"
+
+namespace synapse::loops {
+namespace {
+
+using Reachability = std::vector<std::vector<bool>>;
+
+void close_transitively(Reachability& reaches) {
+  for (std::size_t via = 0; via < reaches.size(); ++via) {
+    for (std::vector<bool>& from : reaches) {
+      if (!from[via]) continue;
+      for (std::size_t to = 0; to < from.size(); ++to) from[to] = from[to] || reaches[via][to];
+    }
+  }
+}
+
+/// The strongly connected components in a topological order, and otherwise in the pieces' order.
+std::vector<Timeline> components(const Timeline& timeline, const Reachability& reaches) {
+  const std::size_t count = timeline.pieces.size();
+  std::vector<bool> placed(count);
+  const auto is_ready = [&](std::size_t piece) {
+    for (std::size_t other = 0; other < count; ++other) {
+      if (!placed[other] && reaches[other][piece] && !reaches[piece][other]) return false;
+    }
+    return !placed[piece];
+  };
+  std::vector<Timeline> found;
+  for (std::size_t piece = 0; piece < count; ++piece) {
+    if (!is_ready(piece)) continue;
+    Timeline& component = found.emplace_back(Timeline{.loops = timeline.loops});
+    for (std::size_t other = 0; other < count; ++other) {
+      if (other != piece && !(reaches[piece][other] && reaches[other][piece])) continue;
+      component.pieces.push_back(timeline.pieces[other]);
+      placed[other] = true;
+    }
+    piece = -1;  // An earlier piece may be ready now.
+  }
+  return found;
+}
+
+class Splitter {
+ public:
+  Splitter(const ir::Kernel& kernel, bool keep_fused)
+      : kernel_(kernel), reasons_(host_reasons(kernel)), keep_fused_(keep_fused) {
+    poly::pairs(poly::dependences(kernel)).foreach_map([&](const isl::map& pairs) {
+      dependences_[{pairs.domain_tuple_id().name(), pairs.range_tuple_id().name()}] = pairs;
+    });
+  }
+
+  bool needs_host() const {
+    return std::ranges::any_of(reasons_, [](const std::string& reason) { return !reason.empty(); });
+  }
+
+  std::vector<Item> split(const Timeline& timeline) const {
+    std::vector<Item> items;
+    std::optional<Timeline> last_nest;
+    for (const Timeline& component : components(timeline, reachability(timeline))) {
+      if (std::optional<HostPart> part = host_part(component)) {
+        items.push_back({*part});
+        last_nest.reset();
+      } else if (std::optional<Nest> fused = fuse(last_nest, component)) {
+        items.back() = {*fused};
+      } else {
+        items.push_back(place(component));
+        last_nest = component;
+      }
+    }
+    return items;
+  }
+
+ private:
+  /// Whether `to` depends on `from` within one iteration of the `depth` open loops.
+  bool depends(const Piece& from, const Piece& to, int depth) const {
+    const auto pairs = dependences_.find(
+        {kernel_.statements[from.statement].name, kernel_.statements[to.statement].name});
+    if (pairs == dependences_.end()) return false;
+    return !pairs->second.is_disjoint(
+        indices_of(from, depth).apply_range(indices_of(to, depth).reverse()));
+  }
+
+  Reachability reachability(const Timeline& timeline) const {
+    Reachability reaches;
+    for (const Piece& from : timeline.pieces) {
+      std::vector<bool>& row = reaches.emplace_back();
+      for (const Piece& to : timeline.pieces) {
+        row.push_back(&from != &to && depends(from, to, static_cast<int>(timeline.loops.size())));
+      }
+    }
+    close_transitively(reaches);
+    return reaches;
+  }
+
+  std::optional<HostPart> host_part(const Timeline& component) const {
+    HostPart part;
+    for (const Piece& piece : component.pieces) {
+      part.statements.push_back(piece.name);
+      if (part.reason.empty()) part.reason = reasons_[piece.statement];
+    }
+    if (part.reason.empty()) return std::nullopt;
+    return part;
+  }
+
+  std::optional<Nest> perfect_nest(Timeline timeline) const {
+    Nest nest{.shared = static_cast<int>(timeline.loops.size())};
+    if (std::optional<Loops> loops = own_loops(kernel_, timeline)) {
+      nest.loops = *loops;
+      nest.statements = {kernel_.statements[timeline.pieces[0].statement]};
+    } else {
+      while (open_loop(kernel_, timeline)) {
+      }
+      std::optional<std::vector<ir::Statement>> body = loop_body(kernel_, timeline);
+      if (!body) return std::nullopt;
+      nest.loops = timeline.loops;
+      nest.statements = *body;
+    }
+    nest.name = kernel_.name + "." + nest.statements.back().name;
+    return nest;
+  }
+
+  /// One nest of both, where they shared their loops and that is to be kept; it joins `earlier`.
+  std::optional<Nest> fuse(std::optional<Timeline>& earlier, const Timeline& later) const {
+    if (!earlier || !keep_fused_) return std::nullopt;
+    Timeline both = *earlier;
+    both.pieces.insert(both.pieces.end(), later.pieces.begin(), later.pieces.end());
+    std::optional<Nest> nest = perfect_nest(both);
+    if (nest) earlier = both;
+    return nest;
+  }
+
+  Item place(Timeline component) const {
+    if (std::optional<Nest> nest = perfect_nest(component)) return {*nest};
+    if (!open_loop(kernel_, component)) {
+      throw InternalError("the schedule of {} breaks a dependence", kernel_.name);
+    }
+    return {Serial{component.loops.back(), split(component)}};
+  }
+
+  const ir::Kernel& kernel_;
+  std::vector<std::string> reasons_;
+  bool keep_fused_;
+  std::map<std::pair<std::string, std::string>, isl::map> dependences_;
+};
+
+}  // namespace
+
+std::vector<Item> split_into_nests(const ir::Kernel& kernel,
+                                   const std::optional<isl::schedule>& schedule,
+                                   const arch::Architecture* /*arch*/) {
+  const Splitter splitter(kernel, schedule.has_value());
+  // The host runs whole statements.
+  const bool by_leaf = !splitter.needs_host();
+  std::vector<Item> items =
+      splitter.split(make_timeline(kernel, schedule.value_or(kernel.order), by_leaf));
+  absorb_zero_fills(kernel, items);
+  if (items.size() == 1) {
+    if (auto* nest = std::get_if<Nest>(&items[0].content)) nest->name = kernel.name;
+  }
+  return items;
+}
+
+}  // namespace synapse::loops
