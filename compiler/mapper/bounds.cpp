@@ -180,12 +180,16 @@ Limit recurrence_limit(const Program& program, const Graph& graph) {
   return slowest_cycle(program, graph, delays);
 }
 
-Limit placement_limit(const Program& program, const Graph& graph, const Fabric& fabric) {
+std::vector<int> least_delays(const Graph& graph, const Fabric& fabric) {
   std::vector<int> delays;
   for (const Edge& edge : graph.edges) {
     delays.push_back(edge.delay(known_travel(graph, edge, fabric)));
   }
-  Limit limit = slowest_cycle(program, graph, delays);
+  return delays;
+}
+
+Limit placement_limit(const Program& program, const Graph& graph, const Fabric& fabric) {
+  Limit limit = slowest_cycle(program, graph, least_delays(graph, fabric));
   std::vector<Demand> demands(fabric.arch().tile_id_count());
   for (const Group& group : graph.groups) {
     if (group.tile) demands[index(*group.tile)].add(group.demand);

@@ -23,6 +23,9 @@ Region whole_array(const arch::Architecture& arch);
 /// Throws UserError where no II can work: a missing unit, too few streams, or no way between tiles.
 void check_feasible(const tilearray::Program& program, const Graph& graph, const Fabric& fabric);
 
+/// By edge: the fewest steps, with the distances between those tiles that the program names.
+std::vector<int> least_delays(const Graph& graph, const Fabric& fabric);
+
 /// Uses divided by supply, over every kind of unit and stream.
 Limit resource_limit(const Graph& graph, const Region& region);
 /// The slowest cycle, if no value had to travel.

@@ -10,7 +10,7 @@ namespace synapse::mapper {
 namespace {
 
 constexpr int kEfforts[] = {1, 1, 2, 2, 4, 4, 8, 8};
-constexpr int kAttemptsWhenPlaced = 3;
+constexpr int kEdgesToRouteWhenPlaced = 1000;
 constexpr int kSmallestCorner = 4;
 
 /// The tiles within `side` of the south-west corner, where the memory tiles are closest together.
@@ -47,8 +47,9 @@ std::vector<Region> regions_to_try(const Graph& graph, const arch::Architecture&
 }
 
 std::optional<Solution> complete(const Graph& graph, const Fabric& fabric,
-                                 std::vector<arch::TileId> tiles, int ii, Random& random) {
-  auto solution = schedule_and_route(graph, fabric, std::move(tiles), ii, random);
+                                 std::vector<arch::TileId> tiles, int ii, bool loose,
+                                 Random& random) {
+  auto solution = schedule_and_route(graph, fabric, std::move(tiles), ii, loose, random);
   return solution && fits_history(*solution, fabric.arch(), ii) ? solution : std::nullopt;
 }
 
@@ -57,8 +58,9 @@ std::optional<Solution> route_as_placed(const Graph& graph, const Fabric& fabric
   std::vector<arch::TileId> tiles;
   for (const Group& group : graph.groups) tiles.push_back(*group.tile);
   Random random(seed);
-  for (int attempt = 0; attempt < kAttemptsWhenPlaced; ++attempt) {
-    if (auto solution = complete(graph, fabric, tiles, ii, random)) return solution;
+  const int attempts = std::clamp<int>(kEdgesToRouteWhenPlaced / (graph.edges.size() + 1), 2, 16);
+  for (int attempt = 0; attempt < attempts; ++attempt) {
+    if (auto solution = complete(graph, fabric, tiles, ii, attempt > 0, random)) return solution;
   }
   return std::nullopt;
 }
@@ -74,7 +76,7 @@ class Attempts {
     const int detours = 2 + static_cast<int>(graph.edges.size()) / 16;
     hopeless_ = !layout || (effort > 1 && layout->violations + layout->congestion > 2 * detours);
     if (!layout || layout->violations > 0 || layout->congestion > detours) return std::nullopt;
-    return complete(graph, fabric, std::move(layout->tiles), ii, random_);
+    return complete(graph, fabric, std::move(layout->tiles), ii, effort > 1, random_);
   }
 
  private:

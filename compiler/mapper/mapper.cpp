@@ -7,6 +7,7 @@
 
 #include "arch/error.h"
 #include "compiler/mapper/bounds.h"
+#include "compiler/mapper/exact.h"
 #include "compiler/mapper/heuristic.h"
 #include "compiler/mapper/verifier.h"
 #include "compiler/tilearray/check.h"
@@ -18,6 +19,8 @@ using tilearray::Program;
 
 /// The deepest control memory that a refusal looks at.
 constexpr int kMostWordsToSuggest = 256;
+constexpr int kMostUndecided = 2;
+constexpr const char* kRoutes = "the routes between its operations";
 
 struct Found {
   int ii = 0;
@@ -53,6 +56,18 @@ std::optional<Found> search(const Graph& graph, const Fabric& fabric, int first,
   return std::nullopt;
 }
 
+/// Looks below the II that was found. Returns whether every II below the final one is refuted.
+bool improve_exactly(const Graph& graph, const Fabric& fabric, int first, int last,
+                     std::optional<Found>& found) {
+  int undecided = 0;
+  for (int ii = first; ii <= (found ? found->ii - 1 : last) && undecided < kMostUndecided; ++ii) {
+    ExactResult result = search_exactly(graph, fabric, ii);
+    if (result.solution) found = {ii, std::move(*result.solution)};
+    undecided += !result.solution && !result.refuted;
+  }
+  return undecided == 0;
+}
+
 [[noreturn]] void refuse(const Program& program, const Graph& graph, const arch::Architecture& arch,
                          const Limit& limit, const MapOptions& options) {
   const int words = arch.control_words();
@@ -60,7 +75,7 @@ std::optional<Found> search(const Graph& graph, const Fabric& fabric, int first,
     throw UserError("found no mapping of '{}' with an II of at most {}", program.name,
                     options.max_ii);
   }
-  const std::string cause = limit.ii > words ? limit.cause : "the routes between its operations";
+  const std::string cause = limit.ii > words ? limit.cause : kRoutes;
   if (std::max(limit.ii, words + 1) > kMostWordsToSuggest) {
     throw UserError("'{}' is too large for the array, because of {}; use more tiles, or split it",
                     program.name, cause);
@@ -71,8 +86,7 @@ std::optional<Found> search(const Graph& graph, const Fabric& fabric, int first,
   if (const auto found = search(graph, Fabric(deeper), std::max(limit.ii, words + 1),
                                 kMostWordsToSuggest, options.seed)) {
     throw UserError(
-        "'{}' needs {} control words, because of {}, but ctrl_mem_items is {}; raise it to {}, or "
-        "use a larger array",
+        "'{}' needs {} control words, because of {}, but ctrl_mem_items is {}; raise it to {}",
         program.name, found->ii, cause, words, found->ii);
   }
   throw UserError(
@@ -144,14 +158,18 @@ Mapped map(Program program, const arch::Architecture& arch, const MapOptions& op
   const int last = std::min(options.max_ii > 0 ? options.max_ii : INT_MAX, arch.control_words());
 
   std::optional<Found> found = search(graph, fabric, limit.ii, last, options.seed);
-  const bool optimal = found && found->ii == limit.ii;
+  const bool refuted = options.exact && improve_exactly(graph, fabric, limit.ii, last, found);
   if (!found) refuse(program, graph, arch, limit, options);
 
   Mapped mapped{std::move(program), make_mapping(graph, std::move(*found))};
-  mapped.mapping.optimal = optimal;
-  mapped.mapping.bounds = bounds;
-  mapped.mapping.bounds.limit =
-      mapped.mapping.ii == limit.ii ? limit.cause : "the routes between its operations";
+  Mapping& mapping = mapped.mapping;
+  mapping.optimal = refuted || mapping.ii == limit.ii;
+  mapping.bounds = bounds;
+  mapping.bounds.limit = mapping.ii == limit.ii ? limit.cause : kRoutes;
+  if (options.exact && mapping.ii > limit.ii) {
+    mapping.bounds.limit +=
+        refuted ? "; the exact mode refuted a smaller II" : "; the exact mode could not decide";
+  }
   if (const auto violation = find_violation(mapped, arch)) {
     throw InternalError("the mapping of '{}' is wrong: {}", mapped.program.name, *violation);
   }

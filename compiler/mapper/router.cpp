@@ -41,8 +41,14 @@ class Router {
     delays_ = shortest_;
   }
 
-  std::optional<Solution> run() {
+  std::optional<Solution> run(bool loose) {
     if (!shortest_.empty() && std::ranges::max(shortest_) >= Fabric::kUnreachable) return {};
+    for (int id = 0; loose && id < edge_count(); ++id) {
+      const Edge& edge = graph_.edges[id];
+      if (edge.routed() && edge.from != edge.to && !graph_.on_cycle(edge)) {
+        delays_[id] += random_.below(4) == 0;
+      }
+    }
     for (int schedules = 0; schedules < kSchedules; ++schedules) {
       auto times = schedule(graph_, solution_.tiles, delays_, ii_, random_);
       if (!times && schedules > 0 && cycles_may_wait_) {
@@ -196,9 +202,9 @@ class Router {
 }  // namespace
 
 std::optional<Solution> schedule_and_route(const Graph& graph, const Fabric& fabric,
-                                           std::vector<arch::TileId> tiles, int ii,
+                                           std::vector<arch::TileId> tiles, int ii, bool loose,
                                            Random& random) {
-  return Router(graph, fabric, std::move(tiles), ii, random).run();
+  return Router(graph, fabric, std::move(tiles), ii, random).run(loose);
 }
 
 }  // namespace synapse::mapper

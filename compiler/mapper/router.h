@@ -11,7 +11,9 @@ namespace synapse::mapper {
 
 /// Schedules and routes a graph whose groups have these tiles. A route that can only avoid the
 /// others by arriving late lengthens its edge, and the graph is scheduled again.
+/// `loose` gives some edges a spare step from the start, for another try after a failure.
 std::optional<Solution> schedule_and_route(const Graph& graph, const Fabric& fabric,
-                                           std::vector<arch::TileId> tiles, int ii, Random& random);
+                                           std::vector<arch::TileId> tiles, int ii, bool loose,
+                                           Random& random);
 
 }  // namespace synapse::mapper

@@ -57,6 +57,22 @@ void check_tensors(const Program& program, std::span<const ir::TensorView> tenso
   }
 }
 
+/// A word, and the load that strayed from its tensor to make it, if one did. The hardware reads
+/// something arbitrary there, which is harmless until it is stored.
+struct Value : Word {
+  std::optional<NodeId> stray;
+};
+
+Value compute(arch::Opcode opcode, const Value& a, const Value& b, const Value& c = {}) {
+  Value result{apply(opcode, a, b, c), a.stray ? a.stray : b.stray};
+  const auto is_plain_zero = [](const Value& value) { return value.bits == 0 && !value.stray; };
+  if (opcode == arch::Opcode::Select) result.stray = (c.bits != 0 ? a : b).stray;
+  if (opcode == arch::Opcode::Phi) result.stray = (a.valid ? a : b).stray;
+  if (opcode == arch::Opcode::And && (is_plain_zero(a) || is_plain_zero(b))) result.stray.reset();
+  if (c.stray) result.stray = c.stray;
+  return result;
+}
+
 /// Holds and drains look ahead within their period, so values are computed on demand and kept.
 class Interpreter {
  public:
@@ -103,37 +119,37 @@ class Interpreter {
   std::int64_t period_end() const { return period_start_ + std::ssize(period_); }
   const Point& point_of(std::int64_t iteration) const { return period_[iteration - period_start_]; }
 
-  Word value(NodeId id, std::int64_t iteration) {
+  Value value(NodeId id, std::int64_t iteration) {
     if (iteration < 0 || iteration >= period_end()) return {};
     while (oldest_ + std::ssize(values_) <= iteration) values_.emplace_back(program_.nodes.size());
-    std::optional<Word>& known = values_[iteration - oldest_][index(id)];
+    std::optional<Value>& known = values_[iteration - oldest_][index(id)];
     if (!known) known = execute(id, iteration);
     return *known;
   }
 
-  Word fetch(const Operand& operand, std::int64_t iteration) {
+  Value fetch(const Operand& operand, std::int64_t iteration) {
     switch (operand.kind) {
       case Operand::Kind::Value:
         return value(operand.node, iteration - operand.distance);
       case Operand::Kind::Constant:
-        return {operand.bits, true};
+        return {{operand.bits, true}};
       case Operand::Kind::Element:
-        return {elements_.at({operand.tensor, operand.offset}), true};
+        return {{elements_.at({operand.tensor, operand.offset}), true}};
       default:
         return {};
     }
   }
 
-  Word fetch(const Node& node, std::size_t position, std::int64_t iteration) {
-    return position < node.operands.size() ? fetch(node.operands[position], iteration) : Word{};
+  Value fetch(const Node& node, std::size_t position, std::int64_t iteration) {
+    return position < node.operands.size() ? fetch(node.operands[position], iteration) : Value{};
   }
 
-  Word execute(NodeId id, std::int64_t iteration) {
+  Value execute(NodeId id, std::int64_t iteration) {
     const Node& node = program_.node(id);
     const std::int64_t last = period_end() - 1;
     switch (node.kind) {
       case Kind::Compute:
-        return apply(
+        return compute(
             node.opcode,
             restarts(node, iteration) ? fetch(node.initial, iteration) : fetch(node, 0, iteration),
             fetch(node, 1, iteration), fetch(node, 2, iteration));
@@ -156,7 +172,7 @@ class Interpreter {
                        [](std::int64_t counter) { return counter == 0; });
   }
 
-  Word execute_stream(NodeId id, std::int64_t iteration) {
+  Value execute_stream(NodeId id, std::int64_t iteration) {
     const Node& node = program_.node(id);
     const Stream& stream = node.stream;
     const Point& point = point_of(iteration);
@@ -168,7 +184,7 @@ class Interpreter {
       if (guarded < 0 || guarded >= guard.size) return {};
     }
     if (node.kind == Kind::Count) {
-      return {static_cast<std::uint32_t>(evaluate(stream.subscripts[0], point, place)), true};
+      return {{static_cast<std::uint32_t>(evaluate(stream.subscripts[0], point, place)), true}};
     }
     const ir::Shape& shape = program_.tensors[stream.tensor].shape;
     std::int64_t offset = 0;
@@ -177,35 +193,40 @@ class Interpreter {
       if (subscript < 0 || subscript >= shape[dimension]) return {};
       offset = offset * shape[dimension] + subscript;
     }
-    return access(id, iteration, offset);
+    const Value shift = fetch(node, node.kind == Kind::Store ? 1 : 0, iteration);
+    offset += static_cast<std::int32_t>(shift.bits);
+    const bool strays = shift.stray || offset < 0 || offset >= ir::element_count(shape);
+    const std::optional<NodeId> stray =
+        strays ? std::optional(shift.stray.value_or(id)) : std::nullopt;
+    if (node.kind == Kind::Store) {
+      store(node, iteration, offset, stray);
+      return {};
+    }
+    return strays ? Value{{}, stray} : Value{{read(tensors_[stream.tensor], offset), true}};
   }
 
-  Word access(NodeId id, std::int64_t iteration, std::int64_t offset) {
-    const Node& node = program_.node(id);
+  void store(const Node& node, std::int64_t iteration, std::int64_t offset,
+             std::optional<NodeId> stray) {
     const ir::TensorView& tensor = tensors_[node.stream.tensor];
-    const bool stores = node.kind == Kind::Store;
-    Word word = stores ? fetch(node, 0, iteration) : Word{};
-    if (stores && node.predicated && !word.valid) return {};
-    offset += static_cast<std::int32_t>(fetch(node, stores ? 1 : 0, iteration).bits);
-    if (offset < 0 || offset >= ir::element_count(tensor.shape)) {
-      throw UserError("{}: in iteration {} its index leads to element {}, outside the {} there are",
-                      describe(program_, id), iteration, offset, ir::element_count(tensor.shape));
+    const Value stored = fetch(node, 0, iteration);
+    if (node.predicated && !stored.valid) return;
+    if (stray || stored.stray) {
+      throw UserError(
+          "{}: its index leaves the tensor, and a store of iteration {} depends on that",
+          describe(program_, stray ? *stray : *stored.stray), iteration);
     }
-    const Word cell{read(tensor, offset), true};
-    if (!stores) return cell;
-    if (adds(node, point_of(iteration))) {
-      word = apply(ir::is_float(node.type) ? arch::Opcode::Fadd : arch::Opcode::Add, cell, word);
-    }
-    write(tensor, offset, word.bits);
-    return {};
+    const arch::Opcode add = ir::is_float(node.type) ? arch::Opcode::Fadd : arch::Opcode::Add;
+    write(tensor, offset,
+          adds(node, point_of(iteration)) ? apply(add, {read(tensor, offset)}, stored).bits
+                                          : stored.bits);
   }
 
-  bool adds(const Node& store, const Point& point) const {
-    if (store.update != Node::Update::Sum) return store.update == Node::Update::Add;
-    const bool windowed = store.stream.window != Stream::Window::All;
+  bool adds(const Node& node, const Point& point) const {
+    if (node.update != Node::Update::Sum) return node.update == Node::Update::Add;
+    const bool windowed = node.stream.window != Stream::Window::All;
     for (std::size_t loop = 0; loop < (windowed ? first_period_loop() : point.size()); ++loop) {
       const auto uses_loop = [&](const Affine& affine) { return affine.coefficient(loop) != 0; };
-      if (point[loop] > 0 && std::ranges::none_of(store.stream.subscripts, uses_loop)) return true;
+      if (point[loop] > 0 && std::ranges::none_of(node.stream.subscripts, uses_loop)) return true;
     }
     return false;
   }
@@ -216,7 +237,7 @@ class Interpreter {
   int memory_ = 1;  ///< How many past iterations an operand can name.
   std::vector<Point> period_;
   std::int64_t period_start_ = 0;
-  std::deque<std::vector<std::optional<Word>>> values_;  ///< From iteration `oldest_` on.
+  std::deque<std::vector<std::optional<Value>>> values_;  ///< From iteration `oldest_` on.
   std::int64_t oldest_ = 0;
 };
 
