@@ -152,6 +152,8 @@ std::string to_json(const Architecture& arch) {
       {"rows", d.rows},
       {"topology", name(d.topology)},
       {"ctrl_mem_items", d.control_words},
+      {"stream_contexts", d.stream_contexts},
+      {"divide_latency", d.divide_latency},
       {"scratchpad", {{"capacity_kib", d.scratchpad_kib}, {"banks", arch.banks()}}},
       {"main_memory",
        {{"bytes_per_cycle", d.main_memory.bytes_per_cycle}, {"latency", d.main_memory.latency}}},

@@ -5,7 +5,8 @@
 #include <functional>
 #include <optional>
 #include <span>
-#include <string_view>
+#include <string>
+#include <vector>
 
 #include "arch/architecture.h"
 #include "compiler/codegen/executable.h"
@@ -25,9 +26,15 @@ struct Compiled {
 
 /// The timing model judges the candidates, unless `options` names another judge.
 Compiled compile(Source source, const arch::Architecture& arch,
-                 mappings::CompileOptions options = {});
+                 mappings::CompileOptions options = {}, const std::function<void()>& poll = {});
 
 enum class EngineKind : std::uint8_t { Systemc, Rtl, Both, Timing };
+
+/// As the user spells them, by kind.
+const std::vector<std::string>& engine_names();
+/// These throw UserError for an unknown name.
+EngineKind parse_engine(const std::string& name);
+mappings::Dataflow parse_dataflow(const std::string& name);
 
 struct RunSettings {
   EngineKind engine = EngineKind::Systemc;

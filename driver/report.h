@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "compiler/codegen/executable.h"
@@ -17,18 +19,29 @@ struct EngineReport {
   double seconds = 0;
 };
 
+/// Every counter, with its name.
+std::span<const std::pair<const char*, std::uint64_t sim::Counters::*>> counter_fields();
+void add(EngineReport& total, const sim::RunResult& stage);
+
 struct Report {
   std::string kernel;
   std::string architecture;  ///< As `4x4 mesh`.
   int tiles = 0;
+  int bytes_per_cycle = 0;
   Verdict check = Verdict::Skipped;
   std::vector<std::string> failures;
   std::uint64_t macs = 0;
-  sim::Cycles compute_bound = 0;    ///< With every tile multiplying in every cycle.
-  sim::Cycles bandwidth_bound = 0;  ///< With each argument and result moved once.
+  std::uint64_t parameter_bytes = 0;  ///< What the arguments and results take in main memory.
   double compile_seconds = 0;
   std::vector<codegen::KernelSummary> kernels;
-  std::vector<EngineReport> engines;  ///< The first gives the headline figures.
+  std::vector<EngineReport> engines;
+
+  const sim::Counters& counters() const { return engines.front().counters; }
+  double utilization() const;
+  /// The cycles that it takes with every tile multiplying in every cycle.
+  sim::Cycles compute_bound() const;
+  /// The cycles that it takes to move each argument and result once, or what moved if that is less.
+  sim::Cycles bandwidth_bound() const;
 };
 
 std::string to_text(const Report& report);

@@ -1,16 +1,14 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
+#include <map>
 #include <optional>
-#include <span>
 #include <string>
-#include <variant>
 #include <vector>
 
 #include "arch/architecture.h"
-#include "compiler/ir/kernel.h"
-#include "compiler/mapper/mapper.h"
+#include "compiler/mlir/import.h"
+#include "driver/tensor.h"
 
 namespace synapse::driver {
 
@@ -21,24 +19,41 @@ struct SourceText {
   std::string text;      ///< `gemm:MxNxK`, or an MLIR module.
   std::string path;      ///< For messages.
   std::string function;  ///< Empty picks the module's only one.
-  /// The shapes of the arguments that the user brings, which fix their dynamic dimensions.
-  std::vector<std::optional<ir::Shape>> shapes;
+  /// The user's arguments, which fix dynamic sizes. Only scalars need their bytes.
+  std::map<int, Tensor> given;
+  std::uint64_t seed = 0;  ///< For weights that were elided.
+
+  void give(int argument, const Tensor& tensor);
 };
 
-/// Evaluates the source in place, over its arguments and then its results.
-using Reference = std::function<void(std::span<const ir::TensorView>)>;
-
-/// What the pipeline compiles.
+/// What the pipeline compiles. Every kind of kernel takes the form of a function.
 struct Source {
-  std::variant<ir::Kernel, mapper::Mapped> program;  ///< A kernel has no unbound parameter.
-  Reference reference;                               ///< Left out, the program is its own.
+  frontend::Function function;
   std::optional<SourceText> text;
-  std::vector<std::string> warnings;
 };
 
-/// Reads `gemm:MxNxK[:TYPE]`, or the MLIR file of that name.
+/// An argument or a result.
+struct Parameter {
+  std::string name;
+  ir::Type type = ir::Type::I32;
+  ir::Shape shape;
+  bool is_result = false;
+  bool written = false;
+};
+
+bool is_gemm_spec(const std::string& kernel);
+
+/// Takes `gemm:MxNxK[:TYPE]`, or reads the MLIR file of that name.
 SourceText read_source(const std::string& kernel);
 
-Source load(const SourceText& text, const arch::Architecture& arch);
+Source load(SourceText text, const arch::Architecture& arch,
+            const mapper::MapOptions& options = {});
+
+/// The kernel has no unbound parameter.
+Source source_of(ir::Kernel kernel);
+Source source_of(mapper::Mapped mapped);
+
+/// The arguments, then the results.
+std::vector<Parameter> parameters(const Source& source);
 
 }  // namespace synapse::driver

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <cstring>
+
 namespace synapse::driver {
 
 Tensor zeros(ir::Type type, const ir::Shape& shape) {
@@ -28,6 +30,28 @@ std::vector<ir::TensorView> views_of(std::span<Tensor> tensors) {
 std::span<std::byte> bytes_of(const ir::TensorView& view) {
   return {view.data,
           static_cast<std::size_t>(ir::element_count(view.shape) * ir::byte_size(view.type))};
+}
+
+long double element(const ir::TensorView& view, std::int64_t offset) {
+  return with_element_type(view.type, [&](auto value) -> long double {
+    std::memcpy(&value, view.data + offset * sizeof value, sizeof value);
+    return value;
+  });
+}
+
+void set_element(const ir::TensorView& view, std::int64_t offset, long double value) {
+  with_element_type(view.type, [&](auto stored) {
+    stored = static_cast<decltype(stored)>(value);
+    std::memcpy(view.data + offset * sizeof stored, &stored, sizeof stored);
+  });
+}
+
+std::string subscripts(const ir::Shape& shape, std::int64_t offset) {
+  ir::Shape indices(shape.size());
+  for (std::size_t axis = shape.size(); axis-- > 0; offset /= shape[axis]) {
+    indices[axis] = offset % shape[axis];
+  }
+  return fmt::format("[{}]", fmt::join(indices, ", "));
 }
 
 std::string describe(ir::Type type, const ir::Shape& shape) {

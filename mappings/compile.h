@@ -4,7 +4,9 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "arch/architecture.h"
@@ -38,5 +40,10 @@ codegen::Executable compile(const ir::Kernel& kernel, const arch::Architecture& 
 /// Compiles a mapped TileArray program. The allocations are its tensors, in order.
 codegen::Executable compile(const mapper::Mapped& mapped, const arch::Architecture& arch,
                             const CompileOptions& options = {});
+
+/// Compiles the parts of a function, which name its buffers, to run in order.
+codegen::Executable compile(std::span<const ir::Buffer> buffers,
+                            std::span<const std::variant<ir::Kernel, mapper::Mapped>> parts,
+                            const arch::Architecture& arch, const CompileOptions& options = {});
 
 }  // namespace synapse::mappings

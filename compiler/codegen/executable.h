@@ -24,6 +24,7 @@ struct Allocation {
 /// Statements of the kernel that the host evaluates, in their original order.
 struct HostStage {
   std::vector<std::string> statements;
+  int part = 0;  ///< Which kernel, where a function has several parts.
 };
 
 using Stage = std::variant<arch::Image, HostStage>;

@@ -10,7 +10,13 @@
 // A subcommand is a value, so that only the parser's source includes CLI11.
 namespace synapse::cli {
 
-enum class Status : std::uint8_t { Done = 0, CheckFailed = 1, BadInput = 2, Bug = 3 };
+enum class Status : std::uint8_t {
+  Done = 0,
+  CheckFailed = 1,
+  BadInput = 2,
+  Bug = 3,
+  Interrupted = 130
+};
 
 struct Option {
   std::string names;  ///< `-o,--output`; with no dash, a positional argument.
@@ -24,13 +30,14 @@ struct Option {
   std::vector<std::string> choices;
 };
 
-/// What the program around the command line provides.
+/// Calls `function(arguments)` of a Python module, which returns the exit status.
+using PythonCall = std::function<Status(const std::string& module, const std::string& function,
+                                        const std::vector<std::string>& arguments)>;
+
+/// What a command gets from the program around it.
 struct Host {
   std::function<void()> poll;  ///< Throws after Ctrl-C.
-  /// Calls `function(arguments)` of a Python module, which returns the exit status.
-  std::function<Status(const std::string& module, const std::string& function,
-                       const std::vector<std::string>& arguments)>
-      call_python;
+  PythonCall call_python;
 };
 
 struct Command {
@@ -44,13 +51,12 @@ struct Command {
 // Each is defined in the source file of its name, and listed in parser.cpp.
 Command run_command();
 Command compile_command();
-Command rewrite_command();
 Command arch_command();
 Command rtl_command();
 Command explore_command();
 Command doctor_command();
 
 /// Parses the arguments after the program's name, runs the command, and prints any error.
-Status run_command_line(std::vector<std::string> arguments, const Host& host);
+Status run_command_line(std::vector<std::string> arguments, const PythonCall& call_python);
 
 }  // namespace synapse::cli

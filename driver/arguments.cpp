@@ -1,0 +1,134 @@
+#include "driver/arguments.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <limits>
+#include <random>
+
+#include "arch/error.h"
+
+namespace synapse::driver {
+namespace {
+
+constexpr double kMaxDataBytes = 0x1p31;
+
+bool holds(ir::Type type, long double value) {
+  if (type == ir::Type::I1) return value == 0 || value == 1;
+  return with_element_type(type, [&](auto zero) {
+    using Limits = std::numeric_limits<decltype(zero)>;
+    if (!std::isfinite(value)) return !Limits::is_integer;
+    return value >= Limits::lowest() && value <= Limits::max() &&
+           static_cast<decltype(zero)>(value) == value;
+  });
+}
+
+Tensor convert(Input input, const Parameter& parameter, const std::string& label) {
+  Tensor& given = input.array.tensor;
+  if (parameter.shape.empty() && ir::element_count(given.shape) == 1) given.shape.clear();
+  if (given.shape != parameter.shape) {
+    const bool transposed = ir::Shape(given.shape.rbegin(), given.shape.rend()) == parameter.shape;
+    throw UserError("{} is {}, but {} is {}{}", input.origin, describe(given.type, given.shape),
+                    label, describe(parameter.type, parameter.shape),
+                    transposed ? "; is it transposed?" : "");
+  }
+  // Integers have no sign in MLIR, so an unsigned array of the same width keeps its bits.
+  if (given.type == parameter.type) return std::move(given);
+
+  Tensor converted = zeros(parameter.type, parameter.shape);
+  const ir::TensorView from = given.view();
+  const ir::TensorView to = converted.view();
+  for (std::int64_t at = 0, count = ir::element_count(to.shape); at < count; ++at) {
+    long double value = element(from, at);
+    if (input.array.is_unsigned && value < 0) value += std::ldexp(1.0L, 8 * byte_size(from.type));
+    if (!holds(to.type, value)) {
+      throw UserError(
+          "{}: element {} is {}, which {} cannot hold exactly, as it is {}; to round or wrap, "
+          "convert with array.astype(np.{})",
+          input.origin, subscripts(to.shape, at), static_cast<double>(value), label,
+          ir::name(to.type), numpy_name(to.type));
+    }
+    set_element(to, at, value);
+  }
+  return converted;
+}
+
+/// Floats keep away from zero, so that no term of a sum is too small to be missed.
+template <typename Element>
+Element random_element(std::uint64_t bits, std::uint64_t limit) {
+  if constexpr (std::is_floating_point_v<Element>) {
+    const double magnitude = 0.5 + static_cast<double>(bits >> 11) * 0x1p-53;
+    return static_cast<Element>((bits & 1) != 0 ? -magnitude : magnitude);
+  } else {
+    return static_cast<Element>(limit == 0 ? bits : bits % limit);
+  }
+}
+
+/// Integers are below `limit`, or over their whole range where that is 0.
+void fill_randomly(Tensor& tensor, std::uint64_t seed, int argument, std::uint64_t limit) {
+  std::seed_seq seeds{seed, seed >> 32, static_cast<std::uint64_t>(argument)};
+  std::mt19937_64 random(seeds);
+  if (tensor.type == ir::Type::I1) limit = 2;
+  with_element_type(tensor.type, [&](auto value) {
+    using Element = decltype(value);
+    if constexpr (std::is_integral_v<Element>) {
+      limit = std::min(limit, std::uint64_t{std::numeric_limits<Element>::max()} + 1);
+    }
+    for (std::size_t at = 0; at < tensor.bytes.size(); at += sizeof value) {
+      value = random_element<Element>(random(), limit);
+      std::memcpy(&tensor.bytes[at], &value, sizeof value);
+    }
+  });
+}
+
+Tensor make_up(const Source& source, const Parameter& parameter, int argument, std::uint64_t seed) {
+  Tensor tensor = zeros(parameter.type, parameter.shape);
+  if (parameter.is_result) return tensor;
+  const auto& limits = source.function.index_limits;
+  fill_randomly(tensor, seed, argument, limits.contains(argument) ? limits.at(argument) : 0);
+  const auto& fixed = source.function.fixed_scalars;
+  if (fixed.contains(argument)) set_element(tensor.view(), 0, fixed.at(argument));
+  return tensor;
+}
+
+void check_size(const std::vector<Parameter>& all) {
+  double bytes = 0;
+  for (const Parameter& parameter : all) {
+    bytes += static_cast<double>(ir::element_count(parameter.shape)) * byte_size(parameter.type);
+  }
+  if (bytes > kMaxDataBytes) {
+    throw UserError(
+        "the arguments take {:.1f} GiB, and the limit for a run with data is {} GiB; the timing "
+        "engine needs none",
+        bytes / 0x1p30, kMaxDataBytes / 0x1p30);
+  }
+}
+
+}  // namespace
+
+std::vector<Tensor> make_tensors(const Source& source, std::uint64_t seed, Inputs inputs) {
+  const std::vector<Parameter> all = parameters(source);
+  check_size(all);
+  const auto count = std::ranges::count(all, false, &Parameter::is_result);
+  for (const auto& [argument, input] : inputs) {
+    if (argument >= count) {
+      throw UserError("{}: there is no argument {}; {} has {}, counted from 0", input.origin,
+                      argument, source.function.name, count);
+    }
+  }
+  std::vector<Tensor> tensors;
+  for (int at = 0; at < std::ssize(all); ++at) {
+    const std::string label = fmt::format("argument {} ({})", at, all[at].name);
+    tensors.push_back(inputs.contains(at) ? convert(std::move(inputs[at]), all[at], label)
+                                          : make_up(source, all[at], at, seed));
+  }
+  for (const auto& [argument, value] : source.function.fixed_scalars) {
+    if (element(tensors[argument].view(), 0) != value) {
+      throw UserError("argument {} was compiled in as {}; compile again for another value",
+                      argument, value);
+    }
+  }
+  return tensors;
+}
+
+}  // namespace synapse::driver

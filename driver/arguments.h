@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "driver/npy.h"
+#include "driver/source.h"
+#include "driver/tensor.h"
+
+namespace synapse::driver {
+
+struct Input {
+  Array array;
+  std::string origin;  ///< Names it in messages.
+};
+
+/// By the argument's position.
+using Inputs = std::map<int, Input>;
+
+/// A tensor for each parameter: the input, or else seeded random data; zeros for a result.
+/// Throws UserError, with the fix, where an input has the wrong shape or does not convert exactly.
+std::vector<Tensor> make_tensors(const Source& source, std::uint64_t seed, Inputs inputs = {});
+
+}  // namespace synapse::driver

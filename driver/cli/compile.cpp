@@ -1,0 +1,112 @@
+#include <algorithm>
+#include <filesystem>
+#include <memory>
+
+#include "arch/drawing.h"
+#include "arch/error.h"
+#include "arch/files.h"
+#include "arch/text.h"
+#include "compiler/mapper/listing.h"
+#include "driver/cli/kernel_options.h"
+#include "driver/container.h"
+
+namespace synapse::cli {
+namespace {
+
+struct CompileOptions {
+  KernelOptions kernel;
+  std::optional<std::string> output;
+  std::string emit = "image";
+};
+
+std::string mapped_ir(const driver::Compiled& compiled) {
+  std::vector<tilearray::Tensor> buffers;
+  for (const codegen::Allocation& allocation : compiled.executable.allocations) {
+    buffers.push_back({allocation.name, allocation.type, allocation.shape});
+  }
+  return frontend::print_mapped(compiled.source.function.name, buffers, compiled.executable.mapped,
+                                compiled.arch);
+}
+
+std::string assembly(const driver::Compiled& compiled) {
+  std::string text;
+  for (const mapper::Mapped& mapped : compiled.executable.mapped) {
+    text += mapper::assembly(mapped, compiled.arch);
+  }
+  return text;
+}
+
+std::string commands(const driver::Compiled& compiled) {
+  std::string text;
+  int number = 0;
+  for (const codegen::Stage& stage : compiled.executable.stages) {
+    const auto* image = std::get_if<arch::Image>(&stage);
+    text += fmt::format("# stage {}: {}\n", number++, image ? "array" : "host");
+    for (std::size_t at = 0; image && at < image->commands.size(); ++at) {
+      text += fmt::format("{:>5}  {}\n", at, arch::to_string(image->commands[at]));
+    }
+  }
+  return text;
+}
+
+std::string emit(const std::string& form, const driver::Compiled& compiled) {
+  if (form == "mlir") return mapped_ir(compiled);
+  if (form == "schedule") return compiled.executable.schedule;
+  if (form == "asm") return assembly(compiled);
+  if (form == "commands") return commands(compiled);
+  return driver::to_container(compiled);
+}
+
+std::string default_image_name(const std::string& kernel) {
+  if (driver::is_container(kernel)) throw UserError("name the new image with -o FILE.syn");
+  std::string stem = driver::is_gemm_spec(kernel) ? normalized(kernel)
+                                                  : std::filesystem::path(kernel).stem().string();
+  std::ranges::replace(stem, ':', '_');
+  return stem + ".syn";
+}
+
+Status compile(CompileOptions& options, const Host& host) {
+  const bool is_image = options.emit == "image";
+  if (is_image && !options.output) options.output = default_image_name(options.kernel.kernel);
+  std::error_code ignored;
+  if (options.output && !driver::is_container(*options.output) &&
+      std::filesystem::equivalent(*options.output, options.kernel.kernel, ignored)) {
+    throw UserError("-o {} would overwrite the source; choose another name", *options.output);
+  }
+  const driver::Compiled compiled =
+      options.kernel.prepare(options.kernel.read_inputs(), host, true);
+  const std::string contents = emit(options.emit, compiled);
+  host.poll();
+  if (!options.output) {
+    fmt::print("{}", contents);
+    return Status::Done;
+  }
+  write_file(*options.output, contents);
+  fmt::print(stderr, "wrote {}: {} bytes, for {}\n", *options.output, contents.size(),
+             arch::headline(compiled.arch));
+  return Status::Done;
+}
+
+}  // namespace
+
+Command compile_command() {
+  auto given = std::make_shared<CompileOptions>();
+  Command command{"compile",
+                  "Write a program image, or show a stage of the compiler",
+                  "synapse compile gemm:256x256x256 --array 8x8 -o gemm.syn",
+                  {
+                      {"-o,--output", "FILE",
+                       "By default NAME.syn for an image, or else standard output", &given->output},
+                      {"--emit",
+                       "",
+                       "By default image",
+                       &given->emit,
+                       false,
+                       {"image", "mlir", "schedule", "asm", "commands"}},
+                  },
+                  [given](const Host& host) { return compile(*given, host); }};
+  given->kernel.add_to(command.options);
+  return command;
+}
+
+}  // namespace synapse::cli

@@ -1,0 +1,57 @@
+#include <fmt/core.h>
+#include <isl/version.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <filesystem>
+
+#include "arch/text.h"
+#include "driver/cli/command.h"
+
+namespace synapse::cli {
+namespace {
+
+struct Tool {
+  const char* program;
+  const char* package;
+  const char* purpose;
+};
+
+constexpr Tool kTools[] = {
+    {"verilator", "verilator", "the rtl engine"},
+    {"g++", "g++", "the rtl engine"},
+    {"cc", "gcc", "the cpu engine"},
+    {"yosys", "yosys", "area"},
+};
+
+std::optional<std::filesystem::path> find_program(const char* name) {
+  const char* folders = std::getenv("PATH");
+  for (const std::filesystem::path folder : split(folders ? folders : "", ":")) {
+    if (access((folder / name).c_str(), X_OK) == 0) return folder / name;
+  }
+  return std::nullopt;
+}
+
+Status diagnose(const Host& /*host*/) {
+  fmt::print("ok       synapse    {}, with {}\n", SYNAPSE_VERSION, split(isl_version(), "\n")[0]);
+  Status status = Status::Done;
+  for (const Tool& tool : kTools) {
+    if (const auto path = find_program(tool.program)) {
+      fmt::print("ok       {:<10} {}\n", tool.program, path->string());
+    } else {
+      fmt::print("missing  {:<10} needed for {}; run: sudo apt-get install {}\n", tool.program,
+                 tool.purpose, tool.package);
+      status = Status::CheckFailed;
+    }
+  }
+  return status;
+}
+
+}  // namespace
+
+Command doctor_command() {
+  return {
+      "doctor", "Say which tools are missing, and how to get them", "synapse doctor", {}, diagnose};
+}
+
+}  // namespace synapse::cli

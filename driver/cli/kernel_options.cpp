@@ -1,0 +1,95 @@
+#include "driver/cli/kernel_options.h"
+
+#include <limits>
+
+#include "arch/error.h"
+#include "arch/files.h"
+#include "arch/text.h"
+
+namespace synapse::cli {
+namespace {
+
+constexpr std::size_t kMaxInputBytes = std::size_t{1} << 32;
+
+mappings::CompileOptions compile_options(const KernelOptions& given) {
+  mappings::CompileOptions options{.dataflow = driver::parse_dataflow(given.dataflow),
+                                   .fuse = given.fuse == "auto",
+                                   .exhaustive = given.exhaustive,
+                                   .mapper = {.exact = given.exact_mapper}};
+  for (const std::string& list : given.blocks) {
+    for (const std::string& block : split(list, ",")) {
+      const std::vector<std::string> parts = split(block, "=");
+      const auto size = parts.size() == 2 ? parse_integer(parts[1]) : std::nullopt;
+      if (!size || *size < 1) throw UserError("--block {}: expected LOOP=SIZE, as in i=64", list);
+      options.blocks[parts[0]] = *size;
+    }
+  }
+  if (!given.order.empty()) options.order = split(given.order, ",");
+  return options;
+}
+
+bool steers_the_compiler(const KernelOptions& given) {
+  return given.dataflow != "auto" || given.fuse != "auto" || !given.blocks.empty() ||
+         !given.order.empty() || given.exact_mapper || given.exhaustive;
+}
+
+}  // namespace
+
+void KernelOptions::add_to(std::vector<Option>& options) {
+  options.push_back(
+      {"KERNEL", " ", "gemm:MxNxK, gemm:MxNxK:f32, FILE.mlir or FILE.syn", &kernel, true});
+  arch.add_to(options);
+  options.insert(
+      options.end(),
+      {
+          {"--function", "NAME", "The function, where the file has several", &function},
+          {"--in", "N=FILE.npy", "Argument N, from 0; repeatable", &inputs},
+          {"--seed", "S", "For the data of the other arguments", &seed},
+          {"--dataflow",
+           "",
+           "Weight-, output- or input-stationary",
+           &dataflow,
+           false,
+           {"auto", "ws", "os", "is"}},
+          {"--fuse", "", "Fuse where it saves traffic", &fuse, false, {"auto", "off"}},
+          {"--block", "LOOP=SIZE", "Fix a scratchpad block's size; repeatable", &blocks},
+          {"--order", "LOOP,LOOP", "Fix the block loops' order, outermost first", &order},
+          {"--exact-mapper", "", "Find the smallest II with a SAT solver", &exact_mapper},
+          {"--exhaustive", "", "Time every candidate schedule", &exhaustive},
+      });
+}
+
+driver::Inputs KernelOptions::read_inputs() const {
+  driver::Inputs read;
+  for (const std::string& input : inputs) {
+    const std::size_t equals = input.find('=');
+    const auto argument = parse_integer(input.substr(0, equals));
+    if (equals == std::string::npos || argument < 0 || argument > std::numeric_limits<int>::max()) {
+      throw UserError("--in {}: expected N=FILE.npy, where N counts the arguments from 0", input);
+    }
+    if (read.contains(*argument)) throw UserError("--in gives argument {} twice", *argument);
+    const std::string path = input.substr(equals + 1);
+    read[*argument] = {driver::parse_npy(read_file(path, kMaxInputBytes), path), path};
+  }
+  return read;
+}
+
+driver::Compiled KernelOptions::prepare(const driver::Inputs& given, const Host& host,
+                                        bool recompile) const {
+  if (driver::is_container(kernel) && !recompile && steers_the_compiler(*this)) {
+    throw UserError("{} is already compiled; give the compiler's options to `synapse compile`",
+                    kernel);
+  }
+  driver::Compiled compiled =
+      driver::prepare({.kernel = kernel,
+                       .function = function,
+                       .seed = static_cast<std::uint64_t>(seed),
+                       .architecture = [&](const auto& own) { return arch.load(own); },
+                       .options = compile_options(*this),
+                       .recompile = recompile},
+                      given, host.poll);
+  print_warnings(compiled.source.function.warnings);
+  return compiled;
+}
+
+}  // namespace synapse::cli

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "driver/cli/arch_options.h"
+#include "driver/request.h"
+
+namespace synapse::cli {
+
+/// The kernel, its architecture and its inputs, and how to compile it.
+struct KernelOptions {
+  std::string kernel;
+  std::string function;
+  ArchOptions arch;
+  std::vector<std::string> inputs;
+  std::int64_t seed = 0;
+  std::string dataflow = "auto";
+  std::string fuse = "auto";
+  std::vector<std::string> blocks;
+  std::string order;
+  bool exact_mapper = false;
+  bool exhaustive = false;
+
+  void add_to(std::vector<Option>& options);
+  driver::Inputs read_inputs() const;
+  /// Prints any warnings. A `.syn` file's image is used as it is, unless `recompile` is set.
+  driver::Compiled prepare(const driver::Inputs& given, const Host& host,
+                           bool recompile = false) const;
+};
+
+}  // namespace synapse::cli

@@ -1,0 +1,87 @@
+#include <filesystem>
+#include <memory>
+
+#include "arch/error.h"
+#include "arch/files.h"
+#include "driver/cli/kernel_options.h"
+#include "rtl/design.h"
+
+namespace synapse::cli {
+namespace {
+
+struct RunOptions {
+  KernelOptions kernel;
+  std::optional<std::string> engine;
+  std::optional<std::string> rtl;
+  std::optional<std::string> out;
+  std::optional<std::string> trace;
+  bool no_check = false;
+  bool json = false;
+};
+
+void write_outputs(const driver::Source& source, std::span<const ir::TensorView> tensors,
+                   const std::filesystem::path& folder) {
+  const std::vector<driver::Parameter> parameters = driver::parameters(source);
+  for (std::size_t at = 0; at < parameters.size(); ++at) {
+    if (parameters[at].is_result) continue;
+    write_file(folder / fmt::format("arg{}.npy", at), driver::to_npy(tensors[at]));
+  }
+  const std::vector<int>& results = source.function.results;
+  for (std::size_t at = 0; at < results.size(); ++at) {
+    write_file(folder / fmt::format("result{}.npy", at), driver::to_npy(tensors[results[at]]));
+  }
+}
+
+Status run(RunOptions& options, const Host& host) {
+  const driver::RunSettings settings{
+      .engine = driver::parse_engine(options.engine.value_or(options.rtl ? "rtl" : "systemc")),
+      .check = !options.no_check,
+      .rtl = options.rtl,
+      .trace = options.trace,
+      .poll = host.poll};
+  const bool has_data = settings.engine != driver::EngineKind::Timing;
+  if (options.out && !has_data) {
+    throw UserError("--engine timing computes no values for --out; use --engine systemc");
+  }
+  if (options.rtl && !options.kernel.arch.file) {
+    options.kernel.arch.file = rtl::architecture_file(*options.rtl);
+  }
+
+  driver::Inputs inputs = options.kernel.read_inputs();
+  const driver::Compiled compiled = options.kernel.prepare(inputs, host);
+  std::vector<driver::Tensor> tensors;
+  if (has_data || !inputs.empty()) {
+    tensors = driver::make_tensors(compiled.source, options.kernel.seed, std::move(inputs));
+  }
+  const std::vector<ir::TensorView> views = driver::views_of(tensors);
+  const driver::Report report = driver::run(compiled, views, settings);
+
+  host.poll();
+  if (options.out) write_outputs(compiled.source, views, *options.out);
+  fmt::print("{}", options.json ? driver::to_json(report) + "\n" : driver::to_text(report));
+  return report.check == driver::Verdict::Fail ? Status::CheckFailed : Status::Done;
+}
+
+}  // namespace
+
+Command run_command() {
+  auto given = std::make_shared<RunOptions>();
+  Command command{
+      "run",
+      "Compile, simulate, check and report",
+      "synapse run gemm:100x70x45 --array 4x4 --engine both",
+      {
+          {"--engine", "", "By default systemc; both also compares it with the RTL", &given->engine,
+           false, driver::engine_names()},
+          {"--rtl", "DIR", "Simulate the edited RTL that `synapse rtl` wrote here", &given->rtl},
+          {"--out", "DIR", "Write argN.npy and resultN.npy after the run", &given->out},
+          {"--trace", "FILE", "Write a waveform, or for FILE.json a timeline", &given->trace},
+          {"--no-check", "", "Skip the reference", &given->no_check},
+          {"--json", "", "Print the report as JSON", &given->json},
+      },
+      [given](const Host& host) { return run(*given, host); }};
+  given->kernel.add_to(command.options);
+  return command;
+}
+
+}  // namespace synapse::cli

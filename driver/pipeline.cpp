@@ -1,0 +1,214 @@
+#include "driver/pipeline.h"
+
+#include <algorithm>
+#include <chrono>
+
+#include "arch/drawing.h"
+#include "arch/error.h"
+#include "arch/text.h"
+#include "driver/check.h"
+#include "driver/memory.h"
+#include "sim/systemc/model.h"
+#include "sim/verilator/engine.h"
+
+namespace synapse::driver {
+namespace {
+
+/// What one engine made of the program.
+struct Outcome {
+  EngineReport report;
+  Memory memory;
+  std::optional<std::string> failure;
+};
+
+mappings::Judge timing_judge(const arch::Architecture& arch, const std::function<void()>& poll) {
+  using Verdicts = std::vector<std::pair<arch::Image, std::optional<sim::Cycles>>>;
+  return [&arch, poll, known = Verdicts{}](const arch::Image& image) mutable {
+    if (poll) poll();
+    const auto found = std::ranges::find(known, image, &Verdicts::value_type::first);
+    if (found != known.end()) return found->second;
+    return known.emplace_back(image, sim::count_cycles(image, arch)).second;
+  };
+}
+
+/// Each image after the first gets a trace of its own, as `run.1.vcd`.
+std::filesystem::path numbered(std::filesystem::path trace, int image) {
+  return image == 0 ? trace
+                    : trace.replace_extension(std::to_string(image) + trace.extension().string());
+}
+
+/// With an empty memory, as for the timing engine, the host's stages are left out.
+Outcome execute(const Compiled& compiled, const std::string& name, sim::Engine& engine,
+                Memory memory, const sim::RunOptions& options) {
+  Outcome outcome{{name}, std::move(memory)};
+  int images = 0;
+  for (const codegen::Stage& stage : compiled.executable.stages) {
+    if (const auto* image = std::get_if<arch::Image>(&stage)) {
+      sim::RunOptions own = options;
+      if (options.trace) own.trace = numbered(*options.trace, images++);
+      const sim::RunResult result = engine.run(*image, outcome.memory, own);
+      add(outcome.report, result);
+      outcome.failure = result.failure;
+      if (outcome.failure) break;
+    } else if (!outcome.memory.empty()) {
+      run_host_stage(std::get<codegen::HostStage>(stage), compiled.executable,
+                     compiled.source.function, outcome.memory, options.poll);
+    }
+  }
+  return outcome;
+}
+
+std::vector<Outcome> simulate(const Compiled& compiled, std::span<const ir::TensorView> tensors,
+                              const RunSettings& settings) {
+  const auto memory = [&] {
+    return lay_out(compiled.executable, compiled.source.function, tensors);
+  };
+  const sim::RunOptions traced{.trace = settings.trace, .poll = settings.poll};
+  const sim::RunOptions untraced{.poll = settings.poll};
+  const bool uses_rtl = settings.engine == EngineKind::Rtl || settings.engine == EngineKind::Both;
+  // A waveform comes from the RTL where that runs, and a timeline only ever from the model.
+  const bool model_traces = settings.trace && (!uses_rtl || settings.trace->extension() == ".json");
+
+  std::vector<Outcome> outcomes;
+  if (settings.engine == EngineKind::Timing) {
+    outcomes.push_back(
+        execute(compiled, "timing", *sim::make_timing_engine(compiled.arch), {}, traced));
+  } else if (settings.engine != EngineKind::Rtl || settings.rtl || model_traces) {
+    outcomes.push_back(execute(compiled, "systemc", *sim::make_systemc_engine(compiled.arch),
+                               memory(), model_traces ? traced : untraced));
+  }
+  if (!uses_rtl) return outcomes;
+
+  sim::RunOptions options = model_traces ? untraced : traced;
+  // Edited RTL may run for ever without hanging.
+  if (settings.rtl) options.cycle_limit = 2 * outcomes[0].report.counters.cycles + 10'000;
+  if (settings.engine == EngineKind::Rtl) outcomes.clear();
+  const auto engine = sim::make_rtl_engine(compiled.arch, {.folder = settings.rtl});
+  outcomes.push_back(execute(compiled, "rtl", *engine, memory(), options));
+  return outcomes;
+}
+
+std::vector<std::string> disagreements(const Compiled& compiled, const Outcome& model,
+                                       const Outcome& rtl) {
+  std::vector<std::string> lines;
+  for (const auto& [name, counter] : counter_fields()) {
+    if (model.report.counters.*counter == rtl.report.counters.*counter) continue;
+    lines.push_back(fmt::format("the engines differ in {}: systemc counts {}, and rtl {}", name,
+                                model.report.counters.*counter, rtl.report.counters.*counter));
+  }
+  const auto [a, b] = std::ranges::mismatch(model.memory, rtl.memory);
+  if (a != model.memory.end()) {
+    lines.push_back(fmt::format("the engines differ in {}: systemc has {:#010x}, and rtl {:#010x}",
+                                describe_word(compiled.executable, a - model.memory.begin()), *a,
+                                *b));
+  }
+  return lines;
+}
+
+std::vector<std::string> faults(const Compiled& compiled, const Outcome& outcome,
+                                std::span<const ir::TensorView> inputs,
+                                std::optional<Expectation>& expectation) {
+  if (outcome.failure) return {*outcome.failure};
+  if (!expectation) return {};
+  std::vector<Tensor> outputs = copies_of(inputs);
+  read_back(compiled.executable, outcome.memory, views_of(outputs));
+  std::vector<std::string> lines = expectation->differences(views_of(outputs));
+  if (auto stray =
+          find_stray_store(compiled.executable, compiled.source.function, outcome.memory)) {
+    lines.push_back(std::move(*stray));
+  }
+  return lines;
+}
+
+void check_tensors(const Source& source, std::span<const ir::TensorView> tensors) {
+  const std::vector<Parameter> all = parameters(source);
+  if (tensors.size() != all.size()) {
+    throw UserError("{} takes {} tensors, not {}", source.function.name, all.size(),
+                    tensors.size());
+  }
+  for (std::size_t at = 0; at < all.size(); ++at) {
+    if (tensors[at].type == all[at].type && tensors[at].shape == all[at].shape) continue;
+    throw UserError("{} must be {}, not {}", all[at].name, describe(all[at].type, all[at].shape),
+                    describe(tensors[at].type, tensors[at].shape));
+  }
+}
+
+Report start_report(const Compiled& compiled) {
+  const Source& source = compiled.source;
+  Report report{.kernel = source.text ? source.text->path : source.function.name,
+                .architecture = arch::headline(compiled.arch),
+                .tiles = static_cast<int>(compiled.arch.tiles().size()),
+                .bytes_per_cycle = compiled.arch.main_memory().bytes_per_cycle,
+                .macs = compiled.executable.macs,
+                .compile_seconds = compiled.seconds,
+                .kernels = compiled.executable.kernels};
+  for (const codegen::Allocation& allocation :
+       std::span(compiled.executable.allocations).first(parameters(source).size())) {
+    report.parameter_bytes += 4 * (end_of(allocation) - allocation.address);
+  }
+  return report;
+}
+
+std::size_t position(const std::string& what, const std::string& name,
+                     const std::vector<std::string>& names) {
+  const auto found = std::ranges::find(names, normalized(name));
+  if (found == names.end()) throw UserError("no {} '{}'; {}", what, name, suggest(name, names));
+  return found - names.begin();
+}
+
+}  // namespace
+
+Compiled compile(Source source, const arch::Architecture& arch, mappings::CompileOptions options,
+                 const std::function<void()>& poll) {
+  const auto start = std::chrono::steady_clock::now();
+  if (!options.judge) options.judge = timing_judge(arch, poll);
+  codegen::Executable executable =
+      mappings::compile(source.function.buffers, source.function.parts, arch, options);
+  const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
+  return {std::move(source), arch, std::move(executable), elapsed.count()};
+}
+
+Report run(const Compiled& compiled, std::span<const ir::TensorView> tensors,
+           const RunSettings& settings) {
+  const bool has_data = settings.engine != EngineKind::Timing;
+  if (settings.rtl && settings.engine != EngineKind::Rtl && settings.engine != EngineKind::Both) {
+    throw UserError("a folder of RTL needs the engine rtl or both");
+  }
+  if (has_data) check_tensors(compiled.source, tensors);
+
+  // The reference goes first, as it refuses data that indexes outside a buffer.
+  std::optional<Expectation> expectation;
+  if (has_data && settings.check) expectation.emplace(compiled.source, tensors, settings.poll);
+  const std::vector<Outcome> outcomes = simulate(compiled, tensors, settings);
+
+  Report report = start_report(compiled);
+  for (const Outcome& outcome : outcomes) {
+    report.engines.push_back(outcome.report);
+    for (const std::string& line : faults(compiled, outcome, tensors, expectation)) {
+      report.failures.push_back(outcome.report.name + ": " + line);
+    }
+  }
+  if (outcomes.size() == 2 && !outcomes[0].failure && !outcomes[1].failure) {
+    std::ranges::copy(disagreements(compiled, outcomes[0], outcomes[1]),
+                      std::back_inserter(report.failures));
+  }
+  if (expectation) report.check = Verdict::Pass;
+  if (!report.failures.empty()) report.check = Verdict::Fail;
+  if (has_data) read_back(compiled.executable, outcomes.back().memory, tensors);
+  return report;
+}
+
+const std::vector<std::string>& engine_names() {
+  static const std::vector<std::string> names = {"systemc", "rtl", "both", "timing"};
+  return names;
+}
+
+EngineKind parse_engine(const std::string& name) {
+  return static_cast<EngineKind>(position("engine", name, engine_names()));
+}
+
+mappings::Dataflow parse_dataflow(const std::string& name) {
+  return static_cast<mappings::Dataflow>(position("dataflow", name, {"auto", "ws", "os", "is"}));
+}
+
+}  // namespace synapse::driver

@@ -1,0 +1,53 @@
+#include "driver/request.h"
+
+#include "arch/drawing.h"
+#include "arch/error.h"
+#include "arch/files.h"
+#include "arch/text.h"
+#include "driver/container.h"
+
+namespace synapse::driver {
+namespace {
+
+arch::Architecture target(const Request& request, const arch::Description& own) {
+  return arch::Architecture(request.architecture ? request.architecture(own) : own);
+}
+
+Compiled open_container(const std::string& path, const Request& request,
+                        const std::function<void()>& poll) {
+  Compiled stored = parse_container(read_file(path), path);
+  const arch::Architecture arch = target(request, stored.arch.description());
+  if (request.recompile) {
+    return compile(load(*stored.source.text, arch, request.options.mapper), arch, request.options,
+                   poll);
+  }
+  if (!same_hardware(arch, stored.arch)) {
+    throw UserError(
+        "{0} was compiled for another architecture ({1}) than this one ({2}); only main_memory "
+        "may differ. To migrate it, run `synapse compile {0} -o NEW.syn` with these options",
+        path, arch::headline(stored.arch), arch::headline(arch));
+  }
+  stored.arch = arch;
+  return stored;
+}
+
+}  // namespace
+
+bool is_container(const std::string& kernel) { return normalized(kernel).ends_with(".syn"); }
+
+Compiled prepare(Request request, const Inputs& inputs, const std::function<void()>& poll) {
+  if (const auto* name = std::get_if<std::string>(&request.kernel)) {
+    if (is_container(*name)) return open_container(*name, request, poll);
+    request.kernel = read_source(*name);
+  }
+  const arch::Architecture arch = target(request, {});
+  if (auto* text = std::get_if<SourceText>(&request.kernel)) {
+    text->function = request.function;
+    text->seed = request.seed;
+    for (const auto& [argument, input] : inputs) text->give(argument, input.array.tensor);
+    request.kernel = load(std::move(*text), arch, request.options.mapper);
+  }
+  return compile(std::get<Source>(std::move(request.kernel)), arch, request.options, poll);
+}
+
+}  // namespace synapse::driver

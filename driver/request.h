@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "arch/yaml.h"
+#include "driver/arguments.h"
+#include "driver/pipeline.h"
+
+namespace synapse::driver {
+
+/// What the user asked to have compiled, be it on the command line or from Python.
+struct Request {
+  /// `gemm:MxNxK`, FILE.mlir or FILE.syn; or a source that needs no reading.
+  std::variant<std::string, SourceText, Source> kernel;
+  std::string function;
+  std::uint64_t seed = 0;
+  /// Given the kernel's own description, which is a `.syn` file's or else the default one.
+  std::function<arch::Description(const arch::Description&)> architecture;
+  mappings::CompileOptions options;
+  bool recompile = false;  ///< Takes only the source of a `.syn` file.
+};
+
+bool is_container(const std::string& kernel);
+
+/// The inputs fix dynamic sizes. Throws UserError for an image that is for other hardware.
+Compiled prepare(Request request, const Inputs& inputs, const std::function<void()>& poll = {});
+
+}  // namespace synapse::driver

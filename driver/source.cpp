@@ -1,0 +1,129 @@
+#include "driver/source.h"
+
+#include <filesystem>
+#include <set>
+
+#include "arch/error.h"
+#include "arch/files.h"
+#include "arch/text.h"
+#include "compiler/ir/gemm.h"
+#include "compiler/ir/query.h"
+#include "compiler/ir/reference.h"
+#include "compiler/poly/context.h"
+#include "compiler/tilearray/interpreter.h"
+
+namespace synapse::driver {
+namespace {
+
+using Role = ir::Buffer::Role;
+
+/// Addresses are 32-bit counts of words, and the sequencer's arithmetic is signed.
+constexpr double kMaxGemmWords = 0x1p31;
+
+ir::Kernel parse_gemm(const std::string& spec) {
+  const std::vector<std::string> parts = split(spec, ":");
+  const auto sizes = parts.size() > 1 ? parse_sizes(parts[1]) : std::nullopt;
+  if (!sizes || sizes->size() != 3 || parts.size() > 3) {
+    throw UserError("{}: expected gemm:MxNxK or gemm:MxNxK:f32, with sizes of at least 1", spec);
+  }
+  const std::string type = parts.size() == 3 ? normalized(parts[2]) : "i32";
+  if (type != "i32" && type != "f32") throw UserError("{}: the type must be i32 or f32", spec);
+  const double m = (*sizes)[0], n = (*sizes)[1], k = (*sizes)[2];
+  if (m * k + k * n + m * n >= kMaxGemmWords) {
+    throw UserError("{}: A, B and C together must have fewer than 2^31 elements", spec);
+  }
+  return ir::make_gemm((*sizes)[0], (*sizes)[1], (*sizes)[2],
+                       type == "i32" ? ir::Type::I32 : ir::Type::F32);
+}
+
+void add_written(const ir::Kernel& kernel, std::set<std::string>& names) {
+  for (const ir::Statement& statement : kernel.statements) {
+    names.insert(kernel.buffers[statement.target.buffer].name);
+  }
+}
+
+void add_written(const mapper::Mapped& mapped, std::set<std::string>& names) {
+  for (const tilearray::Node& node : mapped.program.nodes) {
+    if (node.kind == tilearray::Node::Kind::Store) {
+      names.insert(mapped.program.tensors[node.stream.tensor].name);
+    }
+  }
+}
+
+}  // namespace
+
+void SourceText::give(int argument, const Tensor& tensor) {
+  const bool is_scalar = ir::element_count(tensor.shape) == 1;
+  given[argument] = is_scalar ? tensor : Tensor{tensor.type, tensor.shape};
+}
+
+bool is_gemm_spec(const std::string& kernel) {
+  const std::vector<std::string> parts = split(kernel, ":");
+  return parts.size() > 1 && normalized(parts[0]) == "gemm";
+}
+
+SourceText read_source(const std::string& kernel) {
+  if (is_gemm_spec(kernel)) return {SourceText::Kind::Gemm, kernel, kernel};
+  std::error_code ignored;
+  if (!kernel.ends_with(".mlir") && !std::filesystem::exists(kernel, ignored)) {
+    throw UserError("'{}' is no file; a kernel is gemm:MxNxK, FILE.mlir or FILE.syn", kernel);
+  }
+  return {SourceText::Kind::Mlir, read_file(kernel), kernel};
+}
+
+Source load(SourceText text, const arch::Architecture& arch, const mapper::MapOptions& options) {
+  Source source;
+  if (text.kind == SourceText::Kind::Gemm) {
+    source = source_of(parse_gemm(text.text));
+  } else {
+    frontend::ImportOptions import{.function = text.function, .seed = text.seed, .mapper = options};
+    for (auto& [argument, tensor] : text.given) import.given[argument] = tensor.view();
+    source.function = frontend::import_function({text.text, text.path}, arch, import);
+  }
+  source.text = std::move(text);
+  return source;
+}
+
+Source source_of(ir::Kernel kernel) {
+  frontend::Function function{.name = kernel.name, .buffers = kernel.buffers};
+  for (int buffer = 0; buffer < std::ssize(kernel.buffers); ++buffer) {
+    if (kernel.buffers[buffer].role == Role::Result) function.results.push_back(buffer);
+  }
+  function.reference = [kernel](auto tensors, const auto& poll) {
+    ir::evaluate(kernel, tensors, {.poll = poll});
+  };
+  function.parts.emplace_back(std::move(kernel));
+  return {std::move(function)};
+}
+
+Source source_of(mapper::Mapped mapped) {
+  frontend::Function function{.name = mapped.program.name};
+  for (const tilearray::Tensor& tensor : mapped.program.tensors) {
+    ir::Buffer buffer{tensor.name, tensor.type};
+    for (std::int64_t size : tensor.shape) {
+      buffer.shape.emplace_back(poly::context(), fmt::format("{{ [({})] }}", size));
+    }
+    function.buffers.push_back(std::move(buffer));
+  }
+  function.reference = [program = mapped.program](auto tensors, const auto&) {
+    tilearray::interpret(program, tensors);
+  };
+  function.parts.emplace_back(std::move(mapped));
+  return {std::move(function)};
+}
+
+std::vector<Parameter> parameters(const Source& source) {
+  std::set<std::string> written;
+  for (const frontend::Part& part : source.function.parts) {
+    std::visit([&](const auto& program) { add_written(program, written); }, part);
+  }
+  std::vector<Parameter> found;
+  for (const ir::Buffer& buffer : source.function.buffers) {
+    if (buffer.role != Role::Argument && buffer.role != Role::Result) break;
+    found.push_back({buffer.name, buffer.type, ir::static_shape(buffer),
+                     buffer.role == Role::Result, written.contains(buffer.name)});
+  }
+  return found;
+}
+
+}  // namespace synapse::driver

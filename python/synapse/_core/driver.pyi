@@ -1,0 +1,68 @@
+from collections.abc import Callable, Sequence
+
+class Architecture:
+    def __init__(
+        self,
+        file: bytes | None,
+        yaml: str | None,
+        array: str | None,
+        topology: str | None,
+        settings: list[str],
+        /,
+    ) -> None: ...
+    @property
+    def columns(self) -> int: ...
+    @property
+    def rows(self) -> int: ...
+    def to_yaml(self) -> str: ...
+    def to_json(self) -> str: ...
+    def draw(self) -> str: ...
+    def headline(self) -> str: ...
+
+class Source: ...
+
+class Parameter:
+    name: str
+    shape: list[int]
+    is_result: bool
+    written: bool
+    dtype: str
+
+class Compiled:
+    def parameters(self) -> list[Parameter]: ...
+    def results(self) -> list[int]: ...
+
+class Inputs:
+    def add(self, argument: int, descriptor: str, shape: Sequence[int], data: bytes, /) -> None: ...
+
+def prepare(
+    kernel: str | Source,
+    is_mlir: bool,
+    given: Inputs,
+    arch: Architecture | None,
+    function: str,
+    seed: int,
+    dataflow: str,
+    fuse: bool,
+    blocks: dict[str, int],
+    order: list[str],
+    exact_mapper: bool,
+    exhaustive: bool,
+    /,
+) -> Compiled: ...
+def run(
+    compiled: Compiled,
+    given: Inputs,
+    seed: int,
+    engine: str,
+    check: bool,
+    rtl: bytes | None,
+    trace: bytes | None,
+    /,
+) -> tuple[str, str, list[bytearray]]: ...
+def run_command_line(
+    arguments: list[bytes], call: Callable[[str, str, list[bytes]], int], /
+) -> int: ...
+def write_file(path: bytes, contents: bytes, /) -> None: ...
+def rtl_architecture_file(folder: bytes, /) -> str: ...
+def suggest(word: str, choices: Sequence[str], /) -> str: ...

@@ -1,0 +1,178 @@
+"""Compile a kernel, simulate it on NumPy arrays, and check the result."""
+
+import itertools
+import json
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from synapse._core import UserError, driver
+from synapse.arch import Arch, FilePath, encode_path
+
+Program = str | os.PathLike[str] | driver.Source | Callable[..., Any]
+
+
+class Report(Mapping[str, Any]):
+    """What a run measured: the keys of `synapse run --json`, as attributes and as a mapping.
+
+    `arguments` holds each argument after the run, and `results` what the function returned.
+    """
+
+    check: str
+    failures: list[str]
+    cycles: int
+    macs: int
+    utilization: float
+    compile_seconds: float
+    dram_read_bytes: int
+    dram_write_bytes: int
+    stalls: dict[str, int]
+    bounds: dict[str, int]
+    kernels: list[dict[str, Any]]
+    engines: dict[str, dict[str, Any]]
+
+    def __init__(
+        self,
+        fields: dict[str, Any],
+        text: str,
+        arguments: list[NDArray[Any]],
+        results: list[NDArray[Any]],
+    ) -> None:
+        vars(self).update(fields)
+        self._fields = fields
+        self._text = text
+        self.arguments = arguments
+        self.results = results
+
+    def __getitem__(self, key: str) -> Any:
+        return self._fields[key]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._fields)
+
+    def __len__(self) -> int:
+        return len(self._fields)
+
+    def __repr__(self) -> str:
+        return self._text
+
+
+def run(
+    program: Program,
+    *arrays: Any,
+    arch: Arch | None = None,
+    engine: str | None = None,
+    check: bool = True,
+    function: str = "",
+    seed: int = 0,
+    dataflow: str = "auto",
+    fuse: bool | str = "auto",
+    blocks: Mapping[str, int] | None = None,
+    order: Sequence[str] = (),
+    exact_mapper: bool = False,
+    exhaustive: bool = False,
+    rtl: FilePath | None = None,
+    trace: FilePath | None = None,
+) -> Report:
+    """Run a program over the arrays, which are written in place.
+
+    `program` is a TileArray function, MLIR text, `"gemm:MxNxK"`, or the path of a `.mlir` or
+    `.syn` file. An array that is `None`, or every one if none is given, gets seeded random data.
+    The keywords are the options of `synapse run`. Bad input raises `UserError`; a failed check
+    is `report.check == "fail"`.
+    """
+    if fuse not in (True, False, "auto", "off"):
+        raise UserError(f"fuse must be 'auto' or 'off', not {fuse!r}")
+    if not isinstance(arch, driver.Architecture | None):
+        raise TypeError(f"arch must be a synapse.Arch, as in synapse.Arch({arch!r})")
+    if arch is None and rtl is not None:
+        arch = Arch(driver.rtl_architecture_file(os.fsencode(rtl)))
+    inputs = driver.Inputs()
+    for position, array in enumerate(arrays):
+        if array is not None:
+            _add_input(inputs, position, np.asarray(array))
+
+    kernel, is_mlir = _kernel_of(program, arrays)
+    compiled = driver.prepare(
+        kernel,
+        is_mlir,
+        inputs,
+        arch,
+        function,
+        seed,
+        dataflow,
+        fuse in (True, "auto"),
+        dict(blocks or {}),
+        list(order),
+        exact_mapper,
+        exhaustive,
+    )
+    parameters = compiled.parameters()
+    arguments = [parameter for parameter in parameters if not parameter.is_result]
+    _check_arrays(arrays, arguments)
+    for position, (array, argument) in enumerate(zip(arrays, arguments, strict=False)):
+        # A Python float has no width of its own, so it rounds as a literal would.
+        if type(array) is float and argument.dtype == "<f4":
+            _add_input(inputs, position, np.asarray(array, np.float32))
+
+    engine = engine or ("systemc" if rtl is None else "rtl")
+    fields, text, contents = driver.run(
+        compiled, inputs, seed, engine, check, encode_path(rtl), encode_path(trace)
+    )
+    values = [
+        np.frombuffer(data, parameter.dtype).reshape(parameter.shape)
+        for data, parameter in zip(contents, parameters, strict=False)
+    ]
+    for array, argument, value in zip(arrays, arguments, values, strict=False):
+        if argument.written and array is not None:
+            np.copyto(array, value, casting="unsafe")
+    results = [values[position] for position in compiled.results()] if values else []
+    return Report(json.loads(fields), text, values[: len(arguments)], results)
+
+
+def _add_input(inputs: driver.Inputs, position: int, array: NDArray[Any]) -> None:
+    inputs.add(position, array.dtype.str, array.shape, array.tobytes())
+
+
+def _kernel_of(program: Program, arrays: Sequence[Any]) -> tuple[str | driver.Source, bool]:
+    """The kernel, and whether it is MLIR text."""
+    if isinstance(program, driver.Source):
+        return program, False
+    if isinstance(program, os.PathLike):
+        return os.fspath(program), False
+    if isinstance(program, str):
+        return program, "{" in program and not program.endswith((".mlir", ".syn"))
+    if not callable(program):
+        raise TypeError(f"cannot run a {type(program).__name__}; give a function, text or a path")
+    from synapse.frontend.lowering import lower_for_run
+
+    return lower_for_run(program, arrays), True
+
+
+def _check_arrays(arrays: Sequence[Any], arguments: list[driver.Parameter]) -> None:
+    if arrays and len(arrays) != len(arguments):
+        raise TypeError(f"the kernel takes {len(arguments)} arrays, and {len(arrays)} were given")
+    given = [pair for pair in zip(arrays, arguments, strict=False) if pair[0] is not None]
+    for array, argument in given:
+        if argument.written:
+            _check_writable(array, argument)
+    for (a, first), (b, second) in itertools.combinations(given, 2):
+        if (first.written or second.written) and np.shares_memory(a, b):
+            raise UserError(
+                f"{first.name} and {second.name} overlap, and the kernel writes one; pass a copy"
+            )
+
+
+def _check_writable(array: Any, argument: driver.Parameter) -> None:
+    if not isinstance(array, np.ndarray) or not array.flags.writeable:
+        raise UserError(f"the kernel writes {argument.name}, so it must be a writable NumPy array")
+    dtype = np.dtype(argument.dtype)
+    same_bits = array.dtype.kind == "u" and dtype.kind == "i" and array.itemsize == dtype.itemsize
+    if not same_bits and not np.can_cast(dtype, array.dtype):
+        raise UserError(
+            f"the kernel writes {dtype} to {argument.name}, which an array of {array.dtype} "
+            f"cannot hold; make it with dtype=np.{dtype}"
+        )
