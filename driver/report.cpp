@@ -145,6 +145,7 @@ std::string to_json(const Report& report) {
                {"failures", report.failures},
                {"macs", report.macs},
                {"tiles", report.tiles},
+               {"bytes_per_cycle", report.bytes_per_cycle},
                {"utilization", report.utilization()},
                {"compile_seconds", report.compile_seconds}};
   for (const auto& [key, counter] : std::span(kCounters).subspan(kStalls.size())) {

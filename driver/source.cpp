@@ -20,22 +20,6 @@ using Role = ir::Buffer::Role;
 /// Addresses are 32-bit counts of words, and the sequencer's arithmetic is signed.
 constexpr double kMaxGemmWords = 0x1p31;
 
-ir::Kernel parse_gemm(const std::string& spec) {
-  const std::vector<std::string> parts = split(spec, ":");
-  const auto sizes = parts.size() > 1 ? parse_sizes(parts[1]) : std::nullopt;
-  if (!sizes || sizes->size() != 3 || parts.size() > 3) {
-    throw UserError("{}: expected gemm:MxNxK or gemm:MxNxK:f32, with sizes of at least 1", spec);
-  }
-  const std::string type = parts.size() == 3 ? normalized(parts[2]) : "i32";
-  if (type != "i32" && type != "f32") throw UserError("{}: the type must be i32 or f32", spec);
-  const double m = (*sizes)[0], n = (*sizes)[1], k = (*sizes)[2];
-  if (m * k + k * n + m * n >= kMaxGemmWords) {
-    throw UserError("{}: A, B and C together must have fewer than 2^31 elements", spec);
-  }
-  return ir::make_gemm((*sizes)[0], (*sizes)[1], (*sizes)[2],
-                       type == "i32" ? ir::Type::I32 : ir::Type::F32);
-}
-
 void add_written(const ir::Kernel& kernel, std::set<std::string>& names) {
   for (const ir::Statement& statement : kernel.statements) {
     names.insert(kernel.buffers[statement.target.buffer].name);
@@ -60,6 +44,22 @@ void SourceText::give(int argument, const Tensor& tensor) {
 bool is_gemm_spec(const std::string& kernel) {
   const std::vector<std::string> parts = split(kernel, ":");
   return parts.size() > 1 && normalized(parts[0]) == "gemm";
+}
+
+ir::Kernel parse_gemm(const std::string& spec) {
+  const std::vector<std::string> parts = split(spec, ":");
+  const auto sizes = parts.size() > 1 ? parse_sizes(parts[1]) : std::nullopt;
+  if (!sizes || sizes->size() != 3 || parts.size() > 3) {
+    throw UserError("{}: expected gemm:MxNxK or gemm:MxNxK:f32, with sizes of at least 1", spec);
+  }
+  const std::string type = parts.size() == 3 ? normalized(parts[2]) : "i32";
+  if (type != "i32" && type != "f32") throw UserError("{}: the type must be i32 or f32", spec);
+  const double m = (*sizes)[0], n = (*sizes)[1], k = (*sizes)[2];
+  if (m * k + k * n + m * n >= kMaxGemmWords) {
+    throw UserError("{}: A, B and C together must have fewer than 2^31 elements", spec);
+  }
+  return ir::make_gemm((*sizes)[0], (*sizes)[1], (*sizes)[2],
+                       type == "i32" ? ir::Type::I32 : ir::Type::F32);
 }
 
 SourceText read_source(const std::string& kernel) {

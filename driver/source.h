@@ -42,6 +42,7 @@ struct Parameter {
 };
 
 bool is_gemm_spec(const std::string& kernel);
+ir::Kernel parse_gemm(const std::string& spec);
 
 /// Takes `gemm:MxNxK[:TYPE]`, or reads the MLIR file of that name.
 SourceText read_source(const std::string& kernel);

@@ -101,14 +101,14 @@ def run(
         is_mlir,
         inputs,
         arch,
-        function,
-        seed,
-        dataflow,
-        fuse in (True, "auto"),
-        dict(blocks or {}),
-        list(order),
-        exact_mapper,
-        exhaustive,
+        function=function,
+        seed=seed,
+        dataflow=dataflow,
+        fuse=fuse in (True, "auto"),
+        blocks=dict(blocks or {}),
+        order=list(order),
+        exact_mapper=exact_mapper,
+        exhaustive=exhaustive,
     )
     parameters = compiled.parameters()
     arguments = [parameter for parameter in parameters if not parameter.is_result]
@@ -120,7 +120,13 @@ def run(
 
     engine = engine or ("systemc" if rtl is None else "rtl")
     fields, text, contents = driver.run(
-        compiled, inputs, seed, engine, check, encode_path(rtl), encode_path(trace)
+        compiled,
+        inputs,
+        engine,
+        seed=seed,
+        check=check,
+        rtl=encode_path(rtl),
+        trace=encode_path(trace),
     )
     values = [
         np.frombuffer(data, parameter.dtype).reshape(parameter.shape)

@@ -40,26 +40,28 @@ def prepare(
     is_mlir: bool,
     given: Inputs,
     arch: Architecture | None,
-    function: str,
-    seed: int,
-    dataflow: str,
-    fuse: bool,
-    blocks: dict[str, int],
-    order: list[str],
-    exact_mapper: bool,
-    exhaustive: bool,
-    /,
+    *,
+    function: str = "",
+    seed: int = 0,
+    dataflow: str = "auto",
+    fuse: bool = True,
+    blocks: dict[str, int] = ...,
+    order: list[str] = ...,
+    exact_mapper: bool = False,
+    exhaustive: bool = False,
 ) -> Compiled: ...
 def run(
     compiled: Compiled,
     given: Inputs,
-    seed: int,
     engine: str,
-    check: bool,
-    rtl: bytes | None,
-    trace: bytes | None,
-    /,
+    *,
+    seed: int = 0,
+    check: bool = True,
+    rtl: bytes | None = None,
+    trace: bytes | None = None,
 ) -> tuple[str, str, list[bytearray]]: ...
+def is_gemm_spec(kernel: str, /) -> bool: ...
+def check_gemm_spec(spec: str, /) -> None: ...
 def run_command_line(
     arguments: list[bytes], call: Callable[[str, str, list[bytes]], int], /
 ) -> int: ...
