@@ -26,7 +26,7 @@ std::string missing_units(const Group& group, arch::UnitSet present) {
 }
 
 void check_units(const Program& program, const Group& group, const arch::Architecture& arch) {
-  const auto runs = [&](const arch::Tile& tile) { return group.can_run_on(tile); };
+  const auto runs = [&](const arch::Tile& tile) { return group.finds_units_on(tile); };
   if (group.tile && runs(arch.tile(*group.tile))) return;
   const auto able = std::ranges::find_if(arch.tiles(), runs);
   if (able == arch.tiles().end()) {
@@ -45,6 +45,15 @@ void check_units(const Program& program, const Group& group, const arch::Archite
       "{}: that tile lacks {}; add that to its fu_types, or use a tile such as ({}, {})",
       describe(program, group.node), missing_units(group, arch.tile(*group.tile).units), able->at.x,
       able->at.y);
+}
+
+void check_arrivals(const Program& program, const Group& group, const arch::Architecture& arch) {
+  const auto runs = [&](const arch::Tile& tile) { return group.can_run_on(tile); };
+  if (group.tile ? runs(arch.tile(*group.tile)) : std::ranges::any_of(arch.tiles(), runs)) return;
+  throw UserError(
+      "{}: it reads {} computed values at once, which takes as many incoming links or register "
+      "files on its tile; set num_registers to {}",
+      describe(program, group.node), group.arrivals, group.arrivals * arch::kMaxFileDepth);
 }
 
 /// `tiles` memory tiles must hold a descriptor for each stream of `demand`.
@@ -136,6 +145,7 @@ Region whole_array(const arch::Architecture& arch) {
 
 void check_feasible(const Program& program, const Graph& graph, const Fabric& fabric) {
   for (const Group& group : graph.groups) check_units(program, group, fabric.arch());
+  for (const Group& group : graph.groups) check_arrivals(program, group, fabric.arch());
   check_supply(program, graph, fabric.arch());
   for (const Edge& edge : graph.edges) {
     if (known_travel(graph, edge, fabric) < Fabric::kUnreachable) continue;

@@ -5,6 +5,7 @@
 #include <boost/graph/strong_components.hpp>
 #include <boost/graph/topological_sort.hpp>
 #include <map>
+#include <set>
 #include <tuple>
 
 #include "arch/error.h"
@@ -70,6 +71,7 @@ class GraphBuilder {
     add_tasks();
     for (int id = 0; id < count_; ++id) add_edges(NodeId{id});
     for (const tilearray::Ordering& ordering : program_.orderings) add_ordering(ordering);
+    for (const Task& task : graph_.tasks) count_arrivals(task);
     sort_tasks();
     return std::move(graph_);
   }
@@ -211,6 +213,16 @@ class GraphBuilder {
     graph_.tasks[edge.to].in.push_back(id);
   }
 
+  void count_arrivals(const Task& task) {
+    std::set<std::pair<int, int>> values;
+    for (int id : task.in) {
+      const Edge& edge = graph_.edges[id];
+      if (edge.must_move) values.emplace(edge.value, edge.distance);
+    }
+    int& arrivals = graph_.groups[task.group].arrivals;
+    arrivals = std::max<int>(arrivals, std::ssize(values));
+  }
+
   void sort_tasks() {
     Arcs all;
     Arcs within_iteration;
@@ -277,7 +289,7 @@ int Demand::excess(int ii, int contexts) const {
          std::max(0, stores - streams) + std::max(0, stationary - 1);
 }
 
-bool Group::can_run_on(const arch::Tile& candidate) const {
+bool Group::finds_units_on(const arch::Tile& candidate) const {
   if (indexed) return candidate.has_indexed_memory();
   return demand.loads + demand.stores > 0 ? candidate.has_memory()
                                           : candidate.units.contains(units);

@@ -35,8 +35,13 @@ struct Group {
   arch::UnitSet units;
   bool indexed = false;
   Demand demand;
+  int arrivals = 0;  ///< Values that must come over a link or from a register in one step.
 
-  bool can_run_on(const arch::Tile& candidate) const;
+  bool finds_units_on(const arch::Tile& candidate) const;
+  bool can_run_on(const arch::Tile& candidate) const {
+    return finds_units_on(candidate) &&
+           std::ssize(candidate.inputs) + candidate.register_files >= arrivals;
+  }
 };
 
 /// What happens on one tile in one step: a node with the forward beside it, or a drain's capture.

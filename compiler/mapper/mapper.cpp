@@ -44,11 +44,14 @@ Bounds bounds_of(const Program& program, const Graph& graph, const arch::Archite
   return bounds;
 }
 
-/// Far above the first II, more slots rarely help, so the steps grow and then end.
+/// Far above the bound, more slots rarely help.
+int highest_useful_ii(int bound) { return 2 * bound + 16; }
+
+/// Tries the first few values of II one by one, and then takes growing steps.
 std::optional<Found> search(const Graph& graph, const Fabric& fabric, int first, int last,
                             std::uint64_t seed) {
-  last = std::min(last, 2 * first + 24);
-  for (int ii = first; ii <= last; ii = std::min(ii + 1 + (ii - first) / 8, last + (ii == last))) {
+  last = std::min(last, highest_useful_ii(first));
+  for (int ii = first; ii <= last; ii = std::min(ii + 1 + (ii - first) / 4, last + (ii == last))) {
     if (auto solution = search_heuristically(graph, fabric, ii, seed)) {
       return Found{ii, std::move(*solution)};
     }
@@ -83,15 +86,16 @@ bool improve_exactly(const Graph& graph, const Fabric& fabric, int first, int la
   arch::Description description = arch.description();
   description.control_words = kMostWordsToSuggest;
   const arch::Architecture deeper(std::move(description));
-  if (const auto found = search(graph, Fabric(deeper), std::max(limit.ii, words + 1),
-                                kMostWordsToSuggest, options.seed)) {
+  if (const auto found =
+          search(graph, Fabric(deeper), std::max(limit.ii, words + 1),
+                 std::min(kMostWordsToSuggest, highest_useful_ii(limit.ii)), options.seed)) {
     throw UserError(
         "'{}' needs {} control words, because of {}, but ctrl_mem_items is {}; raise it to {}",
         program.name, found->ii, cause, words, found->ii);
   }
   throw UserError(
-      "found no mapping of '{}': its values do not fit in the links and registers, with any number "
-      "of control words; raise num_registers, or use more tiles or a topology with more links",
+      "found no mapping of '{}': its values do not fit in the links and registers; "
+      "raise num_registers, or use more tiles or a topology with more links",
       program.name);
 }
 

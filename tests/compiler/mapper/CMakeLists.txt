@@ -1,0 +1,1 @@
+synapse_test(mapper USES synapse_compiler)

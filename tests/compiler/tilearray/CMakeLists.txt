@@ -1,0 +1,1 @@
+synapse_test(tilearray USES synapse_compiler)
