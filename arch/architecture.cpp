@@ -15,7 +15,6 @@ constexpr int kMaxSide = 128;
 constexpr int kMaxControlWords = 256;
 constexpr int kMaxRegisters = 256;
 constexpr int kMaxLinkLatency = 32;
-constexpr int kMaxBanks = 1024;
 constexpr int kMaxPorts = 32;
 constexpr int kMaxStages = 4096;
 

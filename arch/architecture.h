@@ -24,6 +24,7 @@ inline constexpr int kLoopLevels = 6;
 inline constexpr int kStreamRanges = 3;
 inline constexpr int kLaunchParameters = 16;  ///< Parameter 0 is always zero.
 inline constexpr int kMaxFileDepth = 8;
+inline constexpr int kMaxBanks = 1024;
 inline constexpr int kDmaLevels = 3;  ///< Loops around a transfer's contiguous run.
 inline constexpr int kDmaQueueDepth = 8;
 inline constexpr int kSequencerLoops = 16;

@@ -6,6 +6,7 @@
 
 #include "arch/architecture.h"
 #include "sim/engine.h"
+#include "sim/systemc/activity.h"
 #include "sim/systemc/probe.h"
 
 // The `systemc` and `timing` engines. Each keeps its own copy of the architecture.
@@ -17,17 +18,21 @@ enum class Path : std::uint8_t { Auto, Step };
 struct ModelOptions {
   Path path = Path::Auto;
   StepProbe probe;
+  CommandProbe command_probe;
+  std::size_t max_intervals = 0;
 };
 
-/// How the launches of the latest run were evaluated.
 struct LaunchCounts {
   std::uint64_t batched = 0;
   std::uint64_t stepped = 0;
+  std::uint64_t timed = 0;  ///< By the timing engine, without those that it skipped.
 };
 
 class ModelEngine : public Engine {
  public:
+  /// Both describe the latest run.
   virtual LaunchCounts launch_counts() const = 0;
+  virtual const Activity& activity() const = 0;
 };
 
 /// SystemC is not thread-safe: run one engine at a time in a process.
@@ -35,8 +40,9 @@ std::unique_ptr<ModelEngine> make_systemc_engine(const arch::Architecture& arch,
                                                  ModelOptions options = {});
 
 /// Computes no value, and ignores the memory span, which may be empty. Each run starts from reset.
-/// Throws UserError where the timing depends on data.
-std::unique_ptr<Engine> make_timing_engine(const arch::Architecture& arch);
+/// Throws UserError where the timing depends on data. Of the options, it reads `max_intervals`.
+std::unique_ptr<ModelEngine> make_timing_engine(const arch::Architecture& arch,
+                                                const ModelOptions& options = {});
 
 /// The timing engine's count, or nothing if it refuses, the run fails, or the limit is passed.
 std::optional<Cycles> count_cycles(const arch::Image& image, const arch::Architecture& arch,

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <span>
 
 #include "arch/architecture.h"
@@ -17,6 +18,13 @@ struct Word {
   bool operator==(const Word&) const = default;
 };
 
+/// A place in the scratchpad. The row may lie past the end.
+struct Cell {
+  int bank = 0;
+  std::uint32_t row = 0;
+  bool operator==(const Cell&) const = default;
+};
+
 /// What a tile's crossbar sees and sends during one step.
 struct TileSnapshot {
   arch::TileId id{};
@@ -27,6 +35,7 @@ struct TileSnapshot {
   std::array<Word, arch::kLoadPorts> loaded;
   Word stored;                    ///< The control word's source `stored`.
   std::span<const Word> outputs;  ///< By output port.
+  std::array<std::optional<Cell>, arch::kStreamPorts> requests;
 };
 
 struct StepSnapshot {
@@ -38,5 +47,9 @@ struct StepSnapshot {
 
 /// Sees each cycle in which the array runs a step, in order. It may throw to stop the run.
 using StepProbe = std::function<void(const StepSnapshot&)>;
+
+/// Sees each command, with its position, in the cycle in which it runs. The calls are in order, but
+/// may be ahead of those of a `StepProbe`.
+using CommandProbe = std::function<void(Cycles cycle, int position)>;
 
 }  // namespace synapse::sim

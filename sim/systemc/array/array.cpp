@@ -1,0 +1,45 @@
+#include "sim/systemc/array/array.h"
+
+namespace synapse::sim::model {
+namespace {
+
+constexpr std::size_t kMaxPrograms = 64;
+
+}  // namespace
+
+const Survey* Array::survey_for_batch(const std::shared_ptr<const ArrayProgram>& program,
+                                      const Launch& launch, const Surroundings& around) {
+  const ModelOptions& options = around.context.model;
+  if (options.path == Path::Step || options.probe || program->indexed || program->shares_contexts) {
+    return nullptr;
+  }
+  const Survey& survey = surveyor_.survey(program, launch, around.context);
+  const Cycles end = survey.cost.end(launch);
+  around.context.require_cycles(end);
+  return survey.safe_waves == 0 || around.dma.races(survey.footprints, end) ? nullptr : &survey;
+}
+
+LaunchOutcome Array::run(const Launch& launch, Surroundings around) {
+  const std::shared_ptr<const ArrayProgram> program = configuration_.program(launch.ii);
+  if (paths_.size() >= kMaxPrograms && !paths_.contains(program)) paths_.clear();
+  Paths& paths = paths_[program];
+
+  if (const Survey* survey = survey_for_batch(program, launch, around)) {
+    ++around.context.launches.batched;
+    if (!paths.batch) paths.batch.emplace(*arch_, *program);
+    paths.batch->run(launch, *survey, configuration_, around.scratchpad, around.context);
+    return {program, survey->cost};
+  }
+  ++around.context.launches.stepped;
+  const bool probed = static_cast<bool>(around.context.model.probe);
+  std::optional<Wiring>& wiring = paths.wirings[probed];
+  if (!wiring) wiring = wire(*arch_, *program, probed);
+  for (int slot = 0; slot < launch.ii; ++slot) {
+    for (TileStep& step : wiring->slots[slot]) {
+      step.immediate = configuration_.immediate(step.tile->id, slot, step.word->immediate);
+    }
+  }
+  return {program, run_steps(*arch_, *program, *wiring, launch, around)};
+}
+
+}  // namespace synapse::sim::model

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+
+#include "sim/systemc/array/step_path.h"
+#include "sim/systemc/batch/batch_path.h"
+#include "sim/systemc/machine/sequencer.h"
+
+namespace synapse::sim::model {
+
+/// The tiles, links and streams. It chooses the path for each launch.
+class Array {
+ public:
+  /// Keeps a reference to the architecture.
+  explicit Array(const arch::Architecture& arch)
+      : arch_(&arch), configuration_(arch), surveyor_(arch, Surveyor::Scope::Order) {}
+
+  ConfigurationMemory& configuration() { return configuration_; }
+  LaunchOutcome run(const Launch& launch, Surroundings around);
+
+ private:
+  struct Paths {
+    std::array<std::optional<Wiring>, 2> wirings;  ///< Without idle tiles, and with them.
+    std::optional<BatchPath> batch;
+  };
+
+  /// Null where the launch needs the step path.
+  const Survey* survey_for_batch(const std::shared_ptr<const ArrayProgram>& program,
+                                 const Launch& launch, const Surroundings& around);
+
+  const arch::Architecture* arch_;
+  ConfigurationMemory configuration_;
+  Surveyor surveyor_;
+  std::map<std::shared_ptr<const ArrayProgram>, Paths> paths_;
+};
+
+}  // namespace synapse::sim::model

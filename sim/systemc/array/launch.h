@@ -1,0 +1,87 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "arch/control.h"
+#include "sim/systemc/machine/run_context.h"
+#include "sim/systemc/machine/transfer.h"
+
+// A launch's arguments, and its loop nest.
+namespace synapse::sim::model {
+
+using LevelValues = std::array<std::int32_t, arch::kLoopLevels>;
+
+struct Launch {
+  Cycles issued = 0;
+  int ii = 1;
+  int drain = 0;
+  LevelValues extents{};
+  std::array<LevelValues, arch::kLoopLevels> slopes{};  ///< By level, then by outer level.
+  std::array<std::int32_t, arch::kLaunchParameters> parameters{};
+
+  std::uint32_t start_value(const arch::LoopFunction& function) const {
+    return static_cast<std::uint32_t>(function.base) + parameters[function.parameter];
+  }
+};
+
+Launch read_launch(const Registers& registers, const arch::Architecture& arch, Cycles issued);
+
+/// Fails if the launch would pass the cycle limit, even with no stall.
+std::uint64_t count_iterations(const Launch& launch, RunContext& context);
+
+/// No counter of the launch exceeds these.
+LevelValues counter_bounds(const Launch& launch);
+
+/// Walks a launch by rows: the whole runs of the innermost level that can advance.
+class LoopNest {
+ public:
+  /// Keeps a reference to the launch.
+  explicit LoopNest(const Launch& launch);
+
+  bool done() const { return length_ == 0; }
+  int inner_level() const { return inner_; }
+  std::uint32_t length() const { return length_; }
+  /// The code of the row's first wave; `kStepEnd` once the nest is done.
+  int code() const { return code_; }
+  /// The function's terms in the counters, at the row's first iteration.
+  std::uint32_t offset(const LevelValues& strides) const {
+    std::uint32_t sum = 0;
+    for (int level = 1; level < arch::kLoopLevels; ++level) {
+      sum += static_cast<std::uint32_t>(strides[level]) * counters_[level];
+    }
+    return sum;
+  }
+  void next_row();
+
+ private:
+  std::int32_t extent(int level) const;
+
+  const Launch* launch_;
+  bool sloped_;
+  int inner_ = 0;
+  int code_ = arch::kStepFirst;
+  std::uint32_t length_ = 0;
+  LevelValues counters_{};
+};
+
+/// The step codes of the latest waves.
+class StepHistory {
+ public:
+  StepHistory(const Launch& launch, int stages) : nest_(launch), codes_(stages) {}
+
+  void start_wave();
+  int code(int stage) const { return codes_[(waves_ - 1 - stage) & (codes_.size() - 1)]; }
+  bool fires(arch::Trigger trigger) const {
+    return trigger.threshold != 0 && code(trigger.stage) >= trigger.threshold;
+  }
+
+ private:
+  LoopNest nest_;
+  std::uint64_t in_row_ = 0;
+  std::uint64_t waves_ = 0;
+  std::vector<std::uint8_t> codes_;
+};
+
+}  // namespace synapse::sim::model

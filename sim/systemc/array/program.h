@@ -1,0 +1,88 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "arch/encoding.h"
+#include "sim/systemc/machine/scratchpad.h"
+
+// The tiles' configuration memories, and what they hold for a launch.
+namespace synapse::sim::model {
+
+/// A port that one control word enables.
+struct Stream {
+  arch::TileId tile{};
+  int slot = 0;
+  int port = 0;
+  int sums = 0;  ///< The first stream of this port and context, whose partial sums it advances.
+  arch::StreamDescriptor descriptor;
+  bool counts = false;
+  bool indexed = false;
+  Update update = Update::Overwrite;
+
+  bool stores() const { return port == arch::kStorePort; }
+  bool reads() const { return stores() ? update != Update::Overwrite : !counts; }
+};
+
+/// A configuration at one II.
+struct ArrayProgram {
+  std::shared_ptr<const arch::Configuration> configuration;
+  int ii = 1;
+  std::vector<Stream> streams;  ///< By slot, tile and port, which is also the banks' order.
+  bool indexed = false;
+  bool shares_contexts = false;  ///< Some stream advances twice in a wave.
+
+  /// Null for a word that was never written.
+  const arch::ControlWord* word(arch::TileId tile, int slot) const;
+  /// A position in `streams`, or -1.
+  int find_stream(arch::TileId tile, int slot, int port) const;
+};
+
+/// Where a value that arrives in some slot was made.
+struct Origin {
+  int slot = 0;
+  int waves_ago = 0;
+};
+Origin origin(int slot, int steps_ago, int ii);
+
+/// The operation that the tile does for this word.
+const arch::Operation& executed_operation(const arch::Tile& tile, const arch::ControlWord& word);
+
+/// Decodes each content once, as programs return to a few. Bound immediates are kept apart from the
+/// packets, so that `bind` decodes nothing.
+class ConfigurationMemory {
+ public:
+  /// Keeps a reference to the architecture.
+  explicit ConfigurationMemory(const arch::Architecture& arch) : arch_(&arch) {}
+
+  void clear();
+  void write(std::span<const std::uint32_t> packets);
+  void bind(std::uint32_t header, std::uint32_t value);
+
+  /// Two states with one identity hold the same packets.
+  std::uint64_t identity() { return content().identity; }
+  std::shared_ptr<const ArrayProgram> program(int ii);
+  std::uint32_t immediate(arch::TileId tile, int slot, std::uint32_t configured) const;
+
+ private:
+  using Packets = std::map<std::uint32_t, std::array<std::uint32_t, arch::kPacketWords>>;
+  struct Content {
+    std::uint64_t identity = 0;
+    std::shared_ptr<const arch::Configuration> configuration;
+    std::map<int, std::shared_ptr<const ArrayProgram>> programs;
+  };
+  Content& content();
+
+  const arch::Architecture* arch_;
+  Packets packets_;
+  std::map<std::uint32_t, std::uint32_t> bound_;  ///< By the header of the word's first packet.
+  std::map<Packets, Content> contents_;
+  Content* current_ = nullptr;
+  std::uint64_t identities_ = 0;
+};
+
+}  // namespace synapse::sim::model

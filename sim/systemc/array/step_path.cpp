@@ -1,0 +1,201 @@
+#include "sim/systemc/array/step_path.h"
+
+#include <algorithm>
+
+#include "sim/systemc/array/units.h"
+
+namespace synapse::sim::model {
+namespace {
+
+Word execute(arch::Opcode opcode, Word a, Word b, Word c) {
+  switch (opcode) {
+    case arch::Opcode::Nop:
+      return {};
+    case arch::Opcode::Phi:
+      return a.predicate ? a : b;
+    case arch::Opcode::Grant:
+      return {a.value, a.predicate && b.predicate && b.value != 0};
+    case arch::Opcode::Select: {
+      const Word chosen = c.value != 0 ? a : b;
+      return {chosen.value, chosen.predicate && c.predicate};
+    }
+    default:
+      return {compute(opcode, a.value, b.value, c.value),
+              a.predicate && b.predicate && c.predicate};
+  }
+}
+
+class Stepper {
+ public:
+  Stepper(const arch::Architecture& arch, const ArrayProgram& program, const Wiring& wiring,
+          const Launch& launch, Surroundings around)
+      : arch_(arch),
+        program_(program),
+        wiring_(wiring),
+        launch_(launch),
+        around_(around),
+        history_(launch, arch.stages()),
+        ports_(program, launch, around.scratchpad.layout()),
+        frames_(static_cast<std::size_t>(wiring.frames) * wiring.frame_size),
+        tiles_(arch.tiles().size()),
+        registers_(tiles_.size() * arch.register_files() * arch::kMaxFileDepth),
+        pending_(program.streams.size()),
+        cycle_(launch.issued + 1) {
+    for (int ahead = 0; ahead < wiring.frames; ++ahead) frame(ahead)[kTrueZero] = {0, true};
+    if (around.context.model.probe) {
+      snapshots_.resize(tiles_.size());
+      sent_.resize(tiles_.size() * arch.ports());
+    }
+  }
+
+  LaunchCost run() {
+    cost_.iterations = count_iterations(launch_, around_.context);
+    for (std::uint64_t wave = 0; wave < cost_.waves(launch_); ++wave) {
+      history_.start_wave();
+      for (int slot = 0; slot < launch_.ii; ++slot, ++steps_) {
+        for (const TileStep& step : wiring_.slots[slot]) run_tile(step);
+        if (!snapshots_.empty()) show({cycle_, wave, slot, snapshots_});
+        serve_requests();
+        around_.context.spend(4 * wiring_.slots[slot].size() + 4);
+      }
+      for (int depth = 1; depth <= arch::kMaxFileDepth; ++depth) {
+        if (++rotations_[depth] == depth) rotations_[depth] = 0;
+      }
+    }
+    return cost_;
+  }
+
+ private:
+  struct TileState {
+    Word stationary;
+    Word shadow;
+  };
+  /// A request's other half: where a load's word goes, or the word to store.
+  struct Pending {
+    Word* destination = nullptr;
+    std::uint32_t value = 0;
+    bool writes = false;
+  };
+
+  Word* frame(int ahead) {
+    return &frames_[((steps_ + ahead) & (wiring_.frames - 1)) * wiring_.frame_size];
+  }
+
+  Word& cell(const TileStep& step, const RegisterAccess& access) {
+    const int depth = step.tile->file_depth;
+    const int rotated = access.index + rotations_[depth];
+    const int file = step.position * arch_.register_files() + access.file;
+    return registers_[file * arch::kMaxFileDepth + (rotated < depth ? rotated : rotated - depth)];
+  }
+
+  void run_tile(const TileStep& step) {
+    Word* const now = frame(0);
+    TileState& state = tiles_[step.position];
+    const bool swaps = history_.fires(step.word->swap);
+    now[kImmediate] = {step.immediate, true};
+    now[kStationary] = swaps ? state.shadow : state.stationary;
+    for (const RegisterAccess& read : step.reads) now[read.place] = cell(step, read);
+    now[kTap] = swaps ? state.shadow : now[step.tapped];
+
+    const int a = history_.fires(step.word->restart) ? step.initial : step.operands[0];
+    const Word result = execute(step.opcode, now[a], now[step.operands[1]], now[step.operands[2]]);
+    now[kResult] = step.divides ? Word{} : result;
+    if (step.divides) frame(arch_.description().divide_latency - 1)[step.quotient_out] = result;
+    if (!snapshots_.empty()) take_snapshot(step);
+
+    for (const Send& send : step.sends) frame(send.latency)[send.to] = now[send.from];
+    for (const RegisterAccess& write : step.writes) cell(step, write) = now[write.place];
+    for (const PortUse& port : step.ports) run_port(port, now);
+    if (swaps) state.stationary = state.shadow;
+    if (history_.fires(step.word->capture)) state.shadow = now[step.captured];
+  }
+
+  void run_port(const PortUse& port, const Word* now) {
+    const Stream& stream = program_.streams[port.stream];
+    const auto address = ports_.advance(port.stream, history_, now[port.index].value);
+    if (stream.stores()) {
+      const Word stored = now[port.word];
+      pending_[port.stream] = {nullptr, stored.value,
+                               stored.predicate || !stream.descriptor.predicated};
+    } else {
+      Word& arrival = frame(1)[port.word];
+      arrival = {address.value_or(0), address.has_value()};  // An access replaces the value.
+      pending_[port.stream] = {&arrival};
+    }
+  }
+
+  /// In each cycle, everything reads before anything writes, and the array writes last.
+  void serve_requests() {
+    Scratchpad& scratchpad = around_.scratchpad;
+    const int rounds = ports_.arbitrate(cost_);
+    for (int round = 0; round < rounds; ++round) {
+      around_.dma.advance(++cycle_);
+      for (const Request& request : ports_.requests()) {
+        if (request.round != round) continue;
+        Pending& pending = pending_[request.stream];
+        if (pending.destination != nullptr) {
+          pending.destination->value = scratchpad.read(request.cell);
+        } else if (request.update != Update::Overwrite) {
+          pending.value = updated(request.update, scratchpad.read(request.cell), pending.value);
+        }
+      }
+      around_.dma.advance(cycle_ + 1);
+      for (const Request& request : ports_.requests()) {
+        const Pending& pending = pending_[request.stream];
+        if (request.round == round && pending.writes) scratchpad.write(request.cell, pending.value);
+      }
+    }
+    ports_.end_step();
+  }
+
+  void take_snapshot(const TileStep& step) {
+    const Word* const now = frame(0);
+    const std::span outputs(&sent_[step.position * arch_.ports()], step.tile->outputs.size());
+    std::ranges::fill(outputs, Word{});
+    for (const Send& send : step.sends) outputs[send.port] = now[send.from];
+    snapshots_[step.position] = {.id = step.tile->id,
+                                 .result = now[kResult],
+                                 .quotient = now[step.quotient_in],
+                                 .stationary = tiles_[step.position].stationary,
+                                 .shadow = tiles_[step.position].shadow,
+                                 .loaded = {now[step.loaded[0]], now[step.loaded[1]]},
+                                 .stored = now[step.stored],
+                                 .outputs = outputs};
+  }
+
+  void show(const StepSnapshot& snapshot) {
+    for (const Request& request : ports_.requests()) {
+      const Stream& stream = program_.streams[request.stream];
+      const auto position = &arch_.tile(stream.tile) - arch_.tiles().data();
+      snapshots_[position].requests[stream.port] = request.cell;
+    }
+    around_.context.model.probe(snapshot);
+  }
+
+  const arch::Architecture& arch_;
+  const ArrayProgram& program_;
+  const Wiring& wiring_;
+  const Launch& launch_;
+  Surroundings around_;
+  StepHistory history_;
+  StreamPorts ports_;
+  std::vector<Word> frames_;
+  std::vector<TileState> tiles_;
+  std::vector<Word> registers_;
+  std::array<int, arch::kMaxFileDepth + 1> rotations_{};  ///< By depth: the wave modulo it.
+  std::vector<Pending> pending_;                          ///< By stream.
+  std::vector<TileSnapshot> snapshots_;
+  std::vector<Word> sent_;
+  std::uint64_t steps_ = 0;
+  Cycles cycle_;
+  LaunchCost cost_;
+};
+
+}  // namespace
+
+LaunchCost run_steps(const arch::Architecture& arch, const ArrayProgram& program,
+                     const Wiring& wiring, const Launch& launch, Surroundings around) {
+  return Stepper(arch, program, wiring, launch, around).run();
+}
+
+}  // namespace synapse::sim::model

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "sim/systemc/array/launch.h"
+#include "sim/systemc/array/program.h"
+
+namespace synapse::sim::model {
+
+struct LaunchCost {
+  std::uint64_t iterations = 0;
+  Cycles stalls = 0;
+  std::uint64_t reads = 0;
+  std::uint64_t writes = 0;
+
+  std::uint64_t waves(const Launch& launch) const { return iterations + launch.drain; }
+  /// The first cycle in which the array is idle again.
+  Cycles end(const Launch& launch) const {
+    return launch.issued + waves(launch) * launch.ii + stalls + 2;
+  }
+};
+
+struct Request {
+  int stream = 0;
+  Cell cell;
+  Update update = Update::Overwrite;
+  int round = 0;
+};
+
+/// The address generators and the banks' arbiters, one step at a time.
+class StreamPorts {
+ public:
+  /// Keeps references to the program and the launch.
+  StreamPorts(const ArrayProgram& program, const Launch& launch, BankLayout layout);
+
+  /// The stream's address, if it advances and is in range. It then requests its bank, if it needs
+  /// one. Within a step, call it in the order of the streams.
+  std::optional<std::uint32_t> advance(int number, const StepHistory& history, std::uint32_t index);
+  std::span<const Request> requests() const { return requests_; }
+  /// Gives each request its round, adds the step to the cost, and returns the number of rounds.
+  int arbitrate(LaunchCost& cost);
+  void end_step() { requests_.clear(); }
+
+ private:
+  static constexpr int kFunctions = 1 + arch::kStreamRanges;
+  using Values = std::array<std::uint32_t, kFunctions>;
+  struct Generator {
+    Values start{};
+    std::array<Values, arch::kLoopLevels> strides{};
+    std::array<Values, arch::kLoopLevels> sums{};
+  };
+  struct Bank {
+    int stores = 0;
+    int loads = 0;
+    std::vector<int> open_rounds;  ///< Those whose store leaves the read port free.
+  };
+
+  const ArrayProgram* program_;
+  BankLayout layout_;
+  std::vector<Generator> generators_;
+  std::vector<Request> requests_;
+  std::vector<Bank> banks_;
+};
+
+}  // namespace synapse::sim::model

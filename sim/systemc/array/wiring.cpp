@@ -1,0 +1,170 @@
+#include "sim/systemc/array/wiring.h"
+
+#include <algorithm>
+#include <bit>
+
+namespace synapse::sim::model {
+namespace {
+
+using Kind = arch::Source::Kind;
+
+/// After the shared places come the links, and then each tile's load results and quotient.
+constexpr int kPlacesOfTile = arch::kLoadPorts + 1;
+
+int link_place(const arch::Architecture& arch, int link) {
+  return kFirstFile + arch.register_files() + link;
+}
+
+int tile_place(const arch::Architecture& arch, int position) {
+  return link_place(arch, static_cast<int>(arch.links().size())) + position * kPlacesOfTile;
+}
+
+/// A source that nothing drives in this slot becomes `kEmpty`, so that no frame needs clearing.
+class TileWirer {
+ public:
+  TileWirer(const arch::Architecture& arch, const ArrayProgram& program, int position, int slot,
+            const arch::ControlWord& word)
+      : arch_(arch),
+        program_(program),
+        tile_(arch.tiles()[position]),
+        slot_(slot),
+        word_(word),
+        first_place_(tile_place(arch, position)),
+        step_{.tile = &tile_, .word = &word, .position = position} {}
+
+  TileStep wire() {
+    wire_unit();
+    step_.captured = place(word_.captured);
+    step_.tapped = word_.tapped.kind == Kind::Tap ? kEmpty : operand(word_.tapped);
+    step_.stored = place(word_.stored);
+    step_.loaded = {loaded(0), loaded(1)};
+    wire_outputs();
+    wire_files();
+    wire_ports();
+    return std::move(step_);
+  }
+
+ private:
+  void wire_unit() {
+    const arch::Operation& operation = executed_operation(tile_, word_);
+    step_.opcode = operation.opcode;
+    step_.divides = operation.divides;
+    for (int i = 0; i < std::ssize(step_.operands); ++i) {
+      step_.operands[i] = i < operation.operands ? operand(word_.operands[i]) : kTrueZero;
+    }
+    step_.initial = operand(word_.initial);
+    step_.quotient_in = quotient();
+    step_.quotient_out = first_place_ + arch::kLoadPorts;
+  }
+
+  void wire_outputs() {
+    for (std::size_t port = 0; port < std::min(word_.outputs.size(), tile_.outputs.size());
+         ++port) {
+      if (word_.outputs[port].kind == Kind::None) continue;
+      const arch::LinkId link = tile_.outputs[port];
+      step_.sends.push_back({place(word_.outputs[port]), link_place(arch_, arch::index(link)),
+                             arch_.link(link).latency, static_cast<int>(port)});
+    }
+  }
+
+  void wire_files() {
+    for (int file = 0; file < std::min<int>(word_.files.size(), tile_.register_files); ++file) {
+      const arch::FileControl& control = word_.files[file];
+      if (control.write.kind != Kind::None && control.write_index < tile_.file_depth) {
+        step_.writes.push_back({place(control.write), file, control.write_index});
+      }
+    }
+  }
+
+  void wire_ports() {
+    for (int port = 0; port < arch::kStreamPorts; ++port) {
+      const int stream = program_.find_stream(tile_.id, slot_, port);
+      if (stream < 0) continue;
+      step_.ports.push_back(
+          {stream, program_.streams[stream].indexed ? place(word_.streams[port].index) : kEmpty,
+           port == arch::kStorePort ? step_.stored : first_place_ + port});
+    }
+  }
+
+  int operand(arch::Source source) { return source.kind == Kind::Result ? kEmpty : place(source); }
+
+  int place(arch::Source source) {
+    // clang-format off
+    switch (source.kind) {
+      case Kind::None: return kEmpty;
+      case Kind::Zero: return kTrueZero;
+      case Kind::Immediate: return kImmediate;
+      case Kind::Result: return kResult;
+      case Kind::Quotient: return quotient();
+      case Kind::Stationary: return kStationary;
+      case Kind::Tap: return kTap;
+      case Kind::Load0: return loaded(0);
+      case Kind::Load1: return loaded(1);
+      case Kind::Input: return input(source.index);
+      case Kind::File: return read_file(source.index);
+    }
+    // clang-format on
+    return kEmpty;
+  }
+
+  int earlier_slot(int steps) const { return origin(slot_, steps, program_.ii).slot; }
+
+  int quotient() const {
+    const arch::ControlWord* issuer =
+        program_.word(tile_.id, earlier_slot(arch_.description().divide_latency - 1));
+    const bool issued = issuer != nullptr && executed_operation(tile_, *issuer).divides;
+    return issued ? first_place_ + arch::kLoadPorts : kEmpty;
+  }
+
+  int loaded(int port) const {
+    return program_.find_stream(tile_.id, earlier_slot(1), port) < 0 ? kEmpty : first_place_ + port;
+  }
+
+  int input(int port) const {
+    if (port >= std::ssize(tile_.inputs)) return kEmpty;
+    const arch::Link& link = arch_.link(tile_.inputs[port]);
+    const arch::ControlWord* sender = program_.word(link.from, earlier_slot(link.latency));
+    const bool sent = sender != nullptr && sender->outputs[link.from_port].kind != Kind::None;
+    return sent ? link_place(arch_, arch::index(tile_.inputs[port])) : kEmpty;
+  }
+
+  int read_file(int file) {
+    if (file >= tile_.register_files) return kEmpty;
+    const int index = word_.files[file].read_index;
+    if (index >= tile_.file_depth) return kEmpty;
+    if (std::ranges::count(step_.reads, file, &RegisterAccess::file) == 0) {
+      step_.reads.push_back({kFirstFile + file, file, index});
+    }
+    return kFirstFile + file;
+  }
+
+  const arch::Architecture& arch_;
+  const ArrayProgram& program_;
+  const arch::Tile& tile_;
+  int slot_;
+  const arch::ControlWord& word_;
+  int first_place_;
+  TileStep step_;
+};
+
+}  // namespace
+
+Wiring wire(const arch::Architecture& arch, const ArrayProgram& program, bool idle_tiles) {
+  static const arch::ControlWord kIdle;
+  const int tiles = static_cast<int>(arch.tiles().size());
+  int slowest = arch.description().divide_latency - 1;
+  for (const arch::Link& link : arch.links()) slowest = std::max(slowest, link.latency);
+
+  Wiring wiring{tile_place(arch, tiles), static_cast<int>(std::bit_ceil(slowest + 1U))};
+  for (int slot = 0; slot < program.ii; ++slot) {
+    std::vector<TileStep>& steps = wiring.slots.emplace_back();
+    for (int position = 0; position < tiles; ++position) {
+      const arch::ControlWord* word = program.word(arch.tiles()[position].id, slot);
+      if (word == nullptr && !idle_tiles) continue;
+      steps.push_back(TileWirer(arch, program, position, slot, word ? *word : kIdle).wire());
+    }
+  }
+  return wiring;
+}
+
+}  // namespace synapse::sim::model

@@ -1,0 +1,280 @@
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "sim/systemc/batch/graph.h"
+
+namespace synapse::sim::model {
+namespace {
+
+using arch::Opcode;
+using Kind = arch::Source::Kind;
+
+enum class Half : std::uint8_t { Value, Predicate };
+
+/// One half of a word that a tile has in one slot. The registers are those at the step's end.
+struct Signal {
+  enum class Wire : std::uint8_t { Unit, Stationary, Shadow, Tap, Output, FileRead };
+  arch::TileId tile{};
+  int slot = 0;
+  Half half = Half::Value;
+  Wire wire = Wire::Unit;
+  int index = 0;  ///< The output port, or the file.
+  auto operator<=>(const Signal&) const = default;
+
+  Signal on(Wire other, int number = 0) const { return {tile, slot, half, other, number}; }
+  Signal with(Half other) const { return {tile, slot, other, wire, index}; }
+};
+using Wire = Signal::Wire;
+
+/// Works back from the stores. A signal is an alias first, and is defined later, which lets signals
+/// refer to each other in cycles.
+class CircuitTracer {
+ public:
+  CircuitTracer(const arch::Architecture& arch, const ArrayProgram& program)
+      : arch_(arch), program_(program), nodes_(1), true_(add({.value = 1})) {}
+
+  std::vector<Node> trace() {
+    for (int number = 0; number < std::ssize(program_.streams); ++number) add_store(number);
+    while (!undefined_.empty()) {
+      const auto [signal, node] = undefined_.back();
+      undefined_.pop_back();
+      const Ref definition = define(signal);
+      nodes_[node].inputs = {definition};
+    }
+    for (Node& node : nodes_) {
+      if (node.kind == NodeKind::Alias) continue;
+      for (Ref& input : node.inputs) input = resolve(input);
+    }
+    return std::move(nodes_);
+  }
+
+ private:
+  Ref add(Node node) {
+    nodes_.push_back(std::move(node));
+    return {static_cast<int>(nodes_.size()) - 1};
+  }
+
+  Ref operate(Opcode opcode, Ref a, Ref b, Ref c = {}) {
+    return add({.kind = NodeKind::Operation, .opcode = opcode, .inputs = {a, b, c}});
+  }
+
+  static bool can_fire(arch::Trigger trigger) {
+    return trigger.threshold != 0 && trigger.threshold <= arch::kStepEnd;
+  }
+
+  Ref choose(arch::Trigger trigger, Ref fired, Ref otherwise) {
+    Ref& fire = fires_[trigger.threshold];
+    if (fire.node == 0) fire = add({.kind = NodeKind::Fire, .triggers = {{trigger.threshold}}});
+    return operate(Opcode::Select, fired, otherwise, fire.delayed(trigger.stage));
+  }
+
+  void add_store(int number) {
+    const Stream& stream = program_.streams[number];
+    if (!stream.stores()) return;
+    const Signal here{stream.tile, stream.slot};
+    Node store{
+        .kind = NodeKind::Store, .inputs = {read(here, word(here).stored)}, .stream = number};
+    if (stream.descriptor.predicated) {
+      store.inputs.push_back(read(here.with(Half::Predicate), word(here).stored));
+    }
+    add(std::move(store));
+  }
+
+  const arch::ControlWord& word(const Signal& signal) const {
+    static const arch::ControlWord kIdle;
+    const arch::ControlWord* word = program_.word(signal.tile, signal.slot);
+    return word != nullptr ? *word : kIdle;
+  }
+
+  Ref refer(Signal signal, int steps_ago = 0) {
+    const Origin made = origin(signal.slot, steps_ago, program_.ii);
+    signal.slot = made.slot;
+    const auto [entry, fresh] = signals_.try_emplace(signal);
+    if (fresh) {
+      entry->second = add({.kind = NodeKind::Alias});
+      undefined_.emplace_back(signal, entry->second.node);
+    }
+    return entry->second.delayed(made.waves_ago);
+  }
+
+  /// The tile, slot and half are those of `here`.
+  Ref read(const Signal& here, arch::Source source) {
+    const bool value = here.half == Half::Value;
+    switch (source.kind) {
+      case Kind::None:
+        return {};
+      case Kind::Zero:
+        return value ? Ref{} : true_;
+      case Kind::Immediate:
+        if (!value) return true_;
+        return add({.kind = NodeKind::Immediate,
+                    .value = word(here).immediate,
+                    .tile = here.tile,
+                    .slot = here.slot});
+      case Kind::Result:
+        return divides(here) ? Ref{} : refer(here.on(Wire::Unit));
+      case Kind::Quotient:
+        return read_quotient(here);
+      case Kind::Stationary:
+        return refer(here.on(Wire::Stationary));
+      case Kind::Tap:
+        return refer(here.on(Wire::Tap));
+      case Kind::Load0:
+      case Kind::Load1:
+        return read_load(here, source.kind == Kind::Load0 ? 0 : 1);
+      case Kind::Input:
+        return read_input(here, source.index);
+      case Kind::File:
+        return refer(here.on(Wire::FileRead, source.index));
+    }
+    return {};
+  }
+
+  Ref read_operand(const Signal& here, arch::Source source) {
+    return source.kind == Kind::Result ? Ref{} : read(here, source);
+  }
+
+  bool divides(const Signal& here) const {
+    return executed_operation(arch_.tile(here.tile), word(here)).divides;
+  }
+
+  Ref read_quotient(const Signal& here) {
+    const int steps = arch_.description().divide_latency - 1;
+    const bool issued = divides({here.tile, origin(here.slot, steps, program_.ii).slot});
+    return issued ? refer(here.on(Wire::Unit), steps) : Ref{};
+  }
+
+  Ref read_load(const Signal& here, int port) {
+    const Origin made = origin(here.slot, 1, program_.ii);
+    const int stream = program_.find_stream(here.tile, made.slot, port);
+    if (stream < 0) return {};
+    const NodeKind kind = here.half == Half::Value ? NodeKind::Load : NodeKind::InRange;
+    Ref& load = loads_[{stream, kind}];
+    if (load.node == 0) load = add({.kind = kind, .stream = stream});
+    return load.delayed(made.waves_ago);
+  }
+
+  Ref read_input(const Signal& here, int port) {
+    const std::vector<arch::LinkId>& inputs = arch_.tile(here.tile).inputs;
+    if (port >= std::ssize(inputs)) return {};
+    const arch::Link& link = arch_.link(inputs[port]);
+    return refer({link.from, here.slot, here.half, Wire::Output, link.from_port}, link.latency);
+  }
+
+  Ref define(const Signal& signal) {
+    const arch::ControlWord& control = word(signal);
+    switch (signal.wire) {
+      case Wire::Unit:
+        return signal.half == Half::Value ? define_value(signal) : define_predicate(signal);
+      case Wire::Stationary:
+        return on_swap(signal, refer(signal, 1));
+      case Wire::Shadow:
+        if (!can_fire(control.capture)) return refer(signal, 1);
+        return choose(control.capture, read(signal, control.captured), refer(signal, 1));
+      case Wire::Tap:
+        return on_swap(signal, control.tapped.kind == Kind::Tap
+                                   ? Ref{}
+                                   : read_operand(signal, control.tapped));
+      case Wire::Output:
+        return control.outputs.empty() ? Ref{} : read(signal, control.outputs[signal.index]);
+      case Wire::FileRead:
+        return define_file_read(signal);
+    }
+    return {};
+  }
+
+  Ref on_swap(const Signal& here, Ref otherwise) {
+    const arch::Trigger swap = word(here).swap;
+    return can_fire(swap) ? choose(swap, refer(here.on(Wire::Shadow), 1), otherwise) : otherwise;
+  }
+
+  /// Finds the latest write to the cell, which is at most one rotation ago.
+  Ref define_file_read(const Signal& signal) {
+    const arch::Tile& tile = arch_.tile(signal.tile);
+    const int depth = tile.file_depth;
+    const int index = word(signal).files[signal.index].read_index;
+    if (signal.index >= tile.register_files || index >= depth) return {};
+    for (int steps = 1; steps <= depth * program_.ii; ++steps) {
+      const Origin made = origin(signal.slot, steps, program_.ii);
+      const Signal writer{signal.tile, made.slot, signal.half};
+      if (word(writer).files.empty()) continue;
+      const arch::FileControl& file = word(writer).files[signal.index];
+      if (file.write.kind != Kind::None && file.write_index == (index + made.waves_ago) % depth) {
+        return read(writer, file.write).delayed(made.waves_ago);
+      }
+    }
+    return {};
+  }
+
+  Ref operand(const Signal& unit, int number, Half half) {
+    const Signal here = unit.with(half);
+    const arch::ControlWord& control = word(here);
+    const Ref plain = read_operand(here, control.operands[number]);
+    if (number != 0 || !can_fire(control.restart)) return plain;
+    return choose(control.restart, read_operand(here, control.initial), plain);
+  }
+
+  Ref define_value(const Signal& unit) {
+    const arch::Operation& operation = executed_operation(arch_.tile(unit.tile), word(unit));
+    std::array<Ref, 3> values;
+    for (int i = 0; i < operation.operands; ++i) values[i] = operand(unit, i, Half::Value);
+    const Opcode opcode = operation.opcode;
+    if (opcode == Opcode::Nop || opcode == Opcode::Mov || opcode == Opcode::Grant) return values[0];
+    if (opcode == Opcode::Phi) values[2] = operand(unit, 0, Half::Predicate);
+    return operate(opcode, values[0], values[1], values[2]);
+  }
+
+  Ref define_predicate(const Signal& unit) {
+    const arch::Operation& operation = executed_operation(arch_.tile(unit.tile), word(unit));
+    std::array<Ref, 3> truths;
+    for (int i = 0; i < operation.operands; ++i) truths[i] = operand(unit, i, Half::Predicate);
+    const auto [a, b, c] = truths;
+    switch (operation.opcode) {
+      case Opcode::Phi:
+        return operate(Opcode::Or, a, b);
+      case Opcode::Select:
+        return operate(Opcode::And, operate(Opcode::Select, a, b, operand(unit, 2, Half::Value)),
+                       c);
+      case Opcode::Grant:
+        return operate(Opcode::And, a,
+                       operate(Opcode::Select, b, {}, operand(unit, 1, Half::Value)));
+      default:
+        if (operation.operands < 2) return a;
+        return operate(Opcode::And, a, operation.operands == 2 ? b : operate(Opcode::And, b, c));
+    }
+  }
+
+  /// Follows aliases, and shortens them on the way. A ring of them only carries the empty word.
+  Ref resolve(Ref ref) {
+    std::vector<std::pair<int, Ref>> path;
+    int node = ref.node;
+    while (nodes_[node].kind == NodeKind::Alias) {
+      path.emplace_back(node, std::exchange(nodes_[node].inputs.front(), Ref{}));
+      node = path.back().second.node;
+    }
+    Ref target{node};
+    for (auto link = path.rbegin(); link != path.rend() && node != 0; ++link) {
+      target = target.delayed(link->second.delay);
+      nodes_[link->first].inputs.front() = target;
+    }
+    return node == 0 ? Ref{} : target.delayed(ref.delay);
+  }
+
+  const arch::Architecture& arch_;
+  const ArrayProgram& program_;
+  std::vector<Node> nodes_;
+  Ref true_;
+  std::map<Signal, Ref> signals_;
+  std::vector<std::pair<Signal, int>> undefined_;
+  std::map<int, Ref> fires_;
+  std::map<std::pair<int, NodeKind>, Ref> loads_;
+};
+
+}  // namespace
+
+std::vector<Node> trace_circuit(const arch::Architecture& arch, const ArrayProgram& program) {
+  return CircuitTracer(arch, program).trace();
+}
+
+}  // namespace synapse::sim::model

@@ -1,0 +1,94 @@
+#include "sim/systemc/machine/dma.h"
+
+#include <algorithm>
+
+namespace synapse::sim::model {
+namespace {
+
+constexpr std::uint32_t kMaxBurstWords = 4096;
+
+}  // namespace
+
+void Dma::submit(const ScheduledTransfer& transfer) {
+  queue_.push_back(transfer);
+  find_next_effect();
+}
+
+bool Dma::races(std::span<const Footprint> footprints, Cycles end) const {
+  for (const ScheduledTransfer& transfer : queue_) {
+    if (transfer.effective(0, 0) >= end) break;
+    const Footprint moved = transfer.footprint(scratchpad_.layout());
+    if (std::ranges::any_of(footprints, [&](const Footprint& f) { return f.races(moved); })) {
+      return true;
+    }
+  }
+  return false;
+}
+
+void Dma::reset() {
+  queue_.clear();
+  run_ = 0;
+  beat_ = 0;
+  find_next_effect();
+}
+
+void Dma::find_next_effect() {
+  next_effect_ = queue_.empty() ? ~Cycles{0} : queue_.front().effective(run_, beat_);
+}
+
+void Dma::move_burst(Cycles cycle) {
+  const ScheduledTransfer& transfer = queue_.front();
+  std::uint32_t end = std::min(transfer.beats(), beat_ + kMaxBurstWords / transfer.beat_words());
+  if (transfer.effective(run_, end - 1) >= cycle) {
+    end = beat_ + 1;
+    while (transfer.effective(run_, end) < cycle) ++end;
+  }
+  move(transfer, end);
+
+  beat_ = end == transfer.beats() ? 0 : end;
+  if (beat_ == 0 && ++run_ == transfer.runs()) {
+    run_ = 0;
+    queue_.pop_front();
+  }
+  find_next_effect();
+}
+
+void Dma::move(const ScheduledTransfer& transfer, std::uint32_t end_beat) {
+  const std::uint32_t first = beat_ * transfer.beat_words();
+  const std::uint32_t padded = (end_beat - beat_) * transfer.beat_words();
+  const std::uint32_t count = std::min(padded, transfer.length - first);
+  context_->spend(count + 16);
+  buffer_.assign(padded, 0);
+
+  const Stripe stripe{transfer.group, transfer.address(transfer.local, run_, first),
+                      transfer.local.step, count};
+  const Burst burst{transfer.address(transfer.main, run_, first),
+                    {buffer_.data(), count},
+                    transfer.kind == TransferKind::Store,
+                    transfer.offered(run_, beat_),
+                    transfer.answered(run_, end_beat - 1)};
+  if (burst.writes) scratchpad_.read(stripe, buffer_.data());
+  if (transfer.kind != TransferKind::Fill) targets_->access_main_memory(burst);
+
+  switch (transfer.kind) {
+    case TransferKind::Store:
+      break;
+    case TransferKind::Load:
+    case TransferKind::Fill:
+      scratchpad_.write(stripe, buffer_.data());
+      break;
+    case TransferKind::Boot:
+      targets_->write_commands(first, burst.words);
+      break;
+    case TransferKind::Configure:
+      targets_->write_packets(buffer_);
+      break;
+    case TransferKind::Bind:
+      for (std::uint32_t i = 0; i < count; ++i) {
+        targets_->bind(stripe.address + i * stripe.stride, buffer_[i]);
+      }
+      break;
+  }
+}
+
+}  // namespace synapse::sim::model

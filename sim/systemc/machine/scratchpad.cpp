@@ -1,0 +1,106 @@
+#include "sim/systemc/machine/scratchpad.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "sim/systemc/array/units.h"
+
+namespace synapse::sim::model {
+namespace {
+
+std::int64_t last_address(const Stripe& stripe) {
+  return stripe.address + std::int64_t{stripe.stride} * (stripe.count - 1);
+}
+
+/// After how many words a stripe is back in its first bank.
+std::uint32_t bank_period(const Stripe& stripe) {
+  const int log2_size = stripe.group.log2_size;
+  const int shared = std::countr_zero(static_cast<std::uint32_t>(stripe.stride));
+  return 1U << (log2_size - std::min(shared, log2_size));
+}
+
+}  // namespace
+
+void Footprint::cover_rows(std::int64_t low, std::int64_t high, int log2_size) {
+  constexpr std::int64_t kLastAddress = std::numeric_limits<std::uint32_t>::max();
+  if (low < 0 || high > kLastAddress) {
+    low = 0;
+    high = kLastAddress;
+  }
+  first_row = std::min<std::uint32_t>(first_row, low >> log2_size);
+  last_row = std::max<std::uint32_t>(last_row, high >> log2_size);
+}
+
+arch::BankGroup BankLayout::group(std::uint32_t first, std::uint32_t log2_size) const {
+  const std::uint32_t all = std::countr_zero(static_cast<unsigned>(banks_));
+  return {static_cast<int>(first % banks_), static_cast<int>(std::min(log2_size, all))};
+}
+
+void BankLayout::cover(Footprint& footprint, const Stripe& stripe) const {
+  const auto [low, high] = std::minmax({std::int64_t{stripe.address}, last_address(stripe)});
+  footprint.cover_rows(low, high, stripe.group.log2_size);
+  const std::uint32_t distinct = std::min(stripe.count, bank_period(stripe));
+  for (std::uint32_t i = 0; i < distinct; ++i) {
+    footprint.banks[locate(stripe.group, stripe.address + i * stripe.stride).bank] = true;
+  }
+}
+
+void BankLayout::cover_banks(Footprint& footprint, arch::BankGroup group) const {
+  for (std::uint32_t i = 0; i < 1U << group.log2_size; ++i) {
+    footprint.banks[locate(group, i).bank] = true;
+  }
+}
+
+template <typename Visit>
+void Scratchpad::for_each_cell(const Stripe& stripe, Visit visit) const {
+  // Copies, which no store to a cell can alias.
+  const BankLayout layout = layout_;
+  const auto [group, first, stride, count] = stripe;
+  std::uint32_t* const cells = cells_;
+
+  const std::int64_t end = std::int64_t{layout.rows()} << group.log2_size;
+  const std::int64_t last = last_address(stripe);
+  const bool inside = first < end && last >= 0 && last < end;
+  if (inside && bank_period(stripe) == 1) {
+    std::uint32_t* const start = &at(layout.locate(group, first));
+    const std::ptrdiff_t step = stride >> group.log2_size;
+#pragma GCC unroll 4
+    for (std::ptrdiff_t i = 0; i < count; ++i) visit(i, start[i * step]);
+    return;
+  }
+  std::uint32_t address = first;
+  for (std::uint32_t i = 0; i < count; ++i, address += stride) {
+    const Cell cell = layout.locate(group, address);
+    std::uint32_t absent = 0;
+    visit(i, inside || cell.row < layout.rows() ? cells[cell.bank * layout.pitch() + cell.row]
+                                                : absent);
+  }
+}
+
+void Scratchpad::read(const Stripe& stripe, std::uint32_t* values) const {
+  for_each_cell(stripe, [values](auto i, std::uint32_t cell) { values[i] = cell; });
+}
+
+void Scratchpad::write(const Stripe& stripe, const std::uint32_t* values, Update update,
+                       const std::uint32_t* enables) {
+  if (enables != nullptr) {
+    for_each_cell(stripe, [=](auto i, std::uint32_t& cell) {
+      if (enables[i] != 0) cell = updated(update, cell, values[i]);
+    });
+  } else if (update == Update::Overwrite) {
+    for_each_cell(stripe, [values](auto i, std::uint32_t& cell) { cell = values[i]; });
+  } else if (update == Update::AddInt) {
+    for_each_cell(stripe, [values](auto i, std::uint32_t& cell) { cell += values[i]; });
+  } else {
+    for_each_cell(stripe, [values](auto i, std::uint32_t& cell) {
+      cell = compute(arch::Opcode::Fadd, cell, values[i], 0);
+    });
+  }
+}
+
+std::uint32_t updated(Update update, std::uint32_t old, std::uint32_t value) {
+  if (update == Update::Overwrite) return value;
+  return update == Update::AddInt ? old + value : compute(arch::Opcode::Fadd, old, value, 0);
+}
+
+}  // namespace synapse::sim::model

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <bitset>
+#include <cstdint>
+#include <limits>
+#include <span>
+
+#include "arch/control.h"
+#include "sim/systemc/probe.h"
+
+namespace synapse::sim::model {
+
+/// `count` addresses in a group, `stride` apart.
+struct Stripe {
+  arch::BankGroup group;
+  std::uint32_t address = 0;
+  std::int32_t stride = 0;
+  std::uint32_t count = 0;
+};
+
+/// Some rows of some banks: a bound on the cells that a stream or a transfer touches.
+struct Footprint {
+  std::bitset<arch::kMaxBanks> banks;
+  std::uint32_t first_row = std::numeric_limits<std::uint32_t>::max();
+  std::uint32_t last_row = 0;
+  bool writes = false;
+
+  /// Covers the addresses from `low` to `high`, or every row if they wrap.
+  void cover_rows(std::int64_t low, std::int64_t high, int log2_size);
+  /// Whether the order of the two could matter.
+  bool races(const Footprint& other) const {
+    return (writes || other.writes) && first_row <= other.last_row && other.first_row <= last_row &&
+           (banks & other.banks).any();
+  }
+};
+
+class BankLayout {
+ public:
+  explicit BankLayout(const arch::Architecture& arch)
+      : banks_(arch.banks()), rows_(arch.bank_rows()) {}
+
+  int banks() const { return banks_; }
+  std::uint32_t rows() const { return rows_; }
+  /// Each bank is contiguous. The gap keeps equal rows of the banks out of one cache set.
+  std::size_t pitch() const { return rows_ + 16; }
+  std::size_t cells() const { return banks_ * pitch(); }
+
+  /// The group that the hardware makes of any two numbers.
+  arch::BankGroup group(std::uint32_t first, std::uint32_t log2_size) const;
+  Cell locate(arch::BankGroup group, std::uint32_t address) const {
+    const std::uint32_t offset = address & ((1U << group.log2_size) - 1);
+    return {static_cast<int>((group.first + offset) & (banks_ - 1)), address >> group.log2_size};
+  }
+  void cover(Footprint& footprint, const Stripe& stripe) const;
+  void cover_banks(Footprint& footprint, arch::BankGroup group) const;
+
+ private:
+  int banks_;
+  std::uint32_t rows_;
+};
+
+enum class Update : std::uint8_t { Overwrite, AddInt, AddFloat };
+
+/// A view of the banks' cells.
+class Scratchpad {
+ public:
+  Scratchpad(BankLayout layout, std::uint32_t* cells) : layout_(layout), cells_(cells) {}
+
+  const BankLayout& layout() const { return layout_; }
+  std::uint32_t read(Cell cell) const { return cell.row < layout_.rows() ? at(cell) : 0; }
+  void write(Cell cell, std::uint32_t value) {
+    if (cell.row < layout_.rows()) at(cell) = value;
+  }
+
+  void read(const Stripe& stripe, std::uint32_t* values) const;
+  /// In order. With `enables`, it skips each word whose entry there is 0.
+  void write(const Stripe& stripe, const std::uint32_t* values, Update update = Update::Overwrite,
+             const std::uint32_t* enables = nullptr);
+
+ private:
+  std::uint32_t& at(Cell cell) const { return cells_[cell.bank * layout_.pitch() + cell.row]; }
+  template <typename Visit>
+  void for_each_cell(const Stripe& stripe, Visit visit) const;
+
+  BankLayout layout_;
+  std::uint32_t* cells_;
+};
+
+std::uint32_t updated(Update update, std::uint32_t old, std::uint32_t value);
+
+}  // namespace synapse::sim::model

@@ -1,0 +1,218 @@
+#include "sim/systemc/machine/sequencer.h"
+
+#include <algorithm>
+#include <chrono>
+
+#include "arch/error.h"
+
+namespace synapse::sim::model {
+namespace {
+
+using Kind = arch::CommandKind;
+
+std::int32_t calculate(Kind kind, std::int64_t x, std::int64_t y) {
+  // clang-format off
+  switch (kind) {
+    case Kind::Add: return x + y;
+    case Kind::Sub: return x - y;
+    case Kind::Mul: return x * y;
+    case Kind::Div: return y < 1 ? 0 : x / y - (x % y < 0);
+    case Kind::Min: return std::min(x, y);
+    case Kind::Max: return std::max(x, y);
+    case Kind::And: return x & y;
+    case Kind::Less: return x < y;
+    case Kind::Equal: return x == y;
+    default: throw RunFailure("fault: an unknown command");
+  }
+  // clang-format on
+}
+
+}  // namespace
+
+std::optional<TransferKind> transfer_kind(Kind kind) {
+  // clang-format off
+  switch (kind) {
+    case Kind::Load: return TransferKind::Load;
+    case Kind::Store: return TransferKind::Store;
+    case Kind::Fill: return TransferKind::Fill;
+    case Kind::Configure: return TransferKind::Configure;
+    case Kind::Bind: return TransferKind::Bind;
+    default: return std::nullopt;
+  }
+  // clang-format on
+}
+
+void check_program_size(std::size_t commands, const arch::Architecture& arch) {
+  if (commands == 0 || commands > static_cast<std::size_t>(arch.program_capacity())) {
+    throw UserError("the image has {} commands, and the sequencer holds from 1 to {}", commands,
+                    arch.program_capacity());
+  }
+}
+
+Sequencer::Sequencer(const arch::Architecture& arch, Datapath& datapath, RunContext& context,
+                     SequencerObserver* observer)
+    : arch_(&arch),
+      datapath_(&datapath),
+      context_(&context),
+      observer_(observer),
+      timeline_(arch, context.model.max_intervals) {}
+
+RunResult Sequencer::run(arch::Address commands_address, std::uint32_t command_count) {
+  check_program_size(command_count, *arch_);
+  const auto started = std::chrono::steady_clock::now();
+  RunResult result;
+  try {
+    boot(commands_address, command_count);
+    for (bool halted = false; !halted;) {
+      if (position_ >= std::ssize(commands_)) throw RunFailure("fault: the program has no halt");
+      arch::Command command = commands_[position_];
+      for (auto* number : {&command.result, &command.a, &command.b}) *number %= arch::reg::kCount;
+      if (observer_ != nullptr) observer_->before_command(*this, command);
+      const int next = execute(command);
+      registers_[arch::reg::kZero] = 0;
+      if (context_->model.command_probe) context_->model.command_probe(timeline_.now(), position_);
+      timeline_.tick();
+      timeline_.count_command();
+      context_->require_cycles(timeline_.now());
+      context_->spend(4);
+      if (observer_ != nullptr) observer_->after_command(*this, command);
+      position_ = next;
+      halted = command.kind == Kind::Halt;
+    }
+  } catch (const RunFailure& failure) {
+    result.failure = fmt::format("{}, in cycle {}, {}", failure.what(), timeline_.now(), locate());
+  }
+  timeline_.settle();
+  result.counters = timeline_.totals().counters;
+  result.seconds =
+      std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count();
+  return result;
+}
+
+std::string Sequencer::locate() const {
+  if (commands_.empty()) return "while reading the commands";
+  if (position_ >= std::ssize(commands_)) return "past the last command";
+  return fmt::format("at command {} ({})", position_, arch::to_string(commands_[position_]));
+}
+
+void Sequencer::boot(arch::Address commands_address, std::uint32_t command_count) {
+  issue({.kind = TransferKind::Boot,
+         .main = {commands_address},
+         .length = static_cast<std::int32_t>(command_count * arch::kCommandWords)});
+  timeline_.wait_for_setup();
+  datapath_->advance(timeline_.now());
+  commands_ = datapath_->commands().first(command_count);
+}
+
+int Sequencer::execute(const arch::Command& command) {
+  const std::int32_t x = registers_[command.a];
+  const std::int32_t y = calculate(Kind::Add, registers_[command.b], command.immediate);
+  const int skipped = command.immediate & 0xffff;
+  switch (command.kind) {
+    case Kind::Loop:
+      return open_loop(x, skipped);
+    case Kind::EndLoop:
+      return close_loop();
+    case Kind::SkipIfZero:
+      return position_ + 1 + (x == 0 ? skipped : 0);
+    case Kind::Load:
+    case Kind::Store:
+    case Kind::Fill:
+    case Kind::Configure:
+    case Kind::Bind:
+      transfer(*transfer_kind(command.kind));
+      registers_[command.result] = static_cast<std::int32_t>(timeline_.totals().tickets);
+      break;
+    case Kind::Clear:
+    case Kind::Launch:
+      wait_for_array();
+      timeline_.wait_for_setup();
+      datapath_->advance(timeline_.now());
+      if (command.kind == Kind::Clear) {
+        datapath_->clear_configuration();
+      } else {
+        launch_ = read_launch(registers_, *arch_, timeline_.now());
+      }
+      break;
+    case Kind::WaitDma:
+      wait_for_dma(y);
+      break;
+    case Kind::WaitArray:
+      wait_for_array();
+      break;
+    case Kind::Halt:
+      wait_for_array();
+      timeline_.wait_for_ticket(timeline_.totals().tickets);
+      datapath_->advance(timeline_.now());
+      break;
+    default:
+      registers_[command.result] = calculate(command.kind, x, y);
+  }
+  return position_ + 1;
+}
+
+int Sequencer::open_loop(std::int32_t count, int skipped) {
+  if (count < 1) return position_ + 1 + skipped;
+  if (loops_.size() == arch::kSequencerLoops) {
+    throw RunFailure(fmt::format("fault: more than {} open loops", arch::kSequencerLoops));
+  }
+  loops_.push_back({position_ + 1, static_cast<std::uint32_t>(count - 1)});
+  return position_ + 1;
+}
+
+int Sequencer::close_loop() {
+  if (loops_.empty()) throw RunFailure("fault: an end_loop with no open loop");
+  if (loops_.back().remaining-- != 0) return loops_.back().start;
+  loops_.pop_back();
+  return position_ + 1;
+}
+
+void Sequencer::transfer(TransferKind kind) {
+  if (sets_up(kind)) wait_for_array();
+  timeline_.wait_for_queue();
+  if (!launch_) {  // Keeps the queues short in a program with few launches.
+    timeline_.settle();
+    datapath_->advance(timeline_.now());
+  }
+  const Transfer transfer = read_transfer(kind, registers_, BankLayout(*arch_));
+  if (!transfer.empty()) issue(transfer);
+}
+
+void Sequencer::issue(const Transfer& transfer) {
+  const auto [low, high] = transfer.range(transfer.main);
+  if (transfer.kind != TransferKind::Fill &&
+      (low < 0 || static_cast<std::uint64_t>(high) >= context_->memory_words)) {
+    throw RunFailure(
+        fmt::format("fault: a {} reaches word {}, outside main memory, which has {} words",
+                    name(transfer.kind), low < 0 ? low : high, context_->memory_words));
+  }
+  const ScheduledTransfer scheduled = timeline_.issue(transfer);
+  context_->require_cycles(scheduled.complete());
+  if (context_->transfer_probe) context_->transfer_probe(timeline_.now(), scheduled.complete());
+  datapath_->submit(scheduled);
+}
+
+void Sequencer::finish_launch() {
+  if (!launch_) return;
+  const LaunchOutcome outcome = datapath_->run_launch(*launch_);
+  timeline_.add_launch(*launch_, *outcome.program, outcome.cost);
+  launch_.reset();
+}
+
+void Sequencer::wait_for_array() {
+  finish_launch();
+  timeline_.wait_for_array();
+}
+
+void Sequencer::wait_for_dma(std::int32_t ticket) {
+  if (ticket < 1) return;
+  const std::uint64_t issued = timeline_.totals().tickets;
+  timeline_.wait_for_ticket(std::min<std::uint64_t>(ticket, issued));
+  if (static_cast<std::uint64_t>(ticket) <= issued) return;
+  wait_for_array();
+  throw RunFailure(
+      fmt::format("hang: wait_dma waits for transfer {}, and the newest that was issued is {}",
+                  ticket, issued));
+}
+
+}  // namespace synapse::sim::model

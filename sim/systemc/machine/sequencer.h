@@ -1,0 +1,94 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "sim/systemc/machine/timeline.h"
+
+namespace synapse::sim::model {
+
+struct LaunchOutcome {
+  std::shared_ptr<const ArrayProgram> program;
+  LaunchCost cost;
+};
+
+/// The DMA and the array, as the sequencer drives them.
+class Datapath {
+ public:
+  virtual ~Datapath() = default;
+  virtual void submit(const ScheduledTransfer& transfer) = 0;
+  /// Lets the beats of every cycle before this one take effect.
+  virtual void advance(Cycles cycle) = 0;
+  /// What the boot transfer has brought.
+  virtual std::span<const arch::Command> commands() const = 0;
+  virtual void clear_configuration() = 0;
+  /// Called only once every transfer that overlaps the launch has been submitted.
+  virtual LaunchOutcome run_launch(const Launch& launch) = 0;
+};
+
+struct OpenLoop {
+  int start = 0;
+  std::uint32_t remaining = 0;  ///< Iterations after the present one.
+};
+
+class Sequencer;
+
+/// Looks over the sequencer's shoulder, and may move it forward.
+class SequencerObserver {
+ public:
+  virtual ~SequencerObserver() = default;
+  /// A command's register numbers are already below the register count.
+  virtual void before_command(Sequencer& sequencer, const arch::Command& command) = 0;
+  virtual void after_command(Sequencer& sequencer, const arch::Command& command) = 0;
+};
+
+/// Throws UserError for a program that the sequencer cannot hold.
+void check_program_size(std::size_t commands, const arch::Architecture& arch);
+
+/// Runs one program. It is ahead of the data: a launch is evaluated only when a command needs the
+/// array idle, so that every transfer that overlaps it is known by then.
+class Sequencer {
+ public:
+  /// Keeps references to its arguments.
+  Sequencer(const arch::Architecture& arch, Datapath& datapath, RunContext& context,
+            SequencerObserver* observer = nullptr);
+
+  RunResult run(arch::Address commands_address, std::uint32_t command_count);
+
+  Registers& registers() { return registers_; }
+  std::vector<OpenLoop>& loops() { return loops_; }
+  Timeline& timeline() { return timeline_; }
+  /// Evaluates the latest launch, if that is still to do.
+  void finish_launch();
+
+ private:
+  void boot(arch::Address commands_address, std::uint32_t command_count);
+  /// Returns the position of the next command.
+  int execute(const arch::Command& command);
+  int open_loop(std::int32_t count, int skipped);
+  int close_loop();
+  void transfer(TransferKind kind);
+  void issue(const Transfer& transfer);
+  void wait_for_array();
+  void wait_for_dma(std::int32_t ticket);
+  std::string locate() const;
+
+  const arch::Architecture* arch_;
+  Datapath* datapath_;
+  RunContext* context_;
+  SequencerObserver* observer_;
+  Timeline timeline_;
+  Registers registers_{};
+  std::vector<OpenLoop> loops_;
+  std::optional<Launch> launch_;
+  std::span<const arch::Command> commands_;
+  int position_ = 0;
+};
+
+/// The transfer that a command issues, if it is of that kind.
+std::optional<TransferKind> transfer_kind(arch::CommandKind kind);
+
+}  // namespace synapse::sim::model

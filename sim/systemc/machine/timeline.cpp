@@ -1,0 +1,141 @@
+#include "sim/systemc/machine/timeline.h"
+
+#include <algorithm>
+
+namespace synapse::sim::model {
+
+Cycles Timeline::completion(std::uint64_t ticket) const {
+  const std::uint64_t newer = totals_.tickets - ticket;
+  return newer < flights_.size() ? flights_[flights_.size() - 1 - newer].complete : 0;
+}
+
+template <typename Test>
+Cycles Timeline::last_completion(Test test) const {
+  for (auto flight = flights_.rbegin(); flight != flights_.rend(); ++flight) {
+    if (flight->complete <= now()) break;
+    if (test(flight->kind)) return flight->complete;
+  }
+  return 0;
+}
+
+void Timeline::wait_for_queue() {
+  if (totals_.tickets >= arch::kDmaQueueDepth) {
+    wait_for_ticket(totals_.tickets - arch::kDmaQueueDepth + 1);
+  }
+}
+
+void Timeline::wait_for_setup() { wait_until(last_completion(sets_up)); }
+
+ScheduledTransfer Timeline::issue(const Transfer& transfer) {
+  Cycles start = now() + 1;
+  if (!flights_.empty()) {
+    start = std::max(start, flights_.back().complete - arch_->main_memory().latency - 1);
+  }
+  if (transfer.kind == TransferKind::Store) {
+    start = std::max(
+        start, last_completion([](TransferKind kind) { return kind != TransferKind::Store; }));
+  }
+  const ScheduledTransfer scheduled(transfer, *arch_, start);
+  flights_.push_back({now(), scheduled.complete(), transfer.kind});
+  count(scheduled);
+  return scheduled;
+}
+
+void Timeline::count(const ScheduledTransfer& transfer) {
+  using enum TransferKind;
+  const std::uint64_t words = transfer.words();
+  const std::uint64_t bytes = words * sizeof(std::uint32_t);
+  Counters& counters = totals_.counters;
+  ++totals_.tickets;
+  if (transfer.kind == Load || transfer.kind == Bind) counters.read_bytes += bytes;
+  if (transfer.kind == Store) counters.write_bytes += bytes;
+  if (transfer.kind == Boot || transfer.kind == Configure) counters.config_bytes += bytes;
+  if (!sets_up(transfer.kind)) totals_.activity.dma_words += words;
+  if (records_intervals()) {
+    intervals_.push_back({name(transfer.kind), transfer.start(), transfer.complete(), words});
+  }
+}
+
+void Timeline::add_launch(const Launch& launch, const ArrayProgram& program,
+                          const LaunchCost& cost) {
+  attribute_idle(launch.issued + 1);
+  attributed_ = cost.end(launch);
+  totals_.counters.active += cost.iterations * launch.ii;
+  totals_.counters.fill_drain += launch.drain * launch.ii + 1;
+  totals_.counters.bank_conflict += cost.stalls;
+
+  Activity& activity = totals_.activity;
+  activity.stream_reads += cost.reads;
+  activity.stream_writes += cost.writes;
+  const auto [entry, fresh] = program_numbers_.try_emplace(
+      {program.configuration.get(), program.ii}, activity.programs.size());
+  if (fresh) activity.programs.push_back({program.configuration, program.ii});
+  ++activity.programs[entry->second].launches;
+  activity.programs[entry->second].iterations += cost.iterations;
+  if (records_intervals()) {
+    intervals_.push_back({"launch", launch.issued + 1, attributed_, cost.iterations, cost.stalls});
+  }
+}
+
+void Timeline::attribute_idle(Cycles end) {
+  const auto attribute = [&](Cycles& cause, Cycles until) {
+    until = std::min(until, end);
+    if (until <= attributed_) return;
+    cause += until - attributed_;
+    attributed_ = until;
+  };
+  Counters& counters = totals_.counters;
+  for (const Flight& flight : flights_) {
+    attribute(counters.sequencer, flight.issued + 1);
+    attribute(sets_up(flight.kind) ? counters.configure : counters.dma, flight.complete);
+  }
+  attribute(counters.sequencer, end);
+  while (!flights_.empty() && flights_.front().complete <= std::min(end, now())) {
+    flights_.pop_front();
+  }
+}
+
+Timeline::Outlook Timeline::outlook() const {
+  Outlook outlook{attributed_ - now(), {}};
+  for (const Flight& flight : flights_) {
+    outlook.second.emplace_back(flight.complete - now(), flight.kind);
+  }
+  return outlook;
+}
+
+void Timeline::repeat_since(const Totals& earlier, std::uint64_t times) {
+  const Cycles shift = (now() - earlier.counters.cycles) * times;
+  attributed_ += shift;
+  for (Flight& flight : flights_) {
+    flight.issued += shift;
+    flight.complete += shift;
+  }
+  const auto repeat = [&](std::uint64_t& total, std::uint64_t before) {
+    total += (total - before) * times;
+  };
+  repeat(totals_.tickets, earlier.tickets);
+  for (auto counter :
+       {&Counters::cycles, &Counters::active, &Counters::fill_drain, &Counters::bank_conflict,
+        &Counters::configure, &Counters::dma, &Counters::sequencer, &Counters::read_bytes,
+        &Counters::write_bytes, &Counters::config_bytes}) {
+    repeat(totals_.counters.*counter, earlier.counters.*counter);
+  }
+  for (auto events : {&Activity::stream_reads, &Activity::stream_writes, &Activity::dma_words,
+                      &Activity::commands}) {
+    repeat(totals_.activity.*events, earlier.activity.*events);
+  }
+  std::vector<ProgramUse> before = earlier.activity.programs;
+  before.resize(totals_.activity.programs.size());
+  for (std::size_t i = 0; i < before.size(); ++i) {
+    repeat(totals_.activity.programs[i].launches, before[i].launches);
+    repeat(totals_.activity.programs[i].iterations, before[i].iterations);
+  }
+}
+
+Activity Timeline::activity() const {
+  Activity activity = totals_.activity;
+  activity.intervals = intervals_;
+  return activity;
+}
+
+}  // namespace synapse::sim::model

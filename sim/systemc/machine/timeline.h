@@ -1,0 +1,80 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "sim/systemc/array/stream_ports.h"
+#include "sim/systemc/machine/transfer.h"
+
+namespace synapse::sim::model {
+
+/// Everything that a run adds up.
+struct Totals {
+  Counters counters;  ///< Its `cycles` is the cycle of the next command.
+  Activity activity;
+  std::uint64_t tickets = 0;
+};
+
+/// Knows when transfers complete and the array is idle, and gives each cycle its cause.
+class Timeline {
+ public:
+  /// What decides the cycles to come, relative to the present: when the array is idle, and when
+  /// each incomplete transfer, of which kind, completes.
+  using Outlook = std::pair<Cycles, std::vector<std::pair<Cycles, TransferKind>>>;
+
+  /// Keeps a reference to the architecture.
+  Timeline(const arch::Architecture& arch, std::size_t max_intervals)
+      : arch_(&arch), max_intervals_(max_intervals) {}
+
+  Cycles now() const { return totals_.counters.cycles; }
+  const Totals& totals() const { return totals_; }
+  bool records_intervals() const { return intervals_.size() < max_intervals_; }
+  void tick() { ++totals_.counters.cycles; }
+  void count_command() { ++totals_.activity.commands; }
+
+  void wait_for_ticket(std::uint64_t ticket) { wait_until(completion(ticket)); }
+  void wait_for_queue();
+  void wait_for_setup();
+  /// Every launch so far must have been added.
+  void wait_for_array() { wait_until(attributed_); }
+  bool is_complete(std::uint64_t ticket) const { return completion(ticket) <= now(); }
+
+  ScheduledTransfer issue(const Transfer& transfer);
+  void add_launch(const Launch& launch, const ArrayProgram& program, const LaunchCost& cost);
+  /// Gives the cycles up to now their causes. Every launch so far must have been added.
+  void settle() { attribute_idle(now()); }
+
+  /// These three need a settled timeline.
+  Outlook outlook() const;
+  /// Adds what has been added since `earlier`, so many times more.
+  void repeat_since(const Totals& earlier, std::uint64_t times);
+  Activity activity() const;
+
+ private:
+  struct Flight {
+    Cycles issued = 0;
+    Cycles complete = 0;
+    TransferKind kind = TransferKind::Boot;
+  };
+
+  Cycles completion(std::uint64_t ticket) const;
+  template <typename Test>
+  Cycles last_completion(Test test) const;
+  void wait_until(Cycles cycle) { totals_.counters.cycles = std::max(now(), cycle); }
+  void attribute_idle(Cycles end);
+  void count(const ScheduledTransfer& transfer);
+
+  const arch::Architecture* arch_;
+  std::size_t max_intervals_;
+  Totals totals_;
+  Cycles attributed_ = 0;       ///< The first cycle with no cause yet.
+  std::deque<Flight> flights_;  ///< The newest transfers; the older ones no longer matter.
+  std::map<std::pair<const arch::Configuration*, int>, std::size_t> program_numbers_;
+  std::vector<Interval> intervals_;
+};
+
+}  // namespace synapse::sim::model

@@ -1,0 +1,123 @@
+#include "sim/systemc/machine/transfer.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "arch/encoding.h"
+#include "sim/systemc/machine/run_context.h"
+
+namespace synapse::sim::model {
+namespace {
+
+std::uint32_t words_in_beat(const Transfer& transfer, const arch::Architecture& arch) {
+  if (transfer.kind == TransferKind::Bind) return 1;
+  if (sets_up(transfer.kind)) return arch::kPacketWords;
+  const std::uint32_t size = 1U << transfer.group.log2_size;
+  const std::uint32_t step = static_cast<std::uint32_t>(transfer.local.step) % size;
+  return std::min<std::uint32_t>(arch.dma_lanes(), size / std::gcd(step, size));
+}
+
+void extend(AddressRange& range, std::int32_t stride, std::int32_t count) {
+  constexpr std::int64_t kFar = std::int64_t{1} << 40;
+  const std::int64_t reach = std::clamp(std::int64_t{stride} * (count - 1), -kFar, kFar);
+  (reach < 0 ? range.low : range.high) += reach;
+}
+
+}  // namespace
+
+std::string_view name(TransferKind kind) {
+  constexpr std::array kNames = {"boot", "load", "store", "fill", "configure", "bind"};
+  return kNames[static_cast<int>(kind)];
+}
+
+bool sets_up(TransferKind kind) {
+  return kind == TransferKind::Boot || kind == TransferKind::Configure ||
+         kind == TransferKind::Bind;
+}
+
+bool Transfer::empty() const { return length < 1 || std::ranges::min(extents) < 1; }
+
+std::uint64_t Transfer::runs() const {
+  return std::accumulate(extents.begin(), extents.end(), std::uint64_t{1}, capped_product);
+}
+
+std::uint64_t Transfer::words() const { return capped_product(runs(), length); }
+
+std::uint32_t Transfer::address(const AddressPattern& side, std::uint64_t run,
+                                std::uint32_t word) const {
+  std::uint32_t sum = side.base + word * side.step;
+  for (int level = 0; run != 0; run /= extents[level++]) {
+    sum += static_cast<std::uint32_t>(run % extents[level]) * side.strides[level];
+  }
+  return sum;
+}
+
+AddressRange Transfer::range(const AddressPattern& side) const {
+  AddressRange range{side.base, side.base};
+  extend(range, side.step, length);
+  for (int level = 0; level < arch::kDmaLevels; ++level) {
+    extend(range, side.strides[level], extents[level]);
+  }
+  return range;
+}
+
+Footprint Transfer::footprint(const BankLayout& layout) const {
+  Footprint footprint{.writes = kind != TransferKind::Store};
+  if (sets_up(kind)) return footprint;
+  const auto [low, high] = range(local);
+  footprint.cover_rows(low, high, group.log2_size);
+  layout.cover_banks(footprint, group);
+  return footprint;
+}
+
+Transfer read_transfer(TransferKind kind, const Registers& registers, const BankLayout& layout) {
+  using namespace arch::reg;
+  Transfer transfer{
+      .kind = kind,
+      .main = {static_cast<std::uint32_t>(registers[kDmaMainAddress])},
+      .local = {static_cast<std::uint32_t>(registers[kDmaLocalAddress]), registers[kDmaLocalStep]},
+      .group = layout.group(registers[kDmaFirstBank], registers[kDmaLog2Banks]),
+      .length = registers[kDmaLength]};
+  for (int level = 0; level < arch::kDmaLevels; ++level) {
+    transfer.extents[level] = registers[kDmaExtent + level];
+    transfer.main.strides[level] = registers[kDmaMainStride + level];
+    transfer.local.strides[level] = registers[kDmaLocalStride + level];
+  }
+  return transfer;
+}
+
+ScheduledTransfer::ScheduledTransfer(const Transfer& transfer, const arch::Architecture& arch,
+                                     Cycles start)
+    : Transfer(transfer),
+      memory_(arch.main_memory()),
+      beat_words_(words_in_beat(transfer, arch)),
+      start_(start),
+      run_cycles_(cycles_through(beats() - 1)),
+      complete_(start + capped_product(runs(), run_cycles_) + memory_.latency + 1) {}
+
+std::uint64_t ScheduledTransfer::bytes_before(std::uint32_t beat) const {
+  if (kind == TransferKind::Fill) return 0;
+  return sizeof(std::uint32_t) * std::min<std::uint64_t>(std::uint64_t{beat} * beat_words_, length);
+}
+
+// Only the last beat is short, so only it can have credit and still wait for the one before it.
+Cycles ScheduledTransfer::cycles_through(std::uint32_t beat) const {
+  const auto paid_for = [&](std::uint32_t count) {
+    return (bytes_before(count) + memory_.bytes_per_cycle - 1) / memory_.bytes_per_cycle;
+  };
+  return std::max({Cycles{beat} + 1, paid_for(beat + 1), paid_for(beat) + 1});
+}
+
+Cycles ScheduledTransfer::offered(std::uint64_t run, std::uint32_t beat) const {
+  return start_ + run * run_cycles_ + bytes_before(beat) / memory_.bytes_per_cycle;
+}
+
+Cycles ScheduledTransfer::answered(std::uint64_t run, std::uint32_t beat) const {
+  return start_ + run * run_cycles_ + cycles_through(beat) + memory_.latency;
+}
+
+Cycles ScheduledTransfer::effective(std::uint64_t run, std::uint32_t beat) const {
+  return answered(run, beat) - (kind == TransferKind::Store ? 1 + memory_.latency : 0);
+}
+
+}  // namespace synapse::sim::model

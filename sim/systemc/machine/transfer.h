@@ -1,0 +1,79 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+
+#include "arch/command.h"
+#include "sim/systemc/machine/scratchpad.h"
+
+// A DMA transfer, and the closed form of its beats' cycles.
+namespace synapse::sim::model {
+
+using Registers = std::array<std::int32_t, arch::reg::kCount>;
+
+enum class TransferKind : std::uint8_t { Boot, Load, Store, Fill, Configure, Bind };
+
+std::string_view name(TransferKind kind);
+/// Whether it writes the sequencer's or the tiles' memories, and not the scratchpad.
+bool sets_up(TransferKind kind);
+
+struct AddressRange {
+  std::int64_t low = 0;
+  std::int64_t high = 0;  ///< Inclusive.
+};
+
+/// The addresses on one side of a transfer.
+struct AddressPattern {
+  std::uint32_t base = 0;
+  std::int32_t step = 1;
+  std::array<std::int32_t, arch::kDmaLevels> strides{};
+};
+
+struct Transfer {
+  TransferKind kind = TransferKind::Boot;
+  AddressPattern main;
+  AddressPattern local;
+  arch::BankGroup group;
+  std::int32_t length = 0;
+  std::array<std::int32_t, arch::kDmaLevels> extents{1, 1, 1};
+
+  bool empty() const;
+  std::uint64_t runs() const;
+  std::uint64_t words() const;
+  std::uint32_t address(const AddressPattern& side, std::uint64_t run, std::uint32_t word) const;
+  /// Before addresses wrap.
+  AddressRange range(const AddressPattern& side) const;
+  Footprint footprint(const BankLayout& layout) const;
+};
+
+Transfer read_transfer(TransferKind kind, const Registers& registers, const BankLayout& layout);
+
+class ScheduledTransfer : public Transfer {
+ public:
+  /// `start` is the cycle in which the first beat is offered.
+  ScheduledTransfer(const Transfer& transfer, const arch::Architecture& arch, Cycles start);
+
+  std::uint32_t beat_words() const { return beat_words_; }
+  /// The beats in one run.
+  std::uint32_t beats() const { return (length - 1) / beat_words_ + 1; }
+  /// The first cycle whose credit goes to this beat.
+  Cycles offered(std::uint64_t run, std::uint32_t beat) const;
+  Cycles answered(std::uint64_t run, std::uint32_t beat) const;
+  /// The cycle in which the beat reads or writes its local words.
+  Cycles effective(std::uint64_t run, std::uint32_t beat) const;
+  Cycles start() const { return start_; }
+  Cycles complete() const { return complete_; }
+
+ private:
+  std::uint64_t bytes_before(std::uint32_t beat) const;
+  Cycles cycles_through(std::uint32_t beat) const;
+
+  arch::MainMemory memory_;
+  std::uint32_t beat_words_;
+  Cycles start_;
+  Cycles run_cycles_;
+  Cycles complete_;
+};
+
+}  // namespace synapse::sim::model
