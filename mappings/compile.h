@@ -18,6 +18,11 @@ namespace synapse::mappings {
 
 enum class Dataflow : std::uint8_t { Auto, WeightStationary, OutputStationary, InputStationary };
 
+constexpr std::string_view name(Dataflow dataflow) {
+  constexpr std::string_view kNames[] = {"auto", "ws", "os", "is"};
+  return kNames[static_cast<int>(dataflow)];
+}
+
 /// An image's exact cycle count, or nothing where that depends on data.
 using Judge = std::function<std::optional<std::uint64_t>(const arch::Image&)>;
 
@@ -37,13 +42,13 @@ struct CompileOptions {
 codegen::Executable compile(const ir::Kernel& kernel, const arch::Architecture& arch,
                             const CompileOptions& options = {});
 
-/// Compiles a mapped TileArray program. The allocations are its tensors, in order.
-codegen::Executable compile(const mapper::Mapped& mapped, const arch::Architecture& arch,
-                            const CompileOptions& options = {});
-
-/// Compiles the parts of a function, which name its buffers, to run in order.
+/// Compiles the parts of a function, which run in order and name `buffers`.
 codegen::Executable compile(std::span<const ir::Buffer> buffers,
                             std::span<const std::variant<ir::Kernel, mapper::Mapped>> parts,
                             const arch::Architecture& arch, const CompileOptions& options = {});
+
+/// Compiles a mapped TileArray program. The allocations are its tensors, in order.
+codegen::Executable compile(const mapper::Mapped& mapped, const arch::Architecture& arch,
+                            const CompileOptions& options = {});
 
 }  // namespace synapse::mappings

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <isl/cpp.h>
+
+#include <memory>
+#include <set>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "compiler/mapper/mapper.h"
+
+// What an image does, as loops around launches. The loops' indices are ISL parameters.
+namespace synapse::codegen {
+
+/// The iterations of a program that one launch covers: a box, apart from triangular loops.
+struct Launch {
+  std::shared_ptr<const mapper::Mapped> mapped;
+  isl::set iterations;
+};
+
+/// A loop nest over scratchpad blocks. Each block's data moves while its neighbours compute.
+struct Region {
+  std::vector<std::string> indices;  ///< Outermost first.
+  std::vector<Launch> launches;      ///< Those of one block, in order.
+  bool resident = false;             ///< All blocks' data stays in the scratchpad at once.
+  std::set<std::string> local;       ///< Tensors that each block makes and uses up itself.
+};
+
+struct Step;
+
+/// A loop whose iterations exchange data through main memory.
+struct Repeat {
+  std::string index;
+  isl::set values;
+  std::vector<Step> body;
+};
+
+struct Step {
+  std::variant<Region, Repeat> content;
+};
+
+}  // namespace synapse::codegen

@@ -1,0 +1,136 @@
+#include "compiler/codegen/streams.h"
+
+namespace synapse::codegen {
+namespace {
+
+using tilearray::Affine;
+using tilearray::Node;
+
+/// The greatest value, found by putting in each loop's last index from the inside out.
+std::int64_t greatest(Affine value, std::span<const tilearray::Loop> loops, int window_size) {
+  for (std::size_t loop = loops.size(); loop-- > 0;) {
+    const std::int64_t coefficient = value.coefficient(loop);
+    if (coefficient <= 0) continue;
+    value = add_scaled(value, loops[loop].extent, coefficient);
+    value.constant -= coefficient;
+  }
+  return offsets(value, window_size).high;
+}
+
+/// Neighbours in a stencil share a buffer; streams far apart would make it mostly gaps.
+bool moves_with(const tilearray::Stream& a, const tilearray::Stream& b) {
+  constexpr std::int64_t kNear = 256;
+  return std::ranges::equal(a.subscripts, b.subscripts, [](const Affine& x, const Affine& y) {
+    return same_coefficients(x, y) && std::abs(x.constant - y.constant) <= kNear;
+  });
+}
+
+}  // namespace
+
+bool accesses_memory(const Node& node) {
+  return node.kind == Node::Kind::Load || node.kind == Node::Kind::Store;
+}
+
+bool is_indexed(const Node& node) {
+  const std::size_t at = node.kind == Node::Kind::Store ? 1 : 0;
+  return accesses_memory(node) && node.operands.size() > at &&
+         node.operands[at].kind != tilearray::Operand::Kind::None;
+}
+
+Affine add_scaled(Affine a, const Affine& b, std::int64_t factor) {
+  a.constant += factor * b.constant;
+  a.position += factor * b.position;
+  a.coefficients.resize(std::max(a.coefficients.size(), b.coefficients.size()));
+  for (std::size_t loop = 0; loop < b.coefficients.size(); ++loop) {
+    a.coefficients[loop] += factor * b.coefficients[loop];
+  }
+  return a;
+}
+
+bool same_coefficients(const Affine& a, const Affine& b) {
+  for (std::size_t loop = 0; loop < std::max(a.coefficients.size(), b.coefficients.size());
+       ++loop) {
+    if (a.coefficient(loop) != b.coefficient(loop)) return false;
+  }
+  return true;
+}
+
+bool uses_loop(const tilearray::Stream& stream, std::size_t loop) {
+  return std::ranges::any_of(
+      stream.subscripts, [&](const Affine& subscript) { return subscript.coefficient(loop) != 0; });
+}
+
+Interval offsets(const Affine& value, int window_size) {
+  const std::int64_t reach = value.position * std::max(0, window_size - 1);
+  return Interval{std::min<std::int64_t>(0, reach), std::max<std::int64_t>(0, reach)}.shifted(
+      value.constant);
+}
+
+Interval value_range(const Affine& value, std::span<const tilearray::Loop> loops, int window_size) {
+  return {-greatest(add_scaled({}, value, -1), loops, window_size),
+          greatest(value, loops, window_size)};
+}
+
+std::optional<Interval> allowed_values(const Condition& condition, const Affine& subscript) {
+  if (!same_coefficients(condition.value, subscript) ||
+      condition.value.position != subscript.position)
+    return std::nullopt;
+  return condition.allowed.shifted(subscript.constant - condition.value.constant);
+}
+
+std::vector<Condition> conditions(const tilearray::Program& program, const Node& node,
+                                  std::span<const tilearray::Loop> loops) {
+  const tilearray::Stream& stream = node.stream;
+  std::vector<Condition> result;
+  const auto merge = [&](const Affine& value, Interval allowed) {
+    for (Condition& other : result) {
+      if (const auto parallel = allowed_values({value, allowed}, other.value)) {
+        other.allowed = other.allowed.intersect(*parallel);
+        return;
+      }
+    }
+    result.push_back({value, allowed});
+  };
+  const auto require = [&](const Affine& value, Interval allowed) {
+    if (!allowed.contains(value_range(value, loops, stream.window_size))) merge(value, allowed);
+  };
+
+  if (stream.window != tilearray::Stream::Window::All)
+    merge({.position = 1}, {0, stream.window_size - 1});
+  for (const tilearray::Guard& guard : stream.guards) require(guard.value, {0, guard.size - 1});
+  if (accesses_memory(node)) {
+    const ir::Shape& shape = program.tensors[stream.tensor].shape;
+    for (std::size_t dim = 0; dim < shape.size(); ++dim)
+      require(stream.subscripts[dim], {0, shape[dim] - 1});
+  }
+  // The hardware runs an empty loop once.
+  for (const tilearray::Loop& loop : loops) {
+    require(loop.extent, {1, value_range(loop.extent, loops).high});
+  }
+  return result;
+}
+
+std::vector<std::vector<int>> group_streams(const tilearray::Program& program) {
+  std::vector<bool> undivided(program.tensors.size());
+  for (const Node& node : program.nodes) {
+    if (node.kind == Node::Kind::Store || is_indexed(node)) undivided[node.stream.tensor] = true;
+  }
+  std::vector<std::vector<int>> groups;
+  for (int id = 0; id < std::ssize(program.nodes); ++id) {
+    if (!accesses_memory(program.nodes[id])) continue;
+    const tilearray::Stream& stream = program.nodes[id].stream;
+    const auto group = std::ranges::find_if(groups, [&](const std::vector<int>& members) {
+      const tilearray::Stream& first = program.nodes[members[0]].stream;
+      return first.tensor == stream.tensor &&
+             (undivided[stream.tensor] || moves_with(first, stream));
+    });
+    if (group == groups.end()) {
+      groups.push_back({id});
+    } else {
+      group->push_back(id);
+    }
+  }
+  return groups;
+}
+
+}  // namespace synapse::codegen

@@ -1,0 +1,100 @@
+#include "mappings/alternatives.h"
+
+#include <algorithm>
+
+#include "arch/error.h"
+#include "compiler/codegen/streams.h"
+#include "mappings/dataflow.h"
+
+namespace synapse::mappings {
+namespace {
+
+using tilearray::Node;
+
+/// Whether each operand is reused along a loop, as a grid needs to keep all of its tiles busy.
+bool reuses_both_operands(const Contraction& contraction) {
+  bool left = false;
+  bool right = false;
+  for (int loop = 0; loop < std::ssize(contraction.loops); ++loop) {
+    if (contraction.loops[loop].extent.constant == 1 || !contraction.output.uses(loop)) continue;
+    left |= !contraction.left.uses(loop);
+    right |= !contraction.right.uses(loop);
+  }
+  return left && right;
+}
+
+}  // namespace
+
+Lowered lower_generally(const ir::Kernel& kernel, const loops::Nest& nest, const Target& target) {
+  loops::MappedNest mapped = loops::map_nest(kernel, nest, target.arch, target.options.mapper);
+  Lowered result{.mapped = std::make_shared<const mapper::Mapped>(std::move(mapped.mapped)),
+                 .splittable = mapped.splittable,
+                 .permutable = mapped.permutable,
+                 .shared = nest.shared};
+  for (int loop = 0; loop < std::ssize(nest.loops); ++loop)
+    result.origins.push_back({loop, mapped.unroll[loop]});
+  return result;
+}
+
+std::vector<Lowered> alternatives(const ir::Kernel& kernel, const loops::Nest& nest,
+                                  const Target& target) {
+  const Dataflow asked = target.options.dataflow;
+  // A user's schedule fixes the order of the loops, which a dataflow would change.
+  const auto contraction = target.options.schedule ? std::nullopt : match_contraction(kernel, nest);
+  if (contraction && asked != Dataflow::Auto)
+    return {map_contraction(*contraction, asked, target.arch)};
+  if (!contraction || nest.loops.size() < 3) return {lower_generally(kernel, nest, target)};
+
+  std::vector<Lowered> result;
+  std::string refusal;
+  const auto offer = [&](const auto& lower) {
+    try {
+      result.push_back(lower());
+    } catch (const UserError& error) {
+      if (refusal.empty()) refusal = error.what();
+    }
+  };
+  for (Dataflow dataflow :
+       {Dataflow::WeightStationary, Dataflow::OutputStationary, Dataflow::InputStationary}) {
+    offer([&] { return map_contraction(*contraction, dataflow, target.arch); });
+  }
+  // A skinny shape fills one line of a grid. Unrolled as a general loop, it folds onto the rest.
+  if (result.empty() || !reuses_both_operands(*contraction)) {
+    offer([&] { return lower_generally(kernel, nest, target); });
+  }
+  if (result.empty()) throw UserError("{}", refusal);
+  return result;
+}
+
+Lowered as_written(const mapper::Mapped& mapped) {
+  const tilearray::Program& program = mapped.program;
+  const int loops = static_cast<int>(program.loops.size());
+  Lowered result{.mapped = std::make_shared<const mapper::Mapped>(mapped),
+                 .permutable = program.orderings.empty()};
+
+  // Partial sums of a period may be added up in memory, but no other value outlives a launch.
+  const bool adds_only = std::ranges::all_of(program.nodes, [](const Node& node) {
+    return node.kind != Node::Kind::Store || node.update != Node::Update::Overwrite;
+  });
+  int whole_loops = std::max(0, program.period_loops - 1);
+  std::vector<int> directions(program.tensors.size());
+  for (const Node& node : program.nodes) {
+    const bool carries = std::ranges::any_of(
+        node.operands, [](const tilearray::Operand& operand) { return operand.distance > 0; });
+    const bool restarts = node.initial.kind != tilearray::Operand::Kind::None;
+    const bool partial_sum = adds_only && node.restart_loops == program.period_loops;
+    if (carries && !(restarts && partial_sum))
+      whole_loops = std::max(whole_loops, restarts ? node.restart_loops : loops);
+    if (codegen::accesses_memory(node))
+      directions[node.stream.tensor] |= node.kind == Node::Kind::Store ? 2 : 1;
+  }
+  result.permutable &= adds_only && std::ranges::find(directions, 3) == directions.end();
+  for (int loop = 0; loop < loops; ++loop) {
+    result.origins.push_back({loop});
+    result.splittable.push_back(loop < loops - whole_loops &&
+                                codegen::same_coefficients(program.loops[loop].extent, {}));
+  }
+  return result;
+}
+
+}  // namespace synapse::mappings

@@ -1,0 +1,176 @@
+#include "mappings/dataflow.h"
+
+#include <algorithm>
+
+#include "arch/error.h"
+#include "compiler/codegen/streams.h"
+#include "mappings/systolic.h"
+
+namespace synapse::mappings {
+namespace {
+
+constexpr int kGridAttempts = 12;
+
+/// The loops by the tensors that use them, each kind in the nest's order.
+struct Kinds {
+  std::vector<int> left;       ///< With the output: M of a GEMM.
+  std::vector<int> right;      ///< With the output: N.
+  std::vector<int> reduction;  ///< K.
+  std::vector<int> batch;
+};
+
+std::int64_t extent(const Contraction& contraction, int loop) {
+  return contraction.loops[loop].extent.constant;
+}
+
+/// Gives a loop of one iteration to each of the first three kinds that has none.
+Kinds classify(Contraction& contraction) {
+  Kinds kinds;
+  for (int loop = 0; loop < std::ssize(contraction.loops); ++loop) {
+    const bool left = contraction.left.uses(loop);
+    const bool right = contraction.right.uses(loop);
+    if (!contraction.output.uses(loop)) {
+      kinds.reduction.push_back(loop);
+    } else if (left == right) {
+      kinds.batch.push_back(loop);
+    } else {
+      (left ? kinds.left : kinds.right).push_back(loop);
+    }
+  }
+  for (std::vector<int>* kind : {&kinds.left, &kinds.right, &kinds.reduction}) {
+    if (!kind->empty()) continue;
+    kind->push_back(static_cast<int>(contraction.loops.size()));
+    contraction.loops.push_back({"once" + std::to_string(contraction.loops.size()), {1}});
+  }
+  return kinds;
+}
+
+/// The loop that fills the most of that many lanes; of equals, the outermost.
+int best_spread(const Contraction& contraction, const std::vector<int>& loops, int lanes) {
+  return std::ranges::max(loops, {}, [&](int loop) {
+    const std::int64_t count = extent(contraction, loop);
+    return static_cast<double>(count) / static_cast<double>(codegen::ceil_div(count, lanes));
+  });
+}
+
+Roles assign_roles(const Contraction& contraction, const Kinds& kinds, Dataflow dataflow,
+                   const arch::Architecture& arch) {
+  const bool output = dataflow == Dataflow::OutputStationary;
+  const bool input = dataflow == Dataflow::InputStationary;
+  const std::vector<int>& along_rows = output ? kinds.left : kinds.reduction;
+  const std::vector<int>& along_columns = input ? kinds.left : kinds.right;
+  const std::vector<int>& streamed = output ? kinds.reduction : (input ? kinds.right : kinds.left);
+
+  Roles roles{best_spread(contraction, along_rows, arch.rows()),
+              best_spread(contraction, along_columns, arch.columns())};
+  // A period takes in loops until it is long enough to hide the change of array tile well.
+  auto first = streamed.end();
+  for (std::int64_t length = 1;
+       first != streamed.begin() && length < std::max(16, 2 * arch.rows());) {
+    length *= extent(contraction, *--first);
+  }
+  roles.period.assign(first, streamed.end());
+  roles.outer = kinds.batch;
+  roles.outer.insert(roles.outer.end(), streamed.begin(), first);
+  const auto [outermost, next] =
+      output ? std::pair(&along_rows, &along_columns) : std::pair(&along_columns, &along_rows);
+  roles.outer.insert(roles.outer.end(), outermost->begin(), outermost->end());
+  roles.outer.insert(roles.outer.end(), next->begin(), next->end());
+  return roles;
+}
+
+void require_units(const Contraction& contraction, const arch::Architecture& arch) {
+  using arch::Unit;
+  const bool real = ir::is_float(contraction.output.tensor.type);
+  for (Unit unit : {real ? Unit::Fmul : Unit::Mul, real ? Unit::Fadd : Unit::Add}) {
+    if (std::ranges::none_of(arch.tiles(),
+                             [&](const arch::Tile& tile) { return tile.units.contains(unit); })) {
+      throw UserError("{} needs the unit `{}`, which no tile has: add it to tile_defaults.fu_types",
+                      contraction.name, name(unit));
+    }
+  }
+  if (std::ranges::none_of(arch.tiles(), &arch::Tile::has_memory)) {
+    throw UserError(
+        "{} needs the unit `mem`, which no tile has: add it to a tile's fu_types, or set "
+        "scratchpad.tiles to west_south",
+        contraction.name);
+  }
+}
+
+/// The waves that the contraction's spread loops take on a grid, with short periods padded.
+double waves(const Contraction& contraction, const Roles& roles, const Grid& grid) {
+  std::int64_t period = 1;
+  for (int loop : roles.period) period *= extent(contraction, loop);
+  return static_cast<double>(codegen::ceil_div(extent(contraction, roles.rows), grid.rows)) *
+         static_cast<double>(codegen::ceil_div(extent(contraction, roles.columns), grid.columns)) *
+         static_cast<double>(std::max<std::int64_t>(period, grid.rows));
+}
+
+std::pair<Grid, mapper::Mapped> map_on_best_grid(const Contraction& contraction, Dataflow dataflow,
+                                                 const Roles& roles,
+                                                 const arch::Architecture& arch) {
+  const std::vector<Grid> grids =
+      usable_grids(arch, contraction.output.tensor.type, extent(contraction, roles.rows),
+                   extent(contraction, roles.columns));
+  if (grids.empty()) {
+    throw UserError(
+        "{} needs a tile that can both multiply and add, and is linked to a memory tile",
+        contraction.name);
+  }
+  std::vector<Grid> ranked = grids;
+  std::ranges::stable_sort(ranked, {},
+                           [&](const Grid& grid) { return waves(contraction, roles, grid); });
+  const auto memory_tiles = std::ranges::count_if(arch.tiles(), &arch::Tile::has_memory);
+  int attempts = 0;
+  for (const Grid& grid : ranked) {
+    if (grid.columns > memory_tiles || grid.rows + grid.columns > arch::kLoadPorts * memory_tiles)
+      continue;
+    const bool is_line = grid.rows == 1 || grid.columns == 1;
+    if (++attempts > (is_line ? 2 : 1) * kGridAttempts) continue;
+    try {
+      return {grid, mapper::map(systolic_program(contraction, dataflow, roles, grid, arch), arch,
+                                {.max_ii = 1})};
+    } catch (const UserError&) {
+      continue;  // Its routes clash; a smaller grid leaves more links free.
+    }
+  }
+  return {grids.back(),
+          mapper::map(systolic_program(contraction, dataflow, roles, grids.back(), arch), arch)};
+}
+
+}  // namespace
+
+Lowered map_contraction(Contraction contraction, Dataflow dataflow,
+                        const arch::Architecture& arch) {
+  require_units(contraction, arch);
+  const Kinds kinds = classify(contraction);
+  const Roles roles = assign_roles(contraction, kinds, dataflow, arch);
+  auto [grid, mapped] = map_on_best_grid(contraction, dataflow, roles, arch);
+
+  Lowered result{.mapped = std::make_shared<const mapper::Mapped>(std::move(mapped)),
+                 .permutable = true,
+                 .dataflow = std::string(name(dataflow))};
+  for (int loop : roles.outer) {
+    result.origins.push_back(
+        {loop, loop == roles.rows ? grid.rows : (loop == roles.columns ? grid.columns : 1)});
+    result.splittable.push_back(true);
+  }
+  for (int loop : roles.period) {
+    result.origins.push_back({loop});
+    result.splittable.push_back(loop == roles.period[0]);
+  }
+  return result;
+}
+
+std::optional<mapper::Mapped> map_contraction(const ir::Kernel& kernel,
+                                              const arch::Architecture& arch, Dataflow dataflow) {
+  const std::vector<loops::Item> items = loops::split_into_nests(kernel);
+  const auto* nest = items.size() == 1 ? std::get_if<loops::Nest>(&items[0].content) : nullptr;
+  const auto contraction = nest != nullptr ? match_contraction(kernel, *nest) : std::nullopt;
+  if (!contraction) return std::nullopt;
+  return *map_contraction(*contraction,
+                          dataflow == Dataflow::Auto ? Dataflow::WeightStationary : dataflow, arch)
+              .mapped;
+}
+
+}  // namespace synapse::mappings
