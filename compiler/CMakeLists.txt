@@ -2,3 +2,4 @@ synapse_library(compiler FOLDERS ir ir/interpreter poly tilearray mapper loops c
 target_link_libraries(synapse_compiler PRIVATE ${CADICAL_LIBRARY})
 set_source_files_properties(ir/interpreter/lanes.cpp ir/interpreter/runner.cpp
   PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math")
+add_subdirectory(mlir)

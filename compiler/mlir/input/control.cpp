@@ -1,0 +1,231 @@
+#include "compiler/mlir/input/control.h"
+
+#include <mlir/Dialect/Affine/IR/AffineOps.h>
+#include <mlir/Dialect/SCF/IR/SCF.h>
+#include <mlir/IR/IntegerSet.h>
+
+#include <map>
+
+namespace synapse::frontend {
+namespace {
+
+namespace affine = mlir::affine;
+namespace scf = mlir::scf;
+using ir::OpKind;
+
+struct Range {
+  Scalar lower;
+  Scalar upper;
+  std::int64_t step;
+};
+
+class ControlImporter {
+ public:
+  ControlImporter(Scope& scope, const OtherOperation& other)
+      : scope_(scope), body_(scope.body), graph_(scope.body.graph), other_(other) {}
+
+  /// Returns what the block yields.
+  mlir::ValueRange block(mlir::Block& content) {
+    for (mlir::Operation& op : content.without_terminator()) {
+      locate_refusals(&op, [&] {
+        if (import_arithmetic(scope_, &op) || import_memory(scope_, &op) || affine_value(&op) ||
+            control(&op) || other_(&op)) {
+          return;
+        }
+        throw Refusal("{} is not supported; docs/mlir.md lists the operations that are",
+                      name_of(&op));
+      });
+    }
+    return content.getTerminator()->getOperands();
+  }
+
+ private:
+  Scalar reduce(OpKind kind, const Subscripts& values) {
+    if (values.empty()) throw Refusal("the affine map has no result");
+    Scalar result = values.front();
+    for (const Scalar value : llvm::drop_begin(values)) result = graph_.apply(kind, result, value);
+    return result;
+  }
+
+  std::int64_t step(mlir::Value value) {
+    const std::optional<std::int64_t> constant = graph_.constant(scope_.scalar(value));
+    if (constant <= 0) throw Refusal("a loop's step must be a positive constant");
+    return *constant;
+  }
+
+  bool affine_value(mlir::Operation* op) {
+    const auto define = [&](Scalar value) { scope_.scalars[op->getResult(0)] = value; };
+    if (auto load = llvm::dyn_cast<affine::AffineLoadOp>(op)) {
+      define(read(body_, scope_.view(load.getMemRef()),
+                  scope_.evaluate(load.getAffineMap(), load.getMapOperands())));
+    } else if (auto store = llvm::dyn_cast<affine::AffineStoreOp>(op)) {
+      write(body_, scope_.view(store.getMemRef()),
+            scope_.evaluate(store.getAffineMap(), store.getMapOperands()),
+            scope_.scalar(store.getValue()));
+    } else if (llvm::isa<affine::AffineApplyOp, affine::AffineMinOp, affine::AffineMaxOp>(op)) {
+      const mlir::AffineMap map = op->getAttrOfType<mlir::AffineMapAttr>("map").getValue();
+      define(reduce(llvm::isa<affine::AffineMinOp>(op) ? OpKind::Min : OpKind::Max,
+                    scope_.evaluate(map, op->getOperands())));
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  Range affine_range(mlir::AffineMap lower, mlir::ValueRange lower_operands, mlir::AffineMap upper,
+                     mlir::ValueRange upper_operands, std::int64_t stride) {
+    if (stride <= 0) throw Refusal("a loop's step must be a positive constant");
+    return {reduce(OpKind::Max, scope_.evaluate(lower, lower_operands)),
+            reduce(OpKind::Min, scope_.evaluate(upper, upper_operands)), stride};
+  }
+
+  Scalar membership(affine::AffineIfOp op) {
+    const mlir::IntegerSet set = op.getIntegerSet();
+    const Subscripts operands = scope_.list(op.getOperands());
+    Subscripts tests;
+    for (const auto [constraint, is_equality] : llvm::zip(set.getConstraints(), set.getEqFlags())) {
+      tests.push_back(graph_.apply(is_equality ? OpKind::Eq : OpKind::Le, graph_.integer(0),
+                                   scope_.evaluate(constraint, operands, set.getNumDims())));
+    }
+    return reduce(OpKind::And, tests);
+  }
+
+  bool control(mlir::Operation* op) {
+    std::vector<Range> ranges;
+    if (auto loop = llvm::dyn_cast<affine::AffineForOp>(op)) {
+      counted(
+          op,
+          affine_range(loop.getLowerBoundMap(), loop.getLowerBoundOperands(),
+                       loop.getUpperBoundMap(), loop.getUpperBoundOperands(), loop.getStepAsInt()),
+          loop.getInits());
+    } else if (auto plain = llvm::dyn_cast<scf::ForOp>(op)) {
+      counted(op,
+              {scope_.scalar(plain.getLowerBound()), scope_.scalar(plain.getUpperBound()),
+               step(plain.getStep())},
+              plain.getInitArgs());
+    } else if (auto nest = llvm::dyn_cast<affine::AffineParallelOp>(op)) {
+      for (const auto [i, stride] : llvm::enumerate(nest.getSteps())) {
+        ranges.push_back(affine_range(nest.getLowerBoundMap(i), nest.getLowerBoundsOperands(),
+                                      nest.getUpperBoundMap(i), nest.getUpperBoundsOperands(),
+                                      stride));
+      }
+      parallel(op, ranges);
+    } else if (auto box = llvm::dyn_cast<scf::ParallelOp>(op)) {
+      for (auto [low, high, by] :
+           llvm::zip(box.getLowerBound(), box.getUpperBound(), box.getStep())) {
+        ranges.push_back({scope_.scalar(low), scope_.scalar(high), step(by)});
+      }
+      parallel(op, ranges);
+    } else if (auto test = llvm::dyn_cast<affine::AffineIfOp>(op)) {
+      branch(op, membership(test));
+    } else if (auto choice = llvm::dyn_cast<scf::IfOp>(op)) {
+      branch(op, scope_.scalar(choice.getCondition()));
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  void parallel(mlir::Operation* op, llvm::ArrayRef<Range> ranges) {
+    if (op->getNumResults() > 0)
+      throw Refusal("write a parallel reduction as a loop with iter_args");
+    mlir::Block& content = op->getRegion(0).front();
+    if (ranges.empty()) {
+      block(content);
+      return;
+    }
+    body_.loop(ranges[0].lower, ranges[0].upper, ranges[0].step, [&](Scalar variable) {
+      scope_.scalars[content.getArgument(content.getNumArguments() - ranges.size())] = variable;
+      parallel(op, ranges.drop_front());
+    });
+  }
+
+  void counted(mlir::Operation* op, const Range& range, mlir::ValueRange initial) {
+    mlir::Block& content = op->getRegion(0).front();
+    std::map<std::size_t, Element> homes;
+    for (const auto [i, value] : llvm::enumerate(initial)) {
+      if (llvm::isa<mlir::BaseMemRefType>(value.getType())) {
+        // Bufferisation threads a buffer through the loops that update it in place.
+        if (content.getTerminator()->getOperand(i) != content.getArgument(i + 1)) {
+          throw Refusal("a loop must yield the buffer that it was given; swap by copying");
+        }
+        const View view = scope_.view(value);
+        scope_.views[content.getArgument(i + 1)] = view;
+        scope_.views[op->getResult(i)] = view;
+        continue;
+      }
+      homes[i] =
+          body_.add_private(scalar_type(value.getType(), op), {}, body_.depth(), graph_.domain);
+      body_.store_always(homes[i], scope_.scalar(value));
+    }
+    body_.loop(range.lower, range.upper, range.step, [&](Scalar variable) {
+      scope_.scalars[content.getArgument(0)] = variable;
+      for (const auto& [i, home] : homes) {
+        scope_.scalars[content.getArgument(i + 1)] = body_.load(home);
+      }
+      const mlir::ValueRange next = block(content);
+      for (const auto& [i, home] : homes) body_.store_always(home, scope_.scalar(next[i]));
+    });
+    for (const auto& [i, home] : homes) {
+      body_.carried.push_back({home.buffer, body_.load(home)});
+      scope_.scalars[op->getResult(i)] = body_.carried.back().result;
+    }
+  }
+
+  void branch(mlir::Operation* op, Scalar condition) {
+    Subscripts yielded[2];
+    const auto side = [&](int region) {
+      return [&, region] {
+        if (op->getRegion(region).empty()) return;
+        yielded[region] = scope_.list(block(op->getRegion(region).front()));
+      };
+    };
+    body_.branch(condition, side(0), side(1));
+    for (const auto [i, result] : llvm::enumerate(op->getResults())) {
+      scope_.scalars[result] = graph_.select(condition, yielded[0][i], yielded[1][i]);
+    }
+  }
+
+  Scope& scope_;
+  Body& body_;
+  Graph& graph_;
+  const OtherOperation& other_;
+};
+
+bool is_extent(mlir::OpOperand& use) {
+  mlir::Operation* user = use.getOwner();
+  if (llvm::isa<affine::AffineForOp, scf::ForOp>(user)) {
+    return use.getOperandNumber() + user->getNumResults() < user->getNumOperands();
+  }
+  return llvm::isa<affine::AffineParallelOp, scf::ParallelOp>(user) ||
+         (user->getNumResults() == 1 && llvm::isa<mlir::MemRefType>(user->getResult(0).getType()));
+}
+
+}  // namespace
+
+void locate_refusals(mlir::Operation* op, const std::function<void()>& work) {
+  try {
+    work();
+  } catch (const Refusal& refusal) {
+    fail_at(op, refusal.what());
+  }
+}
+
+void import_block(Scope& scope, mlir::Block& block, const OtherOperation& other) {
+  ControlImporter(scope, other).block(block);
+}
+
+bool sets_extent(mlir::Value value) {
+  llvm::SetVector<mlir::Value> reached;
+  reached.insert(value);
+  for (std::size_t i = 0; i < reached.size(); ++i) {
+    for (mlir::OpOperand& use : reached[i].getUses()) {
+      if (is_extent(use)) return true;
+      mlir::Operation* user = use.getOwner();
+      if (mlir::isPure(user)) reached.insert(user->result_begin(), user->result_end());
+    }
+  }
+  return false;
+}
+
+}  // namespace synapse::frontend

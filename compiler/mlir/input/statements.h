@@ -1,0 +1,25 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "compiler/mlir/input/body.h"
+
+namespace synapse::frontend {
+
+struct Statements {
+  std::vector<ir::Buffer> buffers;
+  std::vector<int> positions;  ///< For each of the body's buffers: its place above, or -1.
+  /// The code before each program, and after the last. Some may have no statement.
+  std::vector<ir::Kernel> kernels;
+};
+
+/// `results` names the buffer of each returned value. Unused temporaries and constants are dropped.
+Statements make_statements(const Body& body, const std::string& name,
+                           const std::vector<int>& results);
+
+/// For each argument whose elements are subscripts, the smallest dimension that they index.
+std::map<int, std::int64_t> index_limits(const Body& body);
+
+}  // namespace synapse::frontend

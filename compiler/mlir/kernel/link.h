@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "compiler/mlir/sketch.h"
+
+namespace synapse::frontend {
+
+/// A kernel that is ready to run: it has only the tensors that it uses.
+struct KernelGraph {
+  tilearray::Program program;
+  std::optional<mapper::Mapping> mapping;
+  /// By tensor: the kernel's inputs that lie in it, end to end. Only raw addresses join several.
+  std::vector<std::vector<int>> inputs;
+  std::vector<std::int64_t> input_sizes;
+};
+
+KernelGraph link(const Sketch& sketch);
+
+}  // namespace synapse::frontend

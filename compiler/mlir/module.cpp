@@ -1,0 +1,123 @@
+#include "compiler/mlir/module.h"
+
+#include <mlir-c/RegisterEverything.h>
+#include <mlir/CAPI/IR.h>
+#include <mlir/IR/Diagnostics.h>
+#include <mlir/IR/Verifier.h>
+#include <mlir/Parser/Parser.h>
+#include <mlir/Pass/PassManager.h>
+#include <mlir/Pass/PassRegistry.h>
+
+#include "compiler/mlir/dialect/neura.h"
+#include "compiler/mlir/dialect/taskflow.h"
+
+namespace synapse::frontend {
+namespace {
+
+const mlir::DialectRegistry& registry() {
+  static const mlir::DialectRegistry all = [] {
+    mlir::DialectRegistry dialects;
+    mlirRegisterAllDialects(wrap(&dialects));
+    mlirRegisterAllPasses();
+    return dialects;
+  }();
+  return all;
+}
+
+template <typename Printable>
+std::string printed(const Printable& value) {
+  std::string text;
+  llvm::raw_string_ostream(text) << value;
+  return text;
+}
+
+}  // namespace
+
+// No threads: sweeps fork.
+Module::Module(const Source& source)
+    : context_(registry(), mlir::MLIRContext::Threading::DISABLED) {
+  context_.loadDialect<taskflow::TaskflowDialect, neura::NeuraDialect>();
+  context_.printOpOnDiagnostic(false);
+  context_.getDiagEngine().registerHandler([this, path = source.path](mlir::Diagnostic& found) {
+    if (found.getSeverity() != mlir::DiagnosticSeverity::Error || !first_error_.empty()) return;
+    const std::string where = position(found.getLocation());
+    first_error_ = fmt::format("{}: {}", where.empty() ? path : where, found.str());
+  });
+  llvm::StringRef text = source.text;
+  text.consume_front("\xEF\xBB\xBF");
+  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
+    throw UserError("{}: the text is UTF-16; save it as UTF-8", source.path);
+  }
+  op_ = mlir::parseSourceString<mlir::ModuleOp>(text, &context_, source.path);
+  check(mlir::success(static_cast<bool>(op_)));
+  if (position(op_->getLoc()).empty()) {
+    (*op_)->setLoc(mlir::FileLineColLoc::get(&context_, source.path, 0, 0));
+  }
+}
+
+void Module::check(mlir::LogicalResult result) {
+  const std::string error = std::exchange(first_error_, {});
+  if (mlir::failed(result)) throw UserError("{}", error);
+}
+
+void Module::verify(mlir::Operation* op) { check(mlir::verify(op)); }
+
+void Module::run_passes(mlir::ModuleOp module, const std::string& pipeline) {
+  mlir::PassManager passes(&context_, "builtin.module", mlir::PassManager::Nesting::Implicit);
+  // Inlining can make an affine symbol of a value that is not at the top level, which is harmless.
+  passes.enableVerifier(false);
+  if (mlir::failed(mlir::parsePassPipeline(pipeline, passes))) {
+    throw InternalError("bad pass pipeline {}", pipeline);
+  }
+  check(passes.run(module));
+}
+
+void Module::append(mlir::ModuleOp module, const std::string& text) {
+  const mlir::ParserConfig config(&context_, /*verifyAfterParse=*/false);
+  if (mlir::failed(mlir::parseSourceString(text, module.getBody(), config))) {
+    throw InternalError("generated MLIR does not parse: {}", std::exchange(first_error_, {}));
+  }
+}
+
+std::string position(mlir::Location location) {
+  const auto file = location->findInstanceOf<mlir::FileLineColLoc>();
+  if (!file) return {};
+  const std::string path = file.getFilename().str();
+  return file.getLine() == 0 ? path : fmt::format("{}:{}", path, file.getLine());
+}
+
+void fail_at(mlir::Operation* op, const std::string& message) {
+  for (; op != nullptr; op = op->getParentOp()) {
+    const std::string where = position(op->getLoc());
+    if (!where.empty()) throw UserError("{}: {}", where, message);
+  }
+  throw UserError("{}", message);
+}
+
+std::string to_text(mlir::Type type) { return printed(type); }
+std::string to_text(mlir::Attribute attribute) { return printed(attribute); }
+
+std::string to_text(mlir::Operation* op, bool locations) {
+  std::string text;
+  llvm::raw_string_ostream stream(text);
+  op->print(stream, mlir::OpPrintingFlags().enableDebugInfo(locations));
+  return text;
+}
+
+ir::Type scalar_type(mlir::Type type, mlir::Operation* user) {
+  if (type.isIndex()) return ir::Type::I32;
+  for (int code = 0; code <= static_cast<int>(ir::Type::F64); ++code) {
+    const auto candidate = static_cast<ir::Type>(code);
+    if (type == mlir_type(candidate, type.getContext())) return candidate;
+  }
+  fail(user, "type {} is not supported; use i1, i8, i16, i32, i64, index, f32 or f64",
+       to_text(type));
+}
+
+mlir::Type mlir_type(ir::Type type, mlir::MLIRContext* context) {
+  if (type == ir::Type::F32) return mlir::Float32Type::get(context);
+  if (type == ir::Type::F64) return mlir::Float64Type::get(context);
+  return mlir::IntegerType::get(context, type == ir::Type::I1 ? 1 : 8 * ir::byte_size(type));
+}
+
+}  // namespace synapse::frontend

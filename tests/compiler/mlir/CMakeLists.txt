@@ -1,0 +1,1 @@
+synapse_test(mlir USES synapse_mlir)
