@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
 #include "arch/error.h"
 #include "compiler/tilearray/check.h"
@@ -135,6 +136,83 @@ std::string counted(int count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
+/// An iteration must end within the waves that the array remembers.
+void limit_by_length(Limit& limit, const Graph& graph, const std::vector<int>& delays,
+                     const arch::Architecture& arch) {
+  std::vector<int> times(graph.tasks.size());
+  for (int task : graph.order) {
+    for (int id : graph.tasks[task].in) {
+      const Edge& edge = graph.edges[id];
+      if (edge.distance <= 0) times[task] = std::max(times[task], times[edge.from] + delays[id]);
+    }
+  }
+  const int steps = std::ranges::max(times) + 1;
+  while (steps - 1 > latest_time(arch, limit.ii)) {
+    limit = {limit.ii + 1, fmt::format("a path of {} steps, where the array remembers {} waves",
+                                       steps, arch.stages())};
+  }
+}
+
+/// A value that the program itself sends from one tile to others.
+struct Shipment {
+  arch::TileId from{};
+  std::set<arch::TileId> to;
+};
+
+std::vector<Shipment> known_shipments(const Graph& graph) {
+  std::vector<Shipment> shipments(graph.task_of.size());
+  for (const Edge& edge : graph.edges) {
+    const auto from = graph.groups[graph.source_group(edge)].tile;
+    const auto to = graph.groups[graph.target_group(edge)].tile;
+    if (!edge.routed() || !from || !to || from == to) continue;
+    shipments[edge.value].from = *from;
+    shipments[edge.value].to.insert(*to);
+  }
+  std::erase_if(shipments, [](const Shipment& shipment) { return shipment.to.empty(); });
+  return shipments;
+}
+
+/// Values that enter or leave a tile share its links.
+void limit_by_ports(Limit& limit, const std::vector<Shipment>& shipments,
+                    const arch::Architecture& arch) {
+  std::vector<int> entering(arch.tile_id_count());
+  std::vector<int> leaving(arch.tile_id_count());
+  for (const Shipment& shipment : shipments) {
+    ++leaving[index(shipment.from)];
+    for (arch::TileId tile : shipment.to) ++entering[index(tile)];
+  }
+  for (const arch::Tile& tile : arch.tiles()) {
+    const std::string where = fmt::format(" tile ({}, {})", tile.at.x, tile.at.y);
+    raise(limit, entering[index(tile.id)], std::ssize(tile.inputs), "values",
+          "the links into" + where);
+    raise(limit, leaving[index(tile.id)], std::ssize(tile.outputs), "values",
+          "the links out of" + where);
+  }
+}
+
+/// Values that cross a straight line share the links that do.
+void limit_by_cuts(Limit& limit, const std::vector<Shipment>& shipments,
+                   const arch::Architecture& arch, int arch::Coord::* axis, int direction) {
+  const auto place = [&](arch::TileId tile) { return arch.tile(tile).at.*axis; };
+  const int side = std::max(arch.columns(), arch.rows());
+  const auto cross = [&](std::vector<int>& counts, arch::TileId from, arch::TileId to) {
+    for (int at = place(from); direction * (place(to) - at) > 0; at += direction) ++counts[at];
+  };
+  std::vector<int> links(side);
+  std::vector<int> values(side);
+  for (const arch::Link& link : arch.links()) cross(links, link.from, link.to);
+  for (const Shipment& shipment : shipments) {
+    cross(values, shipment.from, std::ranges::max(shipment.to, {}, [&](arch::TileId to) {
+            return direction * place(to);
+          }));
+  }
+  for (int at = 0; at < side; ++at) {
+    raise(limit, values[at], links[at], "values",
+          fmt::format("{} from {} {} to {}", counted(links[at], "link"),
+                      axis == &arch::Coord::x ? "column" : "row", at, at + direction));
+  }
+}
+
 }  // namespace
 
 Region whole_array(const arch::Architecture& arch) {
@@ -199,7 +277,9 @@ std::vector<int> least_delays(const Graph& graph, const Fabric& fabric) {
 }
 
 Limit placement_limit(const Program& program, const Graph& graph, const Fabric& fabric) {
-  Limit limit = slowest_cycle(program, graph, least_delays(graph, fabric));
+  const std::vector<int> delays = least_delays(graph, fabric);
+  Limit limit = slowest_cycle(program, graph, delays);
+  limit_by_length(limit, graph, delays, fabric.arch());
   std::vector<Demand> demands(fabric.arch().tile_id_count());
   for (const Group& group : graph.groups) {
     if (group.tile) demands[index(*group.tile)].add(group.demand);
@@ -210,6 +290,11 @@ Limit placement_limit(const Program& program, const Graph& graph, const Fabric& 
     raise(limit, demand.operations, 1, "operations", where);
     raise(limit, demand.loads, arch::kLoadPorts, "loads", where);
     raise(limit, demand.stores, 1, "stores", where);
+  }
+  const std::vector<Shipment> shipments = known_shipments(graph);
+  limit_by_ports(limit, shipments, fabric.arch());
+  for (auto axis : {&arch::Coord::x, &arch::Coord::y}) {
+    for (int direction : {1, -1}) limit_by_cuts(limit, shipments, fabric.arch(), axis, direction);
   }
   return limit;
 }

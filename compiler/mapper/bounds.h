@@ -30,7 +30,7 @@ std::vector<int> least_delays(const Graph& graph, const Fabric& fabric);
 Limit resource_limit(const Graph& graph, const Region& region);
 /// The slowest cycle, if no value had to travel.
 Limit recurrence_limit(const tilearray::Program& program, const Graph& graph);
-/// What the tiles that the program names impose: their load, and the distances between them.
+/// What the tiles that the program names impose: their load, their links and their distances.
 Limit placement_limit(const tilearray::Program& program, const Graph& graph, const Fabric& fabric);
 
 }  // namespace synapse::mapper

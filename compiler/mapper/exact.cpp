@@ -43,7 +43,7 @@ std::vector<Window> find_windows(const Graph& graph, const Fabric& fabric, int i
   }
   const arch::Architecture& arch = fabric.arch();
   const int length = std::min(std::ranges::max(heads) + ii + (arch.columns() + arch.rows()) / 2,
-                              (arch.stages() - 1) * ii - 1);
+                              latest_time(arch, ii));
   std::vector<Window> windows;
   for (std::size_t task = 0; task < graph.tasks.size(); ++task) {
     windows.push_back({heads[task], length - tails[task]});

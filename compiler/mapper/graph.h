@@ -110,6 +110,11 @@ struct Solution {
   std::vector<std::vector<Hop>> hops;  ///< By edge.
 };
 
+/// The latest time that the step history reaches, with a wave to spare for the encoder's shift.
+inline int latest_time(const arch::Architecture& arch, int ii) {
+  return (arch.stages() - 1) * ii - 1;
+}
+
 /// Appends a `Mov` for each constant that does not fit in its user's control word.
 void materialize_constants(tilearray::Program& program);
 

@@ -46,21 +46,15 @@ std::vector<Region> regions_to_try(const Graph& graph, const arch::Architecture&
   return regions;
 }
 
-std::optional<Solution> complete(const Graph& graph, const Fabric& fabric,
-                                 std::vector<arch::TileId> tiles, int ii, bool loose,
-                                 Random& random) {
-  auto solution = schedule_and_route(graph, fabric, std::move(tiles), ii, loose, random);
-  return solution && fits_history(*solution, fabric.arch(), ii) ? solution : std::nullopt;
-}
-
 std::optional<Solution> route_as_placed(const Graph& graph, const Fabric& fabric, int ii,
                                         std::uint64_t seed) {
   std::vector<arch::TileId> tiles;
   for (const Group& group : graph.groups) tiles.push_back(*group.tile);
   Random random(seed);
-  const int attempts = std::clamp<int>(kEdgesToRouteWhenPlaced / (graph.edges.size() + 1), 2, 16);
+  const int attempts = std::clamp<int>(kEdgesToRouteWhenPlaced / (graph.edges.size() + 1), 1, 16);
   for (int attempt = 0; attempt < attempts; ++attempt) {
-    if (auto solution = complete(graph, fabric, tiles, ii, attempt > 0, random)) return solution;
+    if (auto solution = schedule_and_route(graph, fabric, tiles, ii, attempt > 0, random))
+      return solution;
   }
   return std::nullopt;
 }
@@ -76,7 +70,7 @@ class Attempts {
     const int detours = 2 + static_cast<int>(graph.edges.size()) / 16;
     hopeless_ = !layout || (effort > 1 && layout->violations + layout->congestion > 2 * detours);
     if (!layout || layout->violations > 0 || layout->congestion > detours) return std::nullopt;
-    return complete(graph, fabric, std::move(layout->tiles), ii, effort > 1, random_);
+    return schedule_and_route(graph, fabric, std::move(layout->tiles), ii, effort > 1, random_);
   }
 
  private:
@@ -102,10 +96,6 @@ std::optional<Solution> search_heuristically(const Graph& graph, const Fabric& f
     }
   }
   return std::nullopt;
-}
-
-bool fits_history(const Solution& solution, const arch::Architecture& arch, int ii) {
-  return std::ranges::max(solution.times) / ii + 1 < arch.stages();
 }
 
 }  // namespace synapse::mapper

@@ -12,7 +12,4 @@ namespace synapse::mapper {
 std::optional<Solution> search_heuristically(const Graph& graph, const Fabric& fabric, int ii,
                                              std::uint64_t seed);
 
-/// Whether the step history is long enough for a schedule, however the encoder shifts it.
-bool fits_history(const Solution& solution, const arch::Architecture& arch, int ii);
-
 }  // namespace synapse::mapper

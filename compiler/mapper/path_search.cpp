@@ -84,7 +84,8 @@ int PathSearch::estimate(arch::TileId tile, int time) const {
   const int spare = trip_.end - time - distance;
   const int waiting = spare > 0 ? 2 * kPortPrice * divide_up(spare, arch::kMaxFileDepth * ii_)
                                 : -spare * trip_.late_price;
-  return distance * kLinkPrice + waiting;
+  // Overrating the way ahead keeps a congested search from filling every equally good detour.
+  return distance * kLinkPrice * 5 / 4 + waiting;
 }
 
 void PathSearch::reach(arch::TileId tile, int previous, const Hop& hop, int price) {

@@ -15,6 +15,7 @@ constexpr int kTravelCost = 1;
 constexpr int kLinkCost = 2;
 constexpr int kCongestionCost = 10;
 constexpr int kViolationCost = 24;
+constexpr int kFar = 1 << 13;  ///< The travel of a value that cannot arrive.
 constexpr int kMovesForEachGroup = 120;
 constexpr double kFirstTemperature = 7;
 constexpr double kLastTemperature = 0.7;
@@ -58,6 +59,28 @@ class Floorplan {
     Demand demand = demands_[index(tile)];
     demand.add(graph_.groups[group].demand);
     return demand.excess(ii_, contexts_) == 0;
+  }
+
+  /// A quick guess at how much a move would add to the cost, on the low side.
+  int guess_rise(int group, TileId target, int other) const {
+    const auto after = [&](int end) {
+      return end == group ? target : end == other ? tile(group) : tile(end);
+    };
+    int rise = 0;
+    for (int moved : {group, other}) {
+      if (moved < 0) continue;
+      for (int id : edges_of_[moved]) {
+        const Edge& edge = graph_.edges[id];
+        const int travel =
+            fabric_.distance(after(graph_.source_group(edge)), after(graph_.target_group(edge)));
+        rise += (kTravelCost + kLinkCost / 2) * (std::min(travel, kFar) - paths_[id].travel);
+        for (arch::LinkId link : paths_[id].links) {
+          if (links_[index(link)].size() > ii_) rise -= kCongestionCost;
+        }
+      }
+    }
+    if (other < 0 && !has_room(target, group)) rise += kViolationCost;
+    return layout_.violations > 0 ? rise - kViolationCost : rise;
   }
 
   /// Exchanges the tiles of two groups, or moves one if `other` is negative.
@@ -160,7 +183,7 @@ class Floorplan {
     path.links.clear();
     path.travel = fabric_.distance(at, to);
     path.broken = path.travel >= Fabric::kUnreachable;
-    if (path.broken) path.travel = fabric_.arch().columns() + fabric_.arch().rows();
+    if (path.broken) path.travel = kFar;
     while (at != to && !path.broken) {
       path.links.push_back(path.travel == 1 ? *fabric_.direct_link(at, to)
                                             : next_link(at, fabric_.distances_to(to), edge.value));
@@ -319,10 +342,11 @@ class Annealer {
     if (target == from) return;
     const bool swaps = !plan.has_room(target, group) || random_.below(8) == 0;
     const int other = swaps ? find_rival(group, from, target) : -1;
+    const double allowed = -temperature * std::log(1 - random_.fraction());
+    if (plan.guess_rise(group, target, other) > allowed) return;
     const int before = plan.cost();
     plan.move(group, target, other);
-    const int rise = plan.cost() - before;
-    if (rise > 0 && random_.fraction() >= std::exp(-rise / temperature)) return plan.undo();
+    if (plan.cost() - before > allowed) return plan.undo();
     relocate(group, from, target);
     if (other >= 0) relocate(other, target, from);
   }

@@ -16,8 +16,9 @@ constexpr int kRoundsWithoutGain = 10;
 constexpr int kFirstPressure = 12;
 constexpr int kLatePrice = 24;
 constexpr int kGrace = 12;
-constexpr std::int64_t kBaseWork = 40'000;
-constexpr std::int64_t kWorkForEachEdge = 400;
+
+/// Vertices that the searches may expand. Large programs are systolic, and have few long edges.
+int work_limit(int edges) { return 40'000 + 400 * std::min(edges, 250) + 20 * edges; }
 
 class Router {
  public:
@@ -55,7 +56,7 @@ class Router {
         tighten_cycles();
         continue;
       }
-      if (!times) break;
+      if (!times || std::ranges::max(*times) > latest_time(fabric_.arch(), ii_)) break;
       for (const std::vector<int>& net : nets_) rip_up(net);
       solution_.times = std::move(*times);
       const bool legal = negotiate();
@@ -74,7 +75,7 @@ class Router {
   int end(const Edge& edge) const {
     return solution_.times[edge.to] + edge.distance * ii_ - edge.lead;
   }
-  bool out_of_work() const { return search_.work() > kBaseWork + kWorkForEachEdge * edge_count(); }
+  bool out_of_work() const { return search_.work() > work_limit(edge_count()); }
 
   void for_each_use(int edge, const auto& visit) const {
     for (const Hop& hop : solution_.hops[edge]) occupancy_.for_each_use(hop, visit);

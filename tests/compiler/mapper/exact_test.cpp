@@ -26,20 +26,37 @@ TEST(Exact, SolvesWhatTheHeuristicSolves) {
   }
 }
 
-TEST(Exact, RefutesMoreValuesThanALinkCanCarry) {
-  tilearray::Builder builder("narrow");
+/// An addition and a multiplication that feed each other, whose units are two links apart.
+Mapping map_far_cycle(int columns, int rows, const MapOptions& options) {
+  arch::Description description = array(columns, rows);
+  description.units = {arch::Unit::Mem};
+  description.tile_overrides = {{.at = {0, 0}, .units = arch::UnitSet{arch::Unit::Add}},
+                                {.at = {2, 0}, .units = arch::UnitSet{arch::Unit::Mul}}};
+  tilearray::Builder builder("far");
   builder.loop("i", 4);
-  const int x = builder.tensor("x", ir::Type::I32, {8});
-  const tilearray::Operand sum = builder.compute(
-      arch::Opcode::Add, {builder.load(along(x), on(0, 0)), builder.load(along(x, 4), on(0, 0))},
-      on(1, 0));
-  builder.store(sum, along(builder.tensor("y", ir::Type::I32, {4})));
-  const Architecture arch(array(2, 1));
-  EXPECT_FALSE(map(builder.build(), arch).mapping.optimal);
-  const Mapping mapping = map(builder.build(), arch, kExact).mapping;
-  EXPECT_EQ(mapping.ii, 2);
+  const int x = builder.tensor("x", ir::Type::I32, {4});
+  const auto sum =
+      builder.accumulate(arch::Opcode::Add, {builder.load(along(x))}, tilearray::immediate(0), 1);
+  const auto product = builder.compute(arch::Opcode::Mul, {sum, tilearray::immediate(3)});
+  builder.node(sum.node).operands[0] = tilearray::value_of(product.node, 1);
+  builder.store(product, along(x));
+  return map(builder.build(), Architecture(description), options).mapping;
+}
+
+TEST(Exact, RefutesWhatTheBoundsAllow) {
+  EXPECT_FALSE(map_far_cycle(3, 2, {}).optimal);
+  const Mapping mapping = map_far_cycle(3, 2, kExact);
+  EXPECT_EQ(mapping.bounds.rec_mii, 2);
+  EXPECT_EQ(mapping.ii, 4);
   EXPECT_TRUE(mapping.optimal);
   EXPECT_THAT(mapping.bounds.limit, HasSubstr("refuted a smaller II"));
+}
+
+TEST(Exact, SaysWhenAProblemIsTooLargeToDecide) {
+  const Mapping mapping = map_far_cycle(32, 32, kExact);
+  EXPECT_EQ(mapping.ii, 4);
+  EXPECT_FALSE(mapping.optimal);
+  EXPECT_THAT(mapping.bounds.limit, HasSubstr("could not decide"));
 }
 
 // Most of these miss the bound, since a ring has few links.
@@ -53,15 +70,6 @@ TEST(Exact, FindsTheHeuristicWithinOneOfTheOptimum) {
     EXPECT_LE(exact.ii, heuristic) << seed;
     EXPECT_LE(heuristic, exact.ii + 1) << seed;
   }
-}
-
-TEST(Exact, SaysWhenAGraphIsTooLargeToDecide) {
-  arch::Description description = array(16, 16);
-  description.link_overrides = {{.from = {1, 1}, .to = {2, 1}, .exists = false}};
-  const Mapping mapping =
-      map(weight_stationary(16, 16, 2), Architecture(description), kExact).mapping;
-  EXPECT_FALSE(mapping.optimal);
-  EXPECT_THAT(mapping.bounds.limit, HasSubstr("could not decide"));
 }
 
 }  // namespace

@@ -109,6 +109,13 @@ TEST(PlacedProgram, OperationsThatShareATileSetTheIi) {
   EXPECT_EQ(mapping.bounds.limit, "3 operations on tile (2, 2)");
 }
 
+TEST(PlacedProgram, TooFewLinksAcrossTheArraySetTheIi) {
+  const Architecture arch({.link_overrides = {{.from = {1, 1}, .to = {2, 1}, .exists = false}}});
+  const Mapping mapping = map(weight_stationary(4, 4, 2), arch).mapping;
+  EXPECT_EQ(mapping.ii, 2);
+  EXPECT_EQ(mapping.bounds.limit, "4 values on 3 links from column 1 to 2");
+}
+
 TEST(Bounds, TheLoopCounterIsNoRecurrence) {
   Builder builder = vector_builder();
   builder.store(builder.compute(Opcode::Mul, {builder.load(along(0)), builder.count({0, {1}})}),
@@ -142,6 +149,19 @@ TEST(Bounds, AScarceUnitIsNamed) {
   const Mapping mapping = map(additions(3), Architecture(description)).mapping;
   EXPECT_EQ(mapping.ii, 3);
   EXPECT_EQ(mapping.bounds.limit, "3 uses of 'add' on 1 unit");
+}
+
+TEST(Bounds, AnIterationMustEndWithinTheStepHistory) {
+  const Architecture arch(array(8, 8));
+  Builder builder = vector_builder();
+  Operand value = builder.load(along(0));
+  for (int steps = 0; steps < arch.stages(); steps += 3) {
+    value = builder.compute(Opcode::Div, {value, immediate(3)});
+  }
+  builder.store(value, along(1));
+  const Mapping mapping = map(builder.build(), arch).mapping;
+  EXPECT_EQ(mapping.ii, 2);
+  EXPECT_THAT(mapping.bounds.limit, HasSubstr("where the array remembers"));
 }
 
 TEST(Constants, ASecondOneGetsAMoveUnlessItIsZeroOrEqual) {
