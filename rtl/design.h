@@ -16,6 +16,7 @@ inline constexpr const char* kArchitectureFile = "architecture.yaml";
 struct SourceFile {
   std::string name;
   std::string text;
+  bool operator==(const SourceFile&) const = default;
 };
 
 /// In the order in which tools must read them. They do not depend on main memory's timing.

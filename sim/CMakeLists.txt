@@ -1,8 +1,9 @@
 pkg_check_modules(SYSTEMC REQUIRED IMPORTED_TARGET GLOBAL systemc)
 
 synapse_library(sim
-  FOLDERS systemc systemc/array systemc/batch systemc/machine systemc/tlm
-  USES synapse_arch PkgConfig::SYSTEMC)
+  FOLDERS systemc systemc/array systemc/batch systemc/machine systemc/tlm verilator
+  USES synapse_arch synapse_rtl PkgConfig::SYSTEMC ${CMAKE_DL_LIBS})
+synapse_embed(synapse_sim harness verilator/harness/*)
 # Debian builds SystemC as C++17, and the library checks that when it is linked.
 target_compile_definitions(synapse_sim PUBLIC SC_CPLUSPLUS=201703L)
 target_link_options(synapse_sim INTERFACE LINKER:--undefined=sc_main)

@@ -17,14 +17,20 @@ struct RtlOptions {
   std::optional<std::filesystem::path> folder;
   /// Unoptimised RTL builds sooner, and runs several times more slowly.
   bool optimize = true;
-  /// Powers every flop and memory up with random bits from this seed, in place of zeros.
-  std::optional<std::uint32_t> power_up_seed;
+  /// Unless 0, every flop and memory powers up with random bits from this seed.
+  std::uint32_t power_up_seed = 0;
+  /// The first cycle that a waveform shows.
+  Cycles trace_from = 0;
+  /// Where each run leaves Verilator's line and toggle counts since power-up.
+  std::optional<std::filesystem::path> coverage;
   StepProbe probe;
+  CommandProbe command_probe;
 };
 
 /// The first run builds the RTL unless the cache has it, with progress on stderr. It throws
 /// UserError where Verilator or the C++ compiler is missing, or edited RTL does not compile.
-/// A run that fails, or that `poll` or the probe stops, is followed by a reset.
+/// A run that fails, or that `poll` or the probe stops, is followed by a reset. A waveform needs a
+/// build of its own, so the first run that asks for one starts from power-up.
 std::unique_ptr<Engine> make_rtl_engine(const arch::Architecture& arch, RtlOptions options = {});
 
 }  // namespace synapse::sim

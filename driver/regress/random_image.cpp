@@ -1,0 +1,252 @@
+#include <algorithm>
+#include <bit>
+
+#include "arch/encoding.h"
+#include "driver/regress/image_writer.h"
+#include "driver/regress/stimulus.h"
+
+namespace synapse::regress {
+namespace {
+
+using enum arch::CommandKind;
+namespace reg = arch::reg;
+
+/// Main memory starts with this much data. Random transfers stay inside it.
+constexpr int kDataWords = 1024;
+/// How much of the scratchpad starts random, and is stored after the data at the end.
+constexpr int kWindowWords = 1024;
+constexpr int kLongestRun = 40;
+constexpr int kScratch = ImageWriter::kTicket - 1;
+
+std::vector<std::uint32_t> random_data(Random& random) {
+  std::vector<std::uint32_t> data(kDataWords + kWindowWords);
+  std::ranges::generate(data, [&] { return random.word(); });
+  return data;
+}
+
+class Programmer {
+ public:
+  Programmer(const arch::Architecture& arch, Random& random)
+      : arch_(arch), random_(random), writer_(arch, random_data(random)) {}
+
+  Stimulus halting_program() {
+    const int capacity = arch_.banks() * arch_.bank_rows();
+    const int window = std::min(capacity, kWindowWords);
+    if (capacity > window) writer_.transfer(Fill, 0, window, capacity - window);
+    writer_.transfer(Load, 0, 0, window);
+    writer_.wait_for_transfers();
+    writer_.emit(Clear);
+    for (int phases = random_.between(1, 3); phases > 0; --phases) phase();
+    if (!random_.one_in(4)) writer_.emit(WaitArray);
+    writer_.transfer(Store, kDataWords, 0, window);
+    if (random_.one_in(4)) writer_.emit(Launch);
+    writer_.emit(Halt);
+    return writer_.finish();
+  }
+
+  Stimulus failing_program() {
+    arithmetic();
+    writer_.transfer(Load, 0, 0, random_.between(1, kLongestRun));
+    writer_.set(kScratch, 2);
+    const int ending = random_.below(6);
+    if (ending == 0) {
+      writer_.set(reg::kLaunchExtent, random_.below(100));
+      writer_.emit(Launch);
+      writer_.emit(WaitDma, 0, 0, ImageWriter::kTicket, 1);
+    }
+    if (ending == 1) {
+      const int known = static_cast<int>(arch::command_names().size());
+      writer_.emit(static_cast<arch::CommandKind>(random_.pick({known, known + 42, 128, 255})));
+    }
+    if (ending == 2) writer_.emit(EndLoop);
+    for (int loop = 0; ending == 3 && loop <= arch::kSequencerLoops; ++loop) {
+      writer_.emit(Loop, 0, kScratch);
+    }
+    if (ending == 4)
+      writer_.transfer(random_.pick({Load, Store}), 1U << random_.between(20, 31), 0, 1);
+    if (ending != 5) writer_.emit(Halt);
+    return writer_.finish();
+  }
+
+ private:
+  void phase() {
+    const int most = arch_.control_words();
+    const int ii = random_.one_in(6) ? most : random_.between(1, std::min(most, 3));
+    if (random_.one_in(3)) writer_.emit(Clear);
+    writer_.configure(packets(ii));
+    if (random_.one_in(2)) bind();
+    for (int launches = random_.between(1, 2); launches > 0; --launches) {
+      launch(ii);
+      for (int count = random_.below(5); count > 0; --count) filler(0);
+    }
+  }
+
+  /// Some packets are damaged: they name what is absent, hold any bits at all, or are cut short.
+  std::vector<std::uint32_t> packets(int ii) {
+    std::vector<std::uint32_t> words =
+        arch::encode_packets(arch_, random_configuration(arch_, ii, random_));
+    for (int count = random_.below(4); count > 0; --count) {
+      words.push_back(header());
+      for (int word = 0; word < arch::kPayloadWords; ++word) words.push_back(random_.bits());
+    }
+    if (!words.empty() && random_.one_in(3)) words.resize(words.size() - random_.between(1, 7));
+    return words;
+  }
+
+  std::uint32_t header() {
+    const arch::PacketHeader near{
+        random_.below(arch_.tile_id_count()), random_.below(std::min(arch_.control_words(), 3)),
+        random_.one_in(2) ? 0 : random_.below(4), random_.one_in(2) ? 0 : random_.below(6)};
+    return arch::encode(near) ^ (random_.one_in(3) ? 1U << random_.below(32) : 0);
+  }
+
+  void bind() {
+    const int next_tile = static_cast<int>(arch::encode(arch::PacketHeader{.tile = 1}));
+    const int next_slot = static_cast<int>(arch::encode(arch::PacketHeader{.index = 1}));
+    transfer_registers();
+    writer_.set(reg::kDmaLength, random_.between(1, 4));
+    writer_.set(reg::kDmaLocalAddress, static_cast<std::int32_t>(header()));
+    writer_.set(reg::kDmaLocalStep, random_.pick({next_tile, next_slot}));
+    writer_.emit(Bind, general());
+  }
+
+  void launch(int ii) {
+    writer_.set(reg::kLaunchIi, random_.one_in(8) ? random_.pick({0, -1, ii + 1, 1 << 16}) : ii);
+    writer_.set(reg::kLaunchDrain,
+                random_.one_in(10) ? static_cast<std::int32_t>(random_.bits()) : random_.below(6));
+    for (int level = 0; level < arch::kLoopLevels; ++level) {
+      writer_.set(reg::kLaunchExtent + level,
+                  random_.one_in(2) ? random_.between(-1, 1) : random_.between(2, 3));
+    }
+    if (last_slope_ != 0) writer_.set(last_slope_, 0);
+    last_slope_ = reg::kLaunchSlope + random_.below(reg::kSlopeCount);
+    writer_.set(last_slope_, random_.between(-2, 2));
+    if (random_.one_in(3)) writer_.set(reg::kLaunchSlope + random_.below(reg::kSlopeCount), 1);
+    for (int count = random_.below(6); count > 0; --count) {
+      const int parameter = reg::parameter(random_.between(1, arch::kLaunchParameters - 1));
+      const int base = random_.one_in(3) ? general() : reg::kZero;
+      writer_.emit(Add, parameter, base, 0, random_.below(20));
+    }
+    writer_.emit(Launch, general());
+  }
+
+  /// What runs beside a launch.
+  void filler(int depth) {
+    switch (random_.below(depth < 2 ? 9 : 6)) {
+      case 0:
+      case 1:
+        return transfers();
+      case 2:
+      case 3:
+        return arithmetic();
+      case 4:
+        return writer_.emit(WaitDma, 0, 0, ImageWriter::kTicket,
+                            random_.pick({0, 0, -1, -2, -1000}));
+      case 5:
+        if (random_.one_in(3)) return bind();
+        return writer_.emit(random_.pick({WaitArray, WaitArray, Launch}), general());
+      case 6:
+        return deep_loops(depth);
+      default:
+        return block(depth);
+    }
+  }
+
+  void block(int depth) {
+    const bool loops = random_.one_in(2);
+    writer_.set(kScratch, random_.between(-1, 3));
+    const std::size_t start = writer_.commands().size();
+    writer_.emit(loops ? Loop : SkipIfZero, general(), kScratch);
+    for (int count = random_.below(3); count > 0; --count) filler(depth + 1);
+    if (loops) writer_.emit(EndLoop, general());
+    const auto length = static_cast<std::uint32_t>(writer_.commands().size() - start - 1);
+    writer_.commands()[start].immediate = static_cast<std::int32_t>(length | random_.bits() << 16);
+  }
+
+  void deep_loops(int depth) {
+    const int count = arch::kSequencerLoops - depth;
+    for (int loop = 0; loop < count; ++loop) {
+      writer_.set(kScratch, random_.one_in(8) ? 2 : 1);
+      writer_.emit(Loop, 0, kScratch);
+    }
+    for (int loop = 0; loop < count; ++loop) writer_.emit(EndLoop);
+  }
+
+  void transfers() {
+    transfer_registers();
+    // More than the queue holds, now and then.
+    for (int count = random_.one_in(6) ? arch::kDmaQueueDepth + 3 : 2; count > 0; --count) {
+      const int result = random_.one_in(3) ? general() : ImageWriter::kTicket;
+      writer_.emit(random_.pick({Load, Load, Store, Store, Fill}), result);
+      if (result != ImageWriter::kTicket) reveal(result, 1U << random_.below(3));
+    }
+  }
+
+  void transfer_registers() {
+    const int banks = arch_.banks();
+    const int capacity = banks * arch_.bank_rows();
+    writer_.set(reg::kDmaMainAddress, random_.between(kDataWords / 4, kDataWords / 2));
+    writer_.set(reg::kDmaLocalAddress,
+                random_.pick({0, 0, 0, capacity - 40}) + random_.between(-3, 60));
+    writer_.set(reg::kDmaLength, random_.between(-1, random_.pick({9, kLongestRun})));
+    writer_.set(reg::kDmaLocalStep,
+                random_.pick({1, 1, 1, 0, -1, 2, 3, 4, 6, 8, banks, banks + 1}));
+    writer_.set(reg::kDmaFirstBank, random_.between(-1, 2 * banks));
+    const int log2_banks = std::countr_zero<unsigned>(banks);
+    writer_.set(reg::kDmaLog2Banks,
+                random_.pick({log2_banks, log2_banks, random_.between(-1, log2_banks + 1), 16}));
+    for (int level = 0; level < arch::kDmaLevels; ++level) {
+      writer_.set(reg::kDmaExtent + level,
+                  random_.one_in(30) ? random_.between(-1, 0) : random_.pick({1, 1, 2, 3}));
+      writer_.set(reg::kDmaMainStride + level, random_.between(-kLongestRun, kLongestRun));
+      writer_.set(reg::kDmaLocalStride + level, random_.between(-5, 30));
+    }
+  }
+
+  void arithmetic() {
+    for (int count = random_.between(1, 4); count > 0; --count) {
+      const int a = general();
+      const int b = random_.one_in(2) ? general() : reg::kZero;
+      const int result = general();
+      const std::uint32_t x = random_.word();
+      if (!random_.one_in(4)) writer_.set(a, static_cast<std::int32_t>(x));
+      const auto kind = static_cast<arch::CommandKind>(
+          random_.between(static_cast<int>(Add), static_cast<int>(Equal)));
+      const std::uint32_t y = random_.pick({x, random_.word(), random_.word(), random_.bits() % 9});
+      writer_.emit(kind, result, a, b, static_cast<std::int32_t>(y));
+      reveal(result, 1);
+      reveal(result, 1U << random_.below(32));
+    }
+  }
+
+  /// Makes the path through the program depend on a register's bits.
+  void reveal(int number, std::uint32_t mask) {
+    writer_.emit(And, kScratch, number, 0, static_cast<std::int32_t>(mask));
+    writer_.emit(SkipIfZero, 0, kScratch, 0, 1);
+    writer_.emit(Add);
+  }
+
+  /// A register whose value cannot break the program, sometimes by a number past the last.
+  int general() {
+    const int number =
+        random_.one_in(12) ? reg::kZero : random_.between(reg::kFirstGeneral, kScratch - 1);
+    return number + (random_.one_in(4) ? reg::kCount : 0);
+  }
+
+  const arch::Architecture& arch_;
+  Random& random_;
+  ImageWriter writer_;
+  int last_slope_ = 0;
+};
+
+}  // namespace
+
+Stimulus random_image(const arch::Architecture& arch, Random& random) {
+  return Programmer(arch, random).halting_program();
+}
+
+Stimulus failing_image(const arch::Architecture& arch, Random& random) {
+  return Programmer(arch, random).failing_program();
+}
+
+}  // namespace synapse::regress

@@ -1,0 +1,53 @@
+#include "sim/verilator/main_memory.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace synapse::sim {
+
+std::optional<std::string> MainMemoryPort::serve(Cycles cycle) {
+  answer(cycle);
+  *pins_.mem_ready = 0;
+  if (*pins_.mem_valid == 0) return std::nullopt;
+
+  const int count = *pins_.mem_words;
+  const std::int64_t bytes = count * static_cast<std::int64_t>(sizeof(std::uint32_t));
+  credit_ += timing_.bytes_per_cycle;
+  if (credit_ < bytes) return std::nullopt;
+  credit_ = *pins_.mem_run_ends != 0 ? 0 : credit_ - bytes;
+  return accept(cycle, count);
+}
+
+void MainMemoryPort::answer(Cycles cycle) {
+  const bool is_due = !answers_.empty() && answers_.front().due == cycle;
+  *pins_.mem_answer = is_due ? 1 : 0;
+  if (!is_due) return;
+  const auto end = read_words_.begin() + answers_.front().words;
+  std::copy(read_words_.begin(), end, pins_.mem_rdata);
+  read_words_.erase(read_words_.begin(), end);
+  answers_.pop_front();
+}
+
+std::optional<std::string> MainMemoryPort::accept(Cycles cycle, int count) {
+  const std::size_t address = count == 0 ? 0 : *pins_.mem_address;
+  if (count > pins_.lanes) {
+    return fmt::format("a beat of {} words is wider than the DMA's {} lanes", count, pins_.lanes);
+  }
+  if (address + count > words_.size()) {
+    return fmt::format("a beat of {} words at address {} lies outside main memory's {} words",
+                       count, address, words_.size());
+  }
+  const std::span<std::uint32_t> beat = words_.subspan(address, count);
+  const bool writes = *pins_.mem_write != 0;
+  if (writes) {
+    std::copy_n(pins_.mem_wdata, count, beat.begin());
+  } else {
+    read_words_.insert(read_words_.end(), beat.begin(), beat.end());
+  }
+  answers_.push_back({cycle + 1 + timing_.latency, writes ? 0 : count});
+  *pins_.mem_ready = 1;
+  return std::nullopt;
+}
+
+}  // namespace synapse::sim
