@@ -1,0 +1,1 @@
+synapse_test(systemc USES synapse_sim)
