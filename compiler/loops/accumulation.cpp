@@ -29,14 +29,9 @@ bool take_apart(const ir::Statement& statement, int op, int levels, std::vector<
   return false;
 }
 
-int count_reads(const ir::Statement& statement, int buffer) {
-  return static_cast<int>(std::ranges::count_if(statement.ops, [&](const ir::Op& op) {
-    return op.kind == OpKind::Read && op.access.buffer == buffer;
-  }));
-}
-
 bool touches(const ir::Statement& statement, int buffer) {
-  return statement.target.buffer == buffer || count_reads(statement, buffer) > 0;
+  return statement.target.buffer == buffer ||
+         std::ranges::count(needed_reads(statement, std::nullopt), buffer, &ir::Access::buffer) > 0;
 }
 
 bool touches(const ir::Kernel& kernel, const Item& item, int buffer) {
@@ -65,21 +60,6 @@ const ir::Statement* lone_statement(const Item& item) {
 bool writes_zero(const ir::Statement& statement) {
   const ir::Op& value = statement.ops[statement.value];
   return value.kind == OpKind::Constant && value.integer == 0 && value.real == 0;
-}
-
-bool uses_only_addends(const ir::Statement& statement, const Accumulation& accumulation) {
-  std::vector<bool> used(statement.ops.size());
-  for (const Addend& addend : accumulation.addends) used[addend.op] = true;
-  for (std::size_t at = used.size(); at-- > 0;) {
-    const ir::Op& op = statement.ops[at];
-    if (!used[at]) continue;
-    if (op.kind == OpKind::Read && op.access.buffer == statement.target.buffer) return false;
-    for (int operand : op.operands) used[operand] = true;
-    for (const ir::Subscript& subscript : op.access.subscripts) {
-      if (!subscript.affine) used[subscript.op] = true;
-    }
-  }
-  return !accumulation.choice;
 }
 
 /// The elements that a `Sum` store would overwrite, if it meets each of them there first, once.
@@ -112,8 +92,9 @@ bool absorbs(const ir::Kernel& kernel, const Item& fill, const Item& sum) {
   const ir::Statement* adding = lone_statement(sum);
   if (zeroing == nullptr || adding == nullptr || !writes_zero(*zeroing)) return false;
   const std::optional<Accumulation> accumulation = find_accumulation(*adding);
-  if (zeroing->target.buffer != adding->target.buffer || !accumulation ||
-      !uses_only_addends(*adding, *accumulation)) {
+  const int buffer = adding->target.buffer;
+  if (zeroing->target.buffer != buffer || !accumulation || accumulation->choice ||
+      std::ranges::count(needed_reads(*adding, accumulation), buffer, &ir::Access::buffer) > 0) {
     return false;
   }
   const auto started = overwritten_by_sum(kernel, std::get<Nest>(sum.content));
@@ -139,6 +120,33 @@ std::optional<Accumulation> find_accumulation(const ir::Statement& statement) {
   take_apart(statement, sum, ir::is_float(value.type) ? 1 : kIntegerLevels, found.addends);
   if (found.addends.empty()) return std::nullopt;
   return found;
+}
+
+std::vector<ir::Access> needed_reads(const ir::Statement& statement,
+                                     const std::optional<Accumulation>& accumulation) {
+  std::vector<bool> needed(statement.ops.size());
+  const auto need_subscripts = [&](const ir::Access& access) {
+    for (const ir::Subscript& subscript : access.subscripts) {
+      if (!subscript.affine) needed[subscript.op] = true;
+    }
+  };
+  need_subscripts(statement.target);
+  if (statement.condition) needed[*statement.condition] = true;
+  if (accumulation) {
+    for (const Addend& addend : accumulation->addends) needed[addend.op] = true;
+    if (accumulation->choice) needed[*accumulation->choice] = true;
+  } else {
+    needed[statement.value] = true;
+  }
+  std::vector<ir::Access> reads;
+  for (std::size_t at = needed.size(); at-- > 0;) {
+    if (!needed[at]) continue;
+    const ir::Op& op = statement.ops[at];
+    if (op.kind == OpKind::Read) reads.push_back(op.access);
+    for (int operand : op.operands) needed[operand] = true;
+    need_subscripts(op.access);
+  }
+  return reads;
 }
 
 void absorb_zero_fills(const ir::Kernel& kernel, std::vector<Item>& items) {

@@ -24,6 +24,10 @@ struct Accumulation {
 
 std::optional<Accumulation> find_accumulation(const ir::Statement& statement);
 
+/// The reads that the statement's write needs, when it is done as that accumulation or as written.
+std::vector<ir::Access> needed_reads(const ir::Statement& statement,
+                                     const std::optional<Accumulation>& accumulation);
+
 /// Removes each nest that only zeroes the elements that a later nest accumulates into, and marks
 /// that one `starts_at_zero`.
 void absorb_zero_fills(const ir::Kernel& kernel, std::vector<Item>& items);

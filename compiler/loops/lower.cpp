@@ -1,0 +1,213 @@
+#include "compiler/loops/lower.h"
+
+#include <algorithm>
+
+#include "compiler/ir/access.h"
+#include "compiler/ir/query.h"
+#include "compiler/loops/accumulation.h"
+#include "compiler/loops/arithmetic.h"
+#include "compiler/loops/indices.h"
+#include "compiler/loops/memory.h"
+#include "compiler/loops/rewrites.h"
+
+namespace synapse::loops {
+namespace {
+
+using arch::Opcode;
+using ir::Type;
+using Statements = std::vector<ir::Statement>;
+
+/// The body, once for each iteration that an unrolled one does, over unnamed indices.
+Statements copy_body(const Nest& nest, const std::vector<int>& unroll, const isl::set& points) {
+  const isl::space space = points.space();
+  std::vector<isl::multi_aff> copies{space.identity_multi_aff_on_domain()};
+  for (int loop = 0; loop < std::ssize(unroll); ++loop) {
+    std::vector<isl::multi_aff> more;
+    for (const isl::multi_aff& copy : copies) {
+      for (int offset = 0; offset < unroll[loop]; ++offset) {
+        more.push_back(copy.set_at(loop, to_aff(term(loop, unroll[loop], offset), space)));
+      }
+    }
+    copies = more;
+  }
+  Statements body;
+  for (const isl::multi_aff& copy : copies) {
+    for (const ir::Statement& statement : nest.statements) {
+      const isl::multi_aff instance = copy.set_range_tuple(statement.name);
+      const isl::set domain = statement.domain.preimage(instance).intersect(points);
+      if (!domain.is_empty()) body.push_back(reindex(statement, instance, domain));
+    }
+  }
+  return body;
+}
+
+/// Where an iteration needs the element's value anyway, a tile adds and passes the sum on.
+bool needs_element(const ir::Statement& other, const ir::Statement& adding) {
+  const std::optional<Accumulation> accumulation = find_accumulation(other);
+  std::vector<ir::Access> accesses = needed_reads(other, accumulation);
+  if (!accumulation) accesses.push_back(other.target);
+  return std::ranges::any_of(accesses, [&](const ir::Access& access) {
+    return ir::same_element(access, adding.target) && !other.domain.is_disjoint(adding.domain);
+  });
+}
+
+class StatementLowering {
+ public:
+  StatementLowering(Graph& graph, const ir::Kernel& kernel, const ir::Statement& statement,
+                    const std::set<int>& written)
+      : graph_(graph),
+        kernel_(kernel),
+        statement_(statement),
+        written_(written),
+        values_(statement.ops.size()) {}
+
+  void assign() {
+    const Operand stored = value(statement_.value);
+    write(graph_, place(statement_.target, 0), stored, Node::Update::Overwrite, condition());
+    if (type(statement_.value) != Type::I64) return;
+    const Operand sign = compute(graph_, Opcode::Ashr, {stored, constant(31)});
+    write(graph_, place(statement_.target, 1), sign, Node::Update::Overwrite, condition());
+  }
+
+  void accumulate(const Accumulation& accumulation, Node::Update update) {
+    Operand sum;
+    for (const Addend& addend : accumulation.addends) {
+      const Operand term = value(addend.op);
+      if (ir::is_float(type(addend.op))) {
+        sum = addend.negated ? negate(graph_, term, type(addend.op)) : term;
+      } else {
+        sum = add_scaled(graph_, sum, term, addend.negated ? -1 : 1);
+      }
+    }
+    std::optional<Operand> adds = condition();
+    if (accumulation.choice) {
+      Operand chosen = value(*accumulation.choice);
+      if (!accumulation.chosen_if) chosen = compute(graph_, Opcode::Eq, {chosen, constant(0)});
+      adds = adds ? compute(graph_, Opcode::And, {*adds, chosen}) : chosen;
+    }
+    write(graph_, place(statement_.target, 0), sum, update, adds);
+  }
+
+ private:
+  Type type(int op) const { return statement_.ops[op].type; }
+
+  std::optional<Operand> condition() {
+    if (!statement_.condition) return std::nullopt;
+    return value(*statement_.condition);
+  }
+
+  /// `half` picks the word of an i64.
+  Place place(const ir::Access& access, int half) {
+    Place found{.tensor = access.buffer,
+                .domain = statement_.domain,
+                .cells = ir::access_relation(kernel_, statement_, access)};
+    for (const ir::Subscript& subscript : access.subscripts) {
+      if (subscript.affine) {
+        found.subscripts.emplace_back(*subscript.affine);
+      } else {
+        found.subscripts.emplace_back(value(subscript.op));
+      }
+    }
+    if (kernel_.buffers[access.buffer].type == Type::I64) {
+      const isl::pw_aff word = to_aff({half}, statement_.domain.space());
+      found.subscripts.emplace_back(word);
+      found.cells =
+          isl::manage(isl_map_flat_range_product(found.cells.release(), word.as_map().release()));
+    }
+    return found;
+  }
+
+  Operand value(int at) {
+    if (!values_[at]) values_[at] = evaluate(statement_.ops[at]);
+    return *values_[at];
+  }
+
+  Operand evaluate(const ir::Op& op) {
+    switch (op.kind) {
+      case ir::OpKind::Constant:
+        return lower_constant(op);
+      case ir::OpKind::Index:
+        return wrap(graph_, index_value(graph_, *op.index, statement_.domain), op.type);
+      case ir::OpKind::Read:
+        return read(graph_, place(op.access, 0), !written_.contains(op.access.buffer));
+      default: {
+        std::vector<Operand> operands;
+        for (int operand : op.operands) operands.push_back(value(operand));
+        return lower_operation(graph_, op, type(op.operands[0]), operands);
+      }
+    }
+  }
+
+  Graph& graph_;
+  const ir::Kernel& kernel_;
+  const ir::Statement& statement_;
+  const std::set<int>& written_;
+  std::vector<std::optional<Operand>> values_;
+};
+
+Graph empty_graph(const ir::Kernel& kernel, const Nest& nest, const std::vector<int>& unroll) {
+  Graph graph{.builder = tilearray::Builder(nest.name)};
+  for (const ir::Buffer& buffer : kernel.buffers) {
+    ir::Shape shape = ir::static_shape(buffer);
+    if (buffer.type == Type::I64) shape.push_back(2);
+    graph.builder.tensor(buffer.name, buffer.type == Type::I64 ? Type::I32 : buffer.type, shape);
+  }
+  for (std::size_t loop = 0; loop < nest.loops.size(); ++loop) {
+    Affine extent = nest.loops[loop].extent;
+    extent.constant = (extent.constant + unroll[loop] - 1) / unroll[loop];
+    graph.builder.loop(nest.loops[loop].name, extent);
+  }
+  graph.iterations = iterations(graph.loops());
+  return graph;
+}
+
+/// The buffers that may change between two launches of the nest.
+std::set<int> written_buffers(const ir::Kernel& kernel, const Nest& nest) {
+  std::set<int> written;
+  for (const ir::Statement& statement : nest.shared > 0 ? kernel.statements : nest.statements) {
+    written.insert(statement.target.buffer);
+  }
+  return written;
+}
+
+/// The temporaries that nothing outside the nest reads.
+std::set<int> private_buffers(const ir::Kernel& kernel, const Nest& nest) {
+  std::set<int> found;
+  for (int at = 0; at < std::ssize(kernel.buffers); ++at) {
+    if (kernel.buffers[at].role == ir::Buffer::Role::Temporary) found.insert(at);
+  }
+  for (const ir::Statement& statement : kernel.statements) {
+    if (std::ranges::count(nest.statements, statement.name, &ir::Statement::name) > 0) continue;
+    for (const ir::Access& access : needed_reads(statement, std::nullopt))
+      found.erase(access.buffer);
+  }
+  return found;
+}
+
+}  // namespace
+
+Lowered lower(const ir::Kernel& kernel, const Nest& nest, const std::vector<int>& unroll,
+              const arch::Architecture& arch) {
+  Graph graph = empty_graph(kernel, nest, unroll);
+  const Statements body = copy_body(nest, unroll, graph.iterations);
+  const std::set<int> written = written_buffers(kernel, nest);
+  for (const ir::Statement& statement : body) {
+    StatementLowering lowering(graph, kernel, statement, written);
+    const std::optional<Accumulation> accumulation = find_accumulation(statement);
+    const auto needs_value = [&](const auto& other) { return needs_element(other, statement); };
+    if (accumulation && std::ranges::none_of(body, needs_value)) {
+      lowering.accumulate(*accumulation,
+                          nest.starts_at_zero ? Node::Update::Sum : Node::Update::Add);
+    } else {
+      lowering.assign();
+    }
+  }
+  drop_unread_stores(graph, private_buffers(kernel, nest));
+  fuse_multiply_adds(graph, arch);
+  const std::map<NodeId, int> carried = carry_in_registers(graph, nest.shared);
+  validate_padding(graph);
+  const Parallelism parallelism = order_accesses(graph, nest.shared, carried);
+  return {finish(graph), parallelism};
+}
+
+}  // namespace synapse::loops

@@ -1,0 +1,127 @@
+#include "compiler/loops/ordering.h"
+
+#include <algorithm>
+
+#include "arch/error.h"
+#include "compiler/loops/memory.h"
+
+namespace synapse::loops {
+namespace {
+
+/// No schedule is this many waves long, and a shorter distance is always safe.
+constexpr std::int64_t kFar = 1024;
+
+isl::map equate(isl::map pairs, int loop) {
+  return isl::manage(isl_map_equate(pairs.release(), isl_dim_in, loop, isl_dim_out, loop));
+}
+
+/// A lower bound on the iterations from x to y, over [x, y], where `level` is the first loop in
+/// which they differ. It is exact for constant extents.
+Affine flat_distance(const Loops& loops, int level) {
+  const int count = static_cast<int>(loops.size());
+  Affine distance{1};
+  std::int64_t weight = 1;
+  for (int loop = count - 1; loop >= level; --loop) {
+    // What x has left of this loop and what y has done of it, or the iterations between them.
+    Affine passed = combine(term(count + loop, 1, -1), term(loop), -1);
+    if (loop > level) passed = combine(passed, loops[loop].extent);
+    distance = combine(distance, passed, weight);
+    const std::int64_t fewest = std::max<std::int64_t>(interval(loops[loop].extent, loops).low, 1);
+    weight = std::min(weight * fewest, kFar);
+  }
+  return distance;
+}
+
+/// The fewest iterations between the two of a pair, among the pairs that go forward.
+std::optional<int> shortest_distance(isl::map pairs, const Loops& loops, int shared_loops) {
+  std::optional<int> shortest;
+  for (int level = shared_loops; level < std::ssize(loops); ++level) {
+    const isl::set carried =
+        isl::manage(isl_map_order_lt(pairs.copy(), isl_dim_in, level, isl_dim_out, level))
+            .wrap()
+            .flatten();
+    if (!carried.is_empty()) {
+      const isl::val least = carried.min_val(to_aff(flat_distance(loops, level), carried.space()));
+      shortest = std::min<std::int64_t>(shortest.value_or(kFar), least.num_si());
+    }
+    pairs = equate(pairs, level);
+  }
+  return shortest;
+}
+
+class Orderer {
+ public:
+  Orderer(Graph& graph, int shared_loops, const std::map<NodeId, int>& carried)
+      : graph_(graph), shared_(shared_loops), carried_(carried), carries_(graph.loops().size()) {}
+
+  /// `first` does not follow `second` in an iteration.
+  void order(NodeId first, NodeId second) {
+    const Node& a = graph_.node(first);
+    const Node& b = graph_.node(second);
+    const bool both_load = a.kind == Node::Kind::Load && b.kind == Node::Kind::Load;
+    if (a.stream.tensor != b.stream.tensor || both_load) return;
+    const bool starts_twice = first != second && a.update == Node::Update::Sum;
+    if (commutes(a) && commutes(b) && !starts_twice) return;
+    isl::map pairs =
+        graph_.accesses.at(first).cells.apply_range(graph_.accesses.at(second).cells.reverse());
+    for (int loop = 0; loop < shared_; ++loop) pairs = equate(pairs, loop);
+    if (pairs.is_empty()) return;
+    if (starts_twice) throw UserError("two stores would each start the same sum");
+    note_carrying_loops(pairs);
+    if (first == second) return;
+    if (!pairs.is_disjoint(graph_.iterations.identity())) {
+      graph_.builder.order(first, second, 0);
+    } else {
+      order_later(first, second, pairs);
+    }
+    order_later(second, first, pairs.reverse());
+  }
+
+  Parallelism result() const {
+    // Blocks keep the order along one loop, but only the innermost keeps its distances in them.
+    const bool in_one_loop = std::ranges::count(carries_, true) <= 1;
+    return {carries_, in_one_loop && (!relies_on_distance_ || carries_.back())};
+  }
+
+ private:
+  void note_carrying_loops(const isl::map& pairs) {
+    for (int loop = shared_; loop < std::ssize(carries_); ++loop) {
+      if (!carries_[loop]) carries_[loop] = !pairs.is_subset(equate(pairs, loop));
+    }
+  }
+
+  void order_later(NodeId before, NodeId after, isl::map pairs) {
+    const Loops& loops = graph_.loops();
+    if (const auto span = carried_.find(after); span != carried_.end()) {
+      for (std::size_t loop = loops.size() - span->second; loop < loops.size(); ++loop) {
+        pairs = isl::manage(isl_map_fix_si(pairs.release(), isl_dim_out, loop, 0));
+      }
+    }
+    if (const std::optional<int> distance = shortest_distance(pairs, loops, shared_)) {
+      graph_.builder.order(before, after, *distance);
+      if (*distance > 1) relies_on_distance_ = true;
+    }
+  }
+
+  Graph& graph_;
+  int shared_;
+  const std::map<NodeId, int>& carried_;
+  std::vector<bool> carries_;
+  bool relies_on_distance_ = false;
+};
+
+}  // namespace
+
+Parallelism order_accesses(Graph& graph, int shared_loops, const std::map<NodeId, int>& carried) {
+  std::vector<NodeId> accesses = live_nodes(graph);
+  std::erase_if(accesses, [&](NodeId id) { return !graph.accesses.contains(id); });
+  Orderer orderer(graph, shared_loops, carried);
+  for (std::size_t first = 0; first < accesses.size(); ++first) {
+    for (std::size_t second = first; second < accesses.size(); ++second) {
+      orderer.order(accesses[first], accesses[second]);
+    }
+  }
+  return orderer.result();
+}
+
+}  // namespace synapse::loops

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "compiler/loops/graph.h"
+
+namespace synapse::loops {
+
+struct Parallelism {
+  std::vector<bool> carries;  ///< By loop: whether accesses in two of its iterations conflict.
+  bool permutable = true;     ///< As in `MappedNest`.
+};
+
+/// Adds an ordering for each dependence through memory within one iteration of the shared loops.
+/// The `carried` loads matter only when that many inner loops start again.
+Parallelism order_accesses(Graph& graph, int shared_loops, const std::map<NodeId, int>& carried);
+
+}  // namespace synapse::loops

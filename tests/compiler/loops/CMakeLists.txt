@@ -1,0 +1,1 @@
+synapse_test(loops USES synapse_driver)
