@@ -89,9 +89,10 @@ class RtlEngine : public Engine {
   void power_up(bool waveform) {
     const BuildOptions build{options_.folder, options_.optimize, waveform,
                              options_.coverage.has_value()};
-    bridge_.reset(load_build(arch_, build)(options_.power_up_seed));
+    MakeBridge* make = options_.build != nullptr ? options_.build : load_build(arch_, build);
+    bridge_.reset(make(options_.power_up_seed));
     pins_ = bridge_->pins();
-    has_waveform_ = waveform;
+    has_waveform_ = waveform || options_.build != nullptr;
     needs_reset_ = true;
     stopped_ = false;
     probes_.clear();
@@ -152,6 +153,9 @@ class RtlEngine : public Engine {
     const int slot = *pins_.slot;
     snapshots_.clear();
     for (TileProbe& probe : probes_) snapshots_.push_back(probe.read_step());
+    for (std::size_t i = 0; i < probes_.size() && options_.control_probe; ++i) {
+      options_.control_probe(arch_.tiles()[i], probes_[i].control_word());
+    }
     if (Failure failure = tick()) return failure;
     for (std::size_t i = 0; i < probes_.size(); ++i) probes_[i].read_requests(snapshots_[i]);
     if (slot == 0) ++waves_begun_;

@@ -2,12 +2,15 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 
 #include "arch/architecture.h"
 #include "sim/engine.h"
 #include "sim/systemc/probe.h"
+#include "sim/verilator/harness/bridge.h"
 
 // The `rtl` engine: the RTL under Verilator, with a model of main memory around it.
 namespace synapse::sim {
@@ -25,6 +28,10 @@ struct RtlOptions {
   std::optional<std::filesystem::path> coverage;
   StepProbe probe;
   CommandProbe command_probe;
+  /// Sees the bits of each tile's control word in each step that `probe` sees.
+  std::function<void(const arch::Tile&, std::span<const std::uint32_t>)> control_probe;
+  /// What `load_build` gave for these options, so that many engines need only one look-up.
+  MakeBridge* build = nullptr;
 };
 
 /// The first run builds the RTL unless the cache has it, with progress on stderr. It throws

@@ -42,6 +42,7 @@ TileProbe::TileProbe(Bridge& bridge, const arch::Architecture& arch, const arch:
     }
     return signal;
   };
+  control_ = find("control");
   result_ = find("result");
   quotient_ = find("quotient");
   stationary_ = find("stationary_q");
@@ -76,6 +77,10 @@ void TileProbe::read_requests(TileSnapshot& snapshot) const {
   }
   if (read_bits(store_valid_, 0, 1) != 0)
     snapshot.requests[arch::kStorePort] = cell(store_cell_, 0);
+}
+
+std::span<const std::uint32_t> TileProbe::control_word() const {
+  return {reinterpret_cast<const std::uint32_t*>(control_.bytes), (control_.bits + 31U) / 32};
 }
 
 Cell TileProbe::cell(SignalView cells, int port) const {

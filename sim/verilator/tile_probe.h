@@ -18,13 +18,14 @@ class TileProbe {
   TileSnapshot read_step();
   /// After that edge. Every row past the end is given as the first such row.
   void read_requests(TileSnapshot& snapshot) const;
+  std::span<const std::uint32_t> control_word() const;
 
  private:
   Cell cell(SignalView cells, int port) const;
 
   arch::TileId id_;
   int row_bits_;
-  SignalView result_, quotient_, stationary_, shadow_, loaded_, stored_, outputs_;
+  SignalView control_, result_, quotient_, stationary_, shadow_, loaded_, stored_, outputs_;
   SignalView load_valid_, load_cell_, store_valid_, store_cell_;
   std::vector<Word> sent_;
 };

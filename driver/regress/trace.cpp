@@ -1,0 +1,117 @@
+#include "driver/regress/trace.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace synapse::regress {
+namespace {
+
+constexpr std::uint64_t kPredicate = std::uint64_t{1} << 32;
+constexpr std::uint64_t kRequest = std::uint64_t{1} << 63;
+
+struct Signal {
+  const char* name;
+  int port;  ///< Negative where there is only one.
+  std::uint64_t value;
+  bool is_request = false;
+};
+
+/// Causes come before their effects, so that the first signal to differ is nearest the fault.
+template <typename Visit>
+void for_each_signal(const arch::Architecture& arch, const sim::TileSnapshot& tile, Visit visit) {
+  const auto word = [&](const char* name, int port, sim::Word word) {
+    visit(Signal{name, port, word.value | (word.predicate ? kPredicate : 0)});
+  };
+  for (int port = 0; port < arch::kLoadPorts; ++port) word("loaded", port, tile.loaded[port]);
+  word("stationary", -1, tile.stationary);
+  word("shadow", -1, tile.shadow);
+  word("quotient", -1, tile.quotient);
+  word("result", -1, tile.result);
+  word("stored", -1, tile.stored);
+  for (int port = 0; port < std::ssize(tile.outputs); ++port) {
+    word("output", port, tile.outputs[port]);
+  }
+  for (int port = 0; port < arch::kStreamPorts; ++port) {
+    std::uint64_t value = 0;
+    if (const std::optional<sim::Cell>& cell = tile.requests[port]) {
+      // The RTL does not tell the rows past the end apart.
+      value = kRequest | static_cast<std::uint64_t>(cell->bank) << 32 |
+              std::min<std::uint32_t>(cell->row, arch.bank_rows());
+    }
+    visit(Signal{"request", port, value, true});
+  }
+}
+
+std::string show(const Signal& signal, std::uint64_t value) {
+  const auto low = static_cast<std::uint32_t>(value);
+  if (!signal.is_request) return fmt::format("{:#010x} ({})", low, (value & kPredicate) != 0);
+  return value == 0 ? "none" : fmt::format("bank {} row {}", (value & ~kRequest) >> 32, low);
+}
+
+}  // namespace
+
+std::string to_string(const Mismatch& mismatch) {
+  const std::string tile =
+      mismatch.tile ? fmt::format("tile ({},{}), ", mismatch.tile->x, mismatch.tile->y) : "";
+  return fmt::format("cycle {}, {}{}: the model has {}, and the RTL {}", mismatch.cycle, tile,
+                     mismatch.signal, mismatch.model, mismatch.rtl);
+}
+
+void Trace::record(const sim::StepSnapshot& step) {
+  steps_.push_back({step.cycle, step.slot});
+  for (const sim::TileSnapshot& tile : step.tiles) {
+    for_each_signal(*arch_, tile, [&](const Signal& signal) { values_.push_back(signal.value); });
+  }
+}
+
+std::optional<Mismatch> Trace::check(const sim::StepSnapshot& step) {
+  std::optional<Mismatch> mismatch = missed_before(step.cycle);
+  if (mismatch) return mismatch;
+  const bool expected = next_step_ < steps_.size() && steps_[next_step_].cycle == step.cycle;
+  if (!expected || steps_[next_step_].what != step.slot) {
+    return Mismatch{.cycle = step.cycle,
+                    .signal = "step",
+                    .model = expected ? fmt::format("slot {}", steps_[next_step_].what) : "none",
+                    .rtl = fmt::format("slot {}", step.slot)};
+  }
+  ++next_step_;
+  for (const sim::TileSnapshot& tile : step.tiles) {
+    for_each_signal(*arch_, tile, [&](const Signal& signal) {
+      const std::uint64_t wanted = values_[next_value_++];
+      if (mismatch || wanted == signal.value) return;
+      mismatch = {step.cycle, arch_->tile(tile.id).at,
+                  signal.port < 0 ? signal.name : fmt::format("{} {}", signal.name, signal.port),
+                  show(signal, wanted), show(signal, signal.value)};
+    });
+  }
+  return mismatch;
+}
+
+std::optional<Mismatch> Trace::check(sim::Cycles cycle, int position) {
+  if (std::optional<Mismatch> missed = missed_before(cycle)) return missed;
+  const bool expected = has_unchecked_commands() && commands_[next_command_].cycle == cycle;
+  if (!expected || commands_[next_command_].what != position) {
+    return Mismatch{.cycle = cycle,
+                    .signal = "command",
+                    .model = expected ? std::to_string(commands_[next_command_].what) : "none",
+                    .rtl = std::to_string(position)};
+  }
+  ++next_command_;
+  return std::nullopt;
+}
+
+std::optional<Mismatch> Trace::missed_before(sim::Cycles cycle) const {
+  std::optional<Mismatch> first;
+  if (next_step_ < steps_.size() && steps_[next_step_].cycle < cycle) {
+    cycle = steps_[next_step_].cycle;
+    first = {cycle, {}, "step", fmt::format("slot {}", steps_[next_step_].what), "none"};
+  }
+  if (has_unchecked_commands() && commands_[next_command_].cycle < cycle) {
+    const Event& command = commands_[next_command_];
+    first = {command.cycle, {}, "command", std::to_string(command.what), "none"};
+  }
+  return first;
+}
+
+}  // namespace synapse::regress
