@@ -93,10 +93,11 @@ class Generator {
   }
 
   std::string any_index(const Scope& scope) {
-    return scope.indices.empty() ? "0" : scope.indices[below(scope.indices.size())];
+    return scope.indices[below(scope.indices.size())];
   }
 
   std::string affine(const Scope& scope) {
+    if (scope.indices.empty()) return std::to_string(below(4));
     const std::string a = any_index(scope);
     const std::string b = any_index(scope);
     const int offset = pick({0, 0, 0, 1, -1, 2});
@@ -124,7 +125,7 @@ class Generator {
       scope.constraints.push_back(fmt::format("0 <= {} < {}", subscript, size));
       subscripts.emplace_back(subscript);
     }
-    if (chance(15)) scope.constraints.push_back(restriction(scope));
+    if (!scope.indices.empty() && chance(15)) scope.constraints.push_back(restriction(scope));
     const std::string tuple = fmt::format("S{}[{}]", times_.size(), fmt::join(scope.indices, ", "));
     scope.time.resize(2 * kMaxDepth + 1, "0");
     times_.push_back(fmt::format("{} -> [{}]", tuple, fmt::join(scope.time, ", ")));
