@@ -13,6 +13,9 @@ constexpr int kEfforts[] = {1, 1, 2, 2, 4, 4, 8, 8};
 constexpr int kEdgesToRouteWhenPlaced = 1000;
 constexpr int kSmallestCorner = 4;
 
+bool is_pinned(const Group& group) { return group.tile.has_value(); }
+bool names_a_tile(const Graph& graph) { return std::ranges::any_of(graph.groups, is_pinned); }
+
 /// The tiles within `side` of the south-west corner, where the memory tiles are closest together.
 /// A tile that cannot send, as inside a ring, is left out unless it can store what it computes.
 Region corner(const arch::Architecture& arch, int side) {
@@ -27,8 +30,7 @@ Region corner(const arch::Architecture& arch, int side) {
 /// Corners of 4x4, 8x8 and so on that are large enough, up to one with room to spare. A larger
 /// array thus repeats the attempts that a smaller one makes, and does no worse.
 std::vector<Region> regions_to_try(const Graph& graph, const arch::Architecture& arch, int ii) {
-  const auto is_pinned = [](const Group& group) { return group.tile.has_value(); };
-  if (std::ranges::any_of(graph.groups, is_pinned)) return {whole_array(arch)};
+  if (names_a_tile(graph)) return {whole_array(arch)};
   std::vector<Region> regions;
   for (int side = kSmallestCorner; side < std::max(arch.columns(), arch.rows()); side *= 2) {
     Region region = corner(arch, side);
@@ -67,7 +69,9 @@ class Attempts {
   std::optional<Solution> next(const Graph& graph, const Fabric& fabric, int ii, int effort) {
     if (hopeless_) return std::nullopt;
     auto layout = place(graph, fabric, region_, ii, effort, random_);
-    const int detours = 2 + static_cast<int>(graph.edges.size()) / 16;
+    // The router rarely clears more congestion than the annealer could, unless tiles were given.
+    const int edges = static_cast<int>(graph.edges.size());
+    const int detours = 2 + edges / (names_a_tile(graph) ? 4 : 64);
     hopeless_ = !layout || (effort > 1 && layout->violations + layout->congestion > 2 * detours);
     if (!layout || layout->violations > 0 || layout->congestion > detours) return std::nullopt;
     return schedule_and_route(graph, fabric, std::move(layout->tiles), ii, effort > 1, random_);
@@ -83,9 +87,7 @@ class Attempts {
 
 std::optional<Solution> search_heuristically(const Graph& graph, const Fabric& fabric, int ii,
                                              std::uint64_t seed) {
-  if (std::ranges::all_of(graph.groups, [](const Group& group) { return bool(group.tile); })) {
-    return route_as_placed(graph, fabric, ii, seed);
-  }
+  if (std::ranges::all_of(graph.groups, is_pinned)) return route_as_placed(graph, fabric, ii, seed);
   std::vector<Attempts> regions;
   for (Region& region : regions_to_try(graph, fabric.arch(), ii)) {
     regions.emplace_back(std::move(region), seed);

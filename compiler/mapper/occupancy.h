@@ -23,7 +23,8 @@ class Claims {
   void change(int value, int time, int by) {
     for (Claim& claim : claims_) {
       if (claim.value != value || claim.time != time) continue;
-      if ((claim.routes += by) > 0) return;
+      claim.routes += by;
+      if (claim.routes > 0) return;
       claim = claims_.back();
       claims_.pop_back();
       return;

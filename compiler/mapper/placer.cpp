@@ -13,20 +13,23 @@ using arch::TileId;
 
 constexpr int kTravelCost = 1;
 constexpr int kLinkCost = 2;
-constexpr int kCongestionCost = 10;
-constexpr int kViolationCost = 24;
+constexpr int kCongestionCost = 18;
+constexpr int kViolationCost = 36;
 constexpr int kFar = 1 << 13;  ///< The travel of a value that cannot arrive.
+constexpr int kTies = 16;      ///< Equally good links are told apart by a random number below this.
 constexpr int kMovesForEachGroup = 120;
-constexpr double kFirstTemperature = 7;
-constexpr double kLastTemperature = 0.7;
+constexpr double kFirstTemperature = 10;
+constexpr double kLastTemperature = 1.5;
 
 /// Tiles for the groups, with a shortest path for each value, and what all that costs.
 class Floorplan {
  public:
-  Floorplan(const Graph& graph, const Fabric& fabric, int ii, std::vector<TileId> tiles)
+  Floorplan(const Graph& graph, const Fabric& fabric, int ii, std::vector<TileId> tiles,
+            Random& random)
       : graph_(graph),
         fabric_(fabric),
         ii_(ii),
+        random_(random),
         contexts_(fabric.arch().stream_contexts()),
         layout_{.tiles = std::move(tiles)},
         demands_(fabric.arch().tile_id_count()),
@@ -79,7 +82,7 @@ class Floorplan {
         }
       }
     }
-    if (other < 0 && !has_room(target, group)) rise += kViolationCost;
+    if (other < 0 && target != tile(group) && !has_room(target, group)) rise += kViolationCost;
     return layout_.violations > 0 ? rise - kViolationCost : rise;
   }
 
@@ -162,14 +165,15 @@ class Floorplan {
   }
 
   /// Of the links that bring a value closer, one that carries it already, or else the emptiest.
-  arch::LinkId next_link(TileId at, const std::vector<int>& distances, int value) const {
+  arch::LinkId next_link(TileId at, const std::vector<int>& distances, int value) {
     arch::LinkId best{};
     int lightest = std::numeric_limits<int>::max();
     for (arch::LinkId id : fabric_.arch().tile(at).outputs) {
       const arch::Link& link = fabric_.arch().link(id);
       if (link.latency + distances[index(link.to)] != distances[index(at)]) continue;
       const Claims& claims = links_[index(id)];
-      const int weight = claims.contains(value, 0) ? -1 : claims.size();
+      const int weight =
+          kTies * (claims.contains(value, 0) ? -1 : claims.size()) + random_.below(kTies);
       if (weight < lightest) std::tie(best, lightest) = std::pair(id, weight);
     }
     return best;
@@ -204,6 +208,7 @@ class Floorplan {
   const Graph& graph_;
   const Fabric& fabric_;
   int ii_;
+  Random& random_;
   int contexts_;
   Layout layout_;
   int wiring_ = 0;
@@ -247,7 +252,7 @@ class Annealer {
     if (std::ranges::any_of(movable_, [&](int group) { return candidates_[group].empty(); })) {
       return std::nullopt;
     }
-    Floorplan plan(graph_, fabric_, ii_, first_tiles());
+    Floorplan plan(graph_, fabric_, ii_, first_tiles(), random_);
     for (int group : movable_) residents_[index(plan.tile(group))].push_back(group);
     Layout best = plan.layout();
     auto best_rank = std::pair(best.violations, plan.cost());
@@ -338,9 +343,10 @@ class Annealer {
   void try_move(Floorplan& plan, double temperature) {
     const int group = random_.pick(movable_);
     const TileId from = plan.tile(group);
-    const TileId target = propose(plan, group);
-    if (target == from) return;
-    const bool swaps = !plan.has_room(target, group) || random_.below(8) == 0;
+    // A group that stays draws its paths again.
+    const bool stays = plan.layout().congestion > 0 && random_.below(16) == 0;
+    const TileId target = stays ? from : propose(plan, group);
+    const bool swaps = target != from && (!plan.has_room(target, group) || random_.below(8) == 0);
     const int other = swaps ? find_rival(group, from, target) : -1;
     const double allowed = -temperature * std::log(1 - random_.fraction());
     if (plan.guess_rise(group, target, other) > allowed) return;
