@@ -1,1 +1,1 @@
-synapse_test(mapper USES synapse_compiler)
+synapse_test(mapper USES synapse_mappings synapse_sim)

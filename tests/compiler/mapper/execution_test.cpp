@@ -1,0 +1,167 @@
+#include <gmock/gmock.h>
+
+#include "compiler/mapper/random.h"
+#include "compiler/tilearray/interpreter.h"
+#include "mappings/compile.h"
+#include "sim/systemc/model.h"
+#include "tests/compiler/mapper/programs.h"
+
+// Mappings run on the model, and must give what the interpreter does. This is what tests the
+// encoder, and the verifier's reading of the hardware.
+namespace synapse::mapper {
+namespace {
+
+using namespace samples;
+using arch::Architecture;
+using arch::Opcode;
+using arch::Topology;
+using tilearray::Builder;
+using tilearray::immediate;
+using tilearray::Operand;
+using tilearray::Program;
+using Words = std::vector<std::uint32_t>;
+using Tensors = std::vector<Words>;
+
+Tensors random_tensors(const Program& program) {
+  Random random(program.nodes.size());
+  Tensors tensors;
+  for (const tilearray::Tensor& tensor : program.tensors) {
+    for (std::uint32_t& word : tensors.emplace_back(ir::element_count(tensor.shape))) {
+      word = static_cast<std::int32_t>(random.next()) >> random.below(32);
+    }
+  }
+  return tensors;
+}
+
+Tensors interpreted(const Program& program, Tensors tensors) {
+  std::vector<ir::TensorView> views;
+  views.reserve(tensors.size());
+  for (std::size_t i = 0; i < tensors.size(); ++i) {
+    views.push_back({program.tensors[i].type, program.tensors[i].shape,
+                     reinterpret_cast<std::byte*>(tensors[i].data())});
+  }
+  tilearray::interpret(program, views);
+  return tensors;
+}
+
+Tensors simulated(const Mapped& mapped, const Architecture& arch, Tensors tensors) {
+  const codegen::Executable executable = mappings::compile(mapped, arch);
+  Words memory(executable.memory_words);
+  for (std::size_t i = 0; i < tensors.size(); ++i) {
+    std::ranges::copy(tensors[i], memory.begin() + executable.allocations[i].address);
+  }
+  const auto engine = sim::make_systemc_engine(arch, {.path = sim::Path::Step});
+  for (const codegen::Stage& stage : executable.stages) {
+    EXPECT_EQ(engine->run(std::get<arch::Image>(stage), memory, {}).failure, std::nullopt);
+  }
+  for (std::size_t i = 0; i < tensors.size(); ++i) {
+    std::copy_n(memory.begin() + executable.allocations[i].address, tensors[i].size(),
+                tensors[i].begin());
+  }
+  return tensors;
+}
+
+/// Maps and runs a program, compares every tensor, and returns the II.
+int checked_ii(const Program& program, const arch::Description& description,
+               const MapOptions& options = {}) {
+  const Architecture arch(description);
+  const Mapped mapped = map(program, arch, options);
+  const Tensors inputs = random_tensors(program);
+  const Tensors expected = interpreted(program, inputs);
+  EXPECT_NE(expected, inputs);
+  EXPECT_EQ(simulated(mapped, arch, inputs), expected);
+  return mapped.mapping.ii;
+}
+
+TEST(Execution, RandomProgramsOnUnusualArrays) {
+  const arch::Description descriptions[] = {
+      array(1, 1),
+      array(5, 1),
+      array(4, 4),
+      array(4, 4, Topology::Ring),
+      array(3, 4, Topology::Torus),
+      array(6, 6, Topology::OneHop),
+      {.columns = 2, .rows = 2, .topology = Topology::KingMesh, .registers = 20},
+      {.registers = 5, .divide_latency = 9},
+      {.link_latency = 2, .tile_overrides = {{.at = {1, 1}, .exists = false}}},
+  };
+  int seed = 0;
+  for (arch::Description description : descriptions) {
+    description.control_words = 64;
+    for (double placed : {0.0, 0.0, 0.0, 0.0, 0.5, 0.5, 1.0, 1.0}) {
+      SCOPED_TRACE(++seed);
+      checked_ii(random_program(seed, {4 + seed % 9, true, placed}, Architecture(description)),
+                 description);
+    }
+  }
+}
+
+TEST(Execution, HoldsAndDrainsAtTheirShortestPeriod) {
+  const std::pair<int, arch::Description> arrays[] = {
+      {1, {}},
+      {1, {.link_overrides = {{.from = {1, 1}, .to = {2, 1}, .latency = 3}}}},
+      {1, {.link_overrides = {{.from = {2, 2}, .to = {2, 1}, .latency = 2}}}},
+      {2, {.link_overrides = {{.from = {1, 1}, .to = {2, 1}, .exists = false}}}},
+  };
+  for (const auto& [ii, description] : arrays) {
+    for (const auto make : {weight_stationary, output_stationary}) {
+      const int period = map(make(4, 4, 3), Architecture(description)).mapping.min_period;
+      EXPECT_EQ(checked_ii(make(4, period, 3), description), ii);
+    }
+  }
+}
+
+TEST(Execution, BoundElements) { EXPECT_EQ(checked_ii(small_gemm(), {}), 1); }
+
+TEST(Execution, AHistogramWithRepeatedBins) {
+  EXPECT_EQ(checked_ii(histogram(200, 3), {}), 2);
+  EXPECT_EQ(checked_ii(histogram(200, 3), array(1, 1)), 2);
+}
+
+TEST(Execution, ADotProductWithFewResources) {
+  EXPECT_EQ(checked_ii(dot_product(10), array(1, 1)), 2);
+  EXPECT_EQ(checked_ii(dot_product(10), {.columns = 2, .rows = 4, .control_words = 8}), 1);
+}
+
+TEST(Execution, AFullControlMemory) {
+  for (int words : {1, 2, 4, 8}) {
+    EXPECT_EQ(checked_ii(additions(words), {.columns = 1, .rows = 1, .control_words = words}),
+              words);
+  }
+}
+
+TEST(Execution, NestedConditionsAreNoSlowerOnALargerArray) {
+  Builder builder("branches");
+  builder.loop("i", 50);
+  const Operand x = builder.load(along(builder.tensor("x", ir::Type::I32, {50})));
+  const auto with = [&](Opcode opcode, int constant) {
+    return builder.compute(opcode, {x, immediate(constant)});
+  };
+  const Operand low = builder.compute(
+      Opcode::Select, {with(Opcode::Mul, 3), with(Opcode::Sub, 7), with(Opcode::Lt, -99)});
+  const Operand high = builder.compute(
+      Opcode::Select, {with(Opcode::Xor, 5), with(Opcode::Ashr, 2), with(Opcode::Lt, 99)});
+  builder.store(builder.compute(Opcode::Select, {low, high, with(Opcode::Lt, 0)}),
+                along(builder.tensor("y", ir::Type::I32, {50})));
+  EXPECT_EQ(checked_ii(builder.build(), array(4, 4)), 1);
+  EXPECT_EQ(checked_ii(builder.build(), array(8, 8)), 1);
+}
+
+TEST(Execution, ReluIsSigned) {
+  Builder builder("relu");
+  builder.loop("i", 4);
+  const int x = builder.tensor("x", ir::Type::I32, {4});
+  builder.store(builder.compute(Opcode::Max, {builder.load(along(x)), immediate(0)}), along(x));
+  const Architecture arch;
+  EXPECT_EQ(simulated(map(builder.build(), arch), arch, {{~0U, 0, 1, 1U << 31}}),
+            (Tensors{{0, 0, 1, 0}}));
+}
+
+TEST(Execution, WhatOnlyTheExactModeFinds) {
+  const arch::Description ring = array(4, 4, Topology::Ring);
+  const Program program = random_program(3, {10}, Architecture(ring));
+  EXPECT_LT(checked_ii(program, ring, {.exact = true}), checked_ii(program, ring));
+}
+
+}  // namespace
+}  // namespace synapse::mapper
