@@ -11,12 +11,15 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 option(SYNAPSE_PYTHON "Build the Python module" OFF)
 option(SYNAPSE_TESTS "Build the C++ tests" OFF)
 
+include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
 
-foreach(folder arch compiler mappings rtl sim driver)
-  add_subdirectory(${folder})
+set(layers arch compiler mappings rtl sim driver)
+foreach(layer ${layers})
+  add_subdirectory(${layer})
 endforeach()
+include(cmake/Install.cmake)
 
 if(SYNAPSE_PYTHON)
   add_subdirectory(python)

@@ -7,11 +7,15 @@ function(synapse_library name)
   list(TRANSFORM arg_FOLDERS APPEND "/*.cpp" OUTPUT_VARIABLE patterns)
   file(GLOB sources CONFIGURE_DEPENDS ${patterns})
   add_library(synapse_${name} STATIC ${sources})
-  target_include_directories(synapse_${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
+  target_include_directories(synapse_${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>
+    $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/synapse>)
+  target_compile_features(synapse_${name} PUBLIC cxx_std_20)
   # A fused multiply-add rounds once, and the hardware rounds twice.
   target_compile_options(synapse_${name} PRIVATE
     -Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off)
   target_link_libraries(synapse_${name} PUBLIC ${arg_USES})
+  set_target_properties(synapse_${name} PROPERTIES EXPORT_NAME ${name})
+  install(TARGETS synapse_${name} EXPORT SynapseTargets)
 endfunction()
 
 # synapse_test(NAME USES target...) makes NAME_test from the sources in the current folder.

@@ -7,8 +7,7 @@ file(GLOB sources CONFIGURE_DEPENDS bindings/*.cpp)
 pybind11_add_module(_core NO_EXTRAS ${sources})
 target_compile_options(_core PRIVATE -Wall -Wextra -Wno-missing-field-initializers)
 target_compile_definitions(_core PRIVATE SYNAPSE_VERSION="${PROJECT_VERSION}")
-# libLLVM exports its own, different isl_* symbols, so ISL must come first.
-target_link_libraries(_core PRIVATE PkgConfig::ISL synapse_driver)
+target_link_libraries(_core PRIVATE synapse_driver)
 
 if(SKBUILD)
   install(TARGETS _core DESTINATION synapse COMPONENT python)

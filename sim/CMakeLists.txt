@@ -1,5 +1,3 @@
-pkg_check_modules(SYSTEMC REQUIRED IMPORTED_TARGET GLOBAL systemc)
-
 synapse_library(sim
   FOLDERS systemc systemc/array systemc/batch systemc/machine systemc/tlm verilator
   USES synapse_arch synapse_rtl PkgConfig::SYSTEMC ${CMAKE_DL_LIBS})

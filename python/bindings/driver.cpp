@@ -1,0 +1,147 @@
+#include <fmt/core.h>
+#include <pybind11/stl.h>
+
+#include "arch/drawing.h"
+#include "arch/files.h"
+#include "arch/text.h"
+#include "driver/cli/command.h"
+
+#include "driver/request.h"
+#include "python/bindings/module.h"
+#include "rtl/design.h"
+
+namespace synapse::python {
+namespace {
+
+namespace py = pybind11;
+using namespace pybind11::literals;
+using Text = std::optional<std::string>;
+
+/// Wraps the map, which would otherwise be copied to and from a dictionary.
+struct InputSet {
+  driver::Inputs inputs;
+};
+
+void warn(const std::vector<std::string>& warnings) {
+  for (const std::string& warning : warnings) {
+    if (PyErr_WarnEx(PyExc_UserWarning, warning.c_str(), 2) != 0) throw py::error_already_set();
+  }
+}
+
+arch::Architecture make_architecture(const Text& file, const Text& yaml, const Text& array,
+                                     const Text& topology,
+                                     const std::vector<std::string>& settings) {
+  const arch::Overrides overrides{array, topology, settings};
+  std::vector<std::string> warnings;
+  arch::Architecture made(yaml ? arch::parse_description(*yaml, "<string>", overrides, &warnings)
+                               : arch::load_description(file, overrides, &warnings));
+  warn(warnings);
+  return made;
+}
+
+driver::Compiled prepare(const py::object& kernel, bool is_mlir, const InputSet& given,
+                         const arch::Architecture* arch, const std::string& function,
+                         std::uint64_t seed, const std::string& dataflow, bool fuse,
+                         const std::map<std::string, std::int64_t>& blocks,
+                         const std::vector<std::string>& order, bool exact_mapper,
+                         bool exhaustive) {
+  driver::Request request{.function = function,
+                          .seed = seed,
+                          .options = {.dataflow = driver::parse_dataflow(dataflow),
+                                      .fuse = fuse,
+                                      .blocks = blocks,
+                                      .order = order,
+                                      .exhaustive = exhaustive,
+                                      .mapper = {.exact = exact_mapper}}};
+  if (py::isinstance<driver::Source>(kernel)) {
+    request.kernel = kernel.cast<driver::Source>();
+  } else if (is_mlir) {
+    request.kernel =
+        driver::SourceText{driver::SourceText::Kind::Mlir, kernel.cast<std::string>(), "<string>"};
+  } else {
+    request.kernel = kernel.cast<std::string>();
+  }
+  if (arch) request.architecture = [arch](const auto&) { return arch->description(); };
+  driver::Compiled compiled = driver::prepare(std::move(request), given.inputs, check_signals);
+  warn(compiled.source.function.warnings);
+  return compiled;
+}
+
+py::tuple run(const driver::Compiled& compiled, InputSet& given, const std::string& engine,
+              std::uint64_t seed, bool check, const Text& rtl, const Text& trace) {
+  const driver::RunSettings settings{driver::parse_engine(engine), check, rtl, trace,
+                                     check_signals};
+  const bool has_data = settings.engine != driver::EngineKind::Timing;
+  std::vector<driver::Tensor> tensors;
+  if (has_data || !given.inputs.empty()) {
+    tensors = driver::make_tensors(compiled.source, seed, std::move(given.inputs));
+  }
+  const driver::Report report = driver::run(compiled, driver::views_of(tensors), settings);
+  py::list contents;
+  for (const driver::Tensor& tensor : has_data ? tensors : std::span<driver::Tensor>{}) {
+    contents.append(
+        py::bytearray(reinterpret_cast<const char*>(tensor.bytes.data()), tensor.bytes.size()));
+  }
+  return py::make_tuple(driver::to_json(report), driver::to_text(report), contents);
+}
+
+int run_command_line(const std::vector<std::string>& arguments, const py::function& call) {
+  const auto call_python = [&](const std::string& module, const std::string& function,
+                               const std::vector<std::string>& words) {
+    py::list encoded;
+    for (const std::string& word : words) encoded.append(py::bytes(word));
+    return static_cast<cli::Status>(call(module, function, encoded).cast<int>());
+  };
+  return static_cast<int>(cli::run_command_line(arguments, call_python));
+}
+
+void bind(py::module_& module) {
+  using Arch = arch::Architecture;
+  py::class_<Arch>(module, "Architecture")
+      .def(py::init(&make_architecture))
+      .def_property_readonly("columns", &Arch::columns)
+      .def_property_readonly("rows", &Arch::rows)
+      .def("to_yaml", [](const Arch& self) { return arch::to_yaml(self.description()); })
+      .def("to_json", [](const Arch& self) { return arch::to_json(self); })
+      .def("draw", &arch::draw)
+      .def("headline", &arch::headline);
+  py::class_<driver::Source>(module, "Source");
+  py::class_<driver::Parameter>(module, "Parameter")
+      .def_readonly("name", &driver::Parameter::name)
+      .def_readonly("shape", &driver::Parameter::shape)
+      .def_readonly("is_result", &driver::Parameter::is_result)
+      .def_readonly("written", &driver::Parameter::written)
+      .def_property_readonly("dtype", [](const driver::Parameter& self) {
+        return driver::numpy_descriptor(self.type);
+      });
+  py::class_<driver::Compiled>(module, "Compiled")
+      .def("parameters", [](const driver::Compiled& self) { return parameters(self.source); })
+      .def("results", [](const driver::Compiled& self) { return self.source.function.results; });
+  py::class_<InputSet>(module, "Inputs")
+      .def(py::init())
+      .def("add", [](InputSet& self, int argument, std::string_view descriptor,
+                     const ir::Shape& shape, const py::bytes& bytes) {
+        const std::string origin = fmt::format("array {}", argument);
+        self.inputs[argument] = {driver::make_array(descriptor, shape, bytes, origin), origin};
+      });
+  module.def("prepare", &prepare, "kernel"_a, "is_mlir"_a, "given"_a, "arch"_a, py::kw_only(),
+             "function"_a = "", "seed"_a = 0, "dataflow"_a = "auto", "fuse"_a = true,
+             "blocks"_a = py::dict(), "order"_a = py::list(), "exact_mapper"_a = false,
+             "exhaustive"_a = false);
+  module.def("run", &run, "compiled"_a, "given"_a, "engine"_a, py::kw_only(), "seed"_a = 0,
+             "check"_a = true, "rtl"_a = py::none(), "trace"_a = py::none());
+  module.def("run_command_line", &run_command_line);
+  module.def("write_file", [](const std::string& path, const py::bytes& contents) {
+    write_file(path, contents);
+  });
+  module.def("rtl_architecture_file",
+             [](const std::string& folder) { return rtl::architecture_file(folder).string(); });
+  module.def("is_gemm_spec", &driver::is_gemm_spec);
+  module.def("check_gemm_spec", [](const std::string& spec) { driver::parse_gemm(spec); });
+  module.def("suggest", &suggest);
+}
+
+const Submodule kDriver("driver", bind);
+
+}  // namespace
+}  // namespace synapse::python
