@@ -23,19 +23,28 @@ module synapse_crossbar #(
   localparam int FirstInput = 32'(synapse_pkg::SourceInput);
   localparam int FirstFile = FirstInput + synapse_pkg::Ports;
 
-  // Every source but `tap` and `result`, which are made from these.
+  // By code. `tap` and `result` are made from these words, and are empty among them.
   logic [W-1:0] words[1 << S];
   logic [W-1:0] tap;
 
-  always_comb begin
-    for (int code = 0; code < 1 << S; code++) words[code] = '0;
-    words[synapse_pkg::SourceZero] = {1'b1, 32'd0};
-    words[synapse_pkg::SourceImmediate] = {1'b1, immediate_i};
-    words[synapse_pkg::SourceQuotient] = quotient_i;
-    words[synapse_pkg::SourceStationary] = swap_i ? shadow_i : stationary_i;
-    for (int i = 0; i < synapse_pkg::LoadPorts; i++) words[FirstLoad+i] = loaded_i[i*W+:W];
-    for (int i = 0; i < synapse_pkg::Ports; i++) words[FirstInput+i] = inputs_i[i*W+:W];
-    for (int i = 0; i < synapse_pkg::Files; i++) words[FirstFile+i] = files_i[i*W+:W];
+  assign words[synapse_pkg::SourceNone] = '0;
+  assign words[synapse_pkg::SourceZero] = {1'b1, 32'd0};
+  assign words[synapse_pkg::SourceImmediate] = {1'b1, immediate_i};
+  assign words[synapse_pkg::SourceResult] = '0;
+  assign words[synapse_pkg::SourceQuotient] = quotient_i;
+  assign words[synapse_pkg::SourceStationary] = swap_i ? shadow_i : stationary_i;
+  assign words[synapse_pkg::SourceTap] = '0;
+
+  for (genvar code = FirstLoad; code < 1 << S; code++) begin : gen_source
+    if (code < FirstInput) begin : gen_load
+      assign words[code] = loaded_i[(code-FirstLoad)*W+:W];
+    end else if (code < FirstFile) begin : gen_input
+      assign words[code] = inputs_i[(code-FirstInput)*W+:W];
+    end else if (code < synapse_pkg::Sources) begin : gen_file
+      assign words[code] = files_i[(code-FirstFile)*W+:W];
+    end else begin : gen_reserved
+      assign words[code] = '0;
+    end
   end
 
   assign tap = swap_i ? shadow_i : words[tapped_i];

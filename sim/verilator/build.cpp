@@ -81,11 +81,14 @@ std::string design_text(const arch::Architecture& arch, const BuildOptions& opti
 }
 
 Arguments verilator_command(const BuildOptions& options) {
-  Arguments command = {"verilator", "--cc", "--assert", "--no-timing", "-Wno-fatal", "-Wno-lint",
-                       "--top-module", rtl::kTopModule, "--prefix", "Vtop", "--Mdir", ".",
-                       // Look-up tables are named by instance, which stops tiles sharing code.
-                       "-fno-table", "--x-assign", "0", "--x-initial", "unique", "--output-split",
-                       "20000", "--output-split-cfuncs", "2000", "synapse.vlt", "design.sv"};
+  // Look-up tables are named by instance, which stops tiles sharing code. The dataflow optimiser
+  // makes the C++ slower to compile, and no faster to run.
+  Arguments command = split(
+      "verilator --cc --assert --no-timing -Wno-fatal -Wno-lint --prefix Vtop --Mdir . -fno-table "
+      "-fno-dfg --x-assign 0 --x-initial unique --output-split 20000 --output-split-cfuncs 2000 "
+      "synapse.vlt design.sv --top-module",
+      " ");
+  command.emplace_back(rtl::kTopModule);
   if (options.waveform) command = command + Arguments{"--trace", "--no-trace-params"};
   if (options.coverage) command = command + Arguments{"--coverage-line", "--coverage-toggle"};
   return command;
@@ -178,7 +181,7 @@ void compile_library(const BuildOptions& options, const fs::path& work, const fs
     write_file(work / (name + ".cc"), unit.source);
     objects.push_back(name + ".o");
     jobs.push_back(std::async(std::launch::async, run_tool,
-                              compiler + Arguments{unit.is_hot ? "-O1" : "-O0", "-c", name + ".cc"},
+                              compiler + Arguments{unit.is_hot ? "-O2" : "-O0", "-c", name + ".cc"},
                               work));
   }
   for (auto& job : jobs) job.get();
