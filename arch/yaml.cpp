@@ -302,7 +302,12 @@ Description parse_description(const std::string& yaml, const std::string& origin
 Description load_description(const std::optional<std::filesystem::path>& file,
                              const Overrides& overrides, Words* warnings) {
   if (!file) return parse_description(to_yaml({}), "the default architecture", overrides, warnings);
-  return parse_description(read_file(*file, kMaxFileBytes), file->string(), overrides, warnings);
+  const std::string yaml = read_file(*file, kMaxFileBytes);
+  if (normalized(yaml).empty()) {
+    throw UserError("{} is empty; `synapse arch --yaml` prints a file to start from",
+                    file->string());
+  }
+  return parse_description(yaml, file->string(), overrides, warnings);
 }
 
 }  // namespace synapse::arch

@@ -119,6 +119,7 @@ def test_wrong_npy_files(cli, kernel, array, message):
         ("run gemm:4x4x4 --engine sytemc", "did you mean 'systemc'?"),
         ("run gemm:4x4x4 --topology tours", "did you mean 'torus'?"),
         ("run gemm:4x4x4 --arch absent.yaml", "cannot read absent.yaml"),
+        ("run gemm:4x4x4 --arch /dev/null", "/dev/null is empty"),
         ("run gemm:4x4x4 --in a.npy", "expected N=FILE.npy"),
         ("run gemm:4x4x4 --block i", "expected LOOP=SIZE"),
         ("run gemm:4x4x4 --engine timing --out o", "computes no values"),
@@ -189,7 +190,7 @@ def test_ctrl_c_stops_a_run_and_writes_nothing(cli):
     os.mkfifo("arch.yaml")
     line = "synapse run gemm:2048x2048x2048 --arch arch.yaml --out out"
     with subprocess.Popen(line.split(), stderr=subprocess.PIPE, text=True) as process:
-        Path("arch.yaml").write_text("")
+        Path("arch.yaml").write_text("scratchpad: {tiles: all}")
         process.send_signal(signal.SIGINT)
         assert process.communicate()[1] == "synapse: interrupted\n"
     assert process.returncode == 130 and not Path("out").exists()
