@@ -7,3 +7,4 @@ set_source_files_properties(cli/parser.cpp cli/doctor.cpp PROPERTIES
 add_executable(synapse native/main.cpp)
 target_link_libraries(synapse PRIVATE synapse_driver)
 install(TARGETS synapse)
+synapse_embed(synapse_driver energy_table energy_table.yaml)

@@ -5,9 +5,11 @@
 
 #include "arch/drawing.h"
 #include "arch/error.h"
+#include "arch/files.h"
 #include "arch/text.h"
 #include "driver/check.h"
 #include "driver/memory.h"
+#include "driver/profile.h"
 #include "sim/systemc/model.h"
 #include "sim/verilator/engine.h"
 
@@ -19,6 +21,7 @@ struct Outcome {
   EngineReport report;
   Memory memory;
   std::optional<std::string> failure;
+  std::optional<sim::Activity> activity;  ///< Only the model counts events.
 };
 
 mappings::Judge timing_judge(const arch::Architecture& arch, const std::function<void()>& poll) {
@@ -31,6 +34,10 @@ mappings::Judge timing_judge(const arch::Architecture& arch, const std::function
   };
 }
 
+bool traces_timeline(const RunSettings& settings) {
+  return settings.trace && normalized(settings.trace->extension().string()) == ".json";
+}
+
 /// Each image after the first gets a trace of its own, as `run.1.vcd`.
 std::filesystem::path numbered(std::filesystem::path trace, int image) {
   return image == 0 ? trace
@@ -41,12 +48,17 @@ std::filesystem::path numbered(std::filesystem::path trace, int image) {
 Outcome execute(const Compiled& compiled, const std::string& name, sim::Engine& engine,
                 Memory memory, const sim::RunOptions& options) {
   Outcome outcome{{name}, std::move(memory)};
+  const auto* model = dynamic_cast<const sim::ModelEngine*>(&engine);
+  if (model != nullptr) outcome.activity.emplace();
   int images = 0;
   for (const codegen::Stage& stage : compiled.executable.stages) {
     if (const auto* image = std::get_if<arch::Image>(&stage)) {
       sim::RunOptions own = options;
       if (options.trace) own.trace = numbered(*options.trace, images++);
       const sim::RunResult result = engine.run(*image, outcome.memory, own);
+      if (model != nullptr) {
+        append(*outcome.activity, model->activity(), outcome.report.counters.cycles);
+      }
       add(outcome.report, result);
       outcome.failure = result.failure;
       if (outcome.failure) break;
@@ -63,28 +75,31 @@ std::vector<Outcome> simulate(const Compiled& compiled, std::span<const ir::Tens
   const auto memory = [&] {
     return lay_out(compiled.executable, compiled.source.function, tensors);
   };
-  const sim::RunOptions traced{.trace = settings.trace, .poll = settings.poll};
-  const sim::RunOptions untraced{.poll = settings.poll};
   const bool uses_rtl = settings.engine == EngineKind::Rtl || settings.engine == EngineKind::Both;
+  const bool timeline = settings.profile || traces_timeline(settings);
   // A waveform comes from the RTL where that runs, and a timeline only ever from the model.
-  const bool model_traces = settings.trace && (!uses_rtl || settings.trace->extension() == ".json");
+  sim::RunOptions options{.poll = settings.poll};
+  if (!traces_timeline(settings)) options.trace = settings.trace;
+  const sim::RunOptions model_run = uses_rtl ? sim::RunOptions{.poll = settings.poll} : options;
+  const sim::ModelOptions model{.max_intervals = timeline ? kMaxIntervals : 0};
 
   std::vector<Outcome> outcomes;
   if (settings.engine == EngineKind::Timing) {
     outcomes.push_back(
-        execute(compiled, "timing", *sim::make_timing_engine(compiled.arch), {}, traced));
-  } else if (settings.engine != EngineKind::Rtl || settings.rtl || model_traces) {
-    outcomes.push_back(execute(compiled, "systemc", *sim::make_systemc_engine(compiled.arch),
-                               memory(), model_traces ? traced : untraced));
+        execute(compiled, "timing", *sim::make_timing_engine(compiled.arch, model), {}, model_run));
+  } else if (settings.engine != EngineKind::Rtl || settings.rtl || timeline) {
+    outcomes.push_back(execute(compiled, "systemc", *sim::make_systemc_engine(compiled.arch, model),
+                               memory(), model_run));
   }
   if (!uses_rtl) return outcomes;
 
-  sim::RunOptions options = model_traces ? untraced : traced;
   // Edited RTL may run for ever without hanging.
   if (settings.rtl) options.cycle_limit = 2 * outcomes[0].report.counters.cycles + 10'000;
+  std::optional<sim::Activity> activity = outcomes.empty() ? std::nullopt : outcomes[0].activity;
   if (settings.engine == EngineKind::Rtl) outcomes.clear();
   const auto engine = sim::make_rtl_engine(compiled.arch, {.folder = settings.rtl});
   outcomes.push_back(execute(compiled, "rtl", *engine, memory(), options));
+  outcomes.back().activity = std::move(activity);
   return outcomes;
 }
 
@@ -176,6 +191,7 @@ Report run(const Compiled& compiled, std::span<const ir::TensorView> tensors,
   }
   if (has_data) check_tensors(compiled.source, tensors);
 
+  const EnergyTable prices = load_energy_table(settings.energy_table);
   // The reference goes first, as it refuses data that indexes outside a buffer.
   std::optional<Expectation> expectation;
   if (has_data && settings.check) expectation.emplace(compiled.source, tensors, settings.poll);
@@ -191,6 +207,11 @@ Report run(const Compiled& compiled, std::span<const ir::TensorView> tensors,
   if (outcomes.size() == 2 && !outcomes[0].failure && !outcomes[1].failure) {
     std::ranges::copy(disagreements(compiled, outcomes[0], outcomes[1]),
                       std::back_inserter(report.failures));
+  }
+  if (const std::optional<sim::Activity>& activity = outcomes.front().activity) {
+    report.energy = estimate_energy(compiled.arch, report.counters(), *activity, prices);
+    if (settings.profile) report.profile = to_profile(compiled.arch, *activity);
+    if (traces_timeline(settings)) write_file(*settings.trace, to_perfetto(*activity));
   }
   if (expectation) report.check = Verdict::Pass;
   if (!report.failures.empty()) report.check = Verdict::Fail;

@@ -42,6 +42,8 @@ struct RunSettings {
   std::optional<std::filesystem::path> rtl;  ///< A folder of edited RTL, in place of ours.
   std::optional<std::filesystem::path> trace;
   std::function<void()> poll;  ///< Called many times a second; it may throw to stop the run.
+  std::optional<std::filesystem::path> energy_table;
+  bool profile = false;  ///< Fills `Report::profile`.
 };
 
 /// Runs in place over the source's arguments and then its results. `Timing` reads no tensor, and

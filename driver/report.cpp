@@ -128,6 +128,9 @@ std::string to_text(const Report& report) {
   if (report.bandwidth_bound() > 0) line("bounds", describe_bounds(report));
   line("main memory", fmt::format("{} bytes read, {} written", grouped(counters.read_bytes),
                                   grouped(counters.write_bytes)));
+  if (!report.energy.empty()) {
+    line("energy", fmt::format("{:.3g} J, an estimate", 1e-12 * total_picojoules(report.energy)));
+  }
   for (const codegen::KernelSummary& kernel : report.kernels) line("kernel", describe(kernel));
   std::string times = fmt::format("compile {:.3f} s", report.compile_seconds);
   for (const EngineReport& engine : report.engines) {
@@ -153,6 +156,10 @@ std::string to_json(const Report& report) {
   }
   for (const auto& [key, counter] : kStalls) json["stalls"][key] = report.counters().*counter;
   json["bounds"] = {{"compute", report.compute_bound()}, {"bandwidth", report.bandwidth_bound()}};
+  if (!report.energy.empty()) json["energy_pj"] = total_picojoules(report.energy);
+  for (const auto& [event, amount] : report.energy) {
+    json["energy"][event] = {{"count", amount.count}, {"pj", amount.picojoules}};
+  }
   json["kernels"] = Json::array();
   for (const codegen::KernelSummary& kernel : report.kernels) {
     json["kernels"].push_back(to_json(kernel));

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "compiler/codegen/executable.h"
+#include "driver/energy.h"
 #include "sim/engine.h"
 
 namespace synapse::driver {
@@ -35,6 +36,8 @@ struct Report {
   double compile_seconds = 0;
   std::vector<codegen::KernelSummary> kernels;
   std::vector<EngineReport> engines;
+  Energy energy;        ///< Empty unless the model or the timing engine ran.
+  std::string profile;  ///< The JSON of `to_profile`, if it was asked for.
 
   const sim::Counters& counters() const { return engines.front().counters; }
   double utilization() const;

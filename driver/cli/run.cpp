@@ -15,6 +15,8 @@ struct RunOptions {
   std::optional<std::string> rtl;
   std::optional<std::string> out;
   std::optional<std::string> trace;
+  std::optional<std::string> report;
+  std::optional<std::string> energy_table;
   bool no_check = false;
   bool json = false;
 };
@@ -38,7 +40,9 @@ Status run(RunOptions& options, const Host& host) {
       .check = !options.no_check,
       .rtl = options.rtl,
       .trace = options.trace,
-      .poll = host.poll};
+      .poll = host.poll,
+      .energy_table = options.energy_table,
+      .profile = options.report.has_value()};
   const bool has_data = settings.engine != driver::EngineKind::Timing;
   if (options.out && !has_data) {
     throw UserError("--engine timing computes no values for --out; use --engine systemc");
@@ -58,6 +62,11 @@ Status run(RunOptions& options, const Host& host) {
 
   host.poll();
   if (options.out) write_outputs(compiled.source, views, *options.out);
+  if (options.report) {
+    const Status written = host.call_python(
+        "synapse.reports.run", "main", {*options.report, driver::to_json(report), report.profile});
+    if (written != Status::Done) return written;
+  }
   fmt::print("{}", options.json ? driver::to_json(report) + "\n" : driver::to_text(report));
   return report.check == driver::Verdict::Fail ? Status::CheckFailed : Status::Done;
 }
@@ -76,6 +85,10 @@ Command run_command() {
           {"--rtl", "DIR", "Simulate the edited RTL that `synapse rtl` wrote here", &given->rtl},
           {"--out", "DIR", "Write argN.npy and resultN.npy after the run", &given->out},
           {"--trace", "FILE", "Write a waveform, or for FILE.json a timeline", &given->trace},
+          {"--report", "FILE.html", "Write a page with the placement, schedule and timeline",
+           &given->report},
+          {"--energy-table", "FILE", "YAML with your own picojoules for events",
+           &given->energy_table},
           {"--no-check", "", "Skip the reference", &given->no_check},
           {"--json", "", "Print the report as JSON", &given->json},
       },

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 #include <pybind11/stl.h>
 
+#include "arch/cache.h"
 #include "arch/drawing.h"
 #include "arch/files.h"
 #include "arch/text.h"
@@ -68,9 +69,10 @@ driver::Compiled prepare(const py::object& kernel, bool is_mlir, const InputSet&
 }
 
 py::tuple run(const driver::Compiled& compiled, InputSet& given, const std::string& engine,
-              std::uint64_t seed, bool check, const Text& rtl, const Text& trace) {
-  const driver::RunSettings settings{driver::parse_engine(engine), check, rtl, trace,
-                                     check_signals};
+              std::uint64_t seed, bool check, const Text& rtl, const Text& trace,
+              const Text& energy_table, bool profile) {
+  const driver::RunSettings settings{
+      driver::parse_engine(engine), check, rtl, trace, check_signals, energy_table, profile};
   const bool has_data = settings.engine != driver::EngineKind::Timing;
   std::vector<driver::Tensor> tensors;
   if (has_data || !given.inputs.empty()) {
@@ -82,7 +84,7 @@ py::tuple run(const driver::Compiled& compiled, InputSet& given, const std::stri
     contents.append(
         py::bytearray(reinterpret_cast<const char*>(tensor.bytes.data()), tensor.bytes.size()));
   }
-  return py::make_tuple(driver::to_json(report), driver::to_text(report), contents);
+  return py::make_tuple(driver::to_json(report), driver::to_text(report), contents, report.profile);
 }
 
 int run_command_line(const std::vector<std::string>& arguments, const py::function& call) {
@@ -93,6 +95,20 @@ int run_command_line(const std::vector<std::string>& arguments, const py::functi
     return static_cast<cli::Status>(call(module, function, encoded).cast<int>());
   };
   return static_cast<int>(cli::run_command_line(arguments, call_python));
+}
+
+py::list rtl_sources(const arch::Architecture& arch) {
+  py::list sources;
+  for (const auto& [name, text] : rtl::generate_sources(arch)) {
+    sources.append(py::make_tuple(name, text));
+  }
+  return sources;
+}
+
+py::bytes find_cached_folder(const std::string& kind, const std::string& key,
+                             const py::function& build) {
+  const auto call = [&](const std::filesystem::path& folder) { build(py::bytes(folder.string())); };
+  return cached_folder(kind, key, call).string();
 }
 
 void bind(py::module_& module) {
@@ -129,13 +145,16 @@ void bind(py::module_& module) {
              "blocks"_a = py::dict(), "order"_a = py::list(), "exact_mapper"_a = false,
              "exhaustive"_a = false);
   module.def("run", &run, "compiled"_a, "given"_a, "engine"_a, py::kw_only(), "seed"_a = 0,
-             "check"_a = true, "rtl"_a = py::none(), "trace"_a = py::none());
+             "check"_a = true, "rtl"_a = py::none(), "trace"_a = py::none(),
+             "energy_table"_a = py::none(), "profile"_a = false);
   module.def("run_command_line", &run_command_line);
   module.def("write_file", [](const std::string& path, const py::bytes& contents) {
     write_file(path, contents);
   });
   module.def("rtl_architecture_file",
              [](const std::string& folder) { return rtl::architecture_file(folder).string(); });
+  module.def("rtl_sources", &rtl_sources);
+  module.def("cached_folder", &find_cached_folder);
   module.def("is_gemm_spec", &driver::is_gemm_spec);
   module.def("check_gemm_spec", [](const std::string& spec) { driver::parse_gemm(spec); });
   module.def("suggest", &suggest);

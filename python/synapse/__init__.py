@@ -30,6 +30,7 @@ _HOMES = {
     "run": "running",
 }
 _SUBMODULES = {
+    "area",
     "compiler",
     "frontend",
     "isl",

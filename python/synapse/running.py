@@ -29,6 +29,7 @@ class Report(Mapping[str, Any]):
     compile_seconds: float
     dram_read_bytes: int
     dram_write_bytes: int
+    energy_pj: float
     stalls: dict[str, int]
     bounds: dict[str, int]
     kernels: list[dict[str, Any]]
@@ -76,6 +77,8 @@ def run(
     exhaustive: bool = False,
     rtl: FilePath | None = None,
     trace: FilePath | None = None,
+    report: FilePath | None = None,
+    energy_table: FilePath | None = None,
 ) -> Report:
     """Run a program over the arrays, which are written in place.
 
@@ -119,7 +122,7 @@ def run(
             _add_input(inputs, position, np.asarray(array, np.float32))
 
     engine = engine or ("systemc" if rtl is None else "rtl")
-    fields, text, contents = driver.run(
+    fields, text, contents, profile = driver.run(
         compiled,
         inputs,
         engine,
@@ -127,7 +130,13 @@ def run(
         check=check,
         rtl=encode_path(rtl),
         trace=encode_path(trace),
+        energy_table=encode_path(energy_table),
+        profile=report is not None,
     )
+    if report is not None:
+        from synapse.reports.run import write_run_report
+
+        write_run_report(report, json.loads(fields), json.loads(profile))
     values = [
         np.frombuffer(data, parameter.dtype).reshape(parameter.shape)
         for data, parameter in zip(contents, parameters, strict=False)

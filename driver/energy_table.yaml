@@ -1,0 +1,21 @@
+# Picojoules for each event. These are rough figures for 45 nm at 0.9 V: put in your own.
+format_version: 1
+
+# From M. Horowitz's table (ISSCC 2014), as Table 3 of the article PMC8934428 quotes it.
+int_add: 0.1
+int_multiply: 3.1
+float_add: 0.9
+float_multiply: 3.7
+scratchpad_word: 5
+
+# That article's own estimate.
+divide: 26.3
+
+# Assumptions, by the size of the circuit beside those above.
+control_word: 5       # A configured tile reads its control word and drives its crossbar.
+stream_step: 1        # A stream advances its address and ranges.
+register_write: 0.2
+link_word: 0.5
+command: 10
+main_memory_byte: 160
+tile_cycle: 0.5       # Clock and leakage, busy or not.

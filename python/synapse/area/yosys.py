@@ -1,0 +1,134 @@
+"""Runs of Yosys, each cached by all that it depends on."""
+
+import functools
+import hashlib
+import os
+import re
+import subprocess
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from synapse._core import InternalError, UserError, driver
+from synapse.area.netlist import Netlist
+
+# Memories that are written stay as they are, to be counted as SRAM bits.
+_SYNTHESIS = """read_rtlil design.il
+hierarchy -auto-top
+synth -flatten -nofsm -noshare -nordff -run coarse:fine
+memory_map -rom-only
+opt -fast -full
+techmap
+opt -fast
+dfflibmap -liberty cells.lib
+abc -liberty cells.lib -script +{abc}
+opt_clean
+stat -liberty cells.lib
+"""
+_FOR_AREA = "strash;amap,-m"
+_FOR_SPEED = "strash;dch;map;topo;buffer,-p;upsize;dnsize;stime"
+
+_NAND = r"""module \nand
+  wire input 1 \a
+  wire input 2 \b
+  wire output 3 \y
+  cell $_NAND_ \gate
+    connect \A \a
+    connect \B \b
+    connect \Y \y
+  end
+end
+"""
+
+
+def cached(kind: str, key: str, compute: Callable[[Path], str]) -> str:
+    """`compute` gets an empty folder. Processes that want one result wait for each other."""
+
+    def build(folder: bytes) -> None:
+        work = Path(os.fsdecode(folder)) / "work"
+        work.mkdir()
+        (work.parent / "result").write_text(compute(work))
+
+    entry = driver.cached_folder(kind, _version() + key, build)
+    return (Path(os.fsdecode(entry)) / "result").read_text()
+
+
+def digest(texts: Mapping[str, str]) -> str:
+    return hashlib.sha256(repr(sorted(texts.items())).encode()).hexdigest()
+
+
+def elaborate(folder: Path, sources: Mapping[str, str], top: str, black_box: str = "") -> Netlist:
+    script = ""
+    for name, text in sources.items():
+        (folder / name).write_text(text)
+        script += f"read_verilog -sv -defer {'-lib' if name == f'{black_box}.sv' else ''} {name}\n"
+    run = _run(folder, f"{script}hierarchy -top {top}\nwrite_rtlil design.il\n")
+    if run.returncode != 0:
+        raise InternalError(f"Yosys cannot elaborate the RTL:\n{run.stdout[-2000:]}")
+    return Netlist.parse((folder / "design.il").read_text())
+
+
+@dataclass(frozen=True)
+class CellLibrary:
+    path: Path
+
+    @functools.cached_property
+    def key(self) -> str:
+        try:
+            contents = self.path.read_bytes()
+        except OSError as error:
+            raise UserError(f"cannot read the Liberty file {self.path}: {error.strerror}") from None
+        return hashlib.sha256(contents).hexdigest() + _SYNTHESIS + _FOR_AREA + _FOR_SPEED
+
+    def area(self, design: str) -> float:
+        found = self._measure(design, _FOR_AREA, r"Chip area for module .*: ([\d.]+)")
+        return float(found or 0)
+
+    def nand_area(self) -> float:
+        area = self.area(_NAND)
+        if area == 0:
+            raise UserError(f"the Liberty file {self.path} gives its cells no area")
+        return area
+
+    def delay(self, design: str) -> float | None:
+        """The longest path in nanoseconds, if the library has timing tables."""
+        found = self._measure(design, _FOR_SPEED, r"Delay = *([\d.]+) ps")
+        return float(found or 0) / 1000 or None
+
+    def _measure(self, design: str, abc: str, pattern: str) -> str:
+        def compute(folder: Path) -> str:
+            (folder / "design.il").write_text(design)
+            (folder / "cells.lib").symlink_to(self.path.resolve())
+            run = _run(folder, _SYNTHESIS.format(abc=abc))
+            if run.returncode != 0:
+                reason = run.stdout.strip().rpartition("\n")[2]
+                raise UserError(
+                    f"Yosys cannot synthesise with {self.path}, which must be a Liberty file "
+                    f"with a buffer, logic gates and a flip-flop: {reason}"
+                )
+            return "".join(re.findall(pattern, run.stdout)[-1:])
+
+        return cached("synthesis", self.key + abc + design, compute)
+
+
+def _yosys(*arguments: str, folder: Path | None = None) -> subprocess.CompletedProcess[str]:
+    try:
+        return subprocess.run(
+            ["yosys", *arguments],
+            cwd=folder,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            errors="replace",
+        )
+    except FileNotFoundError:
+        raise UserError("areas need yosys on PATH: install Debian's package yosys") from None
+
+
+def _run(folder: Path, script: str) -> subprocess.CompletedProcess[str]:
+    (folder / "script.ys").write_text(script)
+    return _yosys("script.ys", folder=folder)
+
+
+@functools.cache
+def _version() -> str:
+    return _yosys("-V").stdout
