@@ -54,15 +54,15 @@ std::string normalized(std::string_view word) {
 std::optional<std::int64_t> parse_integer(std::string_view text) {
   text = trimmed(text);
   if (text.starts_with('+')) text.remove_prefix(1);
-  const char* end = text.data() + text.size();
+  const char* end = text.end();
   const auto took_all = [&](std::from_chars_result result) {
     return result.ec == std::errc{} && result.ptr == end;
   };
-  if (std::int64_t whole = 0; took_all(std::from_chars(text.data(), end, whole))) return whole;
+  if (std::int64_t whole = 0; took_all(std::from_chars(text.begin(), end, whole))) return whole;
   // Some write a thousand as 1.000, so that is not taken for 1.
   if (text.ends_with(".000")) return std::nullopt;
   double real = 0;
-  if (!took_all(std::from_chars(text.data(), end, real))) return std::nullopt;
+  if (!took_all(std::from_chars(text.begin(), end, real))) return std::nullopt;
   if (real != std::floor(real) || std::abs(real) > 0x1p53) return std::nullopt;
   return static_cast<std::int64_t>(real);
 }
