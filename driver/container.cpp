@@ -81,7 +81,7 @@ std::string_view checked_payload(std::string_view file, const std::string& origi
     throw UserError("{} is truncated: it holds {} of {} bytes; compile it again", origin,
                     file.size(), header.length);
   }
-  if (checksum(file) != header.checksum) {
+  if (file.size() > header.length || checksum(file) != header.checksum) {
     throw UserError("{} is damaged: its checksum is wrong; compile it again", origin);
   }
   return file;

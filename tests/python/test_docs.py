@@ -37,7 +37,7 @@ def steps(page):
 
 @pytest.mark.parametrize("page", [p for p in PAGES if any(steps(p))], ids=lambda page: page.name)
 def test_code_runs(page, tmp_path):
-    for folder in ("docs", "mappings", "rtl", "scripts", "sim", "tests"):
+    for folder in ("docs", "examples", "mappings", "rtl", "scripts", "sim", "tests"):
         (tmp_path / folder).symlink_to(ROOT / folder)
     scripts = dict(steps(page))
     for name, code in scripts.items():

@@ -1,0 +1,1 @@
+synapse_test(driver USES synapse_driver)
