@@ -149,7 +149,7 @@ std::vector<Candidate> candidate_tilings(const Lowered& lowered, const arch::Arc
   if (!options.exhaustive && candidates.size() > kKept) candidates.resize(kKept);
   // Estimates take no account of a footprint that shifts, so these are the last resort.
   if (std::ranges::find(candidates, *smallest, &Candidate::tiling) == candidates.end()) {
-    const double never = std::numeric_limits<double>::max();
+    const double never = 1e30;
     candidates.push_back({*smallest, estimator(*smallest).value_or(Estimate{never})});
   }
   return candidates;

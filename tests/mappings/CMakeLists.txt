@@ -1,0 +1,1 @@
+synapse_test(mappings USES synapse_mappings synapse_sim)
