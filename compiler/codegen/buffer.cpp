@@ -135,19 +135,38 @@ std::vector<Buffer> share_buffers(const Blocks& blocks) {
   return buffers;
 }
 
+/// By index: whether the box depends on it. A bound may well mention an index and not depend on it.
+std::vector<bool> find_dependence(const Blocks& blocks, const Buffer& buffer) {
+  std::vector<isl::set> graphs;
+  for (const Box* box : {&buffer.box, &buffer.write_box}) {
+    for (const Edge& edge : *box) {
+      for (const Formula* bound : {&edge.lower, &edge.upper}) {
+        if (!bound->is_constant()) graphs.push_back(bound->function().as_set());
+      }
+    }
+  }
+  std::vector<bool> depends(blocks.counts.size());
+  for (std::size_t at = depends.size(); at-- > 0;) {
+    std::vector<isl::set> without;
+    for (auto graph = graphs.begin(); graph != graphs.end() && !depends[at]; ++graph) {
+      without.push_back(graph->project_out_param(blocks.region->indices[at]));
+      depends[at] = !without.back().is_singleton();
+    }
+    if (!depends[at]) graphs = without;
+  }
+  return depends;
+}
+
 /// Fills in `moves_with` and `visits`, and returns whether an outer loop brings a box back.
 bool find_motion(const Blocks& blocks, Buffer& buffer) {
+  const std::vector<bool> depends = find_dependence(blocks, buffer);
   bool repeats = false;
   bool revisited = false;
   double blocks_so_far = 1;
   for (int at = 0; at < std::ssize(blocks.counts); ++at) {
     if (blocks.counts[at] == 1) continue;
     blocks_so_far *= static_cast<double>(blocks.counts[at]);
-    const auto moves = [&](const Edge& edge) {
-      const std::string& index = blocks.region->indices[at];
-      return edge.lower.involves(index) || edge.upper.involves(index);
-    };
-    if (std::ranges::any_of(buffer.box, moves) || std::ranges::any_of(buffer.write_box, moves)) {
+    if (depends[at]) {
       buffer.moves_with.push_back(at);
       buffer.visits = blocks_so_far;
       revisited = repeats;

@@ -86,10 +86,6 @@ Formula::Formula(const isl::pw_aff& function) : function_(function.coalesce()) {
   max_ = greatest.num_si();
 }
 
-bool Formula::involves(const std::string& index) const {
-  return !is_constant() && function_.gist(function_.domain()).involves_param(index);
-}
-
 Value Formula::evaluate(Assembler& assembler, const Indices& indices) const {
   if (is_constant()) return min_;
   if (!expression_) {

@@ -27,7 +27,6 @@ class Formula {
   std::int64_t min() const { return min_; }
   std::int64_t max() const { return max_; }
   bool is_constant() const { return min_ == max_; }
-  bool involves(const std::string& index) const;
 
   Value evaluate(Assembler& assembler, const Indices& indices) const;
 
