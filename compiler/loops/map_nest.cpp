@@ -1,64 +1,12 @@
 #include <algorithm>
-#include <set>
 
 #include "arch/error.h"
+#include "compiler/loops/cost.h"
 #include "compiler/loops/lower.h"
 #include "compiler/loops/nest.h"
 
 namespace synapse::loops {
 namespace {
-
-using tilearray::Program;
-
-constexpr int kMaxUnroll = 16;
-
-int lower_bound(const Program& program, const arch::Architecture& arch) {
-  const mapper::Bounds bounds = mapper::lower_bounds(program, arch);
-  return std::max(bounds.res_mii, bounds.rec_mii);
-}
-
-/// About the cycles that a program's nodes take to configure, which also measures their room.
-double weight(const Program& program) {
-  double sum = 0;
-  for (const Node& node : program.nodes) {
-    sum += node.kind == Node::Kind::Compute ? 3 : node.kind == Node::Kind::Store ? 8 : 6;
-  }
-  return sum;
-}
-
-/// About the cycles that main memory needs for `iterations` of the program.
-double memory_cycles(const Program& program, double iterations, const arch::MainMemory& memory) {
-  std::set<std::pair<int, Node::Kind>> transfers;
-  for (const Node& node : program.nodes) {
-    if (node.kind == Node::Kind::Load || node.update == Node::Update::Add) {
-      transfers.emplace(node.stream.tensor, Node::Kind::Load);
-    }
-    if (node.kind == Node::Kind::Store) transfers.emplace(node.stream.tensor, node.kind);
-  }
-  double words = 0;
-  for (const auto& [tensor, kind] : transfers) {
-    const auto elements = static_cast<double>(ir::element_count(program.tensors[tensor].shape));
-    words += std::min(elements, iterations);
-  }
-  return words * sizeof(std::uint32_t) / memory.bytes_per_cycle;
-}
-
-/// The power of two past which unrolling saves less than it costs to configure. It does not depend
-/// on the array, so a larger one tries all that a smaller one does.
-int useful_factor(const Program& program, int shared_loops, const arch::MainMemory& memory) {
-  constexpr double kExposed =
-      0.25;  // The first block's load and the last one's run overlap nothing.
-  const double iterations = trip_count(program.loops, shared_loops);
-  const double transfer = memory_cycles(program, iterations, memory);
-  const auto cycles = [&](int factor) {
-    const double compute = iterations / factor;
-    return std::max(compute, transfer) + kExposed * std::min(compute, transfer) +
-           factor * weight(program);
-  };
-  int factor = 1;
-  while (factor < kMaxUnroll && cycles(2 * factor) < cycles(factor)) factor *= 2;
-  return factor;
-}
 
 /// A factor of at most `limit` that leaves little or no remainder.
 int fit_factor(std::int64_t extent, int limit) {
