@@ -83,8 +83,14 @@ Interval interval(const Affine& affine, const Loops& loops) {
 }
 
 Interval interval(const isl::pw_aff& function, const isl::set& domain) {
-  const isl::pw_aff restricted = function.intersect_domain(domain);
-  return {restricted.min_multi_val().at(0).num_si(), restricted.max_multi_val().at(0).num_si()};
+  const isl::set values = domain.apply(function.as_map());
+  return {values.dim_min_val(0).num_si(), values.dim_max_val(0).num_si()};
+}
+
+int fastest_loop(const Loops& loops) {
+  int loop = static_cast<int>(loops.size()) - 1;
+  while (loop >= 0 && loops[loop].extent == Affine{1}) --loop;
+  return loop;
 }
 
 isl::set iterations(const Loops& loops) {

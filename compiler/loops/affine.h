@@ -44,6 +44,8 @@ Interval interval(const Affine& affine, const Loops& loops);
 /// The least and the greatest value on a domain that is not empty.
 Interval interval(const isl::pw_aff& function, const isl::set& domain);
 
+/// The innermost loop that may have more than one iteration, or -1.
+int fastest_loop(const Loops& loops);
 /// The points of the loops, with no tuple name.
 isl::set iterations(const Loops& loops);
 /// Each loop's index at a point in the middle of the loops.

@@ -85,9 +85,11 @@ double weight(const Program& program) {
 
 double serial_cycles(const Item& item, int shared, const arch::MainMemory& memory) {
   constexpr double kSwitchCycles = 50;  // To drain one program, and to load and start the next.
+  constexpr double kUsualUnroll = 2;
   if (const auto* nest = std::get_if<Nest>(&item.content)) {
-    const double launches = trip_count(nest->loops, shared) / trip_count(nest->loops, nest->shared);
-    return launches * (memory.latency + kSwitchCycles) + trip_count(nest->loops, shared);
+    const double each = trip_count(nest->loops, nest->shared);
+    const double launch = memory.latency + kSwitchCycles + each / kUsualUnroll;
+    return launch * trip_count(nest->loops, shared) / each;
   }
   double sum = 0;
   for (const Item& inner : std::get<Serial>(item.content).body) {

@@ -51,6 +51,20 @@ bool needs_element(const ir::Statement& other, const ir::Statement& adding) {
   });
 }
 
+/// Whether the sum takes in the one before it, which is quicker from a register.
+bool adds_previous_sum(const ir::Statement& statement, const Accumulation& accumulation,
+                       const Loops& loops) {
+  const int loop = fastest_loop(loops);
+  if (loop < 0 || !ir::is_affine(statement.target)) return false;
+  const isl::space space = statement.domain.space();
+  const isl::multi_aff before =
+      space.identity_multi_aff_on_domain().set_at(loop, to_aff(term(loop, 1, -1), space));
+  const ir::Access previous = reindex(statement, before, statement.domain).target;
+  return std::ranges::any_of(needed_reads(statement, accumulation), [&](const ir::Access& access) {
+    return ir::same_element(access, previous);
+  });
+}
+
 class StatementLowering {
  public:
   StatementLowering(Graph& graph, const ir::Kernel& kernel, const ir::Statement& statement,
@@ -161,9 +175,18 @@ Graph empty_graph(const ir::Kernel& kernel, const Nest& nest, const std::vector<
   return graph;
 }
 
-/// The buffers that may change between two launches of the nest.
+std::set<int> temporaries(const ir::Kernel& kernel) {
+  std::set<int> found;
+  for (int at = 0; at < std::ssize(kernel.buffers); ++at) {
+    if (kernel.buffers[at].role == ir::Buffer::Role::Temporary) found.insert(at);
+  }
+  return found;
+}
+
+/// The buffers that may change between two launches of the nest. A temporary may be made block by
+/// block, and never reach main memory.
 std::set<int> written_buffers(const ir::Kernel& kernel, const Nest& nest) {
-  std::set<int> written;
+  std::set<int> written = temporaries(kernel);
   for (const ir::Statement& statement : nest.shared > 0 ? kernel.statements : nest.statements) {
     written.insert(statement.target.buffer);
   }
@@ -172,10 +195,7 @@ std::set<int> written_buffers(const ir::Kernel& kernel, const Nest& nest) {
 
 /// The temporaries that nothing outside the nest reads.
 std::set<int> private_buffers(const ir::Kernel& kernel, const Nest& nest) {
-  std::set<int> found;
-  for (int at = 0; at < std::ssize(kernel.buffers); ++at) {
-    if (kernel.buffers[at].role == ir::Buffer::Role::Temporary) found.insert(at);
-  }
+  std::set<int> found = temporaries(kernel);
   for (const ir::Statement& statement : kernel.statements) {
     if (std::ranges::count(nest.statements, statement.name, &ir::Statement::name) > 0) continue;
     for (const ir::Access& access : needed_reads(statement, std::nullopt))
@@ -195,7 +215,8 @@ Lowered lower(const ir::Kernel& kernel, const Nest& nest, const std::vector<int>
     StatementLowering lowering(graph, kernel, statement, written);
     const std::optional<Accumulation> accumulation = find_accumulation(statement);
     const auto needs_value = [&](const auto& other) { return needs_element(other, statement); };
-    if (accumulation && std::ranges::none_of(body, needs_value)) {
+    if (accumulation && std::ranges::none_of(body, needs_value) &&
+        !adds_previous_sum(statement, *accumulation, graph.loops())) {
       lowering.accumulate(*accumulation,
                           nest.starts_at_zero ? Node::Update::Sum : Node::Update::Add);
     } else {
@@ -207,6 +228,7 @@ Lowered lower(const ir::Kernel& kernel, const Nest& nest, const std::vector<int>
   const std::map<NodeId, int> carried = carry_in_registers(graph, nest.shared);
   validate_padding(graph);
   const Parallelism parallelism = order_accesses(graph, nest.shared, carried);
+  stagger_rereads(graph);
   return {finish(graph), parallelism};
 }
 

@@ -10,6 +10,8 @@ namespace {
 
 /// No schedule is this many waves long, and a shorter distance is always safe.
 constexpr std::int64_t kFar = 1024;
+/// Few schedules are this many waves long.
+constexpr int kNear = 32;
 
 isl::map equate(isl::map pairs, int loop) {
   return isl::manage(isl_map_equate(pairs.release(), isl_dim_in, loop, isl_dim_out, loop));
@@ -47,6 +49,21 @@ std::optional<int> shortest_distance(isl::map pairs, const Loops& loops, int sha
     pairs = equate(pairs, level);
   }
   return shortest;
+}
+
+/// How many iterations after `leader` the `follower` reads the same element, if that is soon.
+std::optional<int> reread_distance(const Node& leader, const Node& follower, int loop) {
+  if (leader.stream.tensor != follower.stream.tensor) return std::nullopt;
+  for (int distance = 1; distance < kNear; ++distance) {
+    const auto meets = [&](const Affine& ahead, const Affine& behind) {
+      return ahead.coefficients == behind.coefficients &&
+             ahead.constant == behind.constant + distance * behind.coefficient(loop);
+    };
+    if (std::ranges::equal(leader.stream.subscripts, follower.stream.subscripts, meets)) {
+      return distance;
+    }
+  }
+  return std::nullopt;
 }
 
 class Orderer {
@@ -122,6 +139,31 @@ Parallelism order_accesses(Graph& graph, int shared_loops, const std::map<NodeId
     }
   }
   return orderer.result();
+}
+
+void stagger_rereads(Graph& graph) {
+  const int loop = fastest_loop(graph.loops());
+  if (loop < 0) return;
+  std::vector<NodeId> loads = live_nodes(graph);
+  std::erase_if(loads, [&](NodeId id) {
+    // A load that waits for a store is left alone, so as to lengthen no recurrence.
+    const auto delays = [&](const tilearray::Ordering& ordering) {
+      return ordering.after == id && ordering.distance < kNear;
+    };
+    return graph.node(id).kind != Node::Kind::Load || !graph.node(id).operands.empty() ||
+           std::ranges::any_of(graph.builder.program().orderings, delays);
+  });
+  for (NodeId follower : loads) {
+    std::map<int, NodeId> leaders;
+    for (NodeId leader : loads) {
+      const auto distance = reread_distance(graph.node(leader), graph.node(follower), loop);
+      if (distance && graph.node(leader).stream != graph.node(follower).stream) {
+        leaders[*distance] = leader;
+      }
+    }
+    if (leaders.empty()) continue;
+    graph.builder.order(leaders.begin()->second, follower, leaders.begin()->first);
+  }
 }
 
 }  // namespace synapse::loops

@@ -16,4 +16,8 @@ struct Parallelism {
 /// The `carried` loads matter only when that many inner loops start again.
 Parallelism order_accesses(Graph& graph, int shared_loops, const std::map<NodeId, int>& carried);
 
+/// Orders a load after the one that read its element a few iterations earlier, as in a stencil. In
+/// one step, the two would wait for the same bank throughout the loop, whatever the layout.
+void stagger_rereads(Graph& graph);
+
 }  // namespace synapse::loops

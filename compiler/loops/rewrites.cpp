@@ -42,8 +42,7 @@ int spanned_loops(const Graph& graph, NodeId load, NodeId store, int shared_loop
     return std::ranges::any_of(written, [&](const Affine& a) { return a.coefficient(loop) != 0; });
   };
   const int count = static_cast<int>(loops.size());
-  int inner = count - 1;
-  while (inner >= shared_loops && loops[inner].extent == Affine{1}) --inner;
+  const int inner = fastest_loop(loops);
   if (inner < shared_loops || (!moves(inner) && store < load)) return 0;
   for (std::size_t dim = 0; dim < written.size(); ++dim) {
     const Affine previous = combine(written[dim], {-written[dim].coefficient(inner)});
