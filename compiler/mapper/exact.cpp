@@ -187,7 +187,8 @@ class Encoding {
 
   void encode_edge(const Edge& edge) {
     for (int time = windows_[edge.to].first; time <= windows_[edge.to].last; ++time) {
-      const int latest = time + edge.distance * ii_ - edge.delay(0);
+      const int latest =
+          std::min(windows_[edge.from].last, time + edge.distance * ii_ - edge.delay(0));
       std::vector<Literal> in_time{-at_time(edge.to, time)};
       for (int before = windows_[edge.from].first; before <= latest; ++before) {
         in_time.push_back(at_time(edge.from, before));

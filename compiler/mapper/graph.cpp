@@ -196,10 +196,11 @@ class GraphBuilder {
   }
 
   /// Requests of one step are served in any order, and a load is issued a step before its time.
+  /// Iterations that are further apart than the step history never overlap.
   void add_ordering(const tilearray::Ordering& ordering) {
     add_edge({.from = graph_.task_of[index(ordering.before)],
               .to = graph_.task_of[index(ordering.after)],
-              .distance = ordering.distance,
+              .distance = std::min(ordering.distance, arch_.stages()),
               .ready = program_.node(ordering.before).kind != Kind::Load,
               .lead = program_.node(ordering.after).kind == Kind::Load});
   }

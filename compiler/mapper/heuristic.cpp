@@ -1,6 +1,7 @@
 #include "compiler/mapper/heuristic.h"
 
 #include <algorithm>
+#include <functional>
 
 #include "compiler/mapper/bounds.h"
 #include "compiler/mapper/placer.h"
@@ -11,6 +12,7 @@ namespace {
 
 constexpr int kEfforts[] = {1, 1, 2, 2, 4, 4, 8, 8};
 constexpr int kEdgesToRouteWhenPlaced = 1000;
+constexpr int kMostEffort = 1024;  ///< Of one attempt, times the groups to place.
 constexpr int kSmallestCorner = 4;
 
 bool is_pinned(const Group& group) { return group.tile.has_value(); }
@@ -92,7 +94,9 @@ std::optional<Solution> search_heuristically(const Graph& graph, const Fabric& f
   for (Region& region : regions_to_try(graph, fabric.arch(), ii)) {
     regions.emplace_back(std::move(region), seed);
   }
+  const auto movable = std::ranges::count_if(graph.groups, std::not_fn(is_pinned));
   for (int effort : kEfforts) {
+    if (effort > 1 && effort * movable > kMostEffort) break;
     for (Attempts& attempts : regions) {
       if (auto solution = attempts.next(graph, fabric, ii, effort)) return solution;
     }

@@ -10,6 +10,9 @@ namespace {
 
 using Kind = Node::Kind;
 
+/// The largest distance and position. No array remembers more waves.
+constexpr int kFarthest = 4096;
+
 bool within(std::int64_t position, std::size_t size) {
   return position >= 0 && std::cmp_less(position, size);
 }
@@ -111,7 +114,8 @@ class Checker {
               program_.loops.size());
       check_operand(checked.initial);
     }
-    require(checked.position >= 0, "its position is negative");
+    require(within(checked.position, kFarthest + 1), "its position must be from 0 to {}",
+            kFarthest);
     if (accesses_memory(checked) || checked.kind == Kind::Count) check_stream(checked.stream);
     if (checked.beside) check_beside(*checked.beside);
   }
@@ -126,7 +130,8 @@ class Checker {
     if (operand.kind != Operand::Kind::Value) return;
     require(within(index(operand.node), program_.nodes.size()),
             "an operand is no value of this program");
-    require(operand.distance >= 0, "an operand comes from a later iteration");
+    require(within(operand.distance, kFarthest + 1), "an operand's distance must be from 0 to {}",
+            kFarthest);
     const Node& producer = program_.node(operand.node);
     require(operand.distance > 0 || operand.node < id_ || is_constant(producer),
             "an operand that is computed later needs a distance of 1 or more");

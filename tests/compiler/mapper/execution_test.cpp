@@ -87,10 +87,11 @@ TEST(Execution, RandomProgramsOnUnusualArrays) {
   };
   int seed = 0;
   for (arch::Description description : descriptions) {
-    description.control_words = 64;
+    description.control_words = description.stream_contexts = 64;
     for (double placed : {0.0, 0.0, 0.0, 0.0, 0.5, 0.5, 1.0, 1.0}) {
       SCOPED_TRACE(++seed);
-      checked_ii(random_program(seed, {4 + seed % 9, true, placed}, Architecture(description)),
+      checked_ii(random_program(seed, {4 + seed % 9, true, placed, seed % 2 == 0},
+                                Architecture(description)),
                  description);
     }
   }

@@ -146,26 +146,29 @@ class RandomProgram {
   Program build() {
     builder_.loop("i", kRows);
     builder_.loop("j", kColumns);
+    builder_.set_period(shape_.every_kind ? 1 : 0);
     builder_.tensor("x", Type::I32, {kRows + 2, kColumns + 2});
     add_load();
     for (int made = 0; made < shape_.operations; ++made) {
       if (loads_ < 6 && random_.below(3) == 0) add_load();
       add_operation();
+      if (shape_.every_kind && random_.below(2) == 0) add_rare_node();
     }
     while (unused_.size() > 3) {
       add(builder_.compute(Opcode::Xor, {take_unused(), take_unused()}, site(false)));
     }
     for (const Operand& value : unused_) {
       const std::string name = "y" + std::to_string(index(value.node));
-      builder_.store(value, stream(builder_.tensor(name, Type::I32, {kRows, kColumns}), 0, 0),
-                     site(true));
+      const auto store = builder_.store(
+          value, stream(builder_.tensor(name, Type::I32, {kRows, kColumns}), 0, 0), site(true));
+      builder_.node(store).predicated = shape_.every_kind && random_.below(2) == 0;
     }
     return builder_.build();
   }
 
  private:
   static constexpr int kRows = 3;
-  static constexpr int kColumns = 5;
+  static constexpr int kColumns = 40;
 
   static Stream stream(int tensor, int down, int right) {
     return {tensor, {loop_index(0, 1, down), loop_index(1, 1, right)}};
@@ -215,6 +218,33 @@ class RandomProgram {
     add(builder_.compute(opcode, operands, site(false)));
   }
 
+  void add_rare_node() {
+    const Operand value = random_.pick(values_);
+    const int reach = random_.below(4);
+    const Operand other = any_operand();
+    const bool has_room = stationary_ < std::min<int>(2, std::ssize(arch_.tiles()));
+    switch (random_.below(has_room ? 6 : 4)) {
+      case 0:
+        return add(builder_.mac(value, tilearray::element(0, reach), other, site(false)).forwarded);
+      case 1: {
+        const Operand started = builder_.count({1}, {{loop_index(1, 1, -1 - reach), kColumns}});
+        return add(builder_.compute(Opcode::Select,
+                                    {tilearray::value_of(value.node, 1 + reach), other, started}));
+      }
+      case 2:
+        return add(builder_.load(stream(0, 0, 0), site(true),
+                                 builder_.compute(Opcode::And, {value, immediate(1)})));
+      case 3:
+        return add(builder_.compute(Opcode::Grant, {other, builder_.forward(value, site(false))}));
+      case 4:
+        ++stationary_;
+        return add(builder_.compute(Opcode::Sub, {other, builder_.hold(value, reach)}));
+      default:
+        ++stationary_;
+        return add(builder_.drain(value, other, reach));
+    }
+  }
+
   /// A reduction whose value passes through up to two more operations before it comes back.
   void add_recurrence() {
     const Operand first =
@@ -235,6 +265,7 @@ class RandomProgram {
   std::vector<Operand> values_;
   std::vector<Operand> unused_;
   int loads_ = 0;
+  int stationary_ = 0;
 };
 
 }  // namespace

@@ -30,7 +30,8 @@ tilearray::Program additions(int count, const tilearray::Site& site = {});
 struct RandomShape {
   int operations = 8;
   bool recurrences = true;
-  double placed = 0;  ///< The share of nodes that name a tile.
+  double placed = 0;        ///< The share of nodes that name a tile.
+  bool every_kind = false;  ///< Also forwards, holds, drains, delays, indices and predicates.
 };
 /// Loads, operations of every integer kind, reductions and stores, over two loops.
 tilearray::Program random_program(std::uint64_t seed, const RandomShape& shape,

@@ -131,6 +131,7 @@ TEST_F(Grid, ChecksRefuseEachKindOfMistake) {
                  [](Builder& b) { b.constant(element(0, 6), Type::I32); });
   expect_refused("no value of this program", [](Builder& b) { b.forward(value_of(NodeId{5})); });
   expect_refused("needs a distance", [](Builder& b) { b.forward(value_of(NodeId{0})); });
+  expect_refused("from 0 to 4096", [](Builder& b) { b.forward(value_of(NodeId{0}, INT_MAX)); });
   expect_refused("a store, which has no value",
                  [&](Builder& b) { b.forward(value_of(b.store(immediate(1), y))); });
   expect_refused("nothing uses its value", [&](Builder& b) { b.hold(b.load(x), 0); });
