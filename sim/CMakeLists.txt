@@ -9,5 +9,5 @@ target_link_options(synapse_sim INTERFACE LINKER:--undefined=sc_main)
 set_source_files_properties(
   systemc/array/step_path.cpp systemc/array/stream_ports.cpp systemc/array/stream_spans.cpp
   systemc/array/launch.cpp systemc/batch/batch_path.cpp systemc/batch/kernels.cpp
-  systemc/batch/signals.cpp systemc/machine/scratchpad.cpp
+  systemc/batch/signals.cpp systemc/array/survey.cpp systemc/machine/scratchpad.cpp
   PROPERTIES COMPILE_OPTIONS -O3)

@@ -18,7 +18,7 @@ class TimingDatapath : public Datapath {
         packets_begin_(image.packets_address),
         packets_end_(packets_begin_ + std::ssize(image.packets)),
         configuration_(arch),
-        surveyor_(arch, Surveyor::Scope::Cost) {}
+        surveyor_(arch) {}
 
   ConfigurationMemory& configuration() { return configuration_; }
   /// The addresses in main memory at which a transfer's meaning changes.
@@ -47,7 +47,7 @@ class TimingDatapath : public Datapath {
     ++context_.launches.timed;
     const std::shared_ptr<const ArrayProgram> program = configuration_.program(launch.ii);
     context_.spend(8 * program->streams.size());
-    return {program, surveyor_.survey(program, launch, context_).cost};
+    return {program, surveyor_.cost(program, launch, context_)};
   }
 
  private:

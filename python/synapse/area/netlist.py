@@ -30,11 +30,7 @@ class Netlist:
 
     def alone(self, module: str) -> str:
         """The module with black boxes for its instances. Equal logic gives equal text."""
-        boxes = "".join(
-            f"attribute \\blackbox 1\nmodule {kind}\n{''.join(_PORT.findall(self.bodies[kind]))}end\n"
-            for kind in sorted(self.instances(module))
-        )
-        return boxes + self._text(module)
+        return "".join(map(self._black_box, sorted(self.instances(module)))) + self._text(module)
 
     def whole(self, module: str) -> str:
         """The module and all below it."""
@@ -42,6 +38,10 @@ class Netlist:
         for parent in modules:
             modules += [kind for kind in self.instances(parent) if kind not in modules]
         return "attribute \\top 1\n" + "".join(map(self._text, modules))
+
+    def _black_box(self, module: str) -> str:
+        ports = "".join(_PORT.findall(self.bodies[module]))
+        return f"attribute \\blackbox 1\nmodule {module}\n{ports}end\n"
 
     def _text(self, module: str) -> str:
         numbers: dict[str, str] = {}

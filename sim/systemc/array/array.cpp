@@ -26,8 +26,9 @@ LaunchOutcome Array::run(const Launch& launch, Surroundings around) {
 
   if (const Survey* survey = survey_for_batch(program, launch, around)) {
     ++around.context.launches.batched;
-    if (!paths.batch) paths.batch.emplace(*arch_, *program);
-    paths.batch->run(launch, *survey, configuration_, around.scratchpad, around.context);
+    if (!paths.batch) paths.batch = plan_batch(optimise(trace_circuit(*arch_, *program)));
+    run_batch(*paths.batch, launch, *survey,
+              {*program, configuration_, around.scratchpad, around.context});
     return {program, survey->cost};
   }
   ++around.context.launches.stepped;

@@ -15,7 +15,7 @@ class Array {
  public:
   /// Keeps a reference to the architecture.
   explicit Array(const arch::Architecture& arch)
-      : arch_(&arch), configuration_(arch), surveyor_(arch, Surveyor::Scope::Order) {}
+      : arch_(&arch), configuration_(arch), surveyor_(arch) {}
 
   ConfigurationMemory& configuration() { return configuration_; }
   LaunchOutcome run(const Launch& launch, Surroundings around);
@@ -23,7 +23,7 @@ class Array {
  private:
   struct Paths {
     std::array<std::optional<Wiring>, 2> wirings;  ///< Without idle tiles, and with them.
-    std::optional<BatchPath> batch;
+    std::optional<BatchPlan> batch;
   };
 
   /// Null where the launch needs the step path.

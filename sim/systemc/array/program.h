@@ -26,6 +26,10 @@ struct Stream {
 
   bool stores() const { return port == arch::kStorePort; }
   bool reads() const { return stores() ? update != Update::Overwrite : !counts; }
+  /// Whether the range only chooses between adding and overwriting.
+  bool chooses_update(int range) const {
+    return range == arch::kStreamRanges - 1 && update != Update::Overwrite;
+  }
 };
 
 /// A configuration at one II.

@@ -7,11 +7,6 @@ namespace {
 
 constexpr std::uint32_t kLargest = std::numeric_limits<std::uint32_t>::max();
 
-/// Whether the range only chooses between adding and overwriting.
-bool chooses_update(const Stream& stream, int range) {
-  return range == arch::kStreamRanges - 1 && stream.update != Update::Overwrite;
-}
-
 }  // namespace
 
 RangeBounds bound_range(const arch::StreamRange& range, const Launch& launch,
@@ -45,7 +40,7 @@ SpanCursor::SpanCursor(const Stream& stream, const Launch& launch,
     const auto holds = bound_range(stream.descriptor.ranges[range], launch, counter_bounds).holds;
     if (holds == RangeBounds::Holds::Sometimes) tested_[tested_count_++] = range;
     if (holds != RangeBounds::Holds::Never) continue;
-    if (chooses_update(stream, range)) {
+    if (stream.chooses_update(range)) {
       update_ = Update::Overwrite;
     } else {
       silent_ = true;
@@ -65,7 +60,7 @@ bool SpanCursor::trim(StreamSpan& span) const {
       span.stripe.count = std::min(span.stripe.count - 1, pace == 1 ? room : room / pace) + 1;
     }
     if (holds) continue;
-    if (!chooses_update(*stream_, tested_[i])) return false;
+    if (!stream_->chooses_update(tested_[i])) return false;
     span.update = Update::Overwrite;
   }
   return true;

@@ -47,22 +47,58 @@ class HazardMeter {
   std::uint64_t distance_ = Survey{}.safe_waves;
 };
 
+/// Each question gets a coarse answer from the footprints first, and a closer look only at the
+/// streams that those leave in doubt.
 class SurveyPass {
  public:
   SurveyPass(const arch::Architecture& arch, const ArrayProgram& program, const Launch& launch,
              RunContext& context)
-      : arch_(arch), layout_(arch), program_(program), launch_(launch), context_(context) {}
-
-  Survey run(Surveyor::Scope scope) {
-    survey_.cost.iterations = count_iterations(launch_, context_);
-    for (const Stream& stream : program_.streams) survey_.footprints.push_back(trace(stream));
-    const bool conflicts = any_pair(&SurveyPass::may_conflict);
-    const bool hazards = scope == Surveyor::Scope::Order && any_pair(&SurveyPass::may_race);
-    if (conflicts || hazards || program_.shares_contexts) simulate(hazards);
-    return std::move(survey_);
+      : arch_(arch),
+        layout_(arch),
+        program_(program),
+        streams_(program.streams),
+        launch_(launch),
+        context_(context),
+        bounds_(counter_bounds(launch)),
+        cost_{count_iterations(launch, context)} {
+    for (const Stream& stream : streams_) footprints_.push_back(trace(stream));
   }
 
+  LaunchCost cost() {
+    const std::vector<int> readers = suspects([&](int a, int b) { return may_meet(a, b, false); });
+    const std::vector<int> writers = suspects([&](int a, int b) { return may_meet(a, b, true); });
+    if (program_.shares_contexts) return simulate([](auto&&...) {});
+    LaunchCost cost = cost_;
+    for (int slot = 0; slot < launch_.ii; ++slot) {
+      cost.stalls += count_stalls({in_slot(readers, slot), in_slot(writers, slot)});
+    }
+    return cost;
+  }
+
+  std::uint64_t safe_waves() {
+    HazardMeter meter(program_);
+    if (shares_cells(
+            suspects([&](int a, int b) { return footprints_[a].races(footprints_[b]); }))) {
+      simulate([&](auto requests, std::uint64_t wave) { meter.add_step(requests, wave); });
+    }
+    return meter.distance();
+  }
+
+  std::vector<Footprint> take_footprints() { return std::move(footprints_); }
+
  private:
+  /// Visits each span of the launch, with its first wave.
+  template <typename Visit>
+  void for_each_span(const Stream& stream, Visit visit) const {
+    SpanCursor cursor(stream, launch_, bounds_);
+    for (std::uint64_t wave = 0, end = cost_.waves(launch_); wave != end;) {
+      const std::uint32_t waves = std::min<std::uint64_t>(end - wave, 1 << 20);
+      cursor.take(waves, [&](const StreamSpan& span) { visit(span.stripe, wave + span.first); });
+      wave += waves;
+      context_.spend(waves);
+    }
+  }
+
   /// Also counts the stream's accesses.
   Footprint trace(const Stream& stream) {
     Footprint footprint{.writes = stream.stores()};
@@ -70,37 +106,37 @@ class SurveyPass {
     if (stream.indexed || program_.shares_contexts) {
       layout_.cover_banks(footprint, stream.descriptor.banks);
     }
-    SpanCursor cursor(stream, launch_, counter_bounds(launch_));
-    std::uint64_t accesses = 0;
-    for (std::uint64_t left = survey_.cost.waves(launch_); left != 0;) {
-      const std::uint32_t waves = std::min<std::uint64_t>(left, 1 << 20);
-      cursor.take(waves, [&](const StreamSpan& span) {
-        layout_.cover(footprint, span.stripe);
-        accesses += span.stripe.count;
-      });
-      left -= waves;
-      context_.spend(waves);
-    }
-    if (stream.reads()) survey_.cost.reads += accesses;
-    if (stream.stores()) survey_.cost.writes += accesses;
+    for_each_span(stream, [&](const Stripe& stripe, std::uint64_t /*wave*/) {
+      layout_.cover(footprint, stripe);
+      if (stream.reads()) cost_.reads += stripe.count;
+      if (stream.stores()) cost_.writes += stripe.count;
+    });
     return footprint;
   }
 
-  /// Tests every pair, as a test may refuse the launch.
-  bool any_pair(bool (SurveyPass::*test)(int, int) const) const {
-    bool found = false;
-    for (int a = 0; a < std::ssize(program_.streams); ++a) {
-      for (int b = 0; b < a; ++b) found |= (this->*test)(a, b);
+  /// The streams that are in some pair that passes the test.
+  template <typename Test>
+  std::vector<int> suspects(Test test) const {
+    std::vector<bool> marks(streams_.size());
+    for (int a = 0; a < std::ssize(streams_); ++a) {
+      for (int b = 0; b < a; ++b) {
+        if (test(a, b)) marks[a] = marks[b] = true;
+      }
     }
-    return found;
+    std::vector<int> numbers;
+    for (int number = 0; number < std::ssize(marks); ++number) {
+      if (marks[number]) numbers.push_back(number);
+    }
+    return numbers;
   }
 
-  bool may_conflict(int a, int b) const {
-    const Stream& one = program_.streams[a];
-    const Stream& other = program_.streams[b];
-    const bool share_port = (one.reads() && other.reads()) || (one.stores() && other.stores());
-    if (one.slot != other.slot || !share_port ||
-        (survey_.footprints[a].banks & survey_.footprints[b].banks).none()) {
+  /// Whether both may want the write port, or the read port, of one bank in one step.
+  bool may_meet(int a, int b, bool writing) const {
+    const Stream& one = streams_[a];
+    const Stream& other = streams_[b];
+    const bool same_port = writing ? one.stores() && other.stores() : one.reads() && other.reads();
+    if (one.slot != other.slot || !same_port ||
+        (footprints_[a].banks & footprints_[b].banks).none()) {
       return false;
     }
     for (const Stream* stream : {&one, &other}) {
@@ -114,42 +150,115 @@ class SurveyPass {
     return true;
   }
 
-  bool may_race(int a, int b) const { return survey_.footprints[a].races(survey_.footprints[b]); }
+  std::vector<SpanCursor> in_slot(const std::vector<int>& numbers, int slot) const {
+    std::vector<SpanCursor> cursors;
+    for (int number : numbers) {
+      if (streams_[number].slot == slot) cursors.emplace_back(streams_[number], launch_, bounds_);
+    }
+    return cursors;
+  }
 
-  void simulate(bool measure_hazards) {
-    LaunchCost cost{survey_.cost.iterations};
+  /// A step has as many rounds as its busiest port has users.
+  Cycles count_stalls(std::array<std::vector<SpanCursor>, 2> by_port) const {
+    if (by_port[0].empty() && by_port[1].empty()) return 0;
+    const BankLayout layout = layout_;
+    const std::uint32_t chunk = std::max(64, 16384 / layout.banks());
+    std::vector<std::uint16_t> users;
+    std::vector<std::uint16_t> waits;
+    Cycles stalls = 0;
+    for (std::uint64_t left = cost_.waves(launch_); left != 0;) {
+      const std::uint32_t waves = std::min<std::uint64_t>(left, chunk);
+      waits.assign(waves, 0);
+      for (std::vector<SpanCursor>& cursors : by_port) {
+        if (!cursors.empty()) users.assign(waves * layout.banks(), 0);
+        for (SpanCursor& cursor : cursors) {
+          cursor.take(waves, [&](const StreamSpan& span) {
+            auto [group, address, stride, count] = span.stripe;
+            for (std::size_t wave = span.first; count-- != 0; ++wave, address += stride) {
+              const int ahead = users[wave * layout.banks() + layout.locate(group, address).bank]++;
+              if (ahead > waits[wave]) waits[wave] = ahead;
+            }
+          });
+        }
+        context_.spend(waves * cursors.size());
+      }
+      for (int wait : waits) stalls += wait;
+      left -= waves;
+    }
+    return stalls;
+  }
+
+  /// Whether two of the streams store to one cell, or one loads a cell that is already stored.
+  bool shares_cells(const std::vector<int>& numbers) const {
+    Footprint stored;
+    for (int number : numbers) {
+      if (!streams_[number].stores()) continue;
+      stored.first_row = std::min(stored.first_row, footprints_[number].first_row);
+      stored.last_row = std::max(stored.last_row, footprints_[number].last_row);
+    }
+    if (stored.first_row >= layout_.rows()) return false;
+    const std::uint32_t rows = std::min(stored.last_row, layout_.rows() - 1) - stored.first_row + 1;
+
+    struct FirstStore {
+      std::uint32_t wave = ~0U;  ///< It saturates, which errs toward sharing.
+      int stream = -1;
+    };
+    std::vector<FirstStore> cells(std::size_t{rows} * layout_.banks());
+    bool shared = false;
+    for (const bool stores : {true, false}) {
+      for (int number : numbers) {
+        if (streams_[number].stores() != stores) continue;
+        for_each_span(streams_[number], [&](Stripe stripe, std::uint64_t wave) {
+          for (; stripe.count-- != 0; ++wave, stripe.address += stripe.stride) {
+            const auto [bank, row] = layout_.locate(stripe.group, stripe.address);
+            if (row - stored.first_row >= rows) continue;
+            FirstStore& first = cells[std::size_t{row - stored.first_row} * layout_.banks() + bank];
+            if (first.stream >= 0) {
+              shared |= stores ? first.stream != number : wave >= first.wave;
+            } else if (stores) {
+              first = {static_cast<std::uint32_t>(std::min<std::uint64_t>(wave, ~0U)), number};
+            }
+          }
+        });
+      }
+    }
+    return shared;
+  }
+
+  /// Runs the streams step by step, without the tiles.
+  template <typename Visit>
+  LaunchCost simulate(Visit visit_step) const {
+    LaunchCost cost{cost_.iterations};
     StepHistory history(launch_, arch_.stages());
     StreamPorts ports(program_, launch_, layout_);
-    HazardMeter meter(program_);
-    const int count = static_cast<int>(program_.streams.size());
+    const int count = static_cast<int>(streams_.size());
     for (std::uint64_t wave = 0; wave < cost.waves(launch_); ++wave) {
       history.start_wave();
       for (int number = 0; number < count; ++number) {
         ports.advance(number, history, 0);
-        const int next = number + 1;
-        if (next < count && program_.streams[next].slot == program_.streams[number].slot) continue;
+        if (number + 1 < count && streams_[number + 1].slot == streams_[number].slot) continue;
         ports.arbitrate(cost);
-        if (measure_hazards) meter.add_step(ports.requests(), wave);
+        visit_step(ports.requests(), wave);
         ports.end_step();
       }
       context_.spend(4 * count);
     }
-    survey_.cost = cost;
-    survey_.safe_waves = meter.distance();
+    return cost;
   }
 
   const arch::Architecture& arch_;
   BankLayout layout_;
   const ArrayProgram& program_;
+  const std::vector<Stream>& streams_;
   const Launch& launch_;
   RunContext& context_;
-  Survey survey_;
+  LevelValues bounds_;
+  LaunchCost cost_;  ///< Without stalls.
+  std::vector<Footprint> footprints_;
 };
 
-}  // namespace
-
-std::vector<std::uint32_t> Surveyor::describe(const ArrayProgram& program,
-                                              const Launch& launch) const {
+/// All that a survey depends on. A cost needs only the banks of the addresses.
+std::vector<std::uint32_t> describe(const ArrayProgram& program, const Launch& launch, bool rows) {
   std::vector<std::uint32_t> shape(launch.extents.begin(), launch.extents.end());
   for (const LevelValues& slopes : launch.slopes) {
     shape.insert(shape.end(), slopes.begin(), slopes.end());
@@ -160,9 +269,10 @@ std::vector<std::uint32_t> Surveyor::describe(const ArrayProgram& program,
     if (stream.counts) continue;
     const arch::StreamDescriptor& descriptor = stream.descriptor;
     const std::uint32_t start = launch.start_value(descriptor.address);
-    shape.push_back(scope_ == Scope::Order ? start : start % (1U << descriptor.banks.log2_size));
-    for (const arch::StreamRange& range : descriptor.ranges) {
-      if (range.value.parameter == 0) continue;
+    shape.push_back(rows ? start : start % (1U << descriptor.banks.log2_size));
+    for (int number = 0; number < arch::kStreamRanges; ++number) {
+      const arch::StreamRange& range = descriptor.ranges[number];
+      if (range.value.parameter == 0 || stream.chooses_update(number)) continue;
       const auto holds = program.shares_contexts ? RangeBounds::Holds::Sometimes
                                                  : bound_range(range, launch, bounds).holds;
       shape.push_back(static_cast<std::uint32_t>(holds));
@@ -172,13 +282,27 @@ std::vector<std::uint32_t> Surveyor::describe(const ArrayProgram& program,
   return shape;
 }
 
+template <typename Map, typename Make>
+const auto& remember(Map& known, typename Map::key_type key, Make make) {
+  if (const auto found = known.find(key); found != known.end()) return found->second;
+  if (known.size() >= kMaxSurveys) known.clear();
+  return known.emplace(std::move(key), make()).first->second;
+}
+
+}  // namespace
+
+LaunchCost Surveyor::cost(const std::shared_ptr<const ArrayProgram>& program, const Launch& launch,
+                          RunContext& context) {
+  return remember(costs_, {program, describe(*program, launch, false)},
+                  [&] { return SurveyPass(*arch_, *program, launch, context).cost(); });
+}
+
 const Survey& Surveyor::survey(const std::shared_ptr<const ArrayProgram>& program,
                                const Launch& launch, RunContext& context) {
-  Shape shape{program, describe(*program, launch)};
-  if (const auto known = surveys_.find(shape); known != surveys_.end()) return known->second;
-  if (surveys_.size() >= kMaxSurveys) surveys_.clear();
-  Survey survey = SurveyPass(*arch_, *program, launch, context).run(scope_);
-  return surveys_.emplace(std::move(shape), std::move(survey)).first->second;
+  return remember(surveys_, {program, describe(*program, launch, true)}, [&] {
+    SurveyPass pass(*arch_, *program, launch, context);
+    return Survey{cost(program, launch, context), pass.safe_waves(), pass.take_footprints()};
+  });
 }
 
 }  // namespace synapse::sim::model

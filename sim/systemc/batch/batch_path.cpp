@@ -1,258 +1,188 @@
 #include "sim/systemc/batch/batch_path.h"
 
 #include <algorithm>
-#include <bit>
 
+#include "sim/systemc/array/stream_spans.h"
 #include "sim/systemc/array/units.h"
 
 namespace synapse::sim::model {
 namespace {
 
-/// A chunk is as long as lets all tracks stay in the second-level cache.
-constexpr int kCachedWords = 1 << 16;
-constexpr int kShortestChunk = 256;
-constexpr int kLongestChunk = 1024;
+using Task = BatchPlan::Task;
+using Input = BatchPlan::Input;
 
-bool has_track(const Node& node) {
-  return node.kind != NodeKind::Store && !(node.kind == NodeKind::Hold && node.sparse);
+Operands operands(const Task& task) {
+  return {task.inputs[0].waves, task.inputs[1].waves, task.inputs[2].waves};
 }
+
+class BatchRun {
+ public:
+  BatchRun(BatchPlan& plan, const Launch& launch, const BatchSurroundings& around)
+      : plan_(plan), program_(around.program), scratchpad_(around.scratchpad) {
+    for (Track& track : plan.tracks) track.clear_history();
+    for_each_firings([&](Firings& firings) { firings.start(launch); });
+    std::fill_n(plan.held(0), plan.columns, 0);
+    for (const auto& [node, waves] : plan.constants) {
+      const std::uint32_t value =
+          node.kind == NodeKind::Constant
+              ? node.value
+              : around.configuration.immediate(node.tile, node.slot, node.value);
+      if (*waves != value) std::fill_n(waves, plan.chunk, value);
+    }
+    const LevelValues bounds = counter_bounds(launch);
+    cursors_.reserve(plan.streams.size());
+    for (int stream : plan.streams) cursors_.emplace_back(program_.streams[stream], launch, bounds);
+  }
+
+  void run_chunk(int waves) {
+    waves_ = waves;
+    for_each_firings([&](Firings& firings) { firings.fill(waves); });
+    for (auto task = plan_.tasks.begin(); task != plan_.tasks.end();) {
+      if (task->recurrence == 0) {
+        evaluate(*task++);
+      } else {
+        run_recurrence({task, task + task->recurrence});
+        task += task->recurrence;
+      }
+    }
+    for (Track& track : plan_.tracks) track.slide(waves);
+    for_each_firings([&](Firings& firings) { firings.slide(waves); });
+  }
+
+ private:
+  template <typename Visit>
+  void for_each_firings(Visit visit) {
+    for (const std::unique_ptr<Firings>& firings : plan_.firings) {
+      if (firings) visit(*firings);
+    }
+  }
+  template <typename Visit>
+  void for_each_event(BatchPlan::Timer timer, Visit visit) const {
+    timer.firings->for_each_event(timer.stage, waves_, visit);
+  }
+  template <typename Visit>
+  void for_each_part(BatchPlan::Timer timer, Visit visit) const {
+    timer.firings->for_each_part(timer.stage, waves_, visit);
+  }
+
+  std::uint32_t sample(const Input& input, int wave) const {
+    if (input.waves != nullptr) return input.waves[wave];
+    return plan_.held(input.change.firings->latest(wave - input.change.stage))[input.column];
+  }
+
+  void evaluate(const Task& task) {
+    switch (task.kind) {
+      case NodeKind::Fire:
+        std::fill_n(task.out, waves_, 0);
+        return for_each_event(task.timer, [&](std::uint32_t, int wave) { task.out[wave] = 1; });
+      case NodeKind::Load:
+      case NodeKind::InRange:
+        return load(task);
+      case NodeKind::Store:
+        return store(task);
+      case NodeKind::Hold:
+        return hold(task);
+      case NodeKind::Reduction:
+        return run_reduction(task);
+      case NodeKind::Products:
+        return run_products(task);
+      case NodeKind::Overlay:
+        return overlay(task);
+      default:
+        return map_operation(task.opcode, task.out, operands(task), waves_);
+    }
+  }
+
+  void load(const Task& task) {
+    const bool counts = program_.streams[plan_.streams[task.number]].counts;
+    std::uint32_t* unwritten = task.out;
+    cursors_[task.number].take(waves_, [&](const StreamSpan& span) {
+      const auto [group, address, stride, count] = span.stripe;
+      std::uint32_t* const words = task.out + span.first;
+      std::fill(unwritten, words, 0);
+      unwritten = words + count;
+      if (task.kind == NodeKind::InRange) {
+        std::fill(words, unwritten, 1);
+      } else if (counts) {
+        for (std::uint32_t i = 0; i < count; ++i) words[i] = address + i * stride;
+      } else {
+        scratchpad_.read(span.stripe, words);
+      }
+    });
+    std::fill(unwritten, task.out + waves_, 0);
+  }
+
+  void store(const Task& task) {
+    const std::uint32_t* const values = task.inputs[0].waves;
+    const std::uint32_t* const enables = task.inputs.size() > 1 ? task.inputs[1].waves : nullptr;
+    cursors_[task.number].take(waves_, [&](const StreamSpan& span) {
+      scratchpad_.write(span.stripe, values + span.first, span.update,
+                        enables != nullptr ? enables + span.first : nullptr);
+    });
+  }
+
+  void hold(const Task& task) {
+    const int column = task.number;
+    for_each_event(task.timer, [this, column, input = task.inputs[0]](auto event, int wave) {
+      plan_.held(event)[column] = sample(input, wave);
+    });
+    if (task.sparse) return;
+    for_each_part(task.timer, [&](std::uint32_t event, int begin, int end, bool /*fresh*/) {
+      std::fill(task.out + begin, task.out + end, std::uint32_t{plan_.held(event)[column]});
+    });
+  }
+
+  void run_reduction(const Task& task) {
+    const Operands in = operands(task);
+    for_each_part(task.timer, [&](std::uint32_t /*event*/, int begin, int end, bool fresh) {
+      reduce(task.opcode, task.out, fresh ? in.a[begin] : task.out[-1], in, begin, end,
+             task.sparse);
+    });
+  }
+
+  void run_products(const Task& task) {
+    const auto terms = std::span(plan_.terms).subspan(task.number, task.inputs.size() / 2);
+    for_each_part(task.timer, [&](std::uint32_t event, int begin, int end, bool /*fresh*/) {
+      add_products(task.opcode, task.out, task.inputs[0].waves, terms, plan_.held(event), begin,
+                   end);
+    });
+  }
+
+  void overlay(const Task& task) {
+    std::copy_n(task.inputs[0].waves, waves_, task.out);
+    for (const Input& input : task.inputs.subspan(1)) {
+      for_each_event(input.shown,
+                     [&](std::uint32_t, int wave) { task.out[wave] = sample(input, wave); });
+    }
+  }
+
+  void run_recurrence(std::span<const Task> tasks) const {
+    for (int wave = 0, end = waves_; wave < end; ++wave) {
+      for (const Task& task : tasks) {
+        const auto [a, b, c] = operands(task);
+        task.out[wave] = compute(task.opcode, a[wave], b[wave], c[wave]);
+      }
+    }
+  }
+
+  BatchPlan& plan_;
+  const ArrayProgram& program_;
+  Scratchpad scratchpad_;
+  std::vector<SpanCursor> cursors_;
+  int waves_ = 0;
+};
 
 }  // namespace
 
-BatchPath::BatchPath(const arch::Architecture& arch, const ArrayProgram& program)
-    : program_(&program),
-      graph_(optimise(trace_circuit(arch, program))),
-      states_(graph_.nodes.size()) {
-  for (const Stage& stage : graph_.stages) {
-    live_.insert(live_.end(), stage.nodes.begin(), stage.nodes.end());
-  }
-  allocate();
-  for (int number : live_) {
-    const Node& node = graph_.nodes[number];
-    if (node.kind != NodeKind::Products) continue;
-    for (std::size_t i = 1; i < node.inputs.size(); i += 2) {
-      states_[number].terms.push_back(
-          {read(node.inputs[i]), states_[node.inputs[i + 1].node].column});
-    }
-  }
-}
-
-void BatchPath::allocate() {
-  std::vector<int> histories(graph_.nodes.size());
-  int tracks = 1;
-  for (int number : live_) {
-    const Node& node = graph_.nodes[number];
-    for (Ref ref : node.inputs) histories[ref.node] = std::max(histories[ref.node], ref.delay);
-    if (node.kind == NodeKind::Reduction) histories[number] = std::max(histories[number], 1);
-    if (node.kind == NodeKind::Hold) states_[number].column = holds_++;
-    tracks += has_track(node);
-  }
-  chunk_ = std::clamp<int>(std::bit_floor<unsigned>(kCachedWords / tracks), kShortestChunk,
-                           kLongestChunk);
-
-  int lag = 0;
-  for (int number : live_) {
-    for (arch::Trigger trigger : graph_.nodes[number].triggers) {
-      lag = std::max(lag, trigger.stage + histories[number] + 1);
-    }
-  }
-  const int ring = std::bit_ceil<unsigned>(chunk_ + lag + 1);
-  ring_mask_ = ring - 1;
-  held_ = std::make_unique_for_overwrite<std::uint32_t[]>(ring * holds_ + 1);
-
-  for (int number : live_) {
-    const Node& node = graph_.nodes[number];
-    for (arch::Trigger trigger : node.triggers) {
-      std::optional<Firings>& firings = firings_[trigger.threshold];
-      if (!firings) firings.emplace(trigger.threshold, lag, chunk_, ring);
-    }
-    if (!has_track(node)) continue;
-    states_[number].track = Track(histories[number], chunk_);
-    if (histories[number] != 0) sliding_.push_back(&states_[number].track);
-  }
-}
-
-void BatchPath::start(const Launch& launch, const ConfigurationMemory& configuration) {
-  for (Track* track : sliding_) track->clear_history();
-  for (std::optional<Firings>& firings : firings_) {
-    if (firings) firings->start(launch);
-  }
-  std::fill_n(held(0), holds_, 0);
-  cursors_.clear();
-  const LevelValues bounds = counter_bounds(launch);
-  for (int number : live_) {
-    const Node& node = graph_.nodes[number];
-    State& state = states_[number];
-    if (node.kind == NodeKind::Constant || node.kind == NodeKind::Immediate) {
-      const std::uint32_t value = node.kind == NodeKind::Constant
-                                      ? node.value
-                                      : configuration.immediate(node.tile, node.slot, node.value);
-      if (*state.track.waves() != value) std::fill_n(state.track.waves(), chunk_, value);
-    } else if (node.kind == NodeKind::Load || node.kind == NodeKind::InRange ||
-               node.kind == NodeKind::Store) {
-      state.cursor = static_cast<int>(cursors_.size());
-      cursors_.emplace_back(program_->streams[node.stream], launch, bounds);
-    }
-  }
-}
-
-void BatchPath::run(const Launch& launch, const Survey& survey,
-                    const ConfigurationMemory& configuration, Scratchpad scratchpad,
-                    RunContext& context) {
-  start(launch, configuration);
+void run_batch(BatchPlan& plan, const Launch& launch, const Survey& survey,
+               const BatchSurroundings& around) {
+  BatchRun run(plan, launch, around);
+  const std::uint64_t chunk = std::min<std::uint64_t>(plan.chunk, survey.safe_waves);
   for (std::uint64_t left = survey.cost.waves(launch); left != 0;) {
-    const int waves = std::min<std::uint64_t>({left, survey.safe_waves, std::uint64_t(chunk_)});
-    for (std::optional<Firings>& firings : firings_) {
-      if (firings) firings->fill(waves);
-    }
-    for (const Stage& stage : graph_.stages) {
-      const int number = stage.nodes.front();
-      if (stage.recurrent) {
-        run_recurrence(stage, waves);
-      } else {
-        evaluate(graph_.nodes[number], states_[number], waves, scratchpad);
-      }
-    }
-    for (Track* track : sliding_) track->slide(waves);
-    for (std::optional<Firings>& firings : firings_) {
-      if (firings) firings->slide(waves);
-    }
+    const int waves = std::min(left, chunk);
+    run.run_chunk(waves);
     left -= waves;
-    context.spend((waves / 8 + 1) * (live_.size() + 1));
-  }
-}
-
-void BatchPath::evaluate(const Node& node, State& state, int waves, Scratchpad scratchpad) {
-  std::uint32_t* const out = state.track.waves();
-  const arch::Trigger trigger = node.triggers.empty() ? arch::Trigger{} : node.triggers.front();
-  switch (node.kind) {
-    case NodeKind::Constant:
-    case NodeKind::Immediate:
-    case NodeKind::Alias:
-      break;
-    case NodeKind::Fire:
-      std::fill_n(out, waves, 0);
-      firings(trigger).for_each_event(0, waves, [&](std::uint32_t, int wave) { out[wave] = 1; });
-      break;
-    case NodeKind::Load:
-    case NodeKind::InRange:
-      load(node, state, waves, scratchpad);
-      break;
-    case NodeKind::Store:
-      store(node, state, waves, scratchpad);
-      break;
-    case NodeKind::Operation:
-      map_operation(node.opcode, out, operands(node), waves);
-      break;
-    case NodeKind::Hold:
-      hold(node, state, waves);
-      break;
-    case NodeKind::Reduction:
-      firings(trigger).for_each_part(
-          trigger.stage, waves,
-          [&, in = operands(node)](std::uint32_t, int begin, int end, bool fresh) {
-            reduce(node.opcode, out, fresh ? in.a[begin] : out[-1], in, begin, end, node.sparse);
-          });
-      break;
-    case NodeKind::Products:
-      firings(trigger).for_each_part(trigger.stage, waves,
-                                     [&](std::uint32_t event, int begin, int end, bool) {
-                                       add_products(node.opcode, out, read(node.inputs[0]),
-                                                    state.terms, held(event), begin, end);
-                                     });
-      break;
-    case NodeKind::Overlay:
-      overlay(node, state, waves);
-      break;
-  }
-}
-
-void BatchPath::load(const Node& node, State& state, int waves, const Scratchpad& scratchpad) {
-  std::uint32_t* const out = state.track.waves();
-  std::uint32_t* unwritten = out;
-  cursors_[state.cursor].take(waves, [&](const StreamSpan& span) {
-    const Stripe& stripe = span.stripe;
-    std::uint32_t* const words = out + span.first;
-    std::fill(unwritten, words, 0);
-    unwritten = words + stripe.count;
-    if (node.kind == NodeKind::InRange) {
-      std::fill(words, unwritten, 1);
-    } else if (program_->streams[node.stream].counts) {
-      for (std::uint32_t i = 0; i < stripe.count; ++i)
-        words[i] = stripe.address + i * stripe.stride;
-    } else {
-      scratchpad.read(stripe, words);
-    }
-  });
-  std::fill(unwritten, out + waves, 0);
-}
-
-void BatchPath::store(const Node& node, const State& state, int waves, Scratchpad scratchpad) {
-  const std::uint32_t* const values = read(node.inputs[0]);
-  const std::uint32_t* const enables = node.inputs.size() > 1 ? read(node.inputs[1]) : nullptr;
-  cursors_[state.cursor].take(waves, [&](const StreamSpan& span) {
-    scratchpad.write(span.stripe, values + span.first, span.update,
-                     enables != nullptr ? enables + span.first : nullptr);
-  });
-}
-
-template <typename Visit>
-void BatchPath::with_sampler(Ref ref, Visit visit) const {
-  const Node& node = graph_.nodes[ref.node];
-  if (node.kind != NodeKind::Hold) {
-    visit([values = read(ref)](int wave) { return values[wave]; });
-    return;
-  }
-  const arch::Trigger trigger = node.triggers.front();
-  visit([this, &events = firings(trigger), lag = trigger.stage + ref.delay,
-         column = states_[ref.node].column](int wave) {
-    return held(events.latest(wave - lag))[column];
-  });
-}
-
-void BatchPath::hold(const Node& node, State& state, int waves) {
-  const arch::Trigger trigger = node.triggers.front();
-  const int column = state.column;
-  with_sampler(node.inputs.front(), [&](auto sample) {
-    firings(trigger).for_each_event(trigger.stage, waves, [&](std::uint32_t event, int wave) {
-      held(event)[column] = sample(wave);
-    });
-  });
-  if (node.sparse) return;
-  firings(trigger).for_each_part(
-      trigger.stage, waves, [&](std::uint32_t event, int begin, int end, bool) {
-        std::fill_n(state.track.waves() + begin, end - begin, std::uint32_t{held(event)[column]});
-      });
-}
-
-void BatchPath::overlay(const Node& node, State& state, int waves) {
-  std::uint32_t* const out = state.track.waves();
-  std::copy_n(read(node.inputs.front()), waves, out);
-  for (std::size_t i = 0; i < node.triggers.size(); ++i) {
-    const arch::Trigger trigger = node.triggers[i];
-    with_sampler(node.inputs[i + 1], [&](auto sample) {
-      firings(trigger).for_each_event(trigger.stage, waves,
-                                      [&](std::uint32_t, int wave) { out[wave] = sample(wave); });
-    });
-  }
-}
-
-void BatchPath::run_recurrence(const Stage& stage, int waves) {
-  struct Step {
-    arch::Opcode opcode;
-    std::uint32_t* out;
-    Operands in;
-  };
-  std::vector<Step> steps;
-  steps.reserve(stage.nodes.size());
-  for (int number : stage.nodes) {
-    const Node& node = graph_.nodes[number];
-    steps.push_back({node.opcode, states_[number].track.waves(), operands(node)});
-  }
-  for (int wave = 0; wave < waves; ++wave) {
-    for (const auto& [opcode, out, in] : steps) {
-      out[wave] = compute(opcode, in.a[wave], in.b[wave], in.c[wave]);
-    }
+    around.context.spend((waves / 8 + 1) * (plan.tasks.size() + 1));
   }
 }
 

@@ -3,10 +3,9 @@
 #include <array>
 #include <cstdint>
 #include <memory>
-#include <optional>
+#include <span>
 #include <vector>
 
-#include "sim/systemc/array/stream_spans.h"
 #include "sim/systemc/array/survey.h"
 #include "sim/systemc/batch/graph.h"
 #include "sim/systemc/batch/kernels.h"
@@ -14,55 +13,63 @@
 
 namespace synapse::sim::model {
 
-/// Evaluates one program's graph, each node over a chunk of waves at a time.
-class BatchPath {
- public:
-  /// Keeps a reference to the program.
-  BatchPath(const arch::Architecture& arch, const ArrayProgram& program);
-
-  void run(const Launch& launch, const Survey& survey, const ConfigurationMemory& configuration,
-           Scratchpad scratchpad, RunContext& context);
-
- private:
-  /// What a node keeps while it runs.
-  struct State {
-    Track track;
-    int column = 0;  ///< Of a `Hold`, in `held_`.
-    std::vector<Term> terms;
-    int cursor = 0;
+/// A graph with its storage, in flat arrays in the order of evaluation: a large array has hundreds
+/// of nodes with a few cycles of work each, and chasing pointers would cost more than that.
+struct BatchPlan {
+  /// A trigger, with the firings of its threshold.
+  struct Timer {
+    const Firings* firings = nullptr;
+    int stage = 0;
+  };
+  struct Input {
+    const std::uint32_t* waves = nullptr;  ///< Null for a sparse `Hold`.
+    Timer change;                          ///< When a `Hold` changes, as seen from here.
+    int column = 0;
+    Timer shown;  ///< When an `Overlay` shows it.
+  };
+  struct Task {
+    NodeKind kind = NodeKind::Constant;
+    arch::Opcode opcode = arch::Opcode::Nop;
+    bool sparse = false;
+    int recurrence = 0;  ///< How many tasks, from this one on, form one.
+    std::uint32_t* out = nullptr;
+    Timer timer;
+    int number = 0;  ///< Its column in `held`, its first term, or its place in `streams`.
+    std::span<const Input> inputs;
+  };
+  struct Constant {
+    Node node;
+    std::uint32_t* waves = nullptr;
   };
 
-  void allocate();
-  void start(const Launch& launch, const ConfigurationMemory& configuration);
-  void evaluate(const Node& node, State& state, int waves, Scratchpad scratchpad);
-  void load(const Node& node, State& state, int waves, const Scratchpad& scratchpad);
-  void store(const Node& node, const State& state, int waves, Scratchpad scratchpad);
-  void hold(const Node& node, State& state, int waves);
-  void overlay(const Node& node, State& state, int waves);
-  void run_recurrence(const Stage& stage, int waves);
+  int chunk = 0;
+  std::vector<Task> tasks;
+  std::vector<Input> inputs;
+  std::vector<Term> terms;
+  std::vector<Constant> constants;
+  std::vector<int> streams;
+  std::vector<Track> tracks;
+  std::array<std::unique_ptr<Firings>, arch::kStepEnd + 2> firings;  ///< By threshold.
 
-  const std::uint32_t* read(Ref ref) const { return states_[ref.node].track.waves() - ref.delay; }
-  Operands operands(const Node& node) const {
-    return {read(node.inputs[0]), read(node.inputs[1]), read(node.inputs[2])};
-  }
-  const Firings& firings(arch::Trigger trigger) const { return *firings_[trigger.threshold]; }
+  std::size_t columns = 0;  ///< One for each `Hold`.
+  std::uint32_t row_mask = 0;
+  std::unique_ptr<std::uint32_t[]> ring;
   /// The values that every `Hold` took at its event of this number.
-  std::uint32_t* held(std::uint32_t event) const { return &held_[(event & ring_mask_) * holds_]; }
-  /// Calls `visit` with a function from a wave to the value of `ref`.
-  template <typename Visit>
-  void with_sampler(Ref ref, Visit visit) const;
-
-  const ArrayProgram* program_;
-  Graph graph_;
-  std::vector<int> live_;
-  std::vector<State> states_;
-  std::vector<Track*> sliding_;                                     ///< Those with a history.
-  std::array<std::optional<Firings>, arch::kStepEnd + 2> firings_;  ///< By threshold.
-  std::vector<SpanCursor> cursors_;
-  int chunk_ = 0;
-  std::size_t holds_ = 0;
-  std::uint32_t ring_mask_ = 0;
-  std::unique_ptr<std::uint32_t[]> held_;
+  std::uint32_t* held(std::uint32_t event) const { return &ring[(event & row_mask) * columns]; }
 };
+
+BatchPlan plan_batch(const Graph& graph);
+
+/// What the launch's immediates come from, and what its streams reach.
+struct BatchSurroundings {
+  const ArrayProgram& program;
+  const ConfigurationMemory& configuration;
+  Scratchpad scratchpad;
+  RunContext& context;
+};
+
+/// Evaluates each task over a chunk of waves at a time.
+void run_batch(BatchPlan& plan, const Launch& launch, const Survey& survey,
+               const BatchSurroundings& around);
 
 }  // namespace synapse::sim::model

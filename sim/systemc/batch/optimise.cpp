@@ -198,7 +198,9 @@ class Optimiser {
   }
 
   void mark_sparse(const std::vector<Stage>& stages) {
-    for (Node& node : nodes_) node.sparse = true;
+    for (Node& node : nodes_) {
+      node.sparse = node.kind == NodeKind::Hold || node.kind == NodeKind::Reduction;
+    }
     for (const Stage& stage : stages) {
       for (int reader : stage.nodes) {
         const Node& node = nodes_[reader];

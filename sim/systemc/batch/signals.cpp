@@ -1,19 +1,18 @@
 #include "sim/systemc/batch/signals.h"
 
 #include <algorithm>
-#include <cstring>
 
 #include "sim/systemc/batch/kernels.h"
 
 namespace synapse::sim::model {
 
 Track::Track(int history, int chunk)
-    : words_(history + chunk + kOverrun), waves_(words_.data() + history), history_(history) {}
+    : words_(std::make_unique<std::uint32_t[]>(history + chunk + kOverrun)), history_(history) {}
 
-void Track::clear_history() { std::fill_n(words_.begin(), history_, 0); }
+void Track::clear_history() { std::fill_n(words_.get(), history_, 0); }
 
 void Track::slide(int waves) {
-  if (history_ != 0) std::memmove(words_.data(), words_.data() + waves, history_ * sizeof(*waves_));
+  std::shift_left(words_.get(), words_.get() + history_ + waves, waves);
 }
 
 void Firings::start(const Launch& launch) {

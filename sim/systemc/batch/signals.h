@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -13,18 +14,17 @@ namespace synapse::sim::model {
 /// A number for each wave of the chunk, and for `history` waves before it.
 class Track {
  public:
-  Track() = default;
   Track(int history, int chunk);
 
-  std::uint32_t* waves() const { return waves_; }
+  /// Stays valid when the track is moved.
+  std::uint32_t* waves() const { return words_.get() + history_; }
   void clear_history();
   /// Starts the chunk after one of this length.
   void slide(int waves);
 
  private:
-  std::vector<std::uint32_t> words_;
-  std::uint32_t* waves_ = nullptr;
-  int history_ = 0;
+  std::unique_ptr<std::uint32_t[]> words_;
+  int history_;
 };
 
 /// The waves whose step code is at least one threshold, numbered from 1 as events.

@@ -139,8 +139,9 @@ void Drift::follow_launch(const Launch& launch, const ArrayProgram& program) {
     if (stream.counts) continue;
     const arch::StreamDescriptor& descriptor = stream.descriptor;
     if (slope(descriptor.address) % (1 << descriptor.banks.log2_size) != 0) abandon();
-    for (const arch::StreamRange& range : descriptor.ranges) {
-      if (slope(range.value) == 0) continue;
+    for (int number = 0; number < arch::kStreamRanges; ++number) {
+      const arch::StreamRange& range = descriptor.ranges[number];
+      if (slope(range.value) == 0 || stream.chooses_update(number)) continue;
       const RangeBounds room =
           program.shares_contexts ? RangeBounds{} : bound_range(range, launch, bounds);
       keep_within({0, slope(range.value)}, -std::int64_t{room.room_below}, room.room_above);

@@ -61,11 +61,17 @@ void Scratchpad::for_each_cell(const Stripe& stripe, Visit visit) const {
   const std::int64_t end = std::int64_t{layout.rows()} << group.log2_size;
   const std::int64_t last = last_address(stripe);
   const bool inside = first < end && last >= 0 && last < end;
-  if (inside && bank_period(stripe) == 1) {
-    std::uint32_t* const start = &at(layout.locate(group, first));
-    const std::ptrdiff_t step = stride >> group.log2_size;
+  const std::ptrdiff_t period = bank_period(stripe);
+  if (inside && (period == 1 || count >= 4 * period)) {
+    // Bank by bank. That keeps the order of the visits to any one cell.
+    const std::ptrdiff_t step = stride * period >> group.log2_size;
+    for (std::ptrdiff_t phase = 0; phase < period; ++phase) {
+      std::uint32_t* const start = &at(layout.locate(group, first + phase * stride));
 #pragma GCC unroll 4
-    for (std::ptrdiff_t i = 0; i < count; ++i) visit(i, start[i * step]);
+      for (std::ptrdiff_t i = phase, row = 0; i < count; i += period, row += step) {
+        visit(i, start[row]);
+      }
+    }
     return;
   }
   std::uint32_t address = first;

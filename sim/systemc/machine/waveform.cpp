@@ -1,6 +1,7 @@
 #include "sim/systemc/machine/waveform.h"
 
 #include "arch/error.h"
+#include "arch/files.h"
 
 namespace synapse::sim::model {
 namespace {
@@ -20,8 +21,12 @@ std::string signal_code(std::size_t number) {
 
 Waveform::Waveform(const std::filesystem::path& path, const arch::Architecture& arch,
                    RunContext& context)
-    : path_(path), out_(path) {
-  if (!out_) throw UserError("cannot write the waveform {}", path.string());
+    : path_(path) {
+  if (path.extension() == ".fst") {
+    throw UserError("the model writes no FST: name the waveform FILE.vcd, not {}", path.string());
+  }
+  write_file(path, "");
+  out_.open(path);
   out_ << "$timescale 1ns $end\n$scope module synapse $end\n";
   position_ = declare("command", 32);
   issued_ = declare("transfers_issued", 32);
