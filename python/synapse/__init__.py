@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from synapse.arch import Arch
     from synapse.compiler import compile, rewrite
     from synapse.running import Report, run
+    from synapse.sweeps.exploration import explore
 
 __all__ = [
     "Arch",
@@ -17,6 +18,7 @@ __all__ = [
     "UserError",
     "__version__",
     "compile",
+    "explore",
     "rewrite",
     "run",
 ]
@@ -26,6 +28,7 @@ _HOMES = {
     "Arch": "arch",
     "Report": "running",
     "compile": "compiler",
+    "explore": "sweeps.exploration",
     "rewrite": "compiler",
     "run": "running",
 }

@@ -1,0 +1,1 @@
+"""Design-space exploration: workloads over the product of lists of architecture parameters."""

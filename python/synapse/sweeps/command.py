@@ -1,0 +1,46 @@
+"""`synapse explore`, once its options are parsed."""
+
+import sys
+import warnings
+from pathlib import Path
+
+from synapse.sweeps.exploration import explore
+from synapse.sweeps.jobs import BUG, OK
+from synapse.sweeps.rows import Row
+
+_MAX_LISTED = 12
+
+
+def main(arguments: list[str]) -> int:
+    sweep, out, jobs, scheduler, verify, liberty = arguments
+    warnings.formatwarning = lambda message, *_, **__: f"synapse: warning: {message}\n"
+    rows = explore(
+        sweep, out, jobs=int(jobs), scheduler=scheduler, verify=int(verify), liberty=liberty
+    )
+    for workload in dict.fromkeys(row["workload"] for row in rows):
+        _summarize([row for row in rows if row["workload"] == workload])
+    print(f"wrote {Path(out, 'results.csv')} and {Path(out, 'report.html')}")
+
+    failed = [row for row in rows if row["verified"] not in (None, "pass")]
+    bugs = [row for row in rows if BUG in row["status"]]
+    for row in failed + bugs[:1]:
+        print(f"synapse: {row['command']}: {row['verified'] or row['status']}", file=sys.stderr)
+    return 1 if failed else 3 if bugs else 0
+
+
+def _summarize(rows: list[Row]) -> None:
+    refused = [row for row in rows if row["status"] != OK]
+    front = sorted((row for row in rows if row["pareto"]), key=lambda row: row["area"])
+    print(f"{rows[0]['workload']}: {len(rows) - len(refused)} of {len(rows)} points ran")
+    if refused:
+        print(f"  first refusal: {refused[0]['status']}")
+    keys = list(rows[0])[1 : list(rows[0]).index("status")]
+    step = -(-len(front) // _MAX_LISTED) or 1
+    if front:
+        shown = f"one in {step} of the " if step > 1 else ""
+        print(f"  {'area':>14} {'cycles':>15} {'utilization':>12}  {shown}Pareto points")
+    for row in front[::step]:
+        point = " ".join(f"{key}={row[key]}" for key in keys)
+        mark = " (equal on the RTL)" if row["verified"] == "pass" else ""
+        figures = "{area:>14,.0f} {cycles:>15,} {utilization:>12.1%}".format_map(row)
+        print(f"  {figures}  {point}{mark}")

@@ -1,0 +1,44 @@
+"""Finished jobs, kept so that a rerun does only what is missing."""
+
+import hashlib
+import json
+import sqlite3
+from pathlib import Path
+
+from synapse import _core
+from synapse.sweeps.jobs import Job, Result
+
+FORMAT_VERSION = 1
+
+
+def file_digest(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()
+
+
+class Store:
+    """A result's key covers its whole job and this build of Synapse, so none is ever stale."""
+
+    def __init__(self, path: Path) -> None:
+        self._build = file_digest(Path(str(_core.__file__)))
+        self._table = f"results_v{FORMAT_VERSION}"
+        self._database = sqlite3.connect(path, timeout=60, isolation_level=None)
+        # Without a sync for each result, the file still survives the death of the process.
+        self._database.execute("PRAGMA synchronous = OFF")
+        self._database.execute(
+            f"CREATE TABLE IF NOT EXISTS {self._table} (key TEXT PRIMARY KEY, result TEXT)"
+        )
+
+    def get(self, job: Job) -> Result | None:
+        query = f"SELECT result FROM {self._table} WHERE key = ?"
+        row = self._database.execute(query, [self._key(job)]).fetchone()
+        return json.loads(row[0]) if row else None
+
+    def put(self, job: Job, result: Result) -> None:
+        query = f"INSERT OR REPLACE INTO {self._table} VALUES (?, ?)"
+        self._database.execute(query, [self._key(job), json.dumps(result)])
+
+    def close(self) -> None:
+        self._database.close()
+
+    def _key(self, job: Job) -> str:
+        return hashlib.sha256(f"{self._build}{job!r}".encode()).hexdigest()

@@ -1,0 +1,82 @@
+"""What a sweep runs at each point."""
+
+import re
+import runpy
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from synapse._core import UserError, driver
+from synapse.sweeps.layers import parse_layers
+
+SHIPPED = Path(__file__).parents[1] / "workloads"
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """One run of a workload. It holds its own text, so that a worker needs no file."""
+
+    name: str
+    text: str
+    is_mlir: bool = False
+    function: str = ""
+    path: Path | None = None
+    count: int = 1
+
+
+@dataclass(frozen=True)
+class Workload:
+    name: str
+    kernels: tuple[Kernel, ...]
+
+
+def read_text(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise UserError(f"cannot read {path}: {error.strerror}") from None
+    except UnicodeError:
+        raise UserError(f"{path} is not UTF-8 text; save it as UTF-8") from None
+
+
+def load_kernels(
+    kernel: str, folder: Path, function: str = "", arguments: Sequence[str] = ()
+) -> tuple[Kernel, ...]:
+    """`kernel` is a GEMM, a shipped layer list, or a file relative to `folder`."""
+    if driver.is_gemm_spec(kernel):
+        driver.check_gemm_spec(kernel)
+        return (Kernel(kernel, kernel),)
+    shipped = {path.stem: path for path in SHIPPED.glob("*.csv")}
+    path = shipped.get(kernel, folder / Path(kernel).expanduser())
+    match path.suffix.lower():
+        case ".mlir":
+            return (Kernel(kernel, read_text(path), True, function, path),)
+        case ".py":
+            return (Kernel(kernel, _lower(path, function, arguments), True),)
+        case ".csv" | ".tsv" | ".txt":
+            return tuple(
+                Kernel(layer.name, f"gemm:{layer.m}x{layer.n}x{layer.k}", count=layer.count)
+                for layer in parse_layers(read_text(path), str(path))
+            )
+    raise UserError(
+        f"'{kernel}' is no workload; give gemm:MxNxK, FILE.mlir, FILE.csv, FILE.py, "
+        f"or one of {', '.join(sorted(shipped))}"
+    )
+
+
+def _lower(path: Path, function: str, arguments: Sequence[str]) -> str:
+    from synapse.frontend.lowering import lower
+    from synapse.language import DType
+
+    types = []
+    for argument in arguments:
+        match = re.fullmatch(r"(i32|f32)\[(\d+(,\d+)*)\]", argument.replace(" ", ""))
+        if not match:
+            raise UserError(f"'{argument}' is no argument type; write it as \"i32[3, 3]\"")
+        types.append(DType(match[1])[tuple(map(int, match[2].split(",")))])
+    if not function:
+        raise UserError(f"{path} needs `function` and `arguments` beside `kernel`")
+    try:
+        return lower(runpy.run_path(str(path))[function], argument_types=types)
+    except Exception as error:
+        raise UserError(f"cannot record {function} of {path}: {error!r}") from error

@@ -1,0 +1,64 @@
+import pytest
+
+from synapse import UserError
+from synapse.sweeps.layers import Layer, parse_layers
+from synapse.sweeps.workloads import SHIPPED, load_kernels
+
+CONVOLUTION = (
+    "Layer name, IFMAP Height, IFMAP Width, Filter Height, Filter Width, Channels, Num Filter, "
+    "Strides,\n"
+)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Layer,M,N,K\nup,8,32,16\ndown,8,16,32\n",
+        "Layer, M, N, K,\r\n\r\n up , 8, 32 , 16,\r\n,,,,\r\ndown,8,16,32,,",
+        "My network, v2\n\nlayer name;m;n;k\nup;8;32;16\n# a note\ndown;8,0;16;32",
+        'K\tLayer\tM\tN\tNotes\n16\t"up"\t8.0\t32\twide\n32\tdown\t8\t16',
+        "Layer  M  N  K\nup     8  32 16\nLayer M N K\ndown   8  16 32",
+        "up,8,3.2E+01,16,\rdown,8,16,32,",
+    ],
+)
+def test_every_spelling_gives_the_same_layers(text):
+    assert parse_layers(text, "a.csv") == [Layer("up", 8, 32, 16), Layer("down", 8, 16, 32)]
+
+
+def test_convolutions_become_gemms():
+    rows = "a, 9, 13, 3, 5, 4, 6, 2,\npartial, 10, 10, 3, 3, 1, 1, 2,\nb_DP, 5, 5, 3, 3, 8, 1, 1,"
+    assert parse_layers(CONVOLUTION + rows, "a.csv") == [
+        Layer("a", 4 * 5, 6, 3 * 5 * 4),
+        Layer("partial", 5 * 5, 1, 9),
+        Layer("b_DP", 9, 1, 9, count=8),
+    ]
+
+
+@pytest.mark.parametrize(
+    "text, message",
+    [
+        ("Layer,M,N,K\n\na,1,2", "a.csv:3: k is ''"),
+        ("Layer,M,N,K\na,0,2,3", "m is '0'"),
+        ("Layer;M;N;K\na;1.000;2;3", "m is '1.000'"),
+        ("Layer,M,N,K\na,12,544,64,147", "5 cells under 4 columns"),
+        ("Layer,M,N,K,M\na,1,2,3,4", "named twice"),
+        ("Layer,M,N,K,Sparsity\na,1,2,3,2:4", "dense"),
+        (CONVOLUTION + "a,2,2,3,3,1,1,1", "larger than the input"),
+        ("Layer,M,N,K\na,1,2,3\nTotal,1,2,3", "may be a total"),
+        ("Layer,M,N,K\n", "has no layer"),
+        ("a,b\n1,2", "the columns must be"),
+    ],
+)
+def test_what_is_ambiguous_is_refused(text, message):
+    with pytest.raises(UserError, match=message):
+        parse_layers(text, "a.csv")
+
+
+@pytest.mark.parametrize(
+    "name, macs",
+    [("resnet18", 1_814_073_344), ("bert_base", 12 * 128 * 768 * (12 * 768 + 2 * 128))],
+)
+def test_shipped_networks(name, macs, tmp_path):
+    layers = parse_layers((SHIPPED / f"{name}.csv").read_text(), name)
+    assert sum(layer.m * layer.n * layer.k * layer.count for layer in layers) == macs
+    assert len(load_kernels(name, tmp_path)) == len(layers)

@@ -1,0 +1,211 @@
+import csv
+import os
+import signal
+import sqlite3
+import subprocess
+import time
+from contextlib import closing, suppress
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import synapse
+
+# Few units and little state, so that Yosys has little to do.
+TINY = """
+per_cgra_defaults: {columns: 2, rows: 2, ctrl_mem_items: 2}
+tile_defaults: {fu_types: [add, mul], num_registers: 4, stream_contexts: 1}
+scratchpad: {tiles: west_south, capacity_kib: 4}
+"""
+GATHER = """
+func.func @gather(%at: memref<32xi32>, %x: memref<16xi32>, %y: memref<32xi32>) {
+  affine.for %i = 0 to 32 {
+    %j = affine.load %at[%i] : memref<32xi32>
+    %k = arith.index_cast %j : i32 to index
+    %v = memref.load %x[%k] : memref<16xi32>
+    affine.store %v, %y[%i] : memref<32xi32>
+  }
+  return
+}
+"""
+PROGRAM = """
+import synapse.language as synl
+
+def double(x, y):
+    array = synl.TileArray(2, 2)
+    value = synl.load(x[:], tile=array[0, 1])
+    synl.store(synl.add(value, value, tile=array[1, 1]), target=y[:], tile=array[1, 0])
+"""
+LONG = f"""
+workloads: ["gemm:40x30x20"]
+arch: tiny.yaml
+sweep:
+  main_memory.latency: {list(range(20))}
+  main_memory.bytes_per_cycle: [1, 2, 4, 8]
+"""
+
+
+@pytest.fixture(autouse=True)
+def tiny_architecture(cli):
+    Path("tiny.yaml").write_text(TINY)
+
+
+def explore(workloads, sweep, **options):
+    return synapse.explore(
+        {"workloads": workloads, "arch": "tiny.yaml", "sweep": sweep}, "out", **options
+    )
+
+
+def finished(folder):
+    """Each stored result's position changes whenever it is computed again."""
+    with (
+        suppress(sqlite3.OperationalError),
+        closing(sqlite3.connect(f"{folder}/finished.sqlite")) as db,
+    ):
+        return dict(db.execute("SELECT key, rowid FROM results_v1"))
+    return {}
+
+
+def start_long_sweep(options, **keywords):
+    """Returns once some of it is done."""
+    Path("sweep.yaml").write_text(LONG)
+    process = subprocess.Popen(
+        f"synapse explore sweep.yaml --out out {options}".split(), **keywords
+    )
+    while len(finished("out")) < 3:
+        assert process.poll() is None
+        time.sleep(0.01)
+    return process
+
+
+def assert_equals_a_plain_run():
+    synapse.explore("sweep.yaml", "plain")
+    assert Path("out/results.csv").read_text() == Path("plain/results.csv").read_text()
+
+
+def test_every_kind_of_workload(cli):
+    Path("study").mkdir()
+    Path("study/gather.mlir").write_text(GATHER)
+    Path("study/program.py").write_text(PROGRAM)
+    Path("study/layers.csv").write_text("Layer, M, N, K, Count,\na, 9, 8, 7, 2,\nb, 3, 4, 5,,\n")
+    Path("study/sweep.yaml").write_text("""
+        workloads:
+          - gemm:9x8x7
+          - gather.mlir
+          - layers.csv
+          - {kernel: program.py, function: double, arguments: ["i32[8]", "i32[8]"]}
+        arch: ../tiny.yaml
+        sweep:
+          array: 2x2
+          main_memory: {bytes_per_cycle: [2, 32]}
+    """)
+    cli("explore study/sweep.yaml --out out")
+    table = pd.read_csv("out/results.csv").set_index(["workload", "main_memory.bytes_per_cycle"])
+    assert list(table.status) == ["ok"] * 8
+    assert table.macs["layers.csv", 2] == 2 * 9 * 8 * 7 + 3 * 4 * 5
+    assert table.area.nunique() == 1 and list(table.pareto) == [False, True] * 4
+
+    layers = pd.read_csv("out/results_by_layer.csv")
+    assert (layers.cycles * layers["count"]).sum() == table.cycles["layers.csv"].sum()
+    for workload in ("gemm:9x8x7", "gather.mlir", "program.py:double"):
+        row = table.loc[workload, 2]
+        assert cli.report(row.command.removeprefix("synapse run "))["cycles"] == row.cycles
+
+
+def test_refusals_are_rows_and_the_front_is_undominated():
+    sweep = {
+        "array": ["2x1", "2x2"],
+        "scratchpad.tiles": ["listed", "west_south"],
+        "scratchpad.capacity_kib": [4, 8],
+    }
+    rows = explore(["gemm:8x8x8"], sweep, verify=1)
+    refused = [row for row in rows if row["scratchpad.tiles"] == "listed"]
+    assert len(refused) == 4 and all("mem" in row["status"] for row in refused)
+    front = [row for row in rows if row["pareto"]]
+    assert [(row["array"], row["scratchpad.capacity_kib"]) for row in front] == [
+        ("2x1", "4"),
+        ("2x2", "4"),
+    ]
+    assert [row["rtl_cycles"] for row in front] == [front[0]["cycles"], None]
+
+
+def test_a_changed_file_is_never_served_stale():
+    Path("k.mlir").write_text(GATHER)
+    cycles = [explore(["k.mlir"], {})[0]["cycles"]]
+    Path("k.mlir").write_text(GATHER.replace("to 32", "to 8"))
+    cycles.append(explore(["k.mlir"], {})[0]["cycles"])
+    Path("tiny.yaml").write_text(TINY + "main_memory: {latency: 0}")
+    cycles.append(explore(["k.mlir"], {})[0]["cycles"])
+    assert cycles[0] > cycles[1] > cycles[2]
+
+
+@pytest.mark.parametrize("how, status", [(signal.SIGKILL, -9), (signal.SIGINT, 130)])
+def test_a_stopped_sweep_resumes(cli, how, status):
+    process = start_long_sweep("--jobs 2", stderr=subprocess.PIPE)
+    process.send_signal(how)
+    # The pipe closes only when the workers have gone too.
+    assert b"Traceback" not in process.communicate(timeout=60)[1]
+    assert process.returncode == status and not Path("out/results.csv").exists()
+    before = finished("out")
+    cli("explore sweep.yaml --out out")
+    assert before.items() < finished("out").items()
+    assert_equals_a_plain_run()
+
+
+def test_dask_survives_the_loss_of_a_worker():
+    from distributed import Client, LocalCluster
+
+    with (
+        LocalCluster(
+            n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+        ) as cluster,
+        Client(cluster) as client,
+    ):
+        victim = min(client.run(os.getpid).values())
+        process = start_long_sweep(f"--scheduler {cluster.scheduler_address}")
+        os.kill(victim, signal.SIGKILL)
+        assert len(finished("out")) < 80
+        assert process.wait() == 0
+    assert_equals_a_plain_run()
+
+
+def test_the_report_draws_sorts_and_keeps_names_as_text(open_page):
+    names = ["<script>document.title='run'</script>", "=1+1"]
+    workloads = [{"kernel": "gemm:8x8x8", "name": name} for name in names]
+    rows = explore(workloads, {"main_memory.bytes_per_cycle": [4, 1, 16]})
+    with open("out/results.csv") as file:
+        assert {row["workload"] for row in csv.DictReader(file)} == {names[0], "'=1+1"}
+
+    page = open_page("out/report.html")
+    assert page.title() == "Sweep <sweep>"
+    assert page.locator("h2").all_inner_texts()[:2] == names
+    assert page.locator(".scatterlayer .point").count() == 2 * len(rows)
+    assert page.locator(".barlayer .point").count() == 2 * 6
+    page.get_by_role("button", name="cycles").click()
+    shown = page.locator("tbody td:nth-child(3)").all_inner_texts()
+    assert shown == [f"{cycles:,}" for cycles in sorted(row["cycles"] for row in rows)]
+
+
+@pytest.mark.parametrize(
+    "text, message",
+    [
+        (
+            "workload: [gemm:2x2x2]",
+            "sweep.yaml:1: unknown key 'workload'; did you mean 'workloads'?",
+        ),
+        ("workloads: [gemm:2x2]", "expected gemm:MxNxK"),
+        ("workloads: [absent.csv]", "cannot read absent.csv"),
+        ("workloads: [resnet]", "one of bert_base, resnet18"),
+        ("workloads: [gemm:2x2x2]\nsweep: {arary: [2x2]}", "did you mean 'array'?"),
+        ("workloads: [gemm:2x2x2]\nsweep: {array: []}", "sweep.yaml:2: the list is empty"),
+        ("workloads: [gemm:2x2x2]\nsweep:\n topology:\n - mesh\n - tours", "sweep.yaml:5: "),
+        ("workloads: [gemm:2x2x2]\nsweep: {array: [2x2], scratchpad.bank: [4]}", "'banks'?"),
+        ("workloads: [gemm:2x2x2", "is not YAML"),
+    ],
+)
+def test_a_bad_sweep_is_refused_before_any_work(text, message):
+    Path("sweep.yaml").write_text(text)
+    with pytest.raises(synapse.UserError) as refusal:
+        synapse.explore("sweep.yaml", "out")
+    assert message in str(refusal.value) and not Path("out").exists()
