@@ -17,14 +17,6 @@ constexpr std::pair<std::string_view, std::string_view> kModules[] = {
 #include "modules.inc"
 };
 
-/// `NAME.in` with `text` in place of the line `marker`.
-SourceFile from_template(const std::string& name, std::string_view marker,
-                         const std::string& text) {
-  std::string source(
-      std::ranges::find(kModules, name + ".in", [](auto file) { return file.first; })->second);
-  return {name, source.replace(source.find(marker), marker.size() + 1, text)};
-}
-
 /// Whether a file holds neither what would be written now, nor what was written before.
 bool is_edited(const fs::path& folder, const SourceFile& file,
                const std::vector<SourceFile>& before) {
@@ -59,6 +51,13 @@ void refuse_to_overwrite_edits(const fs::path& folder, const std::vector<SourceF
 
 }  // namespace
 
+SourceFile from_template(const std::string& name, std::string_view marker,
+                         const std::string& text) {
+  std::string source(
+      std::ranges::find(kModules, name + ".in", [](auto file) { return file.first; })->second);
+  return {name, source.replace(source.find(marker), marker.size() + 1, text)};
+}
+
 std::vector<SourceFile> generate_sources(const arch::Architecture& arch) {
   // A module that nothing uses would be a second top level.
   const bool has_slow_link =
@@ -89,6 +88,19 @@ fs::path architecture_file(const fs::path& folder) {
     }
   }
   return folder / kArchitectureFile;
+}
+
+void require_same_hardware(const arch::Architecture& arch, const std::filesystem::path& folder) {
+  const std::filesystem::path file = architecture_file(folder);
+  const std::vector<SourceFile> wanted = generate_sources(arch);
+  const std::vector<SourceFile> written =
+      generate_sources(arch::Architecture(arch::load_description(file)));
+  if (wanted != written) {
+    throw UserError(
+        "the RTL in {} is for the architecture in {}, and this one differs in more than "
+        "main_memory. Leave the other options out, or write the RTL again with them",
+        folder.string(), file.string());
+  }
 }
 
 }  // namespace synapse::rtl

@@ -30,4 +30,7 @@ void write_rtl(const arch::Architecture& arch, const std::filesystem::path& fold
 /// The architecture file of a folder that `write_rtl` wrote. Throws UserError for another folder.
 std::filesystem::path architecture_file(const std::filesystem::path& folder);
 
+/// Throws UserError unless the folder was written for this hardware. Main memory may differ.
+void require_same_hardware(const arch::Architecture& arch, const std::filesystem::path& folder);
+
 }  // namespace synapse::rtl

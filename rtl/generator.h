@@ -3,8 +3,10 @@
 #include <cstdint>
 #include <functional>
 #include <string>
+#include <string_view>
 
 #include "arch/architecture.h"
+#include "rtl/design.h"
 
 // The parts of the RTL that depend on the architecture.
 namespace synapse::rtl {
@@ -14,6 +16,9 @@ std::string package_declarations(const arch::Architecture& arch);
 
 /// The tiles and links of the top level.
 std::string array_instances(const arch::Architecture& arch);
+
+/// rtl/sv/`name`.in, with `text` in place of the line `marker`.
+SourceFile from_template(const std::string& name, std::string_view marker, const std::string& text);
 
 /// Bit n is set where opcode n's operation passes the test.
 std::uint64_t opcode_set(const std::function<bool(const arch::Operation&)>& has);

@@ -54,6 +54,7 @@ Command compile_command();
 Command arch_command();
 Command rtl_command();
 Command explore_command();
+Command regress_command();
 Command doctor_command();
 
 /// Parses the arguments after the program's name, runs the command, and prints any error.

@@ -1,6 +1,7 @@
 #include "driver/regress/image_writer.h"
 
 #include <bit>
+#include <cmath>
 
 #include "arch/encoding.h"
 
@@ -43,6 +44,23 @@ Stimulus ImageWriter::finish() {
   image.memory_words = image.commands_address + image.commands.size() * arch::kCommandWords;
   stimulus_.memory.resize(image.memory_words);
   return std::move(stimulus_);
+}
+
+Operands random_operands(int count, Random& random) {
+  Operands operands;
+  for (int at = 0; at < count; ++at) {
+    std::uint32_t a = random.word();
+    std::uint32_t b = random.partner(a);
+    if (at > 0 && random.one_in(8)) {
+      const float product = std::bit_cast<float>(b) * std::bit_cast<float>(operands.a.back());
+      if (!std::isnan(product)) a = random.partner(std::bit_cast<std::uint32_t>(product));
+    } else if (random.one_in(2)) {
+      std::swap(a, b);
+    }
+    operands.a.push_back(a);
+    operands.b.push_back(b);
+  }
+  return operands;
 }
 
 Stimulus operation_image(const arch::Architecture& arch, const arch::Tile& tile,

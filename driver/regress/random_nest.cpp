@@ -92,9 +92,7 @@ class Generator {
     scope.time.push_back(chance(8) ? "-" + index : index);
   }
 
-  std::string any_index(const Scope& scope) {
-    return scope.indices[below(scope.indices.size())];
-  }
+  std::string any_index(const Scope& scope) { return scope.indices[below(scope.indices.size())]; }
 
   std::string affine(const Scope& scope) {
     if (scope.indices.empty()) return std::to_string(below(4));

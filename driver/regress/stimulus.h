@@ -24,6 +24,12 @@ Stimulus random_image(const arch::Architecture& arch, Random& random);
 /// A short random program that ends in a hang or in one of the faults.
 Stimulus failing_image(const arch::Architecture& arch, Random& random);
 
+struct Operands {
+  std::vector<std::uint32_t> a, b;
+};
+/// Corner cases of each operand, of each pair, and of `a` against the next product.
+Operands random_operands(int count, Random& random);
+
 /// Streams a[i], b[i] and c = a[i - 1] (0 at first) through one operation of a memory tile. The
 /// results replace `a`, at the start of main memory. Both arrays together must fit the scratchpad.
 Stimulus operation_image(const arch::Architecture& arch, const arch::Tile& tile,

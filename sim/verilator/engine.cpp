@@ -6,7 +6,6 @@
 
 #include "arch/error.h"
 #include "arch/files.h"
-#include "arch/yaml.h"
 #include "rtl/design.h"
 #include "rtl/ports.h"
 #include "sim/verilator/build.h"
@@ -21,19 +20,6 @@ using Failure = std::optional<std::string>;
 constexpr Cycles kPollInterval = 256;
 /// Sound RTL is never quiet for longer than a step's rounds, of which each port needs at most one.
 constexpr Cycles kQuietMargin = 100;
-
-void require_same_hardware(const arch::Architecture& arch, const std::filesystem::path& folder) {
-  const std::filesystem::path file = rtl::architecture_file(folder);
-  const std::vector<rtl::SourceFile> wanted = rtl::generate_sources(arch);
-  const std::vector<rtl::SourceFile> written =
-      rtl::generate_sources(arch::Architecture(arch::load_description(file)));
-  if (wanted != written) {
-    throw UserError(
-        "the RTL in {} is for the architecture in {}, and this one differs in more than "
-        "main_memory. Leave the other options out, or write the RTL again with them",
-        folder.string(), file.string());
-  }
-}
 
 std::string explain(rtl::Status status) {
   switch (status) {
@@ -56,7 +42,7 @@ class RtlEngine : public Engine {
  public:
   RtlEngine(arch::Architecture arch, RtlOptions options)
       : arch_(std::move(arch)), options_(std::move(options)) {
-    if (options_.folder) require_same_hardware(arch_, *options_.folder);
+    if (options_.folder) rtl::require_same_hardware(arch_, *options_.folder);
   }
 
   RunResult run(const arch::Image& image, std::span<std::uint32_t> memory,

@@ -1,0 +1,65 @@
+# The built-in test list. docs/verification.md describes the format.
+version: 1
+
+architectures:
+  # Depths that are no power of two, a slow link, and one tile with few units.
+  tiny:
+    array: 2x2
+    set:
+      - per_cgra_defaults.ctrl_mem_items=5
+      - tile_defaults.num_registers=12
+      - tile_defaults.stream_contexts=3
+      - scratchpad.capacity_kib=3
+      - scratchpad.banks=16
+      - "link_overrides=[{src_tile_x: 0, src_tile_y: 0, dst_tile_x: 1, dst_tile_y: 0, latency: 3}]"
+      - "tile_overrides=[{tile_x: 1, tile_y: 1, num_registers: 8, fu_types: [add, mul, div]}]"
+  shallow:
+    array: 3x2
+    topology: torus
+    set:
+      - per_cgra_defaults.ctrl_mem_items=1
+      - tile_defaults.num_registers=8
+      - tile_defaults.divide_latency=2
+      - scratchpad.capacity_kib=8
+  holed:
+    array: 3x3
+    topology: king_mesh
+    set:
+      - per_cgra_defaults.ctrl_mem_items=8
+      - scratchpad.capacity_kib=8
+      - "tile_overrides=[{tile_x: 1, tile_y: 1, existence: false}]"
+  ring:
+    array: 3x3
+    topology: ring
+    set:
+      - tile_defaults.fu_types=[add, mul, cmp, sel, logic]
+      - scratchpad.capacity_kib=4
+      - scratchpad.banks=4
+  slow:
+    array: 3x4
+    topology: one_hop
+    set:
+      - tile_defaults.fu_types=[add, mul, fadd, fmul]
+      - link_defaults.latency=2
+      - scratchpad.capacity_kib=16
+  reference:
+    array: 4x4
+
+suites:
+  default:
+    cases: 200
+    architectures: [tiny, shallow, holed]
+    random_architectures: 1
+  quick:
+    cases: 120
+    architectures: [tiny, shallow, holed]
+  small:
+    cases: 300
+    architectures: [tiny, shallow, holed, ring, slow, reference]
+  tiny:
+    cases: 400
+    architectures: [tiny]
+  nightly:
+    cases: 10000
+    architectures: [tiny, shallow, holed, ring, slow, reference]
+    random_architectures: 14

@@ -1,0 +1,44 @@
+// After any sequence of step codes, the address generator gives base + the sum of stride * counter,
+// whatever another context does in between. The proof covers the low `Bits` bits.
+module prove_loop_sums #(
+    parameter int Levels = 3,
+    parameter int Bits = 2
+) (
+    input logic               clk,
+    input logic               advance, other_context,
+    input synapse_pkg::step_t code
+);
+  // Nothing sets these, so they keep any value that they start with.
+  logic [31:0] base;
+  logic [Levels*32-1:0] strides;
+  logic started = 1'b0;
+  logic [Levels*Bits-1:0] counters_q, counters;
+  logic [31:0] value;
+  logic [Bits-1:0] wanted;
+
+  synapse_loop_sums #(.Levels(Levels), .Contexts(2)) u_sums (
+      .clk_i(clk), .enable_i(1'b1), .advance_i(advance), .code_i(code), .context_i(other_context),
+      .base_i(base), .strides_i(strides), .value_o(value)
+  );
+
+  always_comb begin
+    assume (code == synapse_pkg::StepFirst || (code >= 1 && code <= Levels));
+    counters = counters_q;
+    wanted = base[Bits-1:0];
+    for (int level = 0; level < Levels; level++) begin
+      if (code > level + 1) counters[level*Bits+:Bits] = '0;
+      if (code == level + 1) counters[level*Bits+:Bits] = counters_q[level*Bits+:Bits] + 1'b1;
+      wanted = wanted + strides[level*32+:Bits] * counters[level*Bits+:Bits];
+    end
+    if (code == synapse_pkg::StepFirst) assert (value == base);
+    else if (started && !other_context) assert (value[Bits-1:0] == wanted);
+  end
+
+  always_ff @(posedge clk) begin
+    {base, strides} <= {base, strides};
+    if (advance && !other_context) begin
+      counters_q <= counters;
+      if (code == synapse_pkg::StepFirst) started <= 1'b1;
+    end
+  end
+endmodule
