@@ -31,9 +31,10 @@ class Module {
   /// Parses generated top-level operations, and appends them unverified.
   void append(mlir::ModuleOp module, const std::string& text);
 
- private:
+  /// Throws the first diagnostic since the last check, if `result` is a failure.
   void check(mlir::LogicalResult result);
 
+ private:
   mlir::MLIRContext context_;
   std::string first_error_;
   mlir::OwningOpRef<mlir::ModuleOp> op_;

@@ -51,6 +51,7 @@ struct Command {
 // Each is defined in the source file of its name, and listed in parser.cpp.
 Command run_command();
 Command compile_command();
+Command rewrite_command();
 Command arch_command();
 Command rtl_command();
 Command explore_command();

@@ -1,0 +1,211 @@
+#include <pybind11/functional.h>
+#include <pybind11/stl.h>
+
+#include <algorithm>
+
+#include "arch/error.h"
+#include "compiler/mlir/patterns.h"
+#include "compiler/tilearray/builder.h"
+#include "mappings/dataflow.h"
+#include "python/bindings/module.h"
+
+namespace py = pybind11;
+
+namespace synapse::python {
+namespace {
+
+using frontend::Document;
+using frontend::OpId;
+using frontend::Sketch;
+using frontend::ValueId;
+using tilearray::NodeId;
+using tilearray::Operand;
+
+/// x, y and `file:line`.
+using Site = std::tuple<int, int, std::string>;
+/// The tensor, the first offset, and a count and a stride for each run.
+using Slice = std::tuple<int, std::int64_t, std::vector<std::pair<std::int64_t, std::int64_t>>>;
+
+ir::Type type_named(const std::string& name) {
+  return name == "f32" ? ir::Type::F32 : ir::Type::I32;
+}
+
+/// The builder, with slices in place of streams. Values are the numbers of their nodes.
+class Recorder {
+ public:
+  Recorder(std::string name,
+           const std::vector<std::tuple<std::string, std::string, ir::Shape>>& tensors)
+      : builder_(std::move(name)) {
+    for (const auto& [tensor, type, shape] : tensors)
+      builder_.tensor(tensor, type_named(type), shape);
+    sketch_.program = builder_.program();
+  }
+
+  int constant(std::uint32_t bits, const std::string& type, const Site& where) {
+    const Operand literal = tilearray::immediate(static_cast<std::int32_t>(bits));
+    return index(builder_.constant(literal, type_named(type), site(where)).node);
+  }
+
+  int compute(const std::string& name, const std::vector<int>& inputs, const Site& where) {
+    const auto found = std::ranges::find(arch::operations(), name, &arch::Operation::name);
+    if (found == arch::operations().end()) throw UserError("the tiles have no operation {}", name);
+    std::vector<Operand> operands;
+    for (const int input : inputs) operands.push_back(value(input));
+    return index(builder_.compute(found->opcode, operands, site(where)).node);
+  }
+
+  std::pair<int, int> mac(int input, const Slice& weight, std::optional<int> partial,
+                          const Site& where) {
+    const auto [sum, forwarded] =
+        builder_.mac(value(input), tilearray::element(std::get<0>(weight), std::get<1>(weight)),
+                     partial ? value(*partial) : Operand(), site(where));
+    return {index(sum.node), index(forwarded.node)};
+  }
+
+  int load(const Slice& slice, const Site& where) {
+    return walk(builder_.load({std::get<0>(slice)}, site(where)).node, slice);
+  }
+
+  void store(int input, const Slice& slice, const Site& where) {
+    walk(builder_.store(value(input), {std::get<0>(slice)}, site(where)), slice);
+  }
+
+  int load_raw(int address, const std::string& type, const Site& where) {
+    const NodeId id = builder_.load(sketch_.raw_stream(), site(where), value(address)).node;
+    builder_.node(id).type = type_named(type);
+    return index(id);
+  }
+
+  void store_raw(int input, int address, const Site& where) {
+    const NodeId id = builder_.store(value(input), sketch_.raw_stream(), site(where),
+                                     tilearray::Node::Update::Overwrite, value(address));
+    builder_.node(id).type = builder_.node(NodeId{input}).type;
+  }
+
+  Sketch finish() {
+    sketch_.program.nodes = builder_.program().nodes;
+    return sketch_;
+  }
+
+ private:
+  static Operand value(int node) { return tilearray::value_of(NodeId{node}); }
+
+  static tilearray::Site site(const Site& where) {
+    return {arch::Coord{std::get<0>(where), std::get<1>(where)}, std::get<2>(where)};
+  }
+
+  int walk(NodeId id, const Slice& slice) {
+    frontend::Walk& added = sketch_.walks[id] = {std::get<1>(slice)};
+    for (const auto& [count, stride] : std::get<2>(slice)) added.runs.push_back({count, stride});
+    return index(id);
+  }
+
+  tilearray::Builder builder_;
+  Sketch sketch_;
+};
+
+template <typename To, typename From>
+std::vector<To> converted(const std::vector<From>& ids) {
+  std::vector<To> all(ids.size());
+  std::ranges::transform(ids, all.begin(), [](From id) { return static_cast<To>(id); });
+  return all;
+}
+
+std::optional<int> number(std::optional<OpId> id) {
+  return id ? std::optional(static_cast<int>(*id)) : std::nullopt;
+}
+
+py::tuple describe_operation(Document& document, int op) {
+  const frontend::OpInfo info = document.describe(OpId{op});
+  py::list blocks;
+  for (const frontend::BlockInfo& block : info.blocks) {
+    blocks.append(
+        py::make_tuple(converted<int>(block.arguments), converted<int>(block.operations)));
+  }
+  return py::make_tuple(info.name, info.location, number(info.parent),
+                        converted<int>(info.operands), converted<int>(info.results), blocks);
+}
+
+py::tuple describe_value(Document& document, int value) {
+  const frontend::ValueInfo info = document.describe(ValueId{value});
+  py::object tensor = py::none();
+  if (info.tensor) tensor = py::make_tuple(info.tensor->shape, ir::name(info.tensor->type));
+  return py::make_tuple(info.type, tensor, number(info.producer), converted<int>(info.users));
+}
+
+using Rule = std::pair<std::vector<std::string>, std::function<frontend::Refused(int)>>;
+
+std::pair<int, std::vector<std::string>> apply_patterns(Document& document,
+                                                        const std::vector<Rule>& rules) {
+  std::vector<frontend::Pattern> patterns;
+  patterns.reserve(rules.size());
+  for (const Rule& rule : rules) {
+    patterns.push_back(
+        {rule.first, [&rule](OpId op) { return rule.second(static_cast<int>(op)); }});
+  }
+  frontend::Rewrites rewrites = frontend::apply_patterns(document, patterns);
+  return {rewrites.count, std::move(rewrites.remarks)};
+}
+
+void bind_document(py::module_& module) {
+  using Ids = const std::vector<int>&;
+  py::class_<Document>(module, "Document")
+      .def(py::init<const Sketch&>())
+      .def(py::init([](std::string text, std::string path) {
+        return std::make_unique<Document>(frontend::Source{std::move(text), std::move(path)});
+      }))
+      .def("text", py::overload_cast<bool>(&Document::text))
+      .def("map_kernels",
+           [](Document& self, const arch::Architecture& arch) { self.map_kernels(arch); })
+      .def("root", [](Document& self) { return static_cast<int>(self.root()); })
+      .def("operation", describe_operation)
+      .def("value", describe_value)
+      .def("attributes", [](Document& self, int op) { return self.attributes(OpId{op}); })
+      .def("operation_text", [](Document& self, int op) { return self.text(OpId{op}); })
+      .def("insert",
+           [](Document& self, int before, const std::string& name, Ids operands,
+              const std::vector<std::string>& types,
+              const std::map<std::string, std::string>& attributes) {
+             return static_cast<int>(
+                 self.insert(OpId{before}, name, converted<ValueId>(operands), types, attributes));
+           })
+      .def("replace", [](Document& self, int op,
+                         Ids values) { self.replace(OpId{op}, converted<ValueId>(values)); })
+      .def("check_site",
+           [](Document& self, int op, Ids arguments) {
+             return self.check_site(OpId{op}, converted<ValueId>(arguments));
+           })
+      .def("replace_with_kernel",
+           [](Document& self, int op, const Sketch& sketch, Ids arguments) {
+             return self.replace_with_kernel(OpId{op}, sketch, converted<ValueId>(arguments));
+           })
+      .def("rewrite_gemm",
+           [](Document& self, int op, bool zero, const arch::Architecture& arch) {
+             const auto start = zero ? frontend::GemmStart::Zero : frontend::GemmStart::Any;
+             return rewrite_gemm(self, OpId{op}, start, arch,
+                                 [](const auto& kernel, const auto& target) {
+                                   return mappings::map_contraction(kernel, target);
+                                 });
+           })
+      .def("apply_patterns", apply_patterns);
+}
+
+const Submodule kMlir("mlir", [](py::module_& module) {
+  py::class_<Sketch>(module, "Sketch").def("check", [](const Sketch& self) { resolve(self); });
+  py::class_<Recorder>(module, "Recorder")
+      .def(py::init<std::string,
+                    const std::vector<std::tuple<std::string, std::string, ir::Shape>>&>())
+      .def("constant", &Recorder::constant)
+      .def("compute", &Recorder::compute)
+      .def("mac", &Recorder::mac)
+      .def("load", &Recorder::load)
+      .def("store", &Recorder::store)
+      .def("load_raw", &Recorder::load_raw)
+      .def("store_raw", &Recorder::store_raw)
+      .def("finish", &Recorder::finish);
+  bind_document(module);
+  module.def("named_gemms", frontend::named_gemms);
+});
+
+}  // namespace
+}  // namespace synapse::python
