@@ -10,6 +10,7 @@
 #include "driver/check.h"
 #include "driver/memory.h"
 #include "driver/profile.h"
+#include "driver/rendered.h"
 #include "sim/systemc/model.h"
 #include "sim/verilator/engine.h"
 
@@ -176,6 +177,7 @@ std::size_t position(const std::string& what, const std::string& name,
 Compiled compile(Source source, const arch::Architecture& arch, mappings::CompileOptions options,
                  const std::function<void()>& poll) {
   const auto start = std::chrono::steady_clock::now();
+  if (source.schedule) options.schedule = source.schedule;
   if (!options.judge) options.judge = timing_judge(arch, poll);
   codegen::Executable executable =
       mappings::compile(source.function.buffers, source.function.parts, arch, options);
@@ -190,6 +192,7 @@ Report run(const Compiled& compiled, std::span<const ir::TensorView> tensors,
     throw UserError("a folder of RTL needs the engine rtl or both");
   }
   if (has_data) check_tensors(compiled.source, tensors);
+  if (!is_array(settings.engine)) return run_rendered(compiled.source, tensors, settings);
 
   const EnergyTable prices = load_energy_table(settings.energy_table);
   // The reference goes first, as it refuses data that indexes outside a buffer.
@@ -220,7 +223,7 @@ Report run(const Compiled& compiled, std::span<const ir::TensorView> tensors,
 }
 
 const std::vector<std::string>& engine_names() {
-  static const std::vector<std::string> names = {"systemc", "rtl", "both", "timing"};
+  static const std::vector<std::string> names = {"systemc", "rtl", "both", "timing", "cpu", "cuda"};
   return names;
 }
 

@@ -28,7 +28,10 @@ struct Compiled {
 Compiled compile(Source source, const arch::Architecture& arch,
                  mappings::CompileOptions options = {}, const std::function<void()>& poll = {});
 
-enum class EngineKind : std::uint8_t { Systemc, Rtl, Both, Timing };
+enum class EngineKind : std::uint8_t { Systemc, Rtl, Both, Timing, Cpu, Cuda };
+
+/// The others run rendered code, and need no image.
+constexpr bool is_array(EngineKind engine) { return engine < EngineKind::Cpu; }
 
 /// As the user spells them, by kind.
 const std::vector<std::string>& engine_names();

@@ -78,6 +78,14 @@ std::string describe_bounds(const Report& report) {
   return report.macs == 0 ? bandwidth : part("compute", report.compute_bound()) + "; " + bandwidth;
 }
 
+std::string describe_times(const Report& report) {
+  std::string times = fmt::format("compile {:.3f} s", report.compile_seconds);
+  for (const EngineReport& engine : report.engines) {
+    times += fmt::format(", {} {:.3f} s", engine.name, engine.seconds);
+  }
+  return times;
+}
+
 Json to_json(const codegen::KernelSummary& kernel) {
   Json json = {{"name", kernel.name},       {"placed", kernel.on_array ? "array" : "host"},
                {"ii", kernel.ii},           {"res_mii", kernel.res_mii},
@@ -121,6 +129,10 @@ std::string to_text(const Report& report) {
   const Counters& counters = report.counters();
   line("check", describe_check(report));
   for (const std::string& failure : report.failures) line("", failure);
+  if (report.tiles == 0) {
+    line("time", describe_times(report));
+    return text;
+  }
   line("cycles", grouped(counters.cycles));
   line("utilization", fmt::format("{:.1f}% ({} multiply-adds on {} tiles)",
                                   100 * report.utilization(), grouped(report.macs), report.tiles));
@@ -132,11 +144,7 @@ std::string to_text(const Report& report) {
     line("energy", fmt::format("{:.3g} J, an estimate", 1e-12 * total_picojoules(report.energy)));
   }
   for (const codegen::KernelSummary& kernel : report.kernels) line("kernel", describe(kernel));
-  std::string times = fmt::format("compile {:.3f} s", report.compile_seconds);
-  for (const EngineReport& engine : report.engines) {
-    times += fmt::format(", {} {:.3f} s", engine.name, engine.seconds);
-  }
-  line("time", times);
+  line("time", describe_times(report));
   return text;
 }
 
@@ -155,7 +163,8 @@ std::string to_json(const Report& report) {
     json[key] = report.counters().*counter;
   }
   for (const auto& [key, counter] : kStalls) json["stalls"][key] = report.counters().*counter;
-  json["bounds"] = {{"compute", report.compute_bound()}, {"bandwidth", report.bandwidth_bound()}};
+  if (report.tiles > 0)
+    json["bounds"] = {{"compute", report.compute_bound()}, {"bandwidth", report.bandwidth_bound()}};
   if (!report.energy.empty()) json["energy_pj"] = total_picojoules(report.energy);
   for (const auto& [event, amount] : report.energy) {
     json["energy"][event] = {{"count", amount.count}, {"pj", amount.picojoules}};

@@ -27,7 +27,7 @@ void add(EngineReport& total, const sim::RunResult& stage);
 struct Report {
   std::string kernel;
   std::string architecture;  ///< As `4x4 mesh`.
-  int tiles = 0;
+  int tiles = 0;             ///< 0 for the CPU or a GPU, which count no cycles.
   int bytes_per_cycle = 0;
   Verdict check = Verdict::Skipped;
   std::vector<std::string> failures;

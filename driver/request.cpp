@@ -16,6 +16,7 @@ arch::Architecture target(const Request& request, const arch::Description& own) 
 Compiled open_container(const std::string& path, const Request& request,
                         const std::function<void()>& poll) {
   Compiled stored = parse_container(read_file(path), path);
+  if (!request.for_array) return stored;
   const arch::Architecture arch = target(request, stored.arch.description());
   if (request.recompile) {
     return compile(load(*stored.source.text, arch, request.options.mapper), arch, request.options,
@@ -47,6 +48,7 @@ Compiled prepare(Request request, const Inputs& inputs, const std::function<void
     for (const auto& [argument, input] : inputs) text->give(argument, input.array.tensor);
     request.kernel = load(std::move(*text), arch, request.options.mapper);
   }
+  if (!request.for_array) return {std::get<Source>(std::move(request.kernel)), arch};
   return compile(std::get<Source>(std::move(request.kernel)), arch, request.options, poll);
 }
 

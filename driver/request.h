@@ -24,6 +24,7 @@ struct Request {
   std::function<arch::Description(const arch::Description&)> architecture;
   mappings::CompileOptions options;
   bool recompile = false;  ///< Takes only the source of a `.syn` file.
+  bool for_array = true;   ///< Without it, only the source is loaded.
 };
 
 bool is_container(const std::string& kernel);

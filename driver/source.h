@@ -30,6 +30,7 @@ struct SourceText {
 struct Source {
   frontend::Function function;
   std::optional<SourceText> text;
+  std::optional<isl::schedule> schedule;  ///< A user's, for the array to follow.
 };
 
 /// An argument or a result.

@@ -9,7 +9,16 @@ target_compile_options(_core PRIVATE -Wall -Wextra -Wno-missing-field-initialize
 target_compile_definitions(_core PRIVATE SYNAPSE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(_core PRIVATE synapse_driver)
 
+# Beside the sources too, where the type checker finds it.
+set(isl_classes ${CMAKE_CURRENT_SOURCE_DIR}/synapse/isl/_generated.py)
+add_custom_command(OUTPUT ${isl_classes} DEPENDS generate_isl.py
+  COMMAND ${Python_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/generate_isl.py ${isl_classes}
+          ${CMAKE_C_COMPILER} ${ISL_INCLUDE_DIRS})
+add_custom_target(isl_classes DEPENDS ${isl_classes})
+add_dependencies(_core isl_classes)
+
 if(SKBUILD)
+  install(FILES ${isl_classes} DESTINATION synapse/isl COMPONENT python)
   install(TARGETS _core DESTINATION synapse COMPONENT python)
 else()
   # Beside the sources, so that a checkout's python/ folder is the package.

@@ -63,12 +63,6 @@ std::string one_of(const isl::union_set& instances) {
   return found.first + found.parameters;
 }
 
-std::string describe(const Dependence& dependence, const isl::map& broken) {
-  const Example pair = example(broken);
-  return fmt::format("the {} dependence on {}: {} must run before {}{}", name(dependence.kind),
-                     dependence.buffer, pair.first, pair.second, pair.parameters);
-}
-
 /// The pairs whose first instance is at a strictly earlier time.
 isl::union_map in_order(const isl::union_map& pairs, const isl::union_map& times) {
   isl::union_map result = isl::union_map::empty(context());
@@ -130,6 +124,12 @@ std::string_view name(Dependence::Kind kind) {
   return kNames[static_cast<int>(kind)];
 }
 
+std::string describe(const Dependence& dependence) {
+  const Example pair = example(dependence.pairs);
+  return fmt::format("the {} dependence on {}: {} must run before {}{}", name(dependence.kind),
+                     dependence.buffer, pair.first, pair.second, pair.parameters);
+}
+
 std::vector<Dependence> dependences(const isl::schedule& order, const isl::union_map& reads,
                                     const isl::union_map& writes) {
   const isl::union_map times = order.map().intersect_domain(order.domain());
@@ -182,7 +182,8 @@ std::optional<std::string> find_violation(const isl::union_set& instances,
         isl::manage(isl_union_map_lex_ge_union_map(first.copy(), second.copy()))
             .intersect(dependence.pairs)
             .unite(unordered(dependence.pairs, schedule));
-    if (!broken.is_empty()) return "it breaks " + describe(dependence, sorted_maps(broken).front());
+    if (broken.is_empty()) continue;
+    return "it breaks " + describe({dependence.kind, dependence.buffer, broken.as_map()});
   }
   return std::nullopt;
 }
@@ -191,23 +192,6 @@ void check_schedule(const ir::Kernel& kernel, const isl::schedule& schedule) {
   if (auto reason = find_violation(ir::instances(kernel), dependences(kernel), schedule)) {
     throw UserError("the schedule of {} is refused: {}", kernel.name, *reason);
   }
-}
-
-std::optional<std::string> find_carried(const std::vector<Dependence>& dependences,
-                                        const isl::schedule_node& band, int member) {
-  const isl::union_set active = isl::manage(isl_schedule_node_get_domain(band.get()));
-  const isl::multi_union_pw_aff members = band.as<isl::schedule_node_band>().partial_schedule();
-  for (const Dependence& dependence : dependences) {
-    isl::union_map inside =
-        isl::union_map(dependence.pairs).intersect_domain(active).intersect_range(active);
-    if (inside.is_empty()) continue;
-    inside = inside.eq_at(band.prefix_schedule_multi_union_pw_aff());
-    for (int at = 0; at < member; ++at) inside = inside.eq_at(members.at(at));
-    const isl::union_map carried = inside.subtract(inside.eq_at(members.at(member)));
-    if (!carried.is_empty())
-      return "it carries " + describe(dependence, sorted_maps(carried).front());
-  }
-  return std::nullopt;
 }
 
 }  // namespace synapse::poly

@@ -23,6 +23,9 @@ struct Dependence {
 /// `RAW`, `WAR` or `WAW`.
 std::string_view name(Dependence::Kind kind);
 
+/// Its kind, its buffer and one of its pairs, for a message.
+std::string describe(const Dependence& dependence);
+
 /// All such pairs, not only the nearest: one entry for each kind, buffer and two statements.
 std::vector<Dependence> dependences(const isl::schedule& order, const isl::union_map& reads,
                                     const isl::union_map& writes);
@@ -40,9 +43,5 @@ std::optional<std::string> find_violation(const isl::union_set& instances,
 
 /// Throws UserError with that reason.
 void check_schedule(const ir::Kernel& kernel, const isl::schedule& schedule);
-
-/// Why the iterations of one member of a band may not run at once, or nothing if they may.
-std::optional<std::string> find_carried(const std::vector<Dependence>& dependences,
-                                        const isl::schedule_node& band, int member);
 
 }  // namespace synapse::poly

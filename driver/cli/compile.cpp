@@ -9,6 +9,7 @@
 #include "compiler/mapper/listing.h"
 #include "driver/cli/kernel_options.h"
 #include "driver/container.h"
+#include "driver/rendered.h"
 
 namespace synapse::cli {
 namespace {
@@ -49,7 +50,12 @@ std::string commands(const driver::Compiled& compiled) {
   return text;
 }
 
+bool is_language(const std::string& form) {
+  return form == "c" || form == "cuda" || form == "metal";
+}
+
 std::string emit(const std::string& form, const driver::Compiled& compiled) {
+  if (is_language(form)) return driver::render_source(compiled.source, form);
   if (form == "mlir") return mapped_ir(compiled);
   if (form == "schedule") return compiled.executable.schedule;
   if (form == "asm") return assembly(compiled);
@@ -73,6 +79,7 @@ Status compile(CompileOptions& options, const Host& host) {
       std::filesystem::equivalent(*options.output, options.kernel.kernel, ignored)) {
     throw UserError("-o {} would overwrite the source; choose another name", *options.output);
   }
+  options.kernel.for_array = !is_language(options.emit);
   const driver::Compiled compiled =
       options.kernel.prepare(options.kernel.read_inputs(), host, true);
   const std::string contents = emit(options.emit, compiled);
@@ -83,7 +90,7 @@ Status compile(CompileOptions& options, const Host& host) {
   }
   write_file(*options.output, contents);
   fmt::print(stderr, "wrote {}: {} bytes, for {}\n", *options.output, contents.size(),
-             arch::headline(compiled.arch));
+             options.kernel.for_array ? arch::headline(compiled.arch) : options.emit);
   return Status::Done;
 }
 
@@ -102,7 +109,7 @@ Command compile_command() {
                        "By default image",
                        &given->emit,
                        false,
-                       {"image", "mlir", "schedule", "asm", "commands"}},
+                       {"image", "mlir", "schedule", "asm", "commands", "c", "cuda", "metal"}},
                   },
                   [given](const Host& host) { return compile(*given, host); }};
   given->kernel.add_to(command.options);

@@ -86,7 +86,8 @@ driver::Compiled KernelOptions::prepare(const driver::Inputs& given, const Host&
                        .seed = static_cast<std::uint64_t>(seed),
                        .architecture = [&](const auto& own) { return arch.load(own); },
                        .options = compile_options(*this),
-                       .recompile = recompile},
+                       .recompile = recompile,
+                       .for_array = for_array},
                       given, host.poll);
   print_warnings(compiled.source.function.warnings);
   return compiled;

@@ -22,6 +22,7 @@ struct KernelOptions {
   std::string order;
   bool exact_mapper = false;
   bool exhaustive = false;
+  bool for_array = true;
 
   void add_to(std::vector<Option>& options);
   driver::Inputs read_inputs() const;

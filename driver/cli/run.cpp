@@ -51,6 +51,7 @@ Status run(RunOptions& options, const Host& host) {
     options.kernel.arch.file = rtl::architecture_file(*options.rtl);
   }
 
+  options.kernel.for_array = driver::is_array(settings.engine);
   driver::Inputs inputs = options.kernel.read_inputs();
   const driver::Compiled compiled = options.kernel.prepare(inputs, host);
   std::vector<driver::Tensor> tensors;

@@ -44,8 +44,8 @@ driver::Compiled prepare(const py::object& kernel, bool is_mlir, const InputSet&
                          const arch::Architecture* arch, const std::string& function,
                          std::uint64_t seed, const std::string& dataflow, bool fuse,
                          const std::map<std::string, std::int64_t>& blocks,
-                         const std::vector<std::string>& order, bool exact_mapper,
-                         bool exhaustive) {
+                         const std::vector<std::string>& order, bool exact_mapper, bool exhaustive,
+                         const std::string& engine) {
   driver::Request request{.function = function,
                           .seed = seed,
                           .options = {.dataflow = driver::parse_dataflow(dataflow),
@@ -53,7 +53,8 @@ driver::Compiled prepare(const py::object& kernel, bool is_mlir, const InputSet&
                                       .blocks = blocks,
                                       .order = order,
                                       .exhaustive = exhaustive,
-                                      .mapper = {.exact = exact_mapper}}};
+                                      .mapper = {.exact = exact_mapper}},
+                          .for_array = driver::is_array(driver::parse_engine(engine))};
   if (py::isinstance<driver::Source>(kernel)) {
     request.kernel = kernel.cast<driver::Source>();
   } else if (is_mlir) {
@@ -143,7 +144,7 @@ void bind(py::module_& module) {
   module.def("prepare", &prepare, "kernel"_a, "is_mlir"_a, "given"_a, "arch"_a, py::kw_only(),
              "function"_a = "", "seed"_a = 0, "dataflow"_a = "auto", "fuse"_a = true,
              "blocks"_a = py::dict(), "order"_a = py::list(), "exact_mapper"_a = false,
-             "exhaustive"_a = false);
+             "exhaustive"_a = false, "engine"_a = "systemc");
   module.def("run", &run, "compiled"_a, "given"_a, "engine"_a, py::kw_only(), "seed"_a = 0,
              "check"_a = true, "rtl"_a = py::none(), "trace"_a = py::none(),
              "energy_table"_a = py::none(), "profile"_a = false);

@@ -98,6 +98,7 @@ def run(
         if array is not None:
             _add_input(inputs, position, np.asarray(array))
 
+    engine = engine or ("systemc" if rtl is None else "rtl")
     kernel, is_mlir = _kernel_of(program, arrays)
     compiled = driver.prepare(
         kernel,
@@ -112,6 +113,7 @@ def run(
         order=list(order),
         exact_mapper=exact_mapper,
         exhaustive=exhaustive,
+        engine=engine,
     )
     parameters = compiled.parameters()
     arguments = [parameter for parameter in parameters if not parameter.is_result]
@@ -121,7 +123,6 @@ def run(
         if type(array) is float and argument.dtype == "<f4":
             _add_input(inputs, position, np.asarray(array, np.float32))
 
-    engine = engine or ("systemc" if rtl is None else "rtl")
     fields, text, contents, profile = driver.run(
         compiled,
         inputs,

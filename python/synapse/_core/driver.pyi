@@ -49,6 +49,7 @@ def prepare(
     order: list[str] = ...,
     exact_mapper: bool = False,
     exhaustive: bool = False,
+    engine: str = "systemc",
 ) -> Compiled: ...
 def run(
     compiled: Compiled,

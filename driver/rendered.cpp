@@ -1,0 +1,69 @@
+#include "driver/rendered.h"
+
+#include <chrono>
+
+#include "arch/error.h"
+#include "compiler/render/render.h"
+#include "driver/check.h"
+#include "runtime/program.h"
+
+namespace synapse::driver {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+double seconds_since(Clock::time_point start) {
+  return std::chrono::duration<double>(Clock::now() - start).count();
+}
+
+const ir::Kernel& kernel_of(const Source& source) {
+  const std::vector<frontend::Part>& parts = source.function.parts;
+  if (parts.size() == 1 && std::holds_alternative<ir::Kernel>(parts[0]))
+    return std::get<ir::Kernel>(parts[0]);
+  throw UserError(
+      "{} holds a TileArray program, which only the array runs; for the CPU or a GPU, give its "
+      "loops as they were before rewriting",
+      source.function.name);
+}
+
+}  // namespace
+
+std::string render_source(const Source& source, const std::string& language) {
+  const ir::Kernel& kernel = kernel_of(source);
+  return render::render(kernel, render::default_schedule(kernel), render::parse_language(language))
+      .source;
+}
+
+Report run_rendered(const Source& source, std::span<const ir::TensorView> tensors,
+                    const RunSettings& settings) {
+  const std::string& engine = engine_names()[static_cast<int>(settings.engine)];
+  if (settings.trace || settings.profile || settings.energy_table) {
+    throw UserError(
+        "the engine {} has no trace, report page or energy; those need an array's engine", engine);
+  }
+  const ir::Kernel& kernel = kernel_of(source);
+  const Clock::time_point start = Clock::now();
+  const runtime::Program program(
+      kernel, render::default_schedule(kernel),
+      settings.engine == EngineKind::Cpu ? runtime::Device::Cpu : runtime::Device::Cuda);
+  Report report{.kernel = source.text ? source.text->path : kernel.name,
+                .architecture = engine,
+                .macs = ir::count_macs(kernel),
+                .compile_seconds = seconds_since(start),
+                .kernels = {{.name = kernel.name, .on_array = false}}};
+
+  std::vector<Tensor> inputs = settings.check ? copies_of(tensors) : std::vector<Tensor>{};
+  const std::vector<ir::TensorView> before = views_of(inputs);
+  std::optional<Expectation> expectation;
+  if (settings.check) expectation.emplace(source, before, settings.poll);
+  const Clock::time_point launch = Clock::now();
+  program.run(tensors);
+  report.engines.push_back({.name = engine, .seconds = seconds_since(launch)});
+  if (expectation) {
+    report.failures = expectation->differences(tensors);
+    report.check = report.failures.empty() ? Verdict::Pass : Verdict::Fail;
+  }
+  return report;
+}
+
+}  // namespace synapse::driver
