@@ -1,12 +1,30 @@
 # Most of the code runs for milliseconds, and -O1 builds it much sooner. Hot code asks for more.
 set(CMAKE_CXX_FLAGS_RELEASE "-O1 -DNDEBUG")
 
+set(SYNAPSE_APART "^$" CACHE STRING "Sources to compile one by one, as a regular expression")
+
+# Compiles each folder of the target as one unit. Most of a source's time goes to the headers of ISL,
+# MLIR and the standard library, which the compiler and clang-tidy then read once for the folder.
+function(synapse_unify target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  target_compile_options(${target} PRIVATE -ffile-prefix-map=${PROJECT_SOURCE_DIR}/=)
+  get_target_property(sources ${target} SOURCES)
+  list(FILTER sources EXCLUDE REGEX "${SYNAPSE_APART}")
+  foreach(source ${sources})
+    cmake_path(NORMAL_PATH source)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME name)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${name})
+  endforeach()
+endfunction()
+
 # synapse_library(NAME FOLDERS sub... USES target...) makes synapse_NAME from the folders' sources.
 function(synapse_library name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "FOLDERS;USES")
   list(TRANSFORM arg_FOLDERS APPEND "/*.cpp" OUTPUT_VARIABLE patterns)
   file(GLOB sources CONFIGURE_DEPENDS ${patterns})
   add_library(synapse_${name} STATIC ${sources})
+  synapse_unify(synapse_${name})
   target_include_directories(synapse_${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>
     $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/synapse>)
   target_compile_features(synapse_${name} PUBLIC cxx_std_20)
@@ -23,6 +41,7 @@ function(synapse_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES")
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)
   add_executable(${name}_test ${sources})
+  synapse_unify(${name}_test)
   target_compile_options(${name}_test PRIVATE -O0 -Wall -ffp-contract=off)
   target_link_libraries(${name}_test PRIVATE ${arg_USES} GTest::gmock GTest::gtest_main)
   add_test(NAME ${name} COMMAND ${name}_test WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

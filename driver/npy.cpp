@@ -14,7 +14,7 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little);
 
-constexpr std::string_view kMagic = "\x93NUMPY";
+constexpr std::string_view kNpyMagic = "\x93NUMPY";
 constexpr std::size_t kAlignment = 64;
 
 ir::Type parse_type(std::string_view descriptor, const std::string& origin) {
@@ -103,11 +103,11 @@ Array make_array(std::string_view descriptor, const ir::Shape& shape, std::strin
 }
 
 Array parse_npy(std::string_view file, const std::string& origin) {
-  constexpr std::size_t kLengthAt = kMagic.size() + 2;
-  if (!file.starts_with(kMagic) || file.size() < kLengthAt + 4) {
+  constexpr std::size_t kLengthAt = kNpyMagic.size() + 2;
+  if (!file.starts_with(kNpyMagic) || file.size() < kLengthAt + 4) {
     throw UserError("{} is not a .npy file; write one array with np.save(FILE, array)", origin);
   }
-  const std::size_t length_bytes = file[kMagic.size()] == 1 ? 2 : 4;
+  const std::size_t length_bytes = file[kNpyMagic.size()] == 1 ? 2 : 4;
   std::uint32_t length = 0;
   std::memcpy(&length, &file[kLengthAt], length_bytes);
   file.remove_prefix(kLengthAt + length_bytes);
@@ -127,8 +127,8 @@ std::string to_npy(const ir::TensorView& view) {
   std::string header = fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': ({}{}), }}",
                                    numpy_descriptor(view.type), fmt::join(view.shape, ", "),
                                    view.shape.size() == 1 ? "," : "");
-  header.append(kAlignment - 1 - (kMagic.size() + 4 + header.size()) % kAlignment, ' ') += '\n';
-  std::string file(kMagic);
+  header.append(kAlignment - 1 - (kNpyMagic.size() + 4 + header.size()) % kAlignment, ' ') += '\n';
+  std::string file(kNpyMagic);
   file += {1, 0, static_cast<char>(header.size()), static_cast<char>(header.size() >> 8)};
   file += header;
   return file.append(reinterpret_cast<const char*>(view.data), bytes_of(view).size());

@@ -8,7 +8,6 @@
 namespace synapse::driver {
 namespace {
 
-using Json = nlohmann::ordered_json;
 using sim::Counters;
 
 constexpr int kJsonVersion = 1;
@@ -86,10 +85,11 @@ std::string describe_times(const Report& report) {
   return times;
 }
 
-Json to_json(const codegen::KernelSummary& kernel) {
-  Json json = {{"name", kernel.name},       {"placed", kernel.on_array ? "array" : "host"},
-               {"ii", kernel.ii},           {"res_mii", kernel.res_mii},
-               {"rec_mii", kernel.rec_mii}, {"unroll", kernel.unroll}};
+nlohmann::ordered_json to_json(const codegen::KernelSummary& kernel) {
+  nlohmann::ordered_json json = {
+      {"name", kernel.name},       {"placed", kernel.on_array ? "array" : "host"},
+      {"ii", kernel.ii},           {"res_mii", kernel.res_mii},
+      {"rec_mii", kernel.rec_mii}, {"unroll", kernel.unroll}};
   for (const auto& [key, text] : {std::pair{"reason", &kernel.reason},
                                   {"limit", &kernel.limit},
                                   {"dataflow", &kernel.dataflow},
@@ -149,16 +149,16 @@ std::string to_text(const Report& report) {
 }
 
 std::string to_json(const Report& report) {
-  Json json = {{"version", kJsonVersion},
-               {"kernel", report.kernel},
-               {"architecture", report.architecture},
-               {"check", name(report.check)},
-               {"failures", report.failures},
-               {"macs", report.macs},
-               {"tiles", report.tiles},
-               {"bytes_per_cycle", report.bytes_per_cycle},
-               {"utilization", report.utilization()},
-               {"compile_seconds", report.compile_seconds}};
+  nlohmann::ordered_json json = {{"version", kJsonVersion},
+                                 {"kernel", report.kernel},
+                                 {"architecture", report.architecture},
+                                 {"check", name(report.check)},
+                                 {"failures", report.failures},
+                                 {"macs", report.macs},
+                                 {"tiles", report.tiles},
+                                 {"bytes_per_cycle", report.bytes_per_cycle},
+                                 {"utilization", report.utilization()},
+                                 {"compile_seconds", report.compile_seconds}};
   for (const auto& [key, counter] : std::span(kCounters).subspan(kStalls.size())) {
     json[key] = report.counters().*counter;
   }
@@ -169,7 +169,7 @@ std::string to_json(const Report& report) {
   for (const auto& [event, amount] : report.energy) {
     json["energy"][event] = {{"count", amount.count}, {"pj", amount.picojoules}};
   }
-  json["kernels"] = Json::array();
+  json["kernels"] = nlohmann::ordered_json::array();
   for (const codegen::KernelSummary& kernel : report.kernels) {
     json["kernels"].push_back(to_json(kernel));
   }
@@ -177,7 +177,7 @@ std::string to_json(const Report& report) {
     json["engines"][engine.name] = {{"cycles", engine.counters.cycles},
                                     {"seconds", engine.seconds}};
   }
-  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+  return json.dump(-1, ' ', false, nlohmann::ordered_json::error_handler_t::replace);
 }
 
 }  // namespace synapse::driver

@@ -15,8 +15,6 @@
 namespace synapse::poly {
 namespace {
 
-using Kind = Ast::Kind;
-
 bool in_name(unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == '$'; }
 
 int loop_depth(const Node& node) {
@@ -105,7 +103,7 @@ class Generator {
     }
     if (node.isa<isl::ast_node_for>()) {
       const auto loop = node.as<isl::ast_node_for>();
-      return {Kind::For,
+      return {Ast::Kind::For,
               write_(loop.iterator()),
               {write_(loop.init()), write_(loop.cond()), write_(loop.inc())},
               {child(loop.body())},
@@ -114,7 +112,7 @@ class Generator {
     Ast result;
     if (node.isa<isl::ast_node_if>()) {
       const auto branch = node.as<isl::ast_node_if>();
-      result = {Kind::If, "", {write_(branch.cond())}, {child(branch.then_node())}};
+      result = {Ast::Kind::If, "", {write_(branch.cond())}, {child(branch.then_node())}};
       if (branch.has_else_node()) result.children.push_back(child(branch.else_node()));
     } else {
       node.as<isl::ast_node_block>().children().foreach (
@@ -124,7 +122,7 @@ class Generator {
   }
 
   Ast call(const isl::ast_expr_op& expr, const isl::set& known) {
-    Ast call{Kind::Call, expr.arg(0).as<isl::ast_expr_id>().id().name()};
+    Ast call{Ast::Kind::Call, expr.arg(0).as<isl::ast_expr_id>().id().name()};
     for (unsigned at = 1; at < expr.n_arg(); ++at) call.values.push_back(write_(expr.arg(at)));
     if (!call.name.starts_with('$')) return call;
     return expand(Cut(cuts_[std::stoi(call.name.substr(1))]), call.values, known);
@@ -144,7 +142,7 @@ class Generator {
     const Node body = restricted(cut.node.children[0], chosen);
     if (cut.node.kind == Node::Kind::Tile)
       return tile_loops(cut.node.tiling, body, known, cut.depth);
-    return {Kind::Mark, cut.node.label, {}, {generate(body, known, cut.depth)}};
+    return {Ast::Kind::Mark, cut.node.label, {}, {generate(body, known, cut.depth)}};
   }
 
   /// Tiles cover the band's bounding box, and ISL bounds the loops inside each by the real domain.
@@ -169,14 +167,14 @@ class Generator {
       if (size.registers > 1) step += fmt::format(" * {}", size.registers);
       parallel = parallel && loop->parallel;
       if (parallel) loop->parallel = false;
-      inner->children.push_back({Kind::For,
+      inner->children.push_back({Ast::Kind::For,
                                  name,
                                  {write_(low, outside), fmt::format("{} <= {}", name, end), step},
                                  {Ast{}},
                                  parallel});
       inner = &inner->children.back().children[0];
       lets.push_back(
-          {Kind::Let, last.substr(1), {fmt::format("min({} + {} - 1, {})", name, step, end)}});
+          {Ast::Kind::Let, last.substr(1), {fmt::format("min({} + {} - 1, {})", name, step, end)}});
       known = known.intersect(low.le_set(parameter(first)))
                   .intersect(parameter(first).le_set(parameter(last)))
                   .intersect(parameter(last).le_set(high));

@@ -8,7 +8,6 @@
 namespace synapse::poly {
 namespace {
 
-using Kind = Node::Kind;
 using Dependences = std::vector<Dependence>;
 using Reason = std::optional<std::string>;
 
@@ -46,7 +45,7 @@ Dependences directed(const Dependences& dependences, const Node& loop, bool forw
 }
 
 bool has_attribute(const Node& node) {
-  return node.parallel || node.unrolled || node.kind == Kind::Tile ||
+  return node.parallel || node.unrolled || node.kind == Node::Kind::Tile ||
          std::ranges::any_of(node.children, has_attribute);
 }
 
@@ -63,7 +62,7 @@ Reason check_tiling(const Node& tile, const Dependences& open, std::size_t depth
   const Node* loop = &tile;
   for (std::size_t at = 0; at < tile.tiling.sizes.size(); ++at) {
     loop = &loop->children[0];
-    if (loop->kind != Kind::Loop) {
+    if (loop->kind != Node::Kind::Loop) {
       return fmt::format("the tiling at loop {} needs {} loops, perfectly nested and not yet tiled",
                          depth, tile.tiling.sizes.size());
     }
@@ -77,7 +76,7 @@ Reason check_tiling(const Node& tile, const Dependences& open, std::size_t depth
 /// `open` holds the dependences that no outer loop carries.
 Reason check_attributes(const Node& node, Dependences open, Members outer, std::int64_t copies) {
   if (!has_attribute(node)) return std::nullopt;
-  if (node.kind == Kind::Tile) {
+  if (node.kind == Node::Kind::Tile) {
     if (Reason reason = check_tiling(node, open, outer.size())) return reason;
   }
   if (const Dependences carried = node.parallel ? directed(open, node, true) : Dependences{};
@@ -91,12 +90,12 @@ Reason check_attributes(const Node& node, Dependences open, Members outer, std::
                          outer.size(), kMaxCopies);
     }
   }
-  if (node.kind == Kind::Loop) {
+  if (node.kind == Node::Kind::Loop) {
     open = within_iteration(open, node);
     outer.push_back(*node.member);
   }
   for (const Node& child : node.children) {
-    const Dependences own = node.kind == Kind::Sequence ? inside(open, child) : open;
+    const Dependences own = node.kind == Node::Kind::Sequence ? inside(open, child) : open;
     if (Reason reason = check_attributes(child, own, outer, copies)) return reason;
   }
   return std::nullopt;
@@ -144,7 +143,7 @@ int leading_parallel_loops(const Node& nest, const std::vector<Dependence>& depe
   const Dependences own = inside(dependences, nest);
   int count = 0;
   for (const Node* node = &nest; node->children.size() == 1; node = &node->children[0]) {
-    if (node->kind != Kind::Loop) continue;
+    if (node->kind != Node::Kind::Loop) continue;
     if (!directed(own, *node, true).empty()) break;
     ++count;
   }

@@ -12,8 +12,6 @@
 namespace synapse::poly {
 namespace {
 
-using Kind = Node::Kind;
-
 /// The way from the root down to a statement.
 class Path {
  public:
@@ -26,8 +24,8 @@ class Path {
     domain_ = own.set_list().at(0);
     for (Node* node = &tree;;) {
       nodes.push_back(node);
-      if (node->kind == Kind::Loop) loops.push_back(node);
-      if (node->kind == Kind::Leaf) break;
+      if (node->kind == Node::Kind::Loop) loops.push_back(node);
+      if (node->kind == Node::Kind::Leaf) break;
       node = &*std::ranges::find_if(node->children, [&](const Node& child) {
         return !instances(child, statement).is_empty();
       });
@@ -59,7 +57,7 @@ class Path {
     depth(inner);
     const auto last = std::ranges::find(nodes, loops[inner]);
     for (auto node = std::ranges::find(nodes, loops[outer]); node != last; ++node) {
-      if ((*node)->kind != Kind::Sequence) continue;
+      if ((*node)->kind != Node::Kind::Sequence) continue;
       throw UserError(
           "loops {} and {} of {} have other statements between them: distribute loop {} first",
           outer, inner, statement_, outer);
@@ -91,7 +89,8 @@ Node tiled(const Node& band, const std::vector<std::int64_t>& sizes) {
   std::vector<const Node*> loops;
   const Node* inner = &band;
   for (; loops.size() < sizes.size(); inner = &inner->children[0]) {
-    if (inner->kind != Kind::Loop) throw UserError("the loops to tile have a mark between them");
+    if (inner->kind != Node::Kind::Loop)
+      throw UserError("the loops to tile have a mark between them");
     loops.push_back(inner);
   }
   Node result = *inner;
@@ -115,7 +114,7 @@ std::vector<std::int64_t> values_of(const Tiling& tiling, const ir::Bindings& va
 }
 
 Node merged(const Node& first, const Node& second, int depth) {
-  if (depth == 0 || first.kind != Kind::Loop || second.kind != Kind::Loop) {
+  if (depth == 0 || first.kind != Node::Kind::Loop || second.kind != Node::Kind::Loop) {
     return sequence({first, second});
   }
   const auto own = [](const Node& node) {
@@ -191,7 +190,7 @@ Node tile(Node tree, const std::string& statement, const LoopName& first, const 
   path.require_perfect(depth, depth + static_cast<int>(tiling.sizes.size()) - 1);
   Node& band = *path.loops[depth];
   if (tiling.local || std::ranges::any_of(tiling.sizes, &TileSize::is_symbolic)) {
-    band = Node{.kind = Kind::Tile, .children = {band}, .tiling = tiling};
+    band = Node{.kind = Node::Kind::Tile, .children = {band}, .tiling = tiling};
   } else {
     band = tiled(band, values_of(tiling, {}));
   }
@@ -224,7 +223,7 @@ Node fuse(Node tree, const std::string& first, const std::string& second,
   if (own == a.nodes.end() || wanted <= shared) {
     throw UserError("{} and {} already share {} loops", first, second, shared);
   }
-  if ((*own)->kind != Kind::Loop || (*other)->kind != Kind::Loop) {
+  if ((*own)->kind != Node::Kind::Loop || (*other)->kind != Node::Kind::Loop) {
     throw UserError("{} and {} can share only {} loops: then one has a mark, a tiling or no loop",
                     first, second, shared);
   }
@@ -252,7 +251,7 @@ Node distribute(Node tree, const std::string& statement, const LoopName& loop) {
 }
 
 Node strip_mine(Node tree, const ir::Bindings& values) {
-  if (tree.kind == Kind::Tile) tree = tiled(tree.children[0], values_of(tree.tiling, values));
+  if (tree.kind == Node::Kind::Tile) tree = tiled(tree.children[0], values_of(tree.tiling, values));
   for (Node& child : tree.children) child = strip_mine(std::move(child), values);
   return tree;
 }

@@ -15,8 +15,6 @@
 namespace synapse::poly {
 namespace {
 
-using Kind = Node::Kind;
-
 std::string label_of(const Tiling& tiling) {
   std::vector<std::string> sizes;
   for (const auto& [block, registers] : tiling.sizes) {
@@ -45,7 +43,7 @@ Node read_mark(std::string label, Node body) {
     tiling.sizes.push_back({size.substr(0, star), static_cast<int>(std::min(registers, 999L))});
   }
   check_sizes(tiling.sizes);
-  return {.kind = Kind::Tile, .children = {std::move(body)}, .tiling = tiling};
+  return {.kind = Node::Kind::Tile, .children = {std::move(body)}, .tiling = tiling};
 }
 
 Node read(const isl::schedule_node& node) {
@@ -75,7 +73,8 @@ Node read(const isl::schedule_node& node) {
 
 isl::schedule band_of(const Node& first) {
   std::vector<const Node*> loops{&first};
-  while (loops.back()->children[0].kind == Kind::Loop) loops.push_back(&loops.back()->children[0]);
+  while (loops.back()->children[0].kind == Node::Kind::Loop)
+    loops.push_back(&loops.back()->children[0]);
   const isl::schedule body = to_schedule(loops.back()->children[0]);
   if (body.domain().is_empty()) return body;
   std::optional<isl::multi_union_pw_aff> members;
@@ -107,19 +106,19 @@ std::int64_t TileSize::value(const ir::Bindings& values) const {
 Node leaf(const isl::union_set& instances) { return {.instances = instances}; }
 
 Node loop(const isl::union_pw_aff& member, Node body) {
-  Node node{.kind = Kind::Loop, .member = member};
+  Node node{.kind = Node::Kind::Loop, .member = member};
   node.children.push_back(std::move(body));
   return node;
 }
 
 Node mark(std::string label, Node body) {
-  return {.kind = Kind::Mark, .children = {std::move(body)}, .label = std::move(label)};
+  return {.kind = Node::Kind::Mark, .children = {std::move(body)}, .label = std::move(label)};
 }
 
 Node sequence(std::vector<Node> steps) {
-  Node node{.kind = Kind::Sequence};
+  Node node{.kind = Node::Kind::Sequence};
   for (Node& step : steps) {
-    if (step.kind == Kind::Sequence) {
+    if (step.kind == Node::Kind::Sequence) {
       std::ranges::move(step.children, std::back_inserter(node.children));
     } else if (!instances(step).is_empty()) {
       node.children.push_back(std::move(step));
@@ -132,11 +131,11 @@ Node sequence(std::vector<Node> steps) {
 Node to_tree(const isl::schedule& schedule) { return read(schedule.root()); }
 
 isl::schedule to_schedule(const Node& tree) {
-  if (tree.kind == Kind::Leaf) return isl::schedule::from_domain(*tree.instances);
-  if (tree.kind == Kind::Loop) return band_of(tree);
+  if (tree.kind == Node::Kind::Leaf) return isl::schedule::from_domain(*tree.instances);
+  if (tree.kind == Node::Kind::Loop) return band_of(tree);
   isl::schedule body = to_schedule(tree.children[0]);
-  if (tree.kind != Kind::Sequence) {
-    const std::string label = tree.kind == Kind::Tile ? label_of(tree.tiling) : tree.label;
+  if (tree.kind != Node::Kind::Sequence) {
+    const std::string label = tree.kind == Node::Kind::Tile ? label_of(tree.tiling) : tree.label;
     return body.root().child(0).insert_mark(identifier(label)).schedule();
   }
   for (std::size_t at = 1; at < tree.children.size(); ++at) {
@@ -160,15 +159,16 @@ isl::union_set instances(const Node& tree, const std::string& statement) {
 }
 
 Node restricted(const Node& tree, const isl::union_set& kept) {
-  if (tree.kind == Kind::Leaf) return leaf(tree.instances->intersect(kept));
+  if (tree.kind == Node::Kind::Leaf) return leaf(tree.instances->intersect(kept));
   Node copy = tree;
   for (Node& child : copy.children) child = restricted(child, kept);
-  if (tree.kind == Kind::Sequence || instances(copy).is_empty()) return sequence(copy.children);
+  if (tree.kind == Node::Kind::Sequence || instances(copy).is_empty())
+    return sequence(copy.children);
   return copy;
 }
 
 std::vector<Node> steps(const Node& tree) {
-  return tree.kind == Kind::Sequence ? tree.children : std::vector{tree};
+  return tree.kind == Node::Kind::Sequence ? tree.children : std::vector{tree};
 }
 
 isl::union_map iterations(const isl::union_set& instances, const Members& members) {

@@ -210,7 +210,7 @@ Refused Document::replace_with_kernel(OpId id, const Sketch& sketch,
   mlir::Operation* op = state_->ops[id];
   std::vector<mlir::Value> inputs;
   for (const ValueId argument : arguments) inputs.push_back(state_->values[argument]);
-  if (inputs.size() != sketch.memory.value_or(sketch.program.tensors.size())) {
+  if (std::ssize(inputs) != sketch.memory.value_or(std::ssize(sketch.program.tensors))) {
     throw InternalError("a kernel needs an argument for each of its tensors");
   }
   if (Refused reason = check_accesses(sketch, inputs, op->getParentOp())) return reason;

@@ -18,7 +18,7 @@ using Names = std::vector<std::string>;
 constexpr std::pair<std::string_view, std::string_view> kBuiltIn[] = {
 #include "suites.inc"
 };
-constexpr int kVersion = 1;
+constexpr int kListVersion = 1;
 constexpr int kMostArchitectures = 10'000;
 constexpr int kHeaviestWeight = 1'000'000;
 
@@ -102,8 +102,9 @@ Suite load_suite(const std::optional<std::filesystem::path>& file, const std::st
       file ? arch::parse_yaml(read_file(*file, 1 << 24), file->string(), {})
            : arch::parse_yaml(std::string(kBuiltIn[0].second), "the built-in test list", {});
   require_keys(root, {"version", "architectures", "suites"});
-  if (const YamlValue* version = root.find("version"); version && version->integer(1) != kVersion) {
-    refuse(*version, fmt::format("this Synapse reads version {}", kVersion));
+  if (const YamlValue* version = root.find("version");
+      version && version->integer(1) != kListVersion) {
+    refuse(*version, fmt::format("this Synapse reads version {}", kListVersion));
   }
   const YamlValue& entry = named(root, "suites", name, file ? file->string() : "--suite");
   require_keys(entry, {"cases", "architectures", "random_architectures", "stimulus"});
