@@ -148,12 +148,14 @@ isl::schedule text_order(std::span<const Nested> statements, std::size_t depth) 
 }
 
 std::vector<ir::Kernel> split_at_programs(const Body& body, const std::string& name) {
-  std::vector<ir::Kernel> kernels(1);
+  // ISL refuses to copy an order that is not set.
+  const ir::Kernel empty{.name = name, .order = text_order({}, 0)};
+  std::vector<ir::Kernel> kernels{empty};
   std::vector<std::vector<Nested>> nests(1);
   int count = 0;
   for (const Event& event : body.events) {
     if (event.kind == Event::Kind::Program) {
-      kernels.emplace_back();
+      kernels.push_back(empty);
       nests.emplace_back();
     } else if (event.kind == Event::Kind::Store) {
       const ir::Statement statement =
@@ -162,10 +164,7 @@ std::vector<ir::Kernel> split_at_programs(const Body& body, const std::string& n
       nests.back().push_back({event.loops, statement.domain});
     }
   }
-  for (std::size_t i = 0; i < kernels.size(); ++i) {
-    kernels[i].name = name;
-    kernels[i].order = text_order(nests[i], 0);
-  }
+  for (std::size_t i = 0; i < kernels.size(); ++i) kernels[i].order = text_order(nests[i], 0);
   return kernels;
 }
 

@@ -50,7 +50,8 @@ void lower_to_function(mlir::ModuleOp module, const std::string& name,
     const auto type = mlir::MemRefType::get(tensor.shape, mlir_type(tensor.type, context));
     newest[tensor.name] = body.addArgument(type, location);
   }
-  auto builder = mlir::OpBuilder::atBlockEnd(&body);
+  mlir::OpBuilder builder(context);
+  builder.setInsertionPointToEnd(&body);
   for (const Sketch& sketch : sketches) {
     std::vector<mlir::Value> inputs;
     for (const tilearray::Tensor& tensor : sketch.program.tensors) {
