@@ -4,32 +4,30 @@
 #include <boost/graph/dijkstra_shortest_paths_no_color_map.hpp>
 
 namespace synapse::arch {
-namespace {
-
-using Graph = boost::adjacency_list<boost::vecS, boost::vecS, boost::directedS, boost::no_property,
-                                    boost::property<boost::edge_weight_t, int>>;
-
-struct Direction {
-  explicit Direction(int tiles) : graph(tiles), found(tiles) {}
-
-  const std::vector<int>& distances(TileId start) {
-    std::vector<int>& result = found[index(start)];
-    if (result.empty()) {
-      result.resize(found.size());
-      boost::dijkstra_shortest_paths_no_color_map(
-          graph, index(start),
-          boost::distance_map(result.data()).distance_inf(RoutingGraph::kUnreachable));
-    }
-    return result;
-  }
-
-  Graph graph;
-  std::vector<std::vector<int>> found;
-};
-
-}  // namespace
 
 struct RoutingGraph::Searches {
+  using Graph =
+      boost::adjacency_list<boost::vecS, boost::vecS, boost::directedS, boost::no_property,
+                            boost::property<boost::edge_weight_t, int>>;
+
+  struct Direction {
+    explicit Direction(int tiles) : graph(tiles), found(tiles) {}
+
+    const std::vector<int>& distances(TileId start) {
+      std::vector<int>& result = found[index(start)];
+      if (result.empty()) {
+        result.resize(found.size());
+        boost::dijkstra_shortest_paths_no_color_map(
+            graph, index(start),
+            boost::distance_map(result.data()).distance_inf(RoutingGraph::kUnreachable));
+      }
+      return result;
+    }
+
+    Graph graph;
+    std::vector<std::vector<int>> found;
+  };
+
   explicit Searches(int tiles) : forward(tiles), backward(tiles) {}
   Direction forward;
   Direction backward;

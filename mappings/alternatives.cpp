@@ -4,23 +4,26 @@
 
 #include "arch/error.h"
 #include "compiler/codegen/streams.h"
+#include "compiler/ir/query.h"
 #include "mappings/dataflow.h"
+#include "mappings/estimate.h"
 
 namespace synapse::mappings {
 namespace {
 
 using tilearray::Node;
 
-/// Whether each operand is reused along a loop, as a grid needs to keep all of its tiles busy.
-bool reuses_both_operands(const Contraction& contraction) {
-  bool left = false;
-  bool right = false;
-  for (int loop = 0; loop < std::ssize(contraction.loops); ++loop) {
-    if (contraction.loops[loop].extent.constant == 1 || !contraction.output.uses(loop)) continue;
-    left |= !contraction.left.uses(loop);
-    right |= !contraction.right.uses(loop);
-  }
-  return left && right;
+/// How far above both bounds a grid may be before another mapping is worth its compile time.
+constexpr double kNearBound = 1.25;
+
+/// Whether the grid has so many idle tiles that neither they nor main memory set its pace.
+bool is_underfilled(const Lowered& lowered, const arch::Architecture& arch, double macs) {
+  double bytes = 0;
+  for (const tilearray::Tensor& tensor : lowered.program().tensors)
+    bytes += 4 * static_cast<double>(ir::element_count(tensor.shape));
+  const double bound = std::max(macs / static_cast<double>(arch.tiles().size()),
+                                bytes / arch.main_memory().bytes_per_cycle);
+  return Estimator(lowered, arch).least_busy() > kNearBound * bound + arch.main_memory().latency;
 }
 
 }  // namespace
@@ -58,8 +61,11 @@ std::vector<Lowered> alternatives(const ir::Kernel& kernel, const loops::Nest& n
        {Dataflow::WeightStationary, Dataflow::OutputStationary, Dataflow::InputStationary}) {
     offer([&] { return map_contraction(*contraction, dataflow, target.arch); });
   }
-  // A skinny shape fills one line of a grid. Unrolled as a general loop, it folds onto the rest.
-  if (result.empty() || !reuses_both_operands(*contraction)) {
+  // A skinny shape fills a few lines of a grid. Unrolled as a general loop, it folds onto the rest.
+  const auto macs = static_cast<double>(ir::count_points(nest.statements[0].domain));
+  if (std::ranges::all_of(result, [&](const Lowered& lowered) {
+        return is_underfilled(lowered, target.arch, macs);
+      })) {
     offer([&] { return lower_generally(kernel, nest, target); });
   }
   if (result.empty()) throw UserError("{}", refusal);

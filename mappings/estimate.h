@@ -27,6 +27,9 @@ class Estimator {
   /// Orders of all loops that each keep one tensor in the scratchpad for as long as possible.
   std::vector<std::vector<int>> reuse_orders() const;
 
+  /// The array's busy time, were the whole nest one block.
+  double least_busy() const { return launch_cycles({.sizes = extents_}, 1); }
+
   /// Nothing where a block does not fit the scratchpad.
   std::optional<Estimate> operator()(const codegen::Tiling& tiling) const;
 

@@ -1,7 +1,6 @@
 #include "mappings/fusion.h"
 
 #include <algorithm>
-
 #include <set>
 
 #include "arch/error.h"
@@ -231,7 +230,7 @@ class Fuser {
   Plan describe(const codegen::Region& region, const codegen::Tiling& tiling) const {
     Plan plan{.steps = {{region}}};
     for (std::size_t member = 0; member + 1 < group_.size(); ++member) {
-      plan.describe(lowered_[member], "at the blocks of " + consumer_.name);
+      plan.describe(lowered_[member], "of " + consumer_.name);
       plan.schedule +=
           fmt::format("# {} runs in each block of {}, for {}\n", group_[member].nest->name,
                       consumer_.name, poly::text(region.launches[member].iterations));

@@ -78,7 +78,7 @@ isl::set project_out(isl::set domain, std::span<const std::string> names) {
 
 }  // namespace
 
-Formula::Formula(const isl::pw_aff& function) : function_(function.coalesce()) {
+Formula::Formula(const isl::pw_aff& function) : function_(function.floor().coalesce()) {
   const isl::val least = function_.min_val();
   const isl::val greatest = function_.max_val();
   if (!least.is_int() || !greatest.is_int()) throw InternalError("a loop bound has no range");

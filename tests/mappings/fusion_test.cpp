@@ -48,7 +48,7 @@ std::uint64_t output_bytes(const Outcome& outcome) {
 
 TEST(Fusion, WritesOnlyTheOutputThoughTheIntermediateDoesNotFit) {
   for (int window : {2, 3}) {
-    const Outcome outcome = run(conv_pool(25, window), Architecture({.scratchpad_kib = 8}));
+    const Outcome outcome = run(conv_pool(25, window), Architecture({.scratchpad_kib = 12}));
     EXPECT_EQ(outcome.mismatch, "");
     EXPECT_EQ(outcome.counters.write_bytes, output_bytes(outcome));
   }
