@@ -4,6 +4,7 @@
 #include "arch/error.h"
 #include "arch/files.h"
 #include "arch/text.h"
+#include "compiler/poly/work_limit.h"
 #include "driver/container.h"
 
 namespace synapse::driver {
@@ -32,11 +33,7 @@ Compiled open_container(const std::string& path, const Request& request,
   return stored;
 }
 
-}  // namespace
-
-bool is_container(const std::string& kernel) { return normalized(kernel).ends_with(".syn"); }
-
-Compiled prepare(Request request, const Inputs& inputs, const std::function<void()>& poll) {
+Compiled read_and_compile(Request request, const Inputs& inputs, const std::function<void()>& poll) {
   if (const auto* name = std::get_if<std::string>(&request.kernel)) {
     if (is_container(*name)) return open_container(*name, request, poll);
     request.kernel = read_source(*name);
@@ -50,6 +47,17 @@ Compiled prepare(Request request, const Inputs& inputs, const std::function<void
   }
   if (!request.for_array) return {std::get<Source>(std::move(request.kernel)), arch};
   return compile(std::get<Source>(std::move(request.kernel)), arch, request.options, poll);
+}
+
+}  // namespace
+
+bool is_container(const std::string& kernel) { return normalized(kernel).ends_with(".syn"); }
+
+Compiled prepare(Request request, const Inputs& inputs, const std::function<void()>& poll) {
+  if (request.options.exhaustive) return read_and_compile(std::move(request), inputs, poll);
+  std::optional<Compiled> compiled;
+  poly::with_work_limit([&] { compiled = read_and_compile(std::move(request), inputs, poll); });
+  return std::move(*compiled);
 }
 
 }  // namespace synapse::driver

@@ -9,6 +9,7 @@
 #include "compiler/mapper/bounds.h"
 #include "compiler/mapper/exact.h"
 #include "compiler/mapper/heuristic.h"
+#include "compiler/mapper/reuse.h"
 #include "compiler/mapper/verifier.h"
 #include "compiler/tilearray/check.h"
 
@@ -143,15 +144,7 @@ Mapping make_mapping(const Graph& graph, Found found) {
   return mapping;
 }
 
-}  // namespace
-
-Bounds lower_bounds(const Program& program, const arch::Architecture& arch) {
-  Program prepared = program;
-  const Graph graph = prepare(prepared, Fabric(arch));
-  return bounds_of(prepared, graph, arch);
-}
-
-Mapped map(Program program, const arch::Architecture& arch, const MapOptions& options) {
+Mapped map_afresh(Program program, const arch::Architecture& arch, const MapOptions& options) {
   const Fabric fabric(arch);
   const Graph graph = prepare(program, fabric);
   const Bounds bounds = bounds_of(program, graph, arch);
@@ -178,6 +171,18 @@ Mapped map(Program program, const arch::Architecture& arch, const MapOptions& op
     throw InternalError("the mapping of '{}' is wrong: {}", mapped.program.name, *violation);
   }
   return mapped;
+}
+
+}  // namespace
+
+Bounds lower_bounds(const Program& program, const arch::Architecture& arch) {
+  Program prepared = program;
+  const Graph graph = prepare(prepared, Fabric(arch));
+  return bounds_of(prepared, graph, arch);
+}
+
+Mapped map(Program program, const arch::Architecture& arch, const MapOptions& options) {
+  return MappingCache::find_or(map_afresh, std::move(program), arch, options);
 }
 
 }  // namespace synapse::mapper

@@ -12,6 +12,7 @@ struct ExploreOptions {
   std::string scheduler;
   std::int64_t verify = 0;
   std::string liberty;
+  std::string energy_table;
 };
 
 }  // namespace
@@ -29,11 +30,14 @@ Command explore_command() {
           {"--scheduler", "ADDRESS", "Run on this Dask cluster", &given->scheduler},
           {"--verify", "N", "Rerun N Pareto points on the RTL, with data", &given->verify},
           {"--liberty", "FILE", "Measure area in this cell library", &given->liberty},
+          {"--energy-table", "FILE", "YAML with your own picojoules for events",
+           &given->energy_table},
       },
       [given](const Host& host) {
         return host.call_python("synapse.sweeps.command", "main",
                                 {given->sweep, given->out, std::to_string(given->jobs),
-                                 given->scheduler, std::to_string(given->verify), given->liberty});
+                                 given->scheduler, std::to_string(given->verify), given->liberty,
+                                 given->energy_table});
       }};
 }
 

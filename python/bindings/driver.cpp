@@ -5,8 +5,9 @@
 #include "arch/drawing.h"
 #include "arch/files.h"
 #include "arch/text.h"
+#include "compiler/mapper/reuse.h"
 #include "driver/cli/command.h"
-
+#include "driver/energy.h"
 #include "driver/request.h"
 #include "python/bindings/module.h"
 #include "rtl/design.h"
@@ -45,7 +46,8 @@ driver::Compiled prepare(const py::object& kernel, bool is_mlir, const InputSet&
                          std::uint64_t seed, const std::string& dataflow, bool fuse,
                          const std::map<std::string, std::int64_t>& blocks,
                          const std::vector<std::string>& order, bool exact_mapper, bool exhaustive,
-                         const std::string& engine) {
+                         const std::string& engine, mapper::MappingCache* mappings) {
+  const mapper::MappingCache::Scope reuse(mappings);
   driver::Request request{.function = function,
                           .seed = seed,
                           .options = {.dataflow = driver::parse_dataflow(dataflow),
@@ -123,6 +125,9 @@ void bind(py::module_& module) {
       .def("draw", &arch::draw)
       .def("headline", &arch::headline);
   py::class_<driver::Source>(module, "Source");
+  py::class_<mapper::MappingCache>(module, "MappingCache")
+      .def(py::init())
+      .def_property_readonly("searches", &mapper::MappingCache::searches);
   py::class_<driver::Parameter>(module, "Parameter")
       .def_readonly("name", &driver::Parameter::name)
       .def_readonly("shape", &driver::Parameter::shape)
@@ -144,7 +149,7 @@ void bind(py::module_& module) {
   module.def("prepare", &prepare, "kernel"_a, "is_mlir"_a, "given"_a, "arch"_a, py::kw_only(),
              "function"_a = "", "seed"_a = 0, "dataflow"_a = "auto", "fuse"_a = true,
              "blocks"_a = py::dict(), "order"_a = py::list(), "exact_mapper"_a = false,
-             "exhaustive"_a = false, "engine"_a = "systemc");
+             "exhaustive"_a = false, "engine"_a = "systemc", "mappings"_a = py::none());
   module.def("run", &run, "compiled"_a, "given"_a, "engine"_a, py::kw_only(), "seed"_a = 0,
              "check"_a = true, "rtl"_a = py::none(), "trace"_a = py::none(),
              "energy_table"_a = py::none(), "profile"_a = false);
@@ -158,6 +163,7 @@ void bind(py::module_& module) {
   module.def("cached_folder", &find_cached_folder);
   module.def("is_gemm_spec", &driver::is_gemm_spec);
   module.def("check_gemm_spec", [](const std::string& spec) { driver::parse_gemm(spec); });
+  module.def("energy_prices", [](const Text& file) { return driver::load_energy_table(file); });
   module.def("suggest", &suggest);
 }
 

@@ -12,10 +12,16 @@ _MAX_LISTED = 12
 
 
 def main(arguments: list[str]) -> int:
-    sweep, out, jobs, scheduler, verify, liberty = arguments
+    sweep, out, jobs, scheduler, verify, liberty, energy_table = arguments
     warnings.formatwarning = lambda message, *_, **__: f"synapse: warning: {message}\n"
     rows = explore(
-        sweep, out, jobs=int(jobs), scheduler=scheduler, verify=int(verify), liberty=liberty
+        sweep,
+        out,
+        jobs=int(jobs),
+        scheduler=scheduler,
+        verify=int(verify),
+        liberty=liberty,
+        energy_table=energy_table or None,
     )
     for workload in dict.fromkeys(row["workload"] for row in rows):
         _summarize([row for row in rows if row["workload"] == workload])

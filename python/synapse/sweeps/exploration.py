@@ -12,7 +12,7 @@ from typing import Any
 import yaml
 
 from synapse._core import UserError, driver
-from synapse.arch import Arch, FilePath
+from synapse.arch import Arch, FilePath, encode_path
 from synapse.sweeps import rows as table
 from synapse.sweeps.jobs import OK, AreaJob, Job, Result, RunJob
 from synapse.sweeps.rows import Row
@@ -21,7 +21,11 @@ from synapse.sweeps.sweep import Point, Sweep, load_sweep, parse_sweep
 from synapse.sweeps.workers import complete, dask_workers, local_workers
 from synapse.sweeps.workloads import Kernel, Workload
 
+MAX_JOBS = 1024
+
 Complete = Callable[[Iterable[Job], str], dict[Job, Result]]
+Library = tuple[str | None, str]
+"""A Liberty file's path and digest."""
 
 
 def explore(
@@ -32,6 +36,7 @@ def explore(
     scheduler: str | None = None,
     verify: int = 0,
     liberty: FilePath | None = None,
+    energy_table: FilePath | None = None,
     progress: bool | None = None,
 ) -> list[Row]:
     """Run a sweep, given as a file or as a dictionary of the file's keys.
@@ -42,11 +47,18 @@ def explore(
     """
     from synapse.reports.sweep import write_report
 
-    if jobs < 0 or verify < 0:
-        raise UserError("jobs and verify cannot be negative")
+    if not 0 <= jobs <= MAX_JOBS:
+        raise UserError(f"--jobs {jobs}: give at most {MAX_JOBS} processes, or 0 for each core")
+    if verify < 0:
+        raise UserError(f"--verify {verify}: give the number of points to verify")
     plan = _read(sweep)
+    prices = driver.energy_prices(encode_path(energy_table))
+    library = _library(liberty)
     folder = Path(out)
-    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise UserError(f"cannot make the folder {folder}: {error.strerror}") from None
     database = folder / "finished.sqlite"
     try:
         with (
@@ -54,9 +66,12 @@ def explore(
             dask_workers(scheduler) if scheduler else local_workers(jobs) as workers,
         ):
             study = _Study(
-                plan, folder, lambda js, title: complete(js, store, workers, title, progress)
+                plan,
+                folder,
+                prices,
+                lambda js, title: complete(js, store, workers, title, progress),
             )
-            study.measure(Path(liberty).resolve() if liberty else None)
+            study.measure(library)
             study.verify(verify)
     except sqlite3.Error as error:
         raise UserError(f"{database}: {error}; if it is damaged, delete it and rerun") from None
@@ -75,6 +90,15 @@ def _read(sweep: FilePath | Mapping[str, Any]) -> Sweep:
     if not isinstance(sweep, Mapping):
         return load_sweep(Path(sweep))
     return parse_sweep(yaml.safe_dump(_plain(sweep), sort_keys=False), "<sweep>", Path())
+
+
+def _library(liberty: FilePath | None) -> Library:
+    if not liberty:
+        return None, ""
+    try:
+        return str(Path(liberty).resolve()), file_digest(Path(liberty))
+    except OSError as error:
+        raise UserError(f"cannot read the Liberty file {liberty}: {error.strerror}") from None
 
 
 def _plain(value: Any) -> Any:
@@ -99,9 +123,12 @@ class _Entry:
 
 
 class _Study:
-    def __init__(self, sweep: Sweep, folder: Path, finish: Complete) -> None:
+    def __init__(
+        self, sweep: Sweep, folder: Path, prices: dict[str, float], finish: Complete
+    ) -> None:
         self.sweep = sweep
         self.folder = folder
+        self.prices = prices
         self.finish = finish
         self.results: dict[Job, Result] = {}
         self.entries = [
@@ -112,9 +139,12 @@ class _Study:
         kernels = {kernel for workload in sweep.workloads for kernel in workload.kernels}
         self.arguments = {kernel: self._argument(kernel) for kernel in kernels}
 
-    def measure(self, liberty: Path | None) -> None:
-        self.results = self.finish((job for e in self.entries for job in e.jobs), "timing")
-        library = (str(liberty), file_digest(liberty)) if liberty else (None, "")
+    def measure(self, library: Library) -> None:
+        # The YAML ends with the memories, so jobs that share placements and routes are neighbours.
+        jobs = sorted(
+            (job for e in self.entries for job in e.jobs), key=lambda j: (j.kernel, j.arch)
+        )
+        self.results = self.finish(jobs, "timing")
         area_jobs = {
             point.arch: AreaJob(_hardware(point.arch), *library)
             for point in self.sweep.points
@@ -155,7 +185,7 @@ class _Study:
                 figures = self._figures(entry.point, [replace(kernel, count=1)], [job])
                 rows.append(
                     {"workload": entry.workload.name, "layer": kernel.name, "count": kernel.count}
-                    | entry.point.values
+                    | table.swept(entry.point)
                     | {column: figures.get(column) for column in columns}
                 )
         return rows
@@ -171,7 +201,7 @@ class _Study:
             if result["status"] != OK:
                 reason = result["status"].replace("<string>", kernel.name)
                 return row | {"status": f"{kernel.name}: {reason}" if len(runs) > 1 else reason}
-        return row | table.totals([(result, kernel.count) for kernel, result in runs])
+        return row | table.totals([(result, kernel.count) for kernel, result in runs], self.prices)
 
     def _argument(self, kernel: Kernel) -> str:
         """What `synapse run` takes. A recorded TileArray program is saved for it as MLIR."""
@@ -183,21 +213,21 @@ class _Study:
         return str(path)
 
 
-def _hardware(arch: Arch) -> str:
+def _hardware(arch: str) -> str:
     """Main memory is outside the chip, so points that differ only there share one area."""
     memory = {"main_memory.bytes_per_cycle": 1, "main_memory.latency": 0}
-    return Arch(yaml=arch.to_yaml(), settings=memory).to_yaml()
+    return Arch(yaml=arch, settings=memory).to_yaml()
 
 
 def _run_jobs(workload: Workload, point: Point) -> list[RunJob]:
     if not point.arch:
         return []
-    arch = point.arch.to_yaml()
+    arch = point.arch
     dataflow = point.values.get("dataflow", "auto")
     fuse = point.values.get("fuse") != "off"
     return [RunJob(k.text, k.is_mlir, k.function, arch, dataflow, fuse) for k in workload.kernels]
 
 
 def _blank_row(workload: Workload, point: Point) -> Row:
-    row: Row = {"workload": workload.name} | point.values
+    row: Row = {"workload": workload.name} | table.swept(point)
     return row | dict.fromkeys(table.COLUMNS) | {"status": point.refusal, "pareto": False}

@@ -5,14 +5,18 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
-from synapse._core import InternalError, UserError, driver
+from synapse._core import UserError, driver
 from synapse.arch import Arch
 
 OK = "ok"
 BUG = "internal error: "
+OUT_OF_MEMORY = "out of memory"
 
 Result = dict[str, Any]
 """`status` is `ok`, or says why there are no other keys."""
+
+MAPPINGS = driver.MappingCache()
+"""This process's placements and routes."""
 
 
 @dataclass(frozen=True)
@@ -32,7 +36,9 @@ class RunJob:
             report, engine = self._run()
         except UserError as error:
             return {"status": str(error)}
-        except InternalError as error:
+        except MemoryError:
+            return {"status": OUT_OF_MEMORY}
+        except Exception as error:
             return {"status": BUG + str(error)}
         return report | {"status": "; ".join(report["failures"]) or OK, "engine": engine}
 
@@ -45,6 +51,7 @@ class RunJob:
             function=self.function,
             dataflow=self.dataflow,
             fuse=self.fuse,
+            mappings=MAPPINGS,
         )
 
         def run(engine: str) -> tuple[Result, str]:

@@ -1,7 +1,9 @@
 """Layer lists in SCALE-Sim's two topology formats. Each layer becomes a GEMM."""
 
 import csv
+import itertools
 import re
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -17,6 +19,15 @@ CONVOLUTION = (
     "numfilter",
     "stride",
 )
+_OTHER_HEADINGS = {
+    "ifmaph": "ifmapheight",
+    "ifmapw": "ifmapwidth",
+    "filterh": "filterheight",
+    "filterw": "filterwidth",
+    "filter": "numfilter",
+    "strideheight": "stride",
+    "batchsize": "batch",
+}
 _NAMES = ("layer", "layername", "name")
 # Three digits after a point or a comma may be thousands, so they are left out.
 _NUMBER = re.compile(r"\+?\d+([.,]00?|([.,]\d+)?[eE]\+?\d+)?")
@@ -41,11 +52,12 @@ class Layer:
 def parse_layers(text: str, origin: str) -> list[Layer]:
     """`origin` names the text in messages."""
     header, rows = _find_table(text, origin)
-    layers = [
-        _parse_layer(header, cells, f"{origin}:{line}")
-        for line, cells in rows
-        if _headings(cells) != header
-    ]
+    layers = []
+    for line, cells in rows:
+        if len(cells) == 1 and not re.search(r"[,;\t| ]\s*\d+[,;\t| ]", cells[0]):
+            warnings.warn(f"{origin}:{line}: '{cells[0]}' is taken for a title", stacklevel=2)
+        elif _headings(cells) != header:
+            layers.append(_parse_layer(header, cells, f"{origin}:{line}"))
     if not layers:
         raise UserError(f"{origin} has no layer")
     return layers
@@ -57,17 +69,24 @@ def _split(text: str, separator: str, origin: str) -> list[Row]:
     try:
         for raw in reader:
             cells = [cell.strip() for cell in raw]
+            cells = list(itertools.takewhile(lambda cell: not _is_comment(cell), cells))
             while cells and not cells[-1]:
                 cells.pop()
-            if cells and not cells[0].startswith("#"):
+            if cells:
                 rows.append((reader.line_num, cells))
     except csv.Error as error:
         raise UserError(f"{origin}:{reader.line_num}: {error}") from None
     return rows
 
 
+def _is_comment(cell: str) -> bool:
+    """Not a heading such as `# Filters`, which counts something."""
+    return cell.startswith("#") and _headings([cell])[0] not in CONVOLUTION
+
+
 def _headings(cells: Sequence[str]) -> list[str]:
-    return [re.sub("[^a-z]", "", cell.lower()).removesuffix("s") for cell in cells]
+    words = (re.sub("[^a-z]", "", cell.lower()).removesuffix("s") for cell in cells)
+    return [_OTHER_HEADINGS.get(word, word) for word in words]
 
 
 def _find_table(text: str, origin: str) -> tuple[list[str], list[Row]]:
@@ -90,6 +109,9 @@ def _find_table(text: str, origin: str) -> tuple[list[str], list[Row]]:
 
 
 def _parse_layer(header: list[str], cells: list[str], where: str) -> Layer:
+    # SCALE-Sim's own files may repeat the stride, for the other direction.
+    if header[-1] == "stride" and cells[len(header) :] == cells[len(header) - 1 : len(header)]:
+        cells = cells[: len(header)]
     if len(cells) > len(header):
         raise UserError(f"{where}: {len(cells)} cells under {len(header)} columns")
     row = dict(zip(header, cells, strict=False))
@@ -108,15 +130,18 @@ def _parse_layer(header: list[str], cells: list[str], where: str) -> Layer:
         raise UserError(f"{where}: '{name}' may be a total, not a layer; remove or rename the row")
     if row.get("sparsity", "") not in ("", "1:1"):
         raise UserError(f"{where}: the array is dense; remove the sparsity {row['sparsity']}")
-    count = size("count") if row.get("count") else 1
+    count, batch = (size(column) if row.get(column) else 1 for column in ("count", "batch"))
     if set(header).issuperset(GEMM):
-        return Layer(name, size("m"), size("n"), size("k"), count)
+        return Layer(name, batch * size("m"), size("n"), size("k"), count)
 
     height, width, filter_height, filter_width, channels, filters, stride = map(size, CONVOLUTION)
     if filter_height > height or filter_width > width:
         raise UserError(f"{where}: the filter is larger than the input, which includes its padding")
     # As in SCALE-Sim, a last partial window counts, and DP in a name marks a depthwise layer.
-    pixels = (1 - (filter_height - height) // stride) * (1 - (filter_width - width) // stride)
+    across = size("stridewidth") if row.get("stridewidth") else stride
+    pixels = (
+        batch * (1 - (filter_height - height) // stride) * (1 - (filter_width - width) // across)
+    )
     if "DP" in name:
         return Layer(name, pixels, filters, filter_height * filter_width, count * channels)
     return Layer(name, pixels, filters, filter_height * filter_width * channels, count)

@@ -5,7 +5,7 @@ import io
 import itertools
 import os
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +28,7 @@ COLUMNS = (
 )
 
 
-def totals(runs: Sequence[tuple[Result, int]]) -> Row:
+def totals(runs: Sequence[tuple[Result, int]], prices: Mapping[str, float]) -> Row:
     """The figures of several runs, each repeated some number of times."""
 
     def total(key: str, inner: str = "") -> Any:
@@ -44,7 +44,11 @@ def totals(runs: Sequence[tuple[Result, int]]) -> Row:
         "tiles": tiles,
         "bytes_per_cycle": runs[0][0]["bytes_per_cycle"],
         "utilization": row["macs"] / (row["cycles"] * tiles) if row["cycles"] else 0.0,
-        "energy_pj": total("energy_pj"),
+        "energy_pj": sum(
+            count * event["count"] * prices[name]
+            for run, count in runs
+            for name, event in run["energy"].items()
+        ),
         "ii": max((kernel["ii"] for kernel in kernels), default=None),
         "chosen_dataflow": " ".join(sorted({k["dataflow"] for k in kernels if "dataflow" in k})),
         "host_kernels": sum(kernel["placed"] == "host" for kernel in kernels),
@@ -79,6 +83,11 @@ def command(sweep: Sweep, point: Point, kernels: Sequence[str], options: Sequenc
     if len(kernels) == 1:
         return shlex.join(["synapse", "run", kernels[0], *words])
     return f"for layer in {shlex.join(kernels)}; do synapse run $layer {shlex.join(words)}; done"
+
+
+def swept(point: Point) -> Row:
+    """The point's own columns, with numbers as numbers."""
+    return {key: int(text) if text.isdecimal() else text for key, text in point.values.items()}
 
 
 def _cell(value: Any) -> Any:

@@ -9,17 +9,24 @@ from synapse import _core
 from synapse.sweeps.jobs import Job, Result
 
 FORMAT_VERSION = 1
+_PACKAGE = Path(__file__).parents[1]
 
 
 def file_digest(path: Path) -> str:
     return hashlib.sha256(path.read_bytes()).hexdigest()
 
 
+def _build_digest() -> str:
+    """Of all that computes a result."""
+    files = [Path(str(_core.__file__)), _PACKAGE / "sweeps/jobs.py", *_PACKAGE.glob("area/*.*")]
+    return "".join(map(file_digest, sorted(files)))
+
+
 class Store:
     """A result's key covers its whole job and this build of Synapse, so none is ever stale."""
 
     def __init__(self, path: Path) -> None:
-        self._build = file_digest(Path(str(_core.__file__)))
+        self._build = _build_digest()
         self._table = f"results_v{FORMAT_VERSION}"
         self._database = sqlite3.connect(path, timeout=60, isolation_level=None)
         # Without a sync for each result, the file still survives the death of the process.

@@ -1,12 +1,11 @@
 """The sweep file."""
 
 import itertools
-import json
 import math
+import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import yaml
 
@@ -15,7 +14,7 @@ from synapse.arch import Arch
 from synapse.sweeps.workloads import Workload, load_kernels, read_text
 
 FORMAT_VERSION = 1
-MAX_RUNS = 1_000_000
+MAX_RUNS = 250_000
 COMPILER_KEYS = {"dataflow": ["auto", "ws", "os", "is"], "fuse": ["auto", "off"]}
 OPTION_KEYS = ("array", "topology", *COMPILER_KEYS)
 """Those with an option of their own. Every other key is one of `--set`."""
@@ -24,7 +23,8 @@ OPTION_KEYS = ("array", "topology", *COMPILER_KEYS)
 @dataclass(frozen=True)
 class Point:
     values: dict[str, str]
-    arch: Arch | None
+    arch: str | None
+    """Its YAML."""
     refusal: str = ""
     """Why there is no such architecture."""
 
@@ -52,6 +52,8 @@ class _Reader:
     def read(self, text: str) -> Sweep:
         try:
             root = yaml.compose(text, yaml.SafeLoader)
+        except RecursionError:
+            raise UserError(f"{self.origin} is nested too deeply") from None
         except yaml.YAMLError as error:
             message = str(error).replace("<unicode string>", self.origin)
             raise UserError(f"{self.origin} is not YAML: {message}") from None
@@ -146,15 +148,16 @@ class _Reader:
 
     def value(self, key: str, node: yaml.Node) -> str:
         if not isinstance(node, yaml.ScalarNode):
-            plain: Any = yaml.safe_load(yaml.serialize(node))
-            return "x".join(map(str, plain)) if key == "array" else json.dumps(plain, default=str)
+            if key == "array":
+                return "x".join(map(self.text, self.items(node)))
+            return _flow_text(node)
         text = self.text(node)
         if key in COMPILER_KEYS and (text := text.lower()) not in COMPILER_KEYS[key]:
             raise self.error(node, f"{key} {text}: {driver.suggest(text, COMPILER_KEYS[key])}")
         return text
 
     def points(self, axes: dict[str, dict[str, yaml.Node]], arch_file: Path | None) -> list[Point]:
-        base = Arch(arch_file)
+        base = Arch(arch_file).to_yaml()
         points = [
             _make_point(base, dict(zip(axes, values, strict=True)))
             for values in itertools.product(*axes.values())
@@ -171,17 +174,24 @@ class _Reader:
         return points
 
 
-def _make_point(base: Arch, values: dict[str, str]) -> Point:
+def _flow_text(node: yaml.Node) -> str:
+    """A list or a mapping on one line, as `--set` takes it."""
+    assert isinstance(node, yaml.CollectionNode)
+    node.flow_style = True
+    return str(yaml.serialize(node, width=sys.maxsize)).strip()
+
+
+def _make_point(base: str, values: dict[str, str]) -> Point:
     try:
         arch = Arch(
-            yaml=base.to_yaml(),
+            yaml=base,
             array=values.get("array"),
             topology=values.get("topology"),
             settings={key: value for key, value in values.items() if key not in OPTION_KEYS},
         )
     except UserError as error:
         return Point(values, None, str(error))
-    return Point(values, arch)
+    return Point(values, arch.to_yaml())
 
 
 def load_sweep(path: Path) -> Sweep:

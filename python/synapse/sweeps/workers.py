@@ -4,15 +4,16 @@ import multiprocessing
 import os
 import signal
 import threading
+import warnings
 from collections.abc import Iterable, Iterator
-from concurrent.futures import Executor, ProcessPoolExecutor, as_completed
+from concurrent.futures import CancelledError, Executor, ProcessPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
 
 from tqdm import tqdm
 
 from synapse._core import UserError
-from synapse.sweeps.jobs import BUG, OK, Job, Result, RunJob
+from synapse.sweeps.jobs import BUG, OK, OUT_OF_MEMORY, Job, Result, RunJob
 from synapse.sweeps.store import Store
 
 _CONNECT_SECONDS = 10
@@ -53,22 +54,31 @@ def local_workers(count: int) -> Iterator[Executor]:
 @contextmanager
 def dask_workers(address: str) -> Iterator[Executor]:
     try:
-        from distributed import Client
+        from distributed import Client, KilledWorker
     except ImportError:
-        raise UserError('--scheduler needs Dask; run: pip install ".[dask]"') from None
+        raise UserError("--scheduler needs Dask; run: pip install distributed") from None
     try:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise UserError(f"no Dask scheduler answers at {address}: {error}") from None
     with client:
-        yield client.get_executor(pure=False)
+        if not client.nthreads():
+            warnings.warn(f"{address} has no worker yet; waiting for one", stacklevel=1)
+        try:
+            yield client.get_executor(pure=False)
+        except KilledWorker:
+            raise UserError(
+                "a job killed each worker that tried it; give them more memory, and rerun to resume"
+            ) from None
+        except CancelledError:
+            raise UserError(f"the scheduler at {address} has gone; rerun to resume") from None
 
 
 def _is_lasting(job: Job, result: Result) -> bool:
     """A failed verification may be a missing tool's doing, and so is tried again."""
     if isinstance(job, RunJob) and job.verify:
         return bool(result["status"] == OK)
-    return not result["status"].startswith(BUG)
+    return not result["status"].startswith((BUG, OUT_OF_MEMORY))
 
 
 def _perform(job: Job) -> Result:

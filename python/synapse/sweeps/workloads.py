@@ -1,5 +1,6 @@
 """What a sweep runs at each point."""
 
+import os
 import re
 import runpy
 from collections.abc import Sequence
@@ -10,6 +11,8 @@ from synapse._core import UserError, driver
 from synapse.sweeps.layers import parse_layers
 
 SHIPPED = Path(__file__).parents[1] / "workloads"
+MAX_TABLE_SIZE = 1 << 20
+MAX_MLIR_SIZE = 256 << 20
 
 
 @dataclass(frozen=True)
@@ -30,13 +33,19 @@ class Workload:
     kernels: tuple[Kernel, ...]
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, limit: int = MAX_TABLE_SIZE) -> str:
     try:
-        return path.read_text(encoding="utf-8-sig")
+        with path.open(encoding="utf-8-sig") as file:
+            text = file.read(limit + 1)
     except OSError as error:
         raise UserError(f"cannot read {path}: {error.strerror}") from None
     except UnicodeError:
         raise UserError(f"{path} is not UTF-8 text; save it as UTF-8") from None
+    except ValueError as error:
+        raise UserError(f"cannot read {path!r}: {error}") from None
+    if len(text) > limit:
+        raise UserError(f"{path} is larger than the limit of {limit >> 20} MiB")
+    return text
 
 
 def load_kernels(
@@ -47,10 +56,10 @@ def load_kernels(
         driver.check_gemm_spec(kernel)
         return (Kernel(kernel, kernel),)
     shipped = {path.stem: path for path in SHIPPED.glob("*.csv")}
-    path = shipped.get(kernel, folder / Path(kernel).expanduser())
+    path = shipped.get(kernel, folder / os.path.expanduser(kernel))
     match path.suffix.lower():
         case ".mlir":
-            return (Kernel(kernel, read_text(path), True, function, path),)
+            return (Kernel(kernel, read_text(path, MAX_MLIR_SIZE), True, function, path),)
         case ".py":
             return (Kernel(kernel, _lower(path, function, arguments), True),)
         case ".csv" | ".tsv" | ".txt":

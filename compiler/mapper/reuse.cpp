@@ -1,0 +1,100 @@
+#include "compiler/mapper/reuse.h"
+
+#include <algorithm>
+#include <tuple>
+#include <utility>
+
+#include "arch/error.h"
+
+namespace synapse::mapper {
+namespace {
+
+constexpr std::size_t kMostCachedNodes = 200'000;
+
+thread_local MappingCache* active_cache = nullptr;
+
+arch::Description without_memories(arch::Description description) {
+  description.scratchpad_kib = 0;
+  description.banks.reset();
+  description.main_memory = {};
+  return description;
+}
+
+// Each binds every field, so that a new one is a compile error here.
+auto compared(const tilearray::Node& node) {
+  const auto& [kind, opcode, type, operands, initial, restart_loops, stream, update, predicated,
+               position, beside, tile, origin] = node;
+  return std::tie(kind, opcode, type, operands, initial, restart_loops, stream, update, predicated,
+                  position, beside, tile, origin);
+}
+
+auto compared(const tilearray::Loop& loop) {
+  const auto& [name, extent] = loop;
+  return std::tie(name, extent);
+}
+
+auto compared(const tilearray::Tensor& tensor) {
+  const auto& [name, type, shape] = tensor;
+  return std::tie(name, type, shape);
+}
+
+auto compared(const tilearray::Ordering& ordering) {
+  const auto& [before, after, distance] = ordering;
+  return std::tie(before, after, distance);
+}
+
+auto compared(const MapOptions& options) {
+  const auto& [seed, exact, max_ii] = options;
+  return std::tie(seed, exact, max_ii);
+}
+
+bool is_same_program(const tilearray::Program& first, const tilearray::Program& other) {
+  const auto same = [](const auto& a, const auto& b) { return compared(a) == compared(b); };
+  const auto& [name, tensors, loops, period_loops, nodes, orderings] = first;
+  return name == other.name && period_loops == other.period_loops &&
+         std::ranges::equal(tensors, other.tensors, same) &&
+         std::ranges::equal(loops, other.loops, same) &&
+         std::ranges::equal(nodes, other.nodes, same) &&
+         std::ranges::equal(orderings, other.orderings, same);
+}
+
+}  // namespace
+
+MappingCache::Scope::Scope(MappingCache* cache) : previous_(std::exchange(active_cache, cache)) {}
+
+MappingCache::Scope::~Scope() { active_cache = previous_; }
+
+Mapped MappingCache::find_or(Search search, tilearray::Program program,
+                             const arch::Architecture& arch, const MapOptions& options) {
+  if (active_cache == nullptr) return search(std::move(program), arch, options);
+  const auto& outcome = active_cache->entry(search, std::move(program), arch, options).outcome;
+  if (const auto* refusal = std::get_if<std::string>(&outcome)) throw UserError("{}", *refusal);
+  return std::get<Mapped>(outcome);
+}
+
+const MappingCache::Entry& MappingCache::entry(Search search, tilearray::Program program,
+                                               const arch::Architecture& arch,
+                                               const MapOptions& options) {
+  arch::Description array = without_memories(arch.description());
+  if (array != array_ || nodes_ > kMostCachedNodes) {
+    array_ = std::move(array);
+    entries_.clear();
+    nodes_ = 0;
+  }
+  const auto known = std::ranges::find_if(entries_, [&](const Entry& entry) {
+    return compared(entry.options) == compared(options) && is_same_program(entry.program, program);
+  });
+  if (known != entries_.end()) return *known;
+
+  Entry fresh{std::move(program), options};
+  try {
+    fresh.outcome = search(fresh.program, arch, options);
+  } catch (const UserError& error) {
+    fresh.outcome = error.what();
+  }
+  ++searches_;
+  nodes_ += fresh.program.nodes.size();
+  return entries_.emplace_back(std::move(fresh));
+}
+
+}  // namespace synapse::mapper

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "compiler/mapper/mapper.h"
+
+namespace synapse::mapper {
+
+/// Remembers the placements and routes of one array. They do not depend on the scratchpad's size
+/// or on main memory, so the points of a sweep that differ only there share them.
+class MappingCache {
+ public:
+  /// While it lives, `map` uses the cache on this thread. Null means no cache.
+  class Scope {
+   public:
+    explicit Scope(MappingCache* cache);
+    Scope(const Scope&) = delete;
+    Scope& operator=(const Scope&) = delete;
+    ~Scope();
+
+   private:
+    MappingCache* previous_;
+  };
+
+  using Search = Mapped (*)(tilearray::Program, const arch::Architecture&, const MapOptions&);
+
+  /// What `search` gives or refuses, from the thread's cache where that knows it.
+  static Mapped find_or(Search search, tilearray::Program program, const arch::Architecture& arch,
+                        const MapOptions& options);
+
+  int searches() const { return searches_; }
+
+ private:
+  struct Entry {
+    tilearray::Program program;
+    MapOptions options;
+    std::variant<Mapped, std::string> outcome;  ///< Or the refusal.
+  };
+
+  const Entry& entry(Search search, tilearray::Program program, const arch::Architecture& arch,
+                     const MapOptions& options);
+
+  arch::Description array_;
+  std::vector<Entry> entries_;
+  std::size_t nodes_ = 0;
+  int searches_ = 0;
+};
+
+}  // namespace synapse::mapper
