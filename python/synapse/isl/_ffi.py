@@ -34,6 +34,7 @@ class Object:
     _conversions: ClassVar[dict[str, str]]
 
     def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
         _classes[cls.__name__] = cls
 
     def _adopt(self, value: Any) -> None:
