@@ -19,15 +19,6 @@ bool is_box(const isl::set& domain) {
   return box.is_equal(domain);
 }
 
-/// The index that the loop runs over, if it is a plain one.
-std::optional<int> plain_index(const Node& loop, const isl::set& domain) {
-  const isl::pw_aff member = part_for(*loop.member, domain);
-  for (int dim = 0; dim < static_cast<int>(domain.tuple_dim()); ++dim) {
-    if (involves(member, dim) && domain.is_subset(member.eq_set(index(domain, dim)))) return dim;
-  }
-  return std::nullopt;
-}
-
 /// Whether instances meet only in the element that they all update.
 bool is_local_update(const ir::Kernel& kernel, const BlockableNest& nest) {
   const ir::Statement& statement = *nest.statement;
@@ -60,6 +51,14 @@ Node blocked(const BlockableNest& nest, const Blocking& blocking) {
 }
 
 }  // namespace
+
+std::optional<int> plain_index(const Node& loop, const isl::set& domain) {
+  const isl::pw_aff member = part_for(*loop.member, domain);
+  for (int dim = 0; dim < static_cast<int>(domain.tuple_dim()); ++dim) {
+    if (involves(member, dim) && domain.is_subset(member.eq_set(index(domain, dim)))) return dim;
+  }
+  return std::nullopt;
+}
 
 std::optional<BlockableNest> find_blockable(const ir::Kernel& kernel, const Node& nest) {
   const isl::set_list sets = instances(nest).set_list();

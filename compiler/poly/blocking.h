@@ -17,6 +17,9 @@ struct BlockableNest {
   std::vector<int> reduced;  ///< The others.
 };
 
+/// The index that the loop runs over, if it is a plain one.
+std::optional<int> plain_index(const Node& loop, const isl::set& domain);
+
 /// Looks through a tiling at the top.
 std::optional<BlockableNest> find_blockable(const ir::Kernel& kernel, const Node& nest);
 

@@ -46,19 +46,17 @@ std::optional<Chunk> chunk_for(const ir::Statement& statement, int op, const Blo
   return chunk;
 }
 
-/// Eight vectors of eight hide a multiply-add's latency. That pays only if the reads are vectors.
-int vector_width(const ir::Statement& statement, const BlockPlan& plan) {
-  constexpr int kVector = 8;
-  const int registers = plan.size.registers;
+/// Vectors pay only if every read along them is from a chunk.
+int vectors(const ir::Statement& statement, const BlockPlan& plan) {
+  constexpr int kToHideLatency = 8;
   for (int at = 0; at < std::ssize(statement.ops); ++at) {
     const ir::Access& access = statement.ops[at].access;
     if (access.buffer != statement.target.buffer && varies(access, plan.blocked.back()) &&
         std::ranges::count(plan.chunks, at, &Chunk::op) == 0) {
-      return registers;
+      return 0;
     }
   }
-  const int rows = plan.blocked.size() == 2 ? registers : 1;
-  return kVector * ((kVector + rows - 1) / rows);
+  return plan.blocked.size() == 2 && plan.size.registers >= kToHideLatency ? 1 : 2;
 }
 
 int max_side(const ir::Statement& statement, const BlockPlan& plan) {
@@ -93,7 +91,7 @@ BlockPlan plan_blocks(const poly::BlockableNest& nest, const poly::Tiling& tilin
     if (const std::optional<Chunk> chunk = chunk_for(statement, op, plan))
       plan.chunks.push_back(*chunk);
   }
-  plan.vector_width = vector_width(statement, plan);
+  plan.vectors = vectors(statement, plan);
   plan.max_side = max_side(statement, plan);
   return plan;
 }

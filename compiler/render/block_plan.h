@@ -26,8 +26,8 @@ struct BlockPlan {
   std::vector<int> reduced;  ///< The first is cut into chunks.
   std::vector<Chunk> chunks;
   poly::TileSize size;
-  /// On the CPU: the registers along the last blocked loop, which fill whole vectors.
-  int vector_width = 1;
+  /// On the CPU: the vectors that stand for the registers of the last blocked loop, or 0.
+  int vectors = 0;
   /// On a GPU: the largest block that a work-group's threads and shared memory hold.
   int max_side = 1;
 };

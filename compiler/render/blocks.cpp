@@ -32,6 +32,8 @@ class BlockPrinter {
   void print_cpu() {
     printer_.open("if ({})", has_instances());
     declare_ranges(block_);
+    if (plan_.vectors > 0)
+      printer_.line("enum {{ lanes = {} * VECTOR_BYTES / sizeof({}) }};", plan_.vectors, type_);
     printer_.line("#pragma omp parallel");
     printer_.out.open();
     const std::vector<std::string> memory = allocate();
@@ -43,7 +45,7 @@ class BlockPrinter {
     printer_.line("if (!ready) continue;");
     for (int dim : plan_.blocked) declare_end(dim);
     const std::string total = fmt::format("totals[{}]", total_index());
-    in_loops(block_axes(), [&] { load(total); });
+    for_each_element([&] { printer_.line("{} = {};", total, code_.element(statement_.target)); });
     for_each_chunk([&] {
       std::vector<Axis> tiles;
       for (int dim : plan_.blocked) tiles.insert(tiles.begin(), tile_axis(dim));
@@ -54,7 +56,7 @@ class BlockPrinter {
         in_registers([&] { printer_.line("{} = {};", total, held()); });
       });
     });
-    in_loops(block_axes(), [&] { store(total); });
+    for_each_element([&] { printer_.line("{} = {};", code_.element(statement_.target), total); });
     printer_.out.close(static_cast<int>(plan_.outer.size() + plan_.blocked.size()));
     for (const std::string& pointer : memory) printer_.line("free({});", pointer);
     printer_.out.close(2);
@@ -76,7 +78,10 @@ class BlockPrinter {
     printer_.line("const bool active = {}_tile < side;", name(plan_.blocked[0]));
     open_work_groups();
     declare_registers();
-    in_registers([&] { load(held()); });
+    in_registers([&] {
+      printer_.line("{} = 0;", held());
+      if_in_block(fmt::format("{} = {}", held(), code_.element(statement_.target)));
+    });
     for_each_chunk([&] {
       synchronize();
       printer_.open("if (active)");
@@ -84,7 +89,8 @@ class BlockPrinter {
       printer_.out.close();
       synchronize();
     });
-    in_registers([&] { store(held()); });
+    in_registers(
+        [&] { if_in_block(fmt::format("{} = {}", code_.element(statement_.target), held())); });
     printer_.out.close();
   }
 
@@ -97,8 +103,10 @@ class BlockPrinter {
     return type_name(statement_.ops[chunk.op].type, printer_.dialect);
   }
 
-  int width(int dim) const {
-    return !gpu_ && dim == plan_.blocked.back() ? plan_.vector_width : plan_.size.registers;
+  bool is_vector(int dim) const { return !gpu_ && dim == plan_.blocked.back(); }
+
+  std::string width(int dim) const {
+    return is_vector(dim) && plan_.vectors > 0 ? "lanes" : std::to_string(plan_.size.registers);
   }
 
   std::string has_instances() const {
@@ -106,7 +114,7 @@ class BlockPrinter {
     return printer_.expr(sizes, sizes.space().universe_set());
   }
 
-  Axis register_axis(int dim) const { return {name(dim) + "_reg", std::to_string(width(dim))}; }
+  Axis register_axis(int dim) const { return {name(dim) + "_reg", width(dim)}; }
 
   Axis tile_axis(int dim) const {
     return {name(dim) + "_tile",
@@ -124,10 +132,22 @@ class BlockPrinter {
                 : std::vector{tile_axis(dim), register_axis(dim)};
   }
 
-  std::vector<Axis> block_axes() const {
-    std::vector<Axis> axes;
-    for (int dim : plan_.blocked) std::ranges::copy(axes_of(dim), std::back_inserter(axes));
+  /// On the CPU these stop at the block's end, so that a copy is a plain run of elements.
+  std::vector<Axis> copied_axes(int dim) const {
+    std::vector<Axis> axes = axes_of(dim);
+    if (gpu_) return axes;
+    axes[1].extent =
+        fmt::format("min({1}, {0}_end - {0}_block + 1 - {0}_tile * {1})", name(dim), width(dim));
     return axes;
+  }
+
+  void for_each_element(const Body& body) {
+    std::vector<Axis> axes;
+    for (int dim : plan_.blocked) std::ranges::copy(copied_axes(dim), std::back_inserter(axes));
+    in_loops(axes, [&] {
+      for (int dim : plan_.blocked) code_.bind(dim, position(dim));
+      body();
+    });
   }
 
   static std::string flat_index(const std::vector<Axis>& axes) {
@@ -158,7 +178,8 @@ class BlockPrinter {
     std::vector<Axis> axes;
     for (int dim : chunk.reduced) axes.push_back(reduced_axis(dim));
     if (chunk.blocked) {
-      axes.push_back(register_axis(*chunk.blocked));
+      const bool keeps_rows = !gpu_ && !is_vector(*chunk.blocked) && !chunk.blocked_is_contiguous;
+      axes.insert(keeps_rows ? axes.begin() : axes.end(), register_axis(*chunk.blocked));
       axes.insert(gpu_ ? axes.end() : axes.begin(), tile_axis(*chunk.blocked));
     }
     return fmt::format("{}[{}]", name_of(chunk), flat_index(axes));
@@ -211,12 +232,14 @@ class BlockPrinter {
   std::vector<std::string> allocate() {
     std::vector<std::string> pointers;
     const auto padded = [&](int dim) {
-      return fmt::format(" * ({}_step + {})", name(dim), width(dim) - 1);
+      return fmt::format(" * ({}_step + {})", name(dim), width(dim));
     };
     const auto declare = [&](const std::string& type, const std::string& pointer,
                              const std::string& factors) {
-      printer_.line("{0}* restrict {1} = aligned_alloc(64, (sizeof({0}){2} + 63) / 64 * 64);", type,
-                    pointer, factors);
+      printer_.line("const size_t {}_bytes = (sizeof({}){} + 63) / 64 * 64;", pointer, type,
+                    factors);
+      printer_.line("{0}* restrict {1} = aligned_alloc(64, {1}_bytes);", type, pointer);
+      printer_.line("if ({0}) memset({0}, 0, {0}_bytes);", pointer);
       pointers.push_back(pointer);
     };
     declare(type_, "totals",
@@ -259,8 +282,7 @@ class BlockPrinter {
 
   void in_registers(const Body& body) {
     for (int dim : plan_.blocked) {
-      const bool is_vector = !gpu_ && dim == plan_.blocked.back();
-      printer_.line("{}", is_vector ? "#pragma omp simd" : printer_.dialect.unroll);
+      printer_.line("{}", is_vector(dim) ? "#pragma omp simd" : printer_.dialect.unroll);
       open_axis(register_axis(dim));
     }
     body();
@@ -268,22 +290,12 @@ class BlockPrinter {
   }
 
   void if_in_block(const std::string& statement) {
-    std::vector<std::string> tests;
-    if (gpu_) tests.emplace_back("active");
+    std::vector<std::string> tests{"active"};
     for (int dim : plan_.blocked) {
       code_.bind(dim, position(dim));
       tests.push_back(fmt::format("{0} <= {0}_end", name(dim)));
     }
     printer_.line("if ({}) {};", fmt::join(tests, " && "), statement);
-  }
-
-  void load(const std::string& total) {
-    printer_.line("{} = 0;", total);
-    if_in_block(fmt::format("{} = {}", total, code_.element(statement_.target)));
-  }
-
-  void store(const std::string& total) {
-    if_in_block(fmt::format("{} = {}", code_.element(statement_.target), total));
   }
 
   void synchronize() {
@@ -295,12 +307,13 @@ class BlockPrinter {
     std::vector<Axis> axes;
     for (int dim : chunk.reduced) axes.push_back(reduced_axis(dim));
     if (chunk.blocked) {
-      const std::vector<Axis> own = axes_of(*chunk.blocked);
+      const std::vector<Axis> own = copied_axes(*chunk.blocked);
       axes.insert(chunk.blocked_is_contiguous ? axes.end() : axes.begin(), own.begin(), own.end());
     }
     const auto body = [&] {
       for (int dim : chunk.reduced) bind_reduced(dim);
-      if (chunk.blocked) bind_blocked(*chunk.blocked);
+      if (chunk.blocked && gpu_) bind_blocked(*chunk.blocked);
+      if (chunk.blocked && !gpu_) code_.bind(*chunk.blocked, position(*chunk.blocked));
       printer_.line("{} = {};", element_of(chunk), code_.read(statement_.ops[chunk.op].access));
     };
     if (!gpu_) return in_loops(axes, body);

@@ -11,6 +11,16 @@ constexpr Dialect kC{
     .prelude = R"(#include <math.h>
 #include <stdint.h>
 #include <stdlib.h>
+#include <string.h>
+
+#if defined(__AVX512F__)
+#pragma GCC target("prefer-vector-width=512")
+#define VECTOR_BYTES 64
+#elif defined(__AVX__)
+#define VECTOR_BYTES 32
+#else
+#define VECTOR_BYTES 16
+#endif
 
 typedef int8_t i8;
 typedef int16_t i16;

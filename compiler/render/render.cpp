@@ -47,11 +47,14 @@ class ModulePrinter {
       printer_.line(
           "// Launch the functions in order, each with any number of groups of GROUP_THREADS "
           "threads.");
-      printer_.line("// A buffer that is no argument or result must start as zeros.");
-      printer_.line("#define GROUP_THREADS {}", kGroupThreads);
+      printer_.line("// A temporary must start as zeros.");
     } else {
       printer_.line("// The function returns 0, or 1 if memory ran out.");
     }
+    list_buffers(Role::Argument, "argument");
+    list_buffers(Role::Result, "result");
+    list_buffers(Role::Temporary, "temporary");
+    if (dialect.is_gpu) printer_.line("#define GROUP_THREADS {}", kGroupThreads);
     printer_.line("{}\n{}", dialect.prelude, kIndexMacros);
     for (int buffer : buffers_with(Role::Constant)) print_constant(buffer);
     if (!dialect.is_gpu) {
@@ -70,6 +73,17 @@ class ModulePrinter {
       if (kernel_.buffers[at].role == role && !printer_.storage[at].local) buffers.push_back(at);
     }
     return buffers;
+  }
+
+  /// For a caller who allocates them.
+  void list_buffers(Role role, std::string_view word) {
+    for (int buffer : buffers_with(role)) {
+      std::string shape;
+      for (int dim : printer_.storage[buffer].dims)
+        shape += fmt::format("[{}]", printer_.extent(buffer, dim));
+      printer_.line("//   {} {} {}{}", word, printer_.buffer_type(buffer),
+                    printer_.buffer_name(buffer), shape);
+    }
   }
 
   void print_constant(int position) {

@@ -23,7 +23,15 @@ using Kind = Node::Kind;
 /// Index arithmetic is 64 bits wide, so this leaves it room to spare.
 constexpr double kMaxElements = 1LL << 48;
 
+/// Lowering recurses along a chain, and must stay within the stack.
+constexpr int kMaxChain = 4096;
+
 Tensor make(Node node) {
+  for (const Tensor& input : node.inputs) node.depth = std::max(node.depth, input->depth + 1);
+  if (node.depth > kMaxChain) {
+    throw UserError("a chain of more than {} primitive operations: split it into several kernels",
+                    kMaxChain);
+  }
   double count = 1;
   for (const Size& size : node.shape) {
     const std::int64_t fixed = poly::constant_value(size).value_or(1);

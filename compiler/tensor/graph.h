@@ -47,6 +47,7 @@ struct Node {
   std::optional<Size> extent;
   std::vector<std::byte> contents;
   std::vector<std::string> index_names;  ///< Of a reduction's loops; optional.
+  int depth = 0;                         ///< The longest chain of tensors that it is made from.
 
   int rank() const { return static_cast<int>(shape.size()); }
   /// Whether it has a buffer. The others are computed wherever they are used.

@@ -38,6 +38,21 @@ void match_shape(const ir::Buffer& buffer, const ir::Shape& shape, ir::Bindings&
                   fmt::join(shape, ", "));
 }
 
+/// A block that covers its whole loop limits nothing, so the array's compiler chooses that one.
+void add_blocks(const poly::Node& nest, ArrayKernel& array, const ir::Bindings& sizes) {
+  const std::string name = poly::tuple_name(poly::instances(nest).as_set());
+  const ir::Statement& statement = array.kernel.statements[ir::statement_index(array.kernel, name)];
+  if (statement.domain.is_empty()) return;
+  const poly::Node* loop = &nest;
+  for (const poly::TileSize& size : nest.tiling.sizes) {
+    loop = &loop->children[0];
+    const int dim = *poly::plain_index(*loop, poly::instances(nest).as_set());
+    const isl::val span = statement.domain.dim_max_val(dim).sub(statement.domain.dim_min_val(dim));
+    if ((size.block != "1" || size.registers != 1) && span.ge(size.value(sizes)))
+      array.blocks[ir::index_names(statement)[dim]] = size.value(sizes);
+  }
+}
+
 }  // namespace
 
 ScheduledKernel::ScheduledKernel(Lowered lowered)
@@ -116,12 +131,7 @@ ArrayKernel ScheduledKernel::for_array(const ir::Bindings& sizes) const {
   std::vector<poly::Node> nests = poly::steps(schedule_.tree());
   for (poly::Node& nest : nests) {
     if (!nest.tiling.local || !poly::find_blockable(kernel_, nest)) continue;
-    const std::string statement = poly::tuple_name(poly::instances(nest).as_set());
-    const std::vector<std::string> loops = poly::describe_loops(nest, statement);
-    for (std::size_t at = 0; at < nest.tiling.sizes.size(); ++at) {
-      const poly::TileSize& size = nest.tiling.sizes[at];
-      if (size.block != "1" || size.registers != 1) result.blocks[loops[at]] = size.value(sizes);
-    }
+    add_blocks(nest, result, sizes);
     nest = poly::Node(nest.children[0]);
   }
   const isl::schedule schedule = poly::to_schedule(poly::strip_mine(poly::sequence(nests), sizes));

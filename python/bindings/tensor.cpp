@@ -1,6 +1,7 @@
 #include <pybind11/stl.h>
 
 #include "arch/error.h"
+#include "compiler/mlir/import.h"
 #include "compiler/poly/blocking.h"
 #include "compiler/poly/code.h"
 #include "compiler/render/render.h"
@@ -80,10 +81,13 @@ void bind_graph(py::module_& module) {
 }
 
 auto signature(const ScheduledKernel& self, const ir::Bindings& sizes) {
-  std::vector<std::tuple<std::string, std::string_view, ir::Shape>> buffers;
+  std::vector<std::tuple<std::string, std::string_view, ir::Shape, bool>> buffers;
   for (const ir::Buffer& buffer : self.kernel().buffers) {
     if (buffer.role > ir::Buffer::Role::Result) break;
-    buffers.emplace_back(buffer.name, name(buffer.type), ir::static_shape(buffer, sizes));
+    const bool written = std::ranges::any_of(self.kernel().statements, [&](const auto& statement) {
+      return statement.target.buffer == std::ssize(buffers);
+    });
+    buffers.emplace_back(buffer.name, name(buffer.type), ir::static_shape(buffer, sizes), written);
   }
   return buffers;
 }
@@ -109,6 +113,11 @@ void bind_kernel(py::module_& module) {
                        const std::vector<Tensor>& outputs) {
         return ScheduledKernel(lower(name, inputs, outputs));
       }))
+      .def_static(
+          "from_mlir",
+          [](const std::string& text, const std::string& path, const std::string& function) {
+            return ScheduledKernel({frontend::import_kernel({text, path}, {.function = function})});
+          })
       .def("copy", [](const ScheduledKernel& self) { return self; })
       .def("schedule", &ScheduledKernel::schedule, py::return_value_policy::reference_internal)
       .def("tile",

@@ -12,7 +12,7 @@ from collections.abc import Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
 from types import TracebackType
-from typing import Literal, TypeVar
+from typing import Any, Literal, TypeVar
 
 from synapse import isl
 from synapse._core import UserError, poly
@@ -99,12 +99,12 @@ class Schedule:
 
     def skew(self: S, statement: str, loop: Loop, by: Loop, factor: int = 1) -> S:
         """Add `factor` times the outer loop `by` to `loop`."""
-        self._native.skew(statement, loop, by, factor)
+        self._native.skew(statement, loop, by, whole(factor, "the factor"))
         return self
 
     def shift(self: S, statement: str, loop: Loop, amount: int) -> S:
         """Delay this statement alone by `amount` iterations of the loop."""
-        self._native.shift(statement, loop, amount)
+        self._native.shift(statement, loop, whole(amount, "the amount"))
         return self
 
     def tile(self: S, statement: str, sizes: Sequence[int | str] | int | str, at: Loop = 0) -> S:
@@ -152,8 +152,15 @@ class Schedule:
         return str(self.ast())
 
 
+def whole(value: Any, what: str, bits: int = 32) -> int:
+    """Refuses what the compiler's integers cannot hold."""
+    if not hasattr(value, "__index__") or abs(operator.index(value)) >= 2 ** (bits - 1):
+        raise UserError(f"{what} must be a whole number below 2^{bits - 1}, not {value!r}")
+    return operator.index(value)
+
+
 def size_text(size: int | str) -> str:
-    return size.strip() if isinstance(size, str) else str(operator.index(size))
+    return size.strip() if isinstance(size, str) else str(whole(size, "a size", 64))
 
 
 _open: ContextVar[tuple[_Node, ...]] = ContextVar("open", default=())

@@ -23,9 +23,8 @@ def image_inputs(images):
 
 
 def stored_temporaries(source):
-    """Those that a C function allocates for its whole run, or that a GPU function is handed."""
-    return re.findall(r"^  \w+\* restrict (\w+_out\w*)_data = calloc|\* (?:__restrict__ )?(\w+_out\w*)_data[, ]",
-                      source, re.MULTILINE)  # fmt: skip
+    """Those in main memory, which the source's first comment lists."""
+    return re.findall(r"^//   temporary (.*)", source, re.MULTILINE)
 
 
 @pytest.mark.parametrize(

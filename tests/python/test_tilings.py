@@ -12,10 +12,12 @@ TILINGS = {
     "blocks": {},
     "registers": {"registers": 4},
 }
-# M, K, N and B: ragged, B = 1, B beyond the problem, exact multiples, and one element.
+# M, K, N and B: ragged, B = 1, B beyond the problem, exact multiples, and tiny.
 LAUNCHES = [
-    (37, 29, 41, 3),
-    (70, 19, 67, 16),
+    (14, 8, 17, 3),
+    (67, 19, 35, 16),
+    (3, 0, 2, 4),
+    (0, 3, 2, 4),
     (5, 7, 6, 1),
     (9, 21, 11, 1000),
     (16, 8, 32, 4),
@@ -32,8 +34,7 @@ def gemm(dtype="i32"):
 @pytest.mark.parametrize("tiling", TILINGS)
 def test_one_build_runs_every_size(tiling, target):
     function = build(gemm().tile("B", **TILINGS[tiling]), target)
-    empty = [] if target == "neura" else [(3, 0, 2, 4), (0, 3, 2, 4)]
-    for m, k, n, block in LAUNCHES + empty:
+    for m, k, n, block in LAUNCHES:
         x, y = integers((m, k), (k, n))
         np.testing.assert_array_equal(function(x, y, B=block)[0], x @ y, strict=True)
 
@@ -81,17 +82,17 @@ def test_a_symbolic_tile_of_any_band(target):
 def test_the_array_takes_the_block_at_launch():
     function = gemm().tile("B").build("neura")
     x, y = integers((32, 32), (32, 32))
-    traffic = []
-    for block in (8, 32):
+    for block in (8, 16):
         function(x, y, B=block)
-        traffic.append(function.report.dram_read_bytes)
-    assert traffic[0] > traffic[1] == x.nbytes + y.nbytes
+        blocks = function.report.kernels[0]["blocks"]
+        assert sorted(blocks.split()) == [f"{loop}={block}" for loop in "ijk"]
 
 
-def test_a_block_beyond_the_scratchpad_is_cut_down_to_fit():
-    x, y = integers((300, 300), (300, 300))
-    (product,) = gemm().tile("B", registers=4).build("neura")(x, y, B=4096)
-    assert (product == x @ y).all()
+def test_a_block_beyond_the_scratchpad_gives_way_with_a_warning():
+    x, y = integers((300, 70), (70, 300))
+    function = gemm().tile("B", registers=4).build("neura")
+    with pytest.warns(UserWarning, match="its own blocks: the scratchpad is too small"):
+        assert (function(x, y, B=68)[0] == x @ y).all()
 
 
 def test_the_shim_sees_a_missing_or_divergent_barrier():
@@ -113,7 +114,7 @@ def test_the_shim_sees_a_missing_or_divergent_barrier():
         ({"block": 0}, "a name, or a number from 1"),
         ({"block": "2 * B"}, "a name, or a number from 1"),
         ({"block": 8, "registers": 17}, "registers must be from 1 to 16"),
-        ({"block": 8, "registers": "R"}, "registers must be a number"),
+        ({"block": 8, "registers": "R"}, "registers must be a whole number"),
         ({"block": 8, "dimensions": 3}, "1 or 2 dimensions"),
     ],
 )

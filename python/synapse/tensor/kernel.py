@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import os
+import warnings
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,7 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 from synapse import isl
 from synapse._core import InternalError, UserError
 from synapse._core import tensor as _native
-from synapse.polyhedral import Schedule, size_text
+from synapse.polyhedral import Schedule, size_text, whole
 from synapse.tensor.values import _DTYPES, Size, Tensor, _converted
 
 if TYPE_CHECKING:
@@ -25,6 +28,17 @@ class Kernel:
         self, inputs: Sequence[Tensor], outputs: Sequence[Tensor], name: str = "kernel"
     ) -> None:
         self._native = _native.Kernel(name, _nodes(inputs, "inputs"), _nodes(outputs, "outputs"))
+
+    @staticmethod
+    def from_mlir(source: str | os.PathLike[str], function: str = "") -> Kernel:
+        """Of an MLIR function with static shapes, given as text or as a file's path."""
+        if isinstance(source, str) and "{" in source and not source.endswith(".mlir"):
+            text, path = source.encode(), "<string>"
+        else:
+            text, path = Path(source).read_bytes(), os.fspath(source)
+        kernel = Kernel.__new__(Kernel)
+        kernel._native = _native.Kernel.from_mlir(text, path, function)
+        return kernel
 
     @property
     def schedule(self) -> Schedule:
@@ -41,7 +55,8 @@ class Kernel:
         A block has `block` threads along each of its one or two dimensions, each thread has
         `registers` accumulators along each, and a chunk is `block` deep.
         """
-        self._native.tile(size_text(block), registers, dimensions)
+        counts = whole(registers, "registers"), whole(dimensions, "dimensions")
+        self._native.tile(size_text(block), *counts)
         return self
 
     def compute_at(
@@ -52,7 +67,7 @@ class Kernel:
         `tile` first tiles the readers' outer loops, and `depth` is by default its length.
         """
         buffer = producer if isinstance(producer, str) else self._native.buffer_of(producer._node)
-        self._native.compute_at(buffer, depth, list(tile))
+        self._native.compute_at(buffer, depth, [whole(size, "a tile's size") for size in tile])
         return self
 
     def render(self, language: str) -> str:
@@ -74,7 +89,10 @@ def _nodes(tensors: Sequence[Tensor], what: str) -> list[_native.Node]:
 
 
 class Function:
-    """A built kernel. Call it with an array for each input, and each tile size as a keyword."""
+    """A built kernel. Call it with an array for each input, and each tile size as a keyword.
+
+    It returns the outputs. An argument that an MLIR function stores to is written in place.
+    """
 
     def __init__(self, kernel: _native.Kernel, target: str, options: dict[str, Any]) -> None:
         if target == "metal":
@@ -89,26 +107,44 @@ class Function:
         self.report: Report | None = None
         """Of the last call on the array."""
 
-    def __call__(self, /, *arrays: ArrayLike, **sizes: int) -> tuple[NDArray[Any], ...]:
-        bound = self._kernel.infer_sizes([np.shape(array) for array in arrays], sizes)
+    def __call__(self, /, *arrays: Any, **sizes: int) -> tuple[NDArray[Any], ...]:
+        given = {name: whole(value, name, 64) for name, value in sizes.items()}
+        bound = self._kernel.infer_sizes([np.shape(array) for array in arrays], given)
         buffers = self._kernel.signature(bound)
         inputs = [
-            _converted(array, dtype, name)
-            for array, (name, dtype, _) in zip(arrays, buffers, strict=False)
+            (_scratch_copy if written else _converted)(array, dtype, name)
+            for array, (name, dtype, _, written) in zip(arrays, buffers, strict=False)
         ]
         if self._program is None:
-            return self._simulate(inputs, bound)
-        outputs = [np.empty(shape, _DTYPES[dtype]) for _, dtype, shape in buffers[len(inputs) :]]
-        self._program.run([*inputs, *outputs], [dtype for _, dtype, _ in buffers], bound)
+            outputs = self._simulate(inputs, bound)
+        else:
+            outputs = [np.zeros(shape, _DTYPES[own]) for _, own, shape, _ in buffers[len(inputs) :]]
+            self._program.run([*inputs, *outputs], [dtype for _, dtype, *_ in buffers], bound)
+        for array, value, (*_, written) in zip(arrays, inputs, buffers, strict=False):
+            if written:
+                np.copyto(array, value)
         return tuple(outputs)
 
-    def _simulate(
-        self, inputs: list[NDArray[Any]], sizes: dict[str, int]
-    ) -> tuple[NDArray[Any], ...]:
+    def _simulate(self, inputs: list[NDArray[Any]], sizes: dict[str, int]) -> list[NDArray[Any]]:
         from synapse.running import run
 
         source, blocks = self._kernel.for_array(sizes)
-        self.report = run(source, *inputs, **{"blocks": blocks, **self._options})
+        try:
+            self.report = run(source, *inputs, **{"blocks": blocks, **self._options})
+        except UserError as error:
+            if not blocks or "blocks" in self._options:
+                raise
+            # One build serves every block size, and the scratchpad does not hold them all.
+            self.report = run(source, *inputs, **self._options)
+            warnings.warn(f"the array chose its own blocks: {error}", stacklevel=3)
         if self.report.check == "fail":
             raise InternalError("\n".join(self.report.failures))
-        return tuple(self.report.results)
+        return self.report.results
+
+
+def _scratch_copy(array: Any, dtype: str, name: str) -> NDArray[Any]:
+    """Generated code assumes that what it writes overlaps no other array."""
+    wanted = _DTYPES[dtype]
+    if not isinstance(array, np.ndarray) or not array.flags.writeable or array.dtype != wanted:
+        raise UserError(f"the kernel writes {name}, so it must be a writable array of {wanted}")
+    return array.copy(order="C")

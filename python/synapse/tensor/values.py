@@ -132,10 +132,15 @@ class Tensor:
         return _apply("mul", self, other)
 
     def __truediv__(self, other: Operand) -> Tensor:
-        return _apply("div", self, other)
+        return _apply("div", self._divisible(), other)
 
     def __rtruediv__(self, other: Operand) -> Tensor:
-        return _apply("div", other, self)
+        return _apply("div", other, self._divisible())
+
+    def _divisible(self) -> Tensor:
+        if not self.dtype.startswith("f"):
+            raise UserError(f"/ needs floats, not {self._node}: use //, or convert with astype()")
+        return self
 
     def __floordiv__(self, other: Operand) -> Tensor:
         return Tensor(_native.floor_divide(*_operands(self, other)))
