@@ -22,7 +22,54 @@ int memory_tiles_on_edges(const arch::Architecture& arch, const Grid& grid) {
   return count;
 }
 
+int past_skipped(int position, const std::set<int>& skipped) {
+  for (int line : skipped) position += line <= position ? 1 : 0;
+  return position;
+}
+
+bool is_cut(const arch::Architecture& arch, arch::Coord from, arch::Coord to) {
+  const arch::Tile* sender = arch.find_tile(from);
+  const arch::Tile* receiver = arch.find_tile(to);
+  return sender != nullptr && receiver != nullptr &&
+         std::ranges::none_of(sender->outputs,
+                              [&](arch::LinkId id) { return arch.link(id).to == receiver->id; });
+}
+
+/// The whole array, less the lines of its gaps. It may have no row or column left.
+Grid around_holes(const arch::Architecture& arch, ir::Type type) {
+  Grid grid{{0, 0}, arch.columns(), arch.rows()};
+  const auto skip_column = [&](int x) { grid.columns -= grid.skipped_x.insert(x).second ? 1 : 0; };
+  const auto skip_row = [&](int y) { grid.rows -= grid.skipped_y.insert(y).second ? 1 : 0; };
+  for (int y = arch.rows() - 1; y >= 0; --y) {
+    for (int x = arch.columns() - 1; x >= 0; --x) {
+      const arch::Tile* tile = arch.find_tile({x, y});
+      if (is_usable(tile, type)) {
+        if (is_cut(arch, {x, y}, {x + 1, y})) skip_row(y);
+        if (is_cut(arch, {x, y}, {x, y + 1}) || is_cut(arch, {x, y + 1}, {x, y})) skip_column(x);
+        continue;
+      }
+      const arch::Coord north_east = grid.at(0, grid.columns - 1);
+      if (tile != nullptr && !tile->outputs.empty()) {
+        if (grid.skipped_x.contains(x) || grid.skipped_y.contains(y)) continue;
+        grid.rows > grid.columns ? skip_row(y) : skip_column(x);
+      } else if (y >= north_east.y && x <= north_east.x) {
+        skip_row(y);
+      } else {
+        // Data crosses a hole in neither direction, and need not where nothing lies beyond it.
+        skip_column(x);
+        if (x < north_east.x) skip_row(y);
+      }
+    }
+  }
+  return grid;
+}
+
 }  // namespace
+
+arch::Coord Grid::at(int row, int column) const {
+  return {past_skipped(south_west.x + column, skipped_x),
+          past_skipped(south_west.y + rows - 1 - row, skipped_y)};
+}
 
 std::vector<Grid> usable_grids(const arch::Architecture& arch, ir::Type type,
                                std::int64_t most_rows, std::int64_t most_columns) {
@@ -55,8 +102,13 @@ std::vector<Grid> usable_grids(const arch::Architecture& arch, ir::Type type,
         offer({corner.at, narrow, rows});
     }
   }
+  Grid sparse = around_holes(arch, type);
+  sparse.rows = static_cast<int>(std::min<std::int64_t>(sparse.rows, most_rows));
+  sparse.columns = static_cast<int>(std::min<std::int64_t>(sparse.columns, most_columns));
+
   std::vector<Grid> grids;
-  grids.reserve(best.size());
+  const bool skips = !sparse.skipped_x.empty() || !sparse.skipped_y.empty();
+  if (skips && sparse.rows > 0 && sparse.columns > 0) grids.push_back(sparse);
   for (const auto& [shape, entry] : best) grids.push_back(entry.second);
   std::ranges::stable_sort(grids, std::greater(),
                            [](const Grid& grid) { return grid.rows * grid.columns; });

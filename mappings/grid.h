@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "arch/architecture.h"
@@ -15,14 +16,15 @@ struct Grid {
   arch::Coord south_west;
   int columns = 1;
   int rows = 1;
+  /// Lines of the array that only pass data through, because a tile in them is of no use.
+  std::set<int> skipped_x;
+  std::set<int> skipped_y;
   bool operator==(const Grid&) const = default;
 
-  arch::Coord at(int row, int column) const {
-    return {south_west.x + column, south_west.y + rows - 1 - row};
-  }
+  arch::Coord at(int row, int column) const;
 };
 
-/// Rectangles, largest first and none larger than asked, whose tiles all multiply and add in that
+/// Grids, largest first and none larger than asked, whose tiles all multiply and add in that
 /// type and can pass data on. A whole array gives itself first.
 std::vector<Grid> usable_grids(const arch::Architecture& arch, ir::Type type,
                                std::int64_t most_rows, std::int64_t most_columns);

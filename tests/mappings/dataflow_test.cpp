@@ -72,6 +72,21 @@ TEST_P(EachDataflow, KeepsEveryTileBusy) {
   EXPECT_LT(cycles(executable, arch), 256 * 256 * 256 / 16 / 0.98);
 }
 
+TEST_P(EachDataflow, AGapCostsOnlyItsRowAndColumn) {
+  const arch::Description gaps[] = {
+      {.columns = 6, .rows = 6, .tile_overrides = {{.at = {2, 3}, .exists = false}}},
+      {.columns = 6, .rows = 6, .tile_overrides = {{.at = {0, 3}, .exists = false}}},
+      {.columns = 6,
+       .rows = 6,
+       .link_overrides = {{.from = {2, 2}, .to = {3, 2}, .exists = false}}}};
+  for (const arch::Description& description : gaps) {
+    const Outcome outcome =
+        run(gemm(120, 120, 120), Architecture(description), {.dataflow = GetParam()});
+    EXPECT_EQ(outcome.mismatch, "");
+    EXPECT_LT(outcome.counters.cycles, 120 * 120 * 120 / 25 / 0.95);
+  }
+}
+
 TEST_P(EachDataflow, AddsToABatchOfTransposedProducts) {
   ir::KernelBuilder kernel("batch");
   kernel.argument("A", Type::I32, {3, 13, 22})
