@@ -59,7 +59,7 @@ class BoundsAnalysis {
     for (const tilearray::Tensor& tensor : mapped.program.tensors) {
       views.push_back({tensor.type, tensor.shape, tensors_.at(position(tensor.name)).bytes.data()});
     }
-    tilearray::interpret(mapped.program, views);
+    tilearray::interpret(mapped.program, views, poll_);
   }
 
   const frontend::Function* function_;

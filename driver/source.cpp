@@ -105,8 +105,8 @@ Source source_of(mapper::Mapped mapped) {
     }
     function.buffers.push_back(std::move(buffer));
   }
-  function.reference = [program = mapped.program](auto tensors, const auto&) {
-    tilearray::interpret(program, tensors);
+  function.reference = [program = mapped.program](auto tensors, const auto& poll) {
+    tilearray::interpret(program, tensors, poll);
   };
   function.parts.emplace_back(std::move(mapped));
   return {std::move(function)};

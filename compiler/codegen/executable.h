@@ -38,9 +38,10 @@ struct KernelSummary {
   int res_mii = 0;
   int rec_mii = 0;
   int unroll = 1;
-  std::string limit;     ///< What sets the II.
-  std::string dataflow;  ///< `ws`, `os` or `is`; empty for a general loop.
-  std::string blocks;    ///< The chosen block sizes, outermost first, as `i=64 j=64 k=32`.
+  std::string limit;      ///< What sets the II.
+  std::string dataflow;   ///< `ws`, `os` or `is`; empty for a general loop.
+  std::string blocks;     ///< The chosen block sizes, outermost first, as `i=64 j=64 k=32`.
+  bool repeated = false;  ///< The sequencer runs its outer loops, with a launch for each step.
 };
 
 struct Executable {

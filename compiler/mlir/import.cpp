@@ -12,10 +12,16 @@
 namespace synapse::frontend {
 namespace {
 
+constexpr llvm::StringLiteral kOmitsAttribute = "synapse.omits";
+
 Part mapped_part(const KernelGraph& graph, const arch::Architecture& arch,
                  const mapper::MapOptions& options) {
-  if (graph.mapping) return mapper::Mapped{graph.program, *graph.mapping};
-  return mapper::map(graph.program, arch, options);
+  mapper::Mapped mapped = graph.mapping ? mapper::Mapped{graph.program, *graph.mapping}
+                                        : mapper::map(graph.program, arch, options);
+  for (auto [tensor, buffer] : llvm::zip(mapped.program.tensors, graph.buffers)) {
+    tensor.name = buffer;
+  }
+  return mapped;
 }
 
 }  // namespace
@@ -24,6 +30,9 @@ Function import_function(const Source& source, const arch::Architecture& arch,
                          const ImportOptions& options) {
   const auto module = std::make_shared<Module>(source);
   mlir::Operation* entry = entry_function(module->op(), options.function);
+  if (const auto missing = entry->getAttrOfType<mlir::StringAttr>(kOmitsAttribute)) {
+    fail(entry, "this listing omits {}; run its source, or a .syn image", missing.str());
+  }
   const int arguments = static_cast<int>(entry->getRegion(0).getNumArguments());
   Function function{.name = mlir::SymbolTable::getSymbolName(entry).str(),
                     .warnings = resolve_weights(module->op(), options.seed)};
@@ -59,14 +68,17 @@ ir::Kernel import_kernel(const Source& source, const ImportOptions& options) {
   return *kernel;
 }
 
-std::string print_mapped(const std::string& name, std::span<const tilearray::Tensor> buffers,
-                         std::span<const mapper::Mapped> programs, const arch::Architecture& arch) {
+std::string print_mapped(const Function& function, std::span<const mapper::Mapped> programs,
+                         const arch::Architecture& arch, const std::string& omitted) {
   std::vector<Sketch> sketches;
   for (const mapper::Mapped& mapped : programs) {
     sketches.push_back({.program = mapped.program, .mapping = mapped.mapping});
   }
-  Module module({"", name});
-  lower_to_function(module.op(), name, buffers, sketches, &arch);
+  Module module({"", function.name});
+  mlir::Operation* made = lower_to_function(module.op(), function, sketches, arch);
+  if (!omitted.empty()) {
+    made->setAttr(kOmitsAttribute, mlir::StringAttr::get(module.context(), omitted));
+  }
   module.verify(module.op());
   return to_text(module.op());
 }

@@ -54,8 +54,9 @@ Function import_function(const Source& source, const arch::Architecture& arch,
 /// The one part of a function that has no `neura.kernel`.
 ir::Kernel import_kernel(const Source& source, const ImportOptions& options = {});
 
-/// Mapped IR: a function of `buffers` with a task for each program, in order.
-std::string print_mapped(const std::string& name, std::span<const tilearray::Tensor> buffers,
-                         std::span<const mapper::Mapped> programs, const arch::Architecture& arch);
+/// Mapped IR: the function with a task for each program, in order. Where those are not all of its
+/// work, `omitted` says what is missing, and the text cannot be run.
+std::string print_mapped(const Function& function, std::span<const mapper::Mapped> programs,
+                         const arch::Architecture& arch, const std::string& omitted = "");
 
 }  // namespace synapse::frontend

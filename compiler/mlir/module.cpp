@@ -1,5 +1,6 @@
 #include "compiler/mlir/module.h"
 
+#include <llvm/Support/CrashRecoveryContext.h>
 #include <mlir-c/RegisterEverything.h>
 #include <mlir/CAPI/IR.h>
 #include <mlir/IR/Diagnostics.h>
@@ -24,6 +25,19 @@ const mlir::DialectRegistry& registry() {
   return all;
 }
 
+/// MLIR's parser recurses, and would overflow the stack.
+constexpr int kMaxNesting = 500;
+
+int nesting_depth(llvm::StringRef text) {
+  int depth = 0;
+  int deepest = 0;
+  for (const char letter : text) {
+    if (letter == '{' || letter == '(' || letter == '[') deepest = std::max(deepest, ++depth);
+    if (letter == '}' || letter == ')' || letter == ']') --depth;
+  }
+  return deepest;
+}
+
 template <typename Printable>
 std::string printed(const Printable& value) {
   std::string text;
@@ -35,21 +49,26 @@ std::string printed(const Printable& value) {
 
 // No threads: sweeps fork.
 Module::Module(const Source& source)
-    : context_(registry(), mlir::MLIRContext::Threading::DISABLED) {
+    : path_(source.path), context_(registry(), mlir::MLIRContext::Threading::DISABLED) {
   context_.loadDialect<taskflow::TaskflowDialect, neura::NeuraDialect>();
   context_.printOpOnDiagnostic(false);
-  context_.getDiagEngine().registerHandler([this, path = source.path](mlir::Diagnostic& found) {
+  context_.getDiagEngine().registerHandler([this](mlir::Diagnostic& found) {
     if (found.getSeverity() != mlir::DiagnosticSeverity::Error || !first_error_.empty()) return;
     const std::string where = position(found.getLocation());
-    first_error_ = fmt::format("{}: {}", where.empty() ? path : where, found.str());
+    first_error_ = fmt::format("{}: {}", where.empty() ? path_ : where, found.str());
   });
   llvm::StringRef text = source.text;
   text.consume_front("\xEF\xBB\xBF");
   if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
     throw UserError("{}: the text is UTF-16; save it as UTF-8", source.path);
   }
-  op_ = mlir::parseSourceString<mlir::ModuleOp>(text, &context_, source.path);
-  check(mlir::success(static_cast<bool>(op_)));
+  if (nesting_depth(text) > kMaxNesting) {
+    throw UserError("{}: brackets nest more than {} deep", path_, kMaxNesting);
+  }
+  guarded([&] {
+    op_ = mlir::parseSourceString<mlir::ModuleOp>(text, &context_, path_);
+    return mlir::success(static_cast<bool>(op_));
+  });
   if (position(op_->getLoc()).empty()) {
     (*op_)->setLoc(mlir::FileLineColLoc::get(&context_, source.path, 0, 0));
   }
@@ -60,7 +79,21 @@ void Module::check(mlir::LogicalResult result) {
   if (mlir::failed(result)) throw UserError("{}", error);
 }
 
-void Module::verify(mlir::Operation* op) { check(mlir::verify(op)); }
+void Module::guarded(llvm::function_ref<mlir::LogicalResult()> work) {
+  mlir::LogicalResult result = mlir::failure();
+  llvm::CrashRecoveryContext::Enable();
+  const bool survived = llvm::CrashRecoveryContext().RunSafely([&] { result = work(); });
+  llvm::CrashRecoveryContext::Disable();
+  if (!survived) {
+    throw UserError(
+        "{}: MLIR itself fails on this text; look for an attribute that is out of range", path_);
+  }
+  check(result);
+}
+
+void Module::verify(mlir::Operation* op) {
+  guarded([&] { return mlir::verify(op); });
+}
 
 void Module::run_passes(mlir::ModuleOp module, const std::string& pipeline) {
   mlir::PassManager passes(&context_, "builtin.module", mlir::PassManager::Nesting::Implicit);
@@ -69,7 +102,7 @@ void Module::run_passes(mlir::ModuleOp module, const std::string& pipeline) {
   if (mlir::failed(mlir::parsePassPipeline(pipeline, passes))) {
     throw InternalError("bad pass pipeline {}", pipeline);
   }
-  check(passes.run(module));
+  guarded([&] { return passes.run(module); });
 }
 
 void Module::append(mlir::ModuleOp module, const std::string& text) {
@@ -118,6 +151,21 @@ mlir::Type mlir_type(ir::Type type, mlir::MLIRContext* context) {
   if (type == ir::Type::F32) return mlir::Float32Type::get(context);
   if (type == ir::Type::F64) return mlir::Float64Type::get(context);
   return mlir::IntegerType::get(context, type == ir::Type::I1 ? 1 : 8 * ir::byte_size(type));
+}
+
+bool has_usable_size(mlir::ShapedType type) {
+  double count = 1;
+  for (const std::int64_t size : type.getShape()) count *= static_cast<double>(size);
+  return count >= 1 && count <= 0x1p30;
+}
+
+mlir::DenseElementsAttr dense_elements(mlir::ShapedType type, llvm::ArrayRef<char> bytes) {
+  if (type.getElementType().isInteger(1) && std::ssize(bytes) == type.getNumElements()) {
+    return mlir::DenseElementsAttr::get(type, llvm::SmallVector<bool>(bytes.begin(), bytes.end()));
+  }
+  bool splat = false;
+  if (!mlir::DenseElementsAttr::isValidRawBuffer(type, bytes, splat)) return {};
+  return mlir::DenseElementsAttr::getFromRawBuffer(type, bytes);
 }
 
 }  // namespace synapse::frontend

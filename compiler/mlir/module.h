@@ -35,10 +35,17 @@ class Module {
   void check(mlir::LogicalResult result);
 
  private:
+  /// MLIR's parser, verifiers and passes crash on some malformed input, which must not end Python.
+  void guarded(llvm::function_ref<mlir::LogicalResult()> work);
+
+  std::string path_;
   mlir::MLIRContext context_;
   std::string first_error_;
   mlir::OwningOpRef<mlir::ModuleOp> op_;
 };
+
+/// On an argument: made-up elements lie from 0 to below this.
+constexpr llvm::StringLiteral kLimitAttribute = "synapse.below";
 
 /// `file:line`, or nothing where the location has none.
 std::string position(mlir::Location location);
@@ -60,5 +67,11 @@ std::string to_text(mlir::Operation* op, bool locations = false);
 /// `index` is i32. Fails at `user` for a type that kernels do not have.
 ir::Type scalar_type(mlir::Type type, mlir::Operation* user);
 mlir::Type mlir_type(ir::Type type, mlir::MLIRContext* context);
+
+/// Whether a static shape has between 1 and 2^30 elements.
+bool has_usable_size(mlir::ShapedType type);
+
+/// From little-endian elements of at least a byte each. Null where the size is not the type's.
+mlir::DenseElementsAttr dense_elements(mlir::ShapedType type, llvm::ArrayRef<char> bytes);
 
 }  // namespace synapse::frontend

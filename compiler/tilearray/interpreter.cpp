@@ -2,8 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
-#include <deque>
-#include <map>
+#include <functional>
 
 #include "arch/error.h"
 #include "compiler/tilearray/arithmetic.h"
@@ -14,6 +13,9 @@ namespace {
 
 using Kind = Node::Kind;
 using Point = std::vector<std::int64_t>;
+
+constexpr std::int64_t kIterationsPerPoll = 1024;
+constexpr std::size_t kLongestPeriod = 1 << 24;
 
 std::int64_t evaluate(const Affine& affine, const Point& point, std::int64_t place = 0) {
   std::int64_t sum = affine.constant + affine.position * place;
@@ -73,19 +75,45 @@ Value compute(arch::Opcode opcode, const Value& a, const Value& b, const Value& 
   return result;
 }
 
+/// Elements are read once, before the first iteration.
+void bind_elements(Program& program, std::span<const ir::TensorView> tensors) {
+  const auto bind = [&](Operand& operand) {
+    if (operand.kind != Operand::Kind::Element) return;
+    operand = {.kind = Operand::Kind::Constant,
+               .bits = read(tensors[operand.tensor], operand.offset)};
+  };
+  for (Node& node : program.nodes) {
+    std::ranges::for_each(node.operands, bind);
+    bind(node.initial);
+  }
+}
+
+/// A period too short for its holds, drains and windows runs on past its outermost loop's end.
+void lengthen_period(Program& program) {
+  if (program.period_loops == 0) return;
+  std::int64_t least = 1;
+  for (const Node& node : program.nodes) {
+    least = std::max<std::int64_t>({least, node.position + 1, node.stream.window_size});
+  }
+  const std::span<Loop> period = std::span(program.loops).last(program.period_loops);
+  for (const Loop& inner : period.subspan(1)) {
+    least = (least - 1) / std::max<std::int64_t>(inner.extent.constant, 1) + 1;
+  }
+  Affine& extent = period.front().extent;
+  if (extent.constant > 0 && std::ranges::all_of(extent.coefficients, std::logical_not())) {
+    extent.constant = std::max(extent.constant, least);
+  }
+}
+
 /// Holds and drains look ahead within their period, so values are computed on demand and kept.
 class Interpreter {
  public:
-  Interpreter(const Program& program, std::span<const ir::TensorView> tensors)
-      : program_(program), tensors_(tensors) {
-    const auto note = [&](const Operand& operand) {
-      memory_ = std::max(memory_, operand.distance);
-      if (operand.kind != Operand::Kind::Element) return;
-      elements_[{operand.tensor, operand.offset}] = read(tensors[operand.tensor], operand.offset);
-    };
+  Interpreter(const Program& program, std::span<const ir::TensorView> tensors,
+              const std::function<void()>& poll)
+      : program_(program), tensors_(tensors), poll_(poll), values_(program.nodes.size()) {
     for (const Node& node : program.nodes) {
-      std::ranges::for_each(node.operands, note);
-      note(node.initial);
+      memory_ = std::max(memory_, node.initial.distance);
+      for (const Operand& operand : node.operands) memory_ = std::max(memory_, operand.distance);
     }
   }
 
@@ -95,10 +123,18 @@ class Interpreter {
   }
 
  private:
+  struct Slot {
+    std::int64_t iteration = -1;
+    Value value;
+  };
+
   std::size_t first_period_loop() const { return program_.loops.size() - program_.period_loops; }
 
   void visit_loop(std::size_t loop, Point& point) {
     if (loop == point.size()) {
+      if (period_.size() == kLongestPeriod) {
+        throw UserError("a period of '{}' can have 2^24 iterations at most", program_.name);
+      }
       period_.push_back(point);
     } else {
       const std::int64_t extent = evaluate(program_.loops[loop].extent, point);
@@ -109,8 +145,9 @@ class Interpreter {
 
   void run_period() {
     for (std::int64_t iteration = period_start_; iteration < period_end(); ++iteration) {
+      if (poll_ && iteration % kIterationsPerPoll == 0) poll_();
+      oldest_ = iteration - memory_;
       for (int id = 0; id < std::ssize(program_.nodes); ++id) value(NodeId{id}, iteration);
-      for (; oldest_ <= iteration - memory_; ++oldest_) values_.pop_front();
     }
     period_start_ = period_end();
     period_.clear();
@@ -119,12 +156,27 @@ class Interpreter {
   std::int64_t period_end() const { return period_start_ + std::ssize(period_); }
   const Point& point_of(std::int64_t iteration) const { return period_[iteration - period_start_]; }
 
+  Slot& slot(NodeId id, std::int64_t iteration) {
+    return values_[(iteration & (rows_ - 1)) * program_.nodes.size() + index(id)];
+  }
+
   Value value(NodeId id, std::int64_t iteration) {
-    if (iteration < 0 || iteration >= period_end()) return {};
-    while (oldest_ + std::ssize(values_) <= iteration) values_.emplace_back(program_.nodes.size());
-    std::optional<Value>& known = values_[iteration - oldest_][index(id)];
-    if (!known) known = execute(id, iteration);
-    return *known;
+    if (iteration < 0) return {};
+    const Slot& known = slot(id, iteration);
+    return known.iteration == iteration ? known.value : evaluate_once(id, iteration);
+  }
+
+  Value evaluate_once(NodeId id, std::int64_t iteration) {
+    if (iteration >= period_end()) return {};
+    while (iteration - oldest_ >= rows_) {
+      // Both halves are copies, so every slot is found again.
+      values_.resize(2 * values_.size());
+      std::copy_n(values_.begin(), values_.size() / 2, values_.begin() + values_.size() / 2);
+      rows_ *= 2;
+    }
+    const Value result = execute(id, iteration);
+    slot(id, iteration) = {iteration, result};
+    return result;
   }
 
   Value fetch(const Operand& operand, std::int64_t iteration) {
@@ -133,8 +185,6 @@ class Interpreter {
         return value(operand.node, iteration - operand.distance);
       case Operand::Kind::Constant:
         return {{operand.bits, true}};
-      case Operand::Kind::Element:
-        return {{elements_.at({operand.tensor, operand.offset}), true}};
       default:
         return {};
     }
@@ -233,20 +283,25 @@ class Interpreter {
 
   const Program& program_;
   std::span<const ir::TensorView> tensors_;
-  std::map<std::pair<int, std::int64_t>, std::uint32_t> elements_;  ///< As they were at the start.
+  const std::function<void()>& poll_;
   int memory_ = 1;  ///< How many past iterations an operand can name.
   std::vector<Point> period_;
   std::int64_t period_start_ = 0;
-  std::deque<std::vector<std::optional<Value>>> values_;  ///< From iteration `oldest_` on.
+  std::vector<Slot> values_;  ///< A ring of `rows_` iterations, from `oldest_` on.
+  std::int64_t rows_ = 1;
   std::int64_t oldest_ = 0;
 };
 
 }  // namespace
 
-void interpret(const Program& program, std::span<const ir::TensorView> tensors) {
+void interpret(const Program& program, std::span<const ir::TensorView> tensors,
+               const std::function<void()>& poll) {
   check(program);
   check_tensors(program, tensors);
-  Interpreter(program, tensors).run();
+  Program bound = program;
+  bind_elements(bound, tensors);
+  lengthen_period(bound);
+  Interpreter(bound, tensors, poll).run();
 }
 
 }  // namespace synapse::tilearray

@@ -21,12 +21,13 @@ struct CompileOptions {
 };
 
 std::string mapped_ir(const driver::Compiled& compiled) {
-  std::vector<tilearray::Tensor> buffers;
-  for (const codegen::Allocation& allocation : compiled.executable.allocations) {
-    buffers.push_back({allocation.name, allocation.type, allocation.shape});
+  std::string omitted;
+  for (const codegen::KernelSummary& kernel : compiled.executable.kernels) {
+    if (kernel.repeated) omitted = "the outer loops that launch its kernels in turn";
+    if (!kernel.on_array) omitted = "the statements that the host runs";
   }
-  return frontend::print_mapped(compiled.source.function.name, buffers, compiled.executable.mapped,
-                                compiled.arch);
+  return frontend::print_mapped(compiled.source.function, compiled.executable.mapped, compiled.arch,
+                                omitted);
 }
 
 std::string assembly(const driver::Compiled& compiled) {

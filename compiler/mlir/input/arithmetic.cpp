@@ -97,6 +97,9 @@ std::optional<Scalar> convert(Scope& scope, mlir::Operation* op) {
     throw Refusal("index values have 32 bits, which {} does not fit", integer);
   }
   const Subscripts in = scope.list(op->getOperands());
+  if (name == "math.powf" && graph[in[1]].kind == OpKind::Constant && graph[in[1]].real == 2) {
+    return graph.apply(OpKind::Mul, in[0], in[0]);
+  }
   if (const auto kind = kDirect.find(name); kind != kDirect.end()) {
     return graph.apply(kind->second, type, in);
   }

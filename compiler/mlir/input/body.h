@@ -34,12 +34,20 @@ struct Carried {
   Scalar result{};  ///< The read after the loop.
 };
 
+/// A loop bound that comes from data, and the size that it must not pass.
+struct DataBound {
+  Scalar bound{};
+  Scalar size{};
+  isl::set domain;
+};
+
 class Body {
  public:
   Graph graph;
   std::vector<Storage> buffers;
   std::vector<Event> events;
   std::vector<Carried> carried;  ///< Inner loops first.
+  std::vector<DataBound> data_bounds;
 
   int add_buffer(Storage storage);
   /// A new buffer with `shape` for each iteration of the `depth` loops around `domain`, and the

@@ -1,6 +1,7 @@
 #include "compiler/mlir/input/control.h"
 
 #include <mlir/Dialect/Affine/IR/AffineOps.h>
+#include <mlir/Dialect/MemRef/IR/MemRef.h>
 #include <mlir/Dialect/SCF/IR/SCF.h>
 #include <mlir/IR/IntegerSet.h>
 
@@ -18,6 +19,26 @@ struct Range {
   Scalar upper;
   std::int64_t step;
 };
+
+/// For each subscript of an access, the value that it is but for a cast, or else null.
+std::vector<mlir::Value> plain_subscripts(mlir::Operation* op) {
+  std::vector<mlir::Value> values;
+  const auto indices = [&] { return op->getOperands().drop_front(2 - op->getNumResults()); };
+  if (llvm::isa<mlir::memref::LoadOp, mlir::memref::StoreOp>(op)) {
+    llvm::append_range(values, indices());
+  } else if (llvm::isa<affine::AffineLoadOp, affine::AffineStoreOp>(op)) {
+    for (auto result : op->getAttrOfType<mlir::AffineMapAttr>("map").getValue().getResults()) {
+      const auto dimension = llvm::dyn_cast<mlir::AffineDimExpr>(result);
+      values.push_back(dimension ? indices()[dimension.getPosition()] : mlir::Value());
+    }
+  }
+  for (mlir::Value& value : values) {
+    if (auto cast = value ? value.getDefiningOp<mlir::arith::IndexCastOp>() : nullptr) {
+      value = cast.getIn();
+    }
+  }
+  return values;
+}
 
 class ControlImporter {
  public:
@@ -126,17 +147,80 @@ class ControlImporter {
     return true;
   }
 
+  Element new_home(mlir::Operation* loop, mlir::Value initial) {
+    const Element home =
+        body_.add_private(scalar_type(initial.getType(), loop), {}, body_.depth(), graph_.domain);
+    body_.store_always(home, scope_.scalar(initial));
+    return home;
+  }
+
+  void leave_home(const Element& home, mlir::Value result) {
+    body_.carried.push_back({home.buffer, body_.load(home)});
+    scope_.scalars[result] = body_.carried.back().result;
+  }
+
+  /// Its last operands start its reductions.
   void parallel(mlir::Operation* op, llvm::ArrayRef<Range> ranges) {
-    if (op->getNumResults() > 0)
-      throw Refusal("write a parallel reduction as a loop with iter_args");
-    mlir::Block& content = op->getRegion(0).front();
-    if (ranges.empty()) {
-      block(content);
+    std::vector<Element> homes;
+    for (const mlir::Value initial : op->getOperands().take_back(op->getNumResults())) {
+      homes.push_back(new_home(op, initial));
+    }
+    parallel_loops(op->getRegion(0).front(), ranges, homes);
+    for (const auto [home, result] : llvm::zip(homes, op->getResults())) leave_home(home, result);
+  }
+
+  void parallel_loops(mlir::Block& content, llvm::ArrayRef<Range> ranges,
+                      const std::vector<Element>& homes) {
+    if (!ranges.empty()) {
+      body_.loop(ranges[0].lower, ranges[0].upper, ranges[0].step, [&](Scalar variable) {
+        scope_.scalars[content.getArgument(content.getNumArguments() - ranges.size())] = variable;
+        parallel_loops(content, ranges.drop_front(), homes);
+      });
       return;
     }
-    body_.loop(ranges[0].lower, ranges[0].upper, ranges[0].step, [&](Scalar variable) {
-      scope_.scalars[content.getArgument(content.getNumArguments() - ranges.size())] = variable;
-      parallel(op, ranges.drop_front());
+    const Subscripts terms = scope_.list(block(content));
+    for (const auto [i, home] : llvm::enumerate(homes)) {
+      mlir::Block& combine = content.getTerminator()->getRegion(i).front();
+      scope_.scalars[combine.getArgument(0)] = body_.load(home);
+      scope_.scalars[combine.getArgument(1)] = terms[i];
+      body_.store_always(home, scope_.scalar(block(combine).front()));
+    }
+  }
+
+  /// The size of a dimension that the loop's variable subscripts in every iteration.
+  std::optional<Scalar> subscripted_size(mlir::Block& content) {
+    for (mlir::Operation& op : content) {
+      for (const auto [i, index] : llvm::enumerate(plain_subscripts(&op))) {
+        const mlir::Value buffer = op.getOperand(op.getNumResults() > 0 ? 0 : 1);
+        if (index == content.getArgument(0) && scope_.views.contains(buffer)) {
+          return scope_.view(buffer).shape[i];
+        }
+      }
+    }
+    return std::nullopt;
+  }
+
+  /// Counters cannot follow bounds that come from data, so such a loop runs over all that its
+  /// variable can subscript. `content` gets the variable, and whether it is within the bounds.
+  void covering_loop(const Range& range, mlir::Block& inside,
+                     const std::function<void(Scalar, Scalar)>& content) {
+    Range cover = range;
+    const ir::Type type = graph_[range.lower].type;
+    if (const std::optional<Scalar> size = subscripted_size(inside)) {
+      if (!graph_[range.lower].affine && range.step == 1) cover.lower = graph_.integer(0, type);
+      if (!graph_[range.upper].affine) cover.upper = graph_.cast(*size, type, OpKind::Cast);
+      for (const Scalar bound : {range.lower, range.upper}) {
+        body_.data_bounds.push_back({bound, *size, graph_.domain});
+      }
+    }
+    body_.loop(cover.lower, cover.upper, cover.step, [&](Scalar variable) {
+      Subscripts tests;
+      if (cover.lower != range.lower)
+        tests.push_back(graph_.apply(OpKind::Le, range.lower, variable));
+      if (cover.upper != range.upper)
+        tests.push_back(graph_.apply(OpKind::Lt, variable, range.upper));
+      content(variable,
+              tests.empty() ? graph_.integer(1, ir::Type::I1) : reduce(OpKind::And, tests));
     });
   }
 
@@ -154,22 +238,21 @@ class ControlImporter {
         scope_.views[op->getResult(i)] = view;
         continue;
       }
-      homes[i] =
-          body_.add_private(scalar_type(value.getType(), op), {}, body_.depth(), graph_.domain);
-      body_.store_always(homes[i], scope_.scalar(value));
+      homes[i] = new_home(op, value);
     }
-    body_.loop(range.lower, range.upper, range.step, [&](Scalar variable) {
+    covering_loop(range, content, [&](Scalar variable, Scalar runs) {
       scope_.scalars[content.getArgument(0)] = variable;
       for (const auto& [i, home] : homes) {
         scope_.scalars[content.getArgument(i + 1)] = body_.load(home);
       }
-      const mlir::ValueRange next = block(content);
-      for (const auto& [i, home] : homes) body_.store_always(home, scope_.scalar(next[i]));
+      mlir::ValueRange next;
+      body_.branch(runs, [&] { next = block(content); }, [] {});
+      for (const auto& [i, home] : homes) {
+        const Scalar old = scope_.scalar(content.getArgument(i + 1));
+        body_.store_always(home, graph_.select(runs, scope_.scalar(next[i]), old));
+      }
     });
-    for (const auto& [i, home] : homes) {
-      body_.carried.push_back({home.buffer, body_.load(home)});
-      scope_.scalars[op->getResult(i)] = body_.carried.back().result;
-    }
+    for (const auto& [i, home] : homes) leave_home(home, op->getResult(i));
   }
 
   void branch(mlir::Operation* op, Scalar condition) {

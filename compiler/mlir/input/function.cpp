@@ -2,10 +2,12 @@
 
 #include <fmt/format.h>
 #include <mlir/IR/SymbolTable.h>
+#include <mlir/Interfaces/FunctionInterfaces.h>
 
 #include <cstring>
 
 #include "compiler/mlir/input/control.h"
+#include "compiler/mlir/input/limits.h"
 #include "compiler/mlir/input/scalars.h"
 #include "compiler/mlir/kernel/reader.h"
 
@@ -66,7 +68,7 @@ class FunctionImporter {
     for (const mlir::Value value : block.getTerminator()->getOperands()) {
       locate_refusals(block.getTerminator(), [&] { code_.results.push_back(result(value)); });
     }
-    code_.index_limits = index_limits(body_);
+    code_.index_limits.merge(index_limits(body_));
     place_scalars(body_);
     code_.statements =
         make_statements(body_, mlir::SymbolTable::getSymbolName(function_).str(), code_.results);
@@ -77,6 +79,12 @@ class FunctionImporter {
  private:
   void argument(mlir::BlockArgument value, const ir::TensorView* given) {
     const int position = static_cast<int>(value.getArgNumber());
+    const auto limit =
+        llvm::cast<mlir::FunctionOpInterface>(function_).getArgAttrOfType<mlir::IntegerAttr>(
+            position, kLimitAttribute);
+    if (limit && limit.getValue().isStrictlyPositive()) {
+      code_.index_limits[position] = limit.getValue().getLimitedValue(INT32_MAX);
+    }
     if (llvm::isa<mlir::BaseMemRefType>(value.getType())) {
       const mlir::MemRefType type = row_major_type(value.getType());
       body_.add_buffer({scalar_type(type.getElementType(), function_),
@@ -185,8 +193,8 @@ class FunctionImporter {
     const Statements& made = code_.statements;
     for (int& buffer : code_.results) buffer = made.positions[buffer];
     for (const auto [graph, buffers] : llvm::zip(code_.graphs, graph_buffers_)) {
-      for (const auto [tensor, buffer] : llvm::zip(graph.program.tensors, buffers)) {
-        tensor.name = made.buffers[made.positions[buffer]].name;
+      for (const int buffer : buffers) {
+        graph.buffers.push_back(made.buffers[made.positions[buffer]].name);
       }
     }
   }

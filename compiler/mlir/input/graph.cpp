@@ -85,7 +85,16 @@ Scalar Graph::negate(Scalar condition) {
 }
 
 Scalar Graph::cast(Scalar value, Type type, OpKind kind) {
-  return (*this)[value].type == type ? value : apply(kind, type, {value});
+  const Expression& from = (*this)[value];
+  if (from.type == type) return value;
+  // Front ends write an f32 constant as a wider one, which would send its users to the host.
+  if (kind == OpKind::Cast && type == Type::F32 && from.kind == OpKind::Constant &&
+      from.type != Type::I1) {
+    return real(
+        from.type == Type::F64 ? static_cast<float>(from.real) : static_cast<float>(from.integer),
+        type);
+  }
+  return apply(kind, type, {value});
 }
 
 Scalar Graph::floor_divide(Scalar a, Scalar b) {

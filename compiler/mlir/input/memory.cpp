@@ -122,6 +122,12 @@ std::optional<View> make_view(Scope& scope, mlir::Operation* op) {
     return subview(body, scope.view(sub.getSource()), mixed(scope, sub.getMixedOffsets()),
                    mixed(scope, sub.getMixedSizes()), mixed(scope, sub.getMixedStrides()), dropped);
   }
+  if (auto turn = llvm::dyn_cast<memref::TransposeOp>(op)) {
+    std::vector<std::size_t> order(turn.getPermutation().getNumResults());
+    for (std::size_t i = 0; i < order.size(); ++i)
+      order[i] = turn.getPermutation().getDimPosition(i);
+    return transpose(scope.view(turn.getIn()), order);
+  }
   if (auto collapse = llvm::dyn_cast<memref::CollapseShapeOp>(op)) {
     const View source = scope.view(collapse.getSrc());
     return reshape(body, source, collapsed(constant_shape(body, source.shape), collapse));

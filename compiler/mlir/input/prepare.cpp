@@ -8,6 +8,7 @@
 
 #include <random>
 
+#include "compiler/mlir/input/expand.h"
 #include "compiler/mlir/kernel/reader.h"
 
 namespace synapse::frontend {
@@ -50,16 +51,9 @@ mlir::Attribute seeded_weights(mlir::ShapedType type, mlir::Operation* op,
 
 mlir::Attribute stored_weights(mlir::ShapedType type, mlir::Operation* op,
                                llvm::ArrayRef<char> bytes) {
-  // A resource has a byte for each i1, where a dense constant packs them.
-  if (type.getElementType().isInteger(1) && std::ssize(bytes) == type.getNumElements()) {
-    return mlir::DenseElementsAttr::get(type, llvm::SmallVector<bool>(bytes.begin(), bytes.end()));
-  }
-  bool splat = false;
   scalar_type(type.getElementType(), op);
-  if (!mlir::DenseElementsAttr::isValidRawBuffer(type, bytes, splat)) {
-    fail(op, "the resource has {} bytes, which is not the size of {}", bytes.size(), to_text(type));
-  }
-  return mlir::DenseElementsAttr::getFromRawBuffer(type, bytes);
+  if (const mlir::Attribute weights = dense_elements(type, bytes)) return weights;
+  fail(op, "the resource has {} bytes, which is not the size of {}", bytes.size(), to_text(type));
 }
 
 /// The region whose operations `op` merely runs, if it is such a wrapper.
@@ -163,14 +157,25 @@ void lower_to_loops(Module& owner, mlir::Operation* function) {
   if (!function->getRegion(0).hasOneBlock()) {
     fail(function, "branches are not supported; use scf.if and loops");
   }
+  replace_library_calls(module);
   flatten(function, 0);
   for (mlir::Operation& op : llvm::make_early_inc_range(module.getOps())) {
     if (&op != function && name_of(&op) != "memref.global") op.erase();
   }
 
+  expand_operations(function);
+
   bool tensors = false;
   bool tosa = false;
+  bool lower_affine = false;
+  bool carries_memref = false;
   function->walk([&](mlir::Operation* op) {
+    lower_affine |=
+        name_of(op) == "affine.delinearize_index" ||
+        (name_of(op) == "affine.parallel" && op->getNumResults() > 0) ||
+        (name_of(op).starts_with("affine.") && llvm::any_of(op->getResultTypes(), is_tensor));
+    carries_memref |= name_of(op) == "scf.for" &&
+                      llvm::any_of(op->getResultTypes(), llvm::IsaPred<mlir::MemRefType>);
     tensors |= llvm::any_of(op->getResultTypes(), is_tensor);
     tosa |= name_of(op).starts_with("tosa.");
     // The array wraps and rounds strictly, so the reference may not assume otherwise.
@@ -189,17 +194,22 @@ void lower_to_loops(Module& owner, mlir::Operation* function) {
     signature.setArgAttr(argument.getArgNumber(), "bufferization.writable",
                          mlir::BoolAttr::get(owner.context(), false));
   }
+  if (lower_affine) owner.run_passes(module, "affine-expand-index-ops,lower-affine");
   if (tosa) {
     owner.run_passes(module,
                      "func.func(tosa-to-linalg-named,tosa-to-linalg,tosa-to-tensor,"
                      "tosa-to-arith{include-apply-rescale})");
   }
   if (tensors) {
-    owner.run_passes(module,
-                     "convert-elementwise-to-linalg,empty-tensor-to-alloc-tensor,"
-                     "one-shot-bufferize{bufferize-function-boundaries "
-                     "function-boundary-type-conversion=identity-layout-map}");
+    owner.run_passes(
+        module,
+        "convert-elementwise-to-linalg,empty-tensor-to-alloc-tensor,"
+        "one-shot-bufferize{bufferize-function-boundaries allow-return-allocs-from-loops "
+        "function-boundary-type-conversion=identity-layout-map}");
+    // A copy keeps the meaning of a tensor, but not of a memref that others can see.
+    if (!carries_memref) carry_in_place(function);
   }
+  assert_equal_sizes(function);
   owner.run_passes(module, "scf-forall-to-for,convert-linalg-to-loops");
 }
 

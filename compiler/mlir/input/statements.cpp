@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <map>
 #include <set>
 #include <span>
 
@@ -231,26 +232,6 @@ Statements make_statements(const Body& body, const std::string& name,
                     [&](ir::Access& access) { access.buffer = made.positions[access.buffer]; });
   }
   return made;
-}
-
-std::map<int, std::int64_t> index_limits(const Body& body) {
-  std::map<int, std::int64_t> limits;
-  for (const Event& event : body.events) {
-    const Element& element = body.element(event);
-    for (std::size_t i = 0; i < element.subscripts.size(); ++i) {
-      const Expression* index = &body.graph[element.subscripts[i]];
-      while (index->kind == OpKind::Cast || index->kind == OpKind::UnsignedCast) {
-        index = &body.graph[index->operands[0]];
-      }
-      if (index->kind != OpKind::Read) continue;
-      const int source = index->element.buffer;
-      if (body.buffers[source].role != Role::Argument) continue;
-      const std::int64_t size = body.buffers[element.buffer].shape[i];
-      std::int64_t& limit = limits.try_emplace(source, size).first->second;
-      limit = std::min(limit, size);
-    }
-  }
-  return limits;
 }
 
 }  // namespace synapse::frontend

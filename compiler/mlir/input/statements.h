@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <string>
 #include <vector>
 
@@ -18,8 +17,5 @@ struct Statements {
 /// `results` names the buffer of each returned value. Unused temporaries and constants are dropped.
 Statements make_statements(const Body& body, const std::string& name,
                            const std::vector<int>& results);
-
-/// For each argument whose elements are subscripts, the smallest dimension that they index.
-std::map<int, std::int64_t> index_limits(const Body& body);
 
 }  // namespace synapse::frontend

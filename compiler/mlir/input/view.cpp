@@ -156,6 +156,17 @@ View subview(Body& body, const View& source, const Subscripts& offsets, const Su
   return view;
 }
 
+View transpose(const View& source, const std::vector<std::size_t>& order) {
+  View view{.buffer = source.buffer, .splat = source.splat};
+  for (const std::size_t dimension : order) view.shape.push_back(source.shape[dimension]);
+  view.locate = [=](const Subscripts& at) {
+    Subscripts outer(at.size());
+    for (std::size_t i = 0; i < at.size(); ++i) outer[order[i]] = at[i];
+    return source.locate(outer);
+  };
+  return view;
+}
+
 View reshape(Body& body, const View& source, const ir::Shape& shape) {
   const View base = source.is_whole ? whole_view(body, source.buffer) : source;
   const ir::Shape base_shape = constant_shape(body, base.shape);

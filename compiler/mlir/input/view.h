@@ -25,6 +25,8 @@ View trailing_view(Body& body, const Element& prefix);
 /// `dropped` marks the dimensions of size 1 that the result lacks.
 View subview(Body& body, const View& source, const Subscripts& offsets, const Subscripts& sizes,
              const Subscripts& strides, const std::vector<bool>& dropped);
+/// Its dimension i is the source's `order[i]`.
+View transpose(const View& source, const std::vector<std::size_t>& order);
 /// The same elements in the same order.
 View reshape(Body& body, const View& source, const ir::Shape& shape);
 /// A new offset and strides over the source's buffer.

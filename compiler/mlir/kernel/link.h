@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "compiler/mlir/sketch.h"
@@ -15,6 +16,8 @@ struct KernelGraph {
   /// By tensor: the kernel's inputs that lie in it, end to end. Only raw addresses join several.
   std::vector<std::vector<int>> inputs;
   std::vector<std::int64_t> input_sizes;
+  /// By tensor: the function's buffer. The program keeps the user's names, for messages.
+  std::vector<std::string> buffers;
 };
 
 KernelGraph link(const Sketch& sketch);

@@ -81,10 +81,14 @@ class KernelReader {
     for (const auto [i, input] : llvm::enumerate(kernel_.getInputs())) {
       const auto type = llvm::dyn_cast<mlir::MemRefType>(input.getType());
       tilearray::Tensor& tensor = program_.tensors.emplace_back();
-      tensor = {fmt::format("input {}", i), ir::Type::I32, {0}};
+      const auto named = llvm::dyn_cast<mlir::NameLoc>(kernel_.getBody()->getArgument(i).getLoc());
+      tensor = {named ? named.getName().str() : fmt::format("input {}", i), ir::Type::I32, {0}};
       if (!type || !type.hasStaticShape() || !type.getLayout().isIdentity() ||
           first_of(i) != static_cast<int>(i)) {
         continue;
+      }
+      if (!has_usable_size(type)) {
+        fail(kernel_, "input {} is {}; it needs between 1 and 2^30 elements", i, to_text(type));
       }
       tensor.type = scalar_type(type.getElementType(), kernel_);
       tensor.shape = type.getShape().vec();

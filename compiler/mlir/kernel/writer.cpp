@@ -67,8 +67,8 @@ class KernelWriter {
 
   void write(neura::KernelOp kernel) {
     mlir::Block& body = kernel.getContent().emplaceBlock();
-    for (const mlir::Type type : kernel.getOperandTypes()) {
-      body.addArgument(carried(type), kernel.getLoc());
+    for (const auto [type, tensor] : llvm::zip(kernel.getOperandTypes(), program_.tensors)) {
+      body.addArgument(carried(type), mlir::NameLoc::get(builder_.getStringAttr(tensor.name)));
     }
     kernel->setDiscardableAttrs(kernel_attributes());
     builder_.setInsertionPointToEnd(&body);

@@ -3,8 +3,8 @@
 #include <mlir/IR/Builders.h>
 
 #include <span>
-#include <string>
 
+#include "compiler/mlir/import.h"
 #include "compiler/mlir/module.h"
 #include "compiler/mlir/sketch.h"
 
@@ -21,10 +21,14 @@ mlir::Operation* lower_to_task(mlir::OpBuilder& builder, mlir::Location location
                                const Sketch& sketch, mlir::ValueRange inputs,
                                const arch::Architecture* arch = nullptr);
 
-/// Adds a function of `arguments` with a task for each sketch, whose tensors it finds by name. It
-/// returns the buffers that they write.
-void lower_to_function(mlir::ModuleOp module, const std::string& name,
-                       std::span<const tilearray::Tensor> arguments,
-                       std::span<const Sketch> sketches, const arch::Architecture* arch = nullptr);
+/// Adds a function of the sketch's name and tensors, whose one task runs it. It returns what the
+/// sketch writes.
+void lower_to_function(mlir::ModuleOp module, const Sketch& sketch);
+
+/// Adds a function with the buffers and results of `source`, and a task for each sketch, whose
+/// tensors it finds by name.
+mlir::Operation* lower_to_function(mlir::ModuleOp module, const Function& source,
+                                   std::span<const Sketch> sketches,
+                                   const arch::Architecture& arch);
 
 }  // namespace synapse::frontend

@@ -76,7 +76,8 @@ void* allocate(std::size_t size) {
 
 void release(void* address) { current->allocations.erase(address); }
 
-void interpret(const KernelGraph& graph, const std::vector<std::byte*>& inputs) {
+void interpret(const KernelGraph& graph, const std::vector<std::byte*>& inputs,
+               const std::function<void()>& poll) {
   std::vector<ir::TensorView> views;
   std::vector<std::byte> joined;
   const auto for_each_piece = [&](const auto& visit) {
@@ -97,7 +98,7 @@ void interpret(const KernelGraph& graph, const std::vector<std::byte*>& inputs) 
     views.front().data = joined.data();
     for_each_piece([](auto* input, auto* piece, auto size) { std::memcpy(piece, input, size); });
   }
-  tilearray::interpret(graph.program, views);
+  tilearray::interpret(graph.program, views, poll);
   if (is_joined && written_tensors(graph.program).front()) {
     for_each_piece([](auto* input, auto* piece, auto size) {
       // A constant lies in read-only memory.
@@ -107,7 +108,7 @@ void interpret(const KernelGraph& graph, const std::vector<std::byte*>& inputs) 
 }
 
 void program(std::int32_t number) {
-  on_host([=](Run& run) { interpret(run.graphs[number], std::exchange(run.bound, {})); });
+  on_host([=](Run& run) { interpret(run.graphs[number], std::exchange(run.bound, {}), run.poll); });
 }
 
 class Engine {

@@ -13,7 +13,7 @@ namespace {
 std::optional<tilearray::Tensor> as_tensor(mlir::Type type) {
   const auto memref = llvm::dyn_cast<mlir::MemRefType>(type);
   if (!memref || !memref.hasStaticShape() || !memref.getLayout().isIdentity() ||
-      memref.getNumElements() == 0) {
+      !has_usable_size(memref)) {
     return std::nullopt;
   }
   const mlir::Type element = memref.getElementType();
@@ -64,9 +64,7 @@ Document::Document(const Source& source) : state_(std::make_unique<State>(source
 }
 
 Document::Document(const Sketch& sketch) : Document(Source{"", sketch.program.name}) {
-  const std::span tensors(sketch.program.tensors);
-  lower_to_function(state_->module.op(), sketch.program.name,
-                    tensors.first(sketch.memory.value_or(tensors.size())), {&sketch, 1});
+  lower_to_function(state_->module.op(), sketch);
 }
 
 Document::~Document() = default;

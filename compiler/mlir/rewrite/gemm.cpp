@@ -25,6 +25,12 @@ llvm::SetVector<mlir::Value> inputs_of(mlir::Operation* op) {
 
 bool is_buffer(mlir::Value value) { return llvm::isa<mlir::BaseMemRefType>(value.getType()); }
 
+bool has_intent(mlir::Value value, Intent intent) {
+  const auto argument = llvm::dyn_cast<mlir::BlockArgument>(value);
+  return argument && name_of(argument.getOwner()->getParentOp()) == "taskflow.task" &&
+         declared_intent(argument) == intent;
+}
+
 /// The constant behind a value, which a task may have been given.
 mlir::Operation* constant_of(mlir::Value value) {
   mlir::Operation* producer = passed_value(value).getDefiningOp();
@@ -155,6 +161,12 @@ Refused rewrite_gemm(Document& document, OpId id, GemmStart start, const arch::A
   };
   std::vector<mlir::Value> buffers;
   llvm::copy_if(inputs_of(op), std::back_inserter(buffers), is_buffer);
+  // A task lists an accumulated C twice, and the kernel takes the write.
+  std::erase_if(buffers, [all = buffers](mlir::Value read) {
+    return has_intent(read, Intent::Read) && llvm::any_of(all, [&](mlir::Value other) {
+             return has_intent(other, Intent::Write) && are_identical(read, other);
+           });
+  });
   // An inner loop, or a fill, is not worth a remark.
   if (op->getParentOp() == nullptr || op->getName() == op->getParentOp()->getName() ||
       (buffers.size() < 2 && op->getNumResults() == 0)) {

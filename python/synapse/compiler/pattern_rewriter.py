@@ -87,12 +87,16 @@ class PatternRewriter:
         return [item.id for item in items]
 
 
+def _flattened(root: object) -> list[object]:
+    if isinstance(root, tuple | list):
+        return [name for entry in root for name in _flattened(entry)]
+    return [getattr(root, "OPERATION_NAME", root)]
+
+
 def _root_names(pattern: type[TileArrayRewritePattern]) -> list[str]:
     if not (isinstance(pattern, type) and issubclass(pattern, TileArrayRewritePattern)):
         raise TypeError(f"a pattern is a subclass of TileArrayRewritePattern, not {pattern!r}")
-    root = getattr(pattern, "root", None)
-    roots = root if isinstance(root, tuple) else (root,)
-    names = [getattr(entry, "OPERATION_NAME", entry) for entry in roots]
+    names = _flattened(getattr(pattern, "root", None))
     if not all(isinstance(name, str) for name in names):
         raise TypeError(f"{pattern.__name__}.root must name an operation, as 'linalg.matmul' does")
     return list(map(str, names))

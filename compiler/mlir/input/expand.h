@@ -1,0 +1,21 @@
+#pragma once
+
+#include "compiler/mlir/module.h"
+
+// Rewrites that spell rarer operations with those that the importer and MLIR's passes take.
+namespace synapse::frontend {
+
+/// Replaces calls of the C library's mathematics, which `function` has no body for.
+void replace_library_calls(mlir::Operation* function);
+
+/// Expands what has no lowering of its own, such as a softmax or a counted `scf.while`.
+void expand_operations(mlir::Operation* function);
+
+/// After bufferisation: where a loop that carried a tensor yields a new buffer, it copies that
+/// into the one that it was given instead.
+void carry_in_place(mlir::Operation* function);
+
+/// Asserts that the dynamic sizes of each linalg operation's buffers agree.
+void assert_equal_sizes(mlir::Operation* function);
+
+}  // namespace synapse::frontend
