@@ -85,6 +85,11 @@ bool is_legal(const Lowered& lowered, const Sizes& extents, const Sizes& sizes) 
   int levels = 0;
   for (std::size_t loop = 0; loop < sizes.size(); ++loop) {
     if (!lowered.permutable && levels > 0 && sizes[loop] < extents[loop]) return false;
+    // A triangular loop can be cut only where its extent is the same throughout a block.
+    for (std::size_t outer = 0; outer < loop && sizes[loop] < extents[loop]; ++outer) {
+      if (sizes[outer] > 1 && lowered.program().loops[loop].extent.coefficient(outer) != 0)
+        return false;
+    }
     levels += sizes[loop] > 1 ? 1 : 0;
   }
   return levels <= arch::kLoopLevels;

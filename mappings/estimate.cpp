@@ -4,6 +4,7 @@
 #include <bit>
 #include <numeric>
 
+#include "compiler/codegen/sharing.h"
 #include "compiler/codegen/streams.h"
 
 namespace synapse::mappings {
@@ -36,7 +37,7 @@ Estimator::Estimator(const Lowered& lowered, const arch::Architecture& arch)
         shared ? 1
                : std::max<std::int64_t>(1, codegen::value_range(loop.extent, program.loops).high));
   }
-  for (const std::vector<int>& group : codegen::group_streams(program))
+  for (const std::vector<int>& group : codegen::group_streams(program, lowered.shared, arch))
     operands_.push_back(describe(group));
   for (const mapper::Placement& placement : lowered.mapped->mapping.placements)
     depth_ = std::max(depth_, placement.time);

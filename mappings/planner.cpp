@@ -21,6 +21,38 @@ Plan plan_nest(const ir::Kernel& kernel, const loops::Nest& nest, const Schedule
   return plan;
 }
 
+/// For a nest that no tiling fits: leaves it rolled, or gives more and more of its outer loops to
+/// the sequencer, so that streams need share a buffer only for what the inner ones pass on.
+std::optional<Plan> plan_in_slices(const ir::Kernel& kernel, loops::Nest nest,
+                                   const Target& target) {
+  if (!target.options.blocks.empty() || target.options.dataflow != Dataflow::Auto)
+    return std::nullopt;
+  const int outer = nest.shared;
+  for (nest.may_unroll = false; nest.shared < std::ssize(nest.loops);) {
+    try {
+      const Lowered lowered = lower_generally(kernel, nest, target);
+      Plan plan = plan_nest(kernel, nest, auto_schedule({&lowered, 1}, target));
+      for (int depth = nest.shared; depth > outer; --depth)
+        plan.steps = {repeat(std::span(nest.loops).first(depth), plan.steps)};
+      return plan;
+    } catch (const UserError&) {
+      nest.may_unroll = !nest.may_unroll;
+      if (nest.may_unroll) ++nest.shared;
+    }
+  }
+  return std::nullopt;
+}
+
+/// The best tiling of the lowerings, or else the nest's whole plan in slices.
+std::variant<Scheduled, Plan> schedule_or_slice(const ir::Kernel& kernel, const loops::Nest& nest,
+                                                std::span<const Lowered> lowerings,
+                                                const Target& target) try {
+  return auto_schedule(lowerings, target);
+} catch (const UserError&) {
+  if (std::optional<Plan> plan = plan_in_slices(kernel, nest, target)) return *std::move(plan);
+  throw;
+}
+
 /// Plans a serial loop both ways at once: with everything held in the scratchpad, which needs no
 /// transfer between its launches, and with each nest cut into blocks of its own.
 class SerialPlanner {
@@ -96,8 +128,10 @@ class SerialPlanner {
     Plan plan;
     for (const loops::Item& item : serial.body) {
       if (const auto* nest = std::get_if<loops::Nest>(&item.content)) {
-        plan.append(
-            plan_nest(kernel_, *nest, auto_schedule({&members_[next_++].lowered, 1}, target_)));
+        const auto found =
+            schedule_or_slice(kernel_, *nest, {&members_[next_++].lowered, 1}, target_);
+        const auto* scheduled = std::get_if<Scheduled>(&found);
+        plan.append(scheduled ? plan_nest(kernel_, *nest, *scheduled) : std::get<Plan>(found));
       } else {
         plan.append(blocked(std::get<loops::Serial>(item.content), shared));
       }
@@ -156,8 +190,7 @@ void Plan::append(Plan other) {
 void Plan::describe(const Lowered& lowered, std::string blocks) {
   const mapper::Mapping& mapping = lowered.mapped->mapping;
   int unroll = 1;
-  for (const LoopOrigin& origin : lowered.origins)
-    unroll *= lowered.dataflow.empty() ? static_cast<int>(origin.factor) : 1;
+  for (const LoopOrigin& origin : lowered.origins) unroll *= static_cast<int>(origin.factor);
   kernels.push_back({.name = lowered.program().name,
                      .ii = mapping.ii,
                      .res_mii = mapping.bounds.res_mii,
@@ -165,7 +198,8 @@ void Plan::describe(const Lowered& lowered, std::string blocks) {
                      .unroll = unroll,
                      .limit = mapping.bounds.limit,
                      .dataflow = lowered.dataflow,
-                     .blocks = std::move(blocks)});
+                     .blocks = std::move(blocks),
+                     .repeated = lowered.shared > 0});
   mapped.push_back(*lowered.mapped);
 }
 
@@ -176,8 +210,13 @@ Plan plan_items(const ir::Kernel& kernel, std::span<const loops::Item> items,
   for (const loops::Item& item : items) {
     if (const auto* nest = std::get_if<loops::Nest>(&item.content)) {
       std::vector<Lowered> lowerings = alternatives(kernel, *nest, target);
-      const Scheduled alone = auto_schedule(lowerings, target);
-      run.push_back({nest, std::move(lowerings), alone});
+      const auto found = schedule_or_slice(kernel, *nest, lowerings, target);
+      if (const auto* alone = std::get_if<Scheduled>(&found)) {
+        run.push_back({nest, std::move(lowerings), *alone});
+      } else {
+        plan.append(plan_run(kernel, std::exchange(run, {}), target));
+        plan.append(std::get<Plan>(found));
+      }
       continue;
     }
     plan.append(plan_run(kernel, std::exchange(run, {}), target));

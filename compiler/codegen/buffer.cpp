@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "arch/error.h"
+#include "compiler/codegen/sharing.h"
 
 namespace synapse::codegen {
 namespace {
@@ -104,18 +105,19 @@ Box find_box(const Blocks& blocks, const Buffer& buffer, std::span<const StreamR
 }
 
 /// Launches share the buffer of a tensor that any of them writes.
-std::vector<Buffer> share_buffers(const Blocks& blocks) {
+std::vector<Buffer> share_buffers(const Blocks& blocks, const arch::Architecture& arch) {
+  const bool several = blocks.launches.size() > 1 || blocks.region->resident;
   std::set<std::string> written;
   for (const LaunchShape& launch : blocks.launches) {
     for (const Node& node : launch.program().nodes) {
-      if (node.kind == Node::Kind::Store)
+      if (several && node.kind == Node::Kind::Store)
         written.insert(launch.program().tensors[node.stream.tensor].name);
     }
   }
   std::vector<Buffer> buffers;
   for (int launch = 0; launch < std::ssize(blocks.launches); ++launch) {
     const tilearray::Program& program = blocks.launches[launch].program();
-    for (const std::vector<int>& group : group_streams(program)) {
+    for (const std::vector<int>& group : group_streams(program, blocks.repeats, arch)) {
       const tilearray::Tensor& tensor = program.tensors[program.nodes[group[0]].stream.tensor];
       auto buffer = std::ranges::find_if(buffers, [&](const Buffer& other) {
         const bool same_view = other.tensor.shape == tensor.shape;
@@ -179,8 +181,8 @@ bool find_motion(const Blocks& blocks, Buffer& buffer) {
 
 }  // namespace
 
-std::vector<Buffer> find_buffers(const Blocks& blocks) {
-  std::vector<Buffer> buffers = share_buffers(blocks);
+std::vector<Buffer> find_buffers(const Blocks& blocks, const arch::Architecture& arch) {
+  std::vector<Buffer> buffers = share_buffers(blocks, arch);
   for (Buffer& buffer : buffers) {
     std::vector<StreamRef> stores;
     std::ranges::copy_if(buffer.streams, std::back_inserter(stores),

@@ -52,14 +52,14 @@ struct Blocks {
   isl::set domain;
   std::vector<std::int64_t> counts;  ///< By index: the most values that it takes in a row.
   std::vector<LaunchShape> launches;
-  bool repeated = false;  ///< It lies inside a `Repeat`.
+  int repeats = 0;  ///< The `Repeat` loops around it.
 
   const tilearray::Node& node(StreamRef ref) const {
     return launches[ref.launch].program().nodes[ref.node];
   }
 };
 
-std::vector<Buffer> find_buffers(const Blocks& blocks);
+std::vector<Buffer> find_buffers(const Blocks& blocks, const arch::Architecture& arch);
 
 /// Whether a stream's condition fails only outside the valid part of the buffer's box.
 bool only_trims(const LaunchShape& launch, const Buffer& buffer, const tilearray::Stream& stream,

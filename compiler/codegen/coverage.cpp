@@ -72,7 +72,7 @@ bool overwrites_box(const Blocks& blocks, const Buffer& buffer, bool revisited) 
   const tilearray::Stream& first = blocks.node(buffer.streams[0]).stream;
   if (buffer.indexed || !blocks.domain.is_subset(launch.blocks)) return false;
   // Inside a `Repeat`, one pass through the region runs only a part of the program.
-  const bool is_part = blocks.repeated;
+  const bool is_part = blocks.repeats > 0;
   if (is_part && blocks.region->resident) return false;
   for (std::size_t loop = 0; loop < launch.loops.size(); ++loop) {
     const auto users = std::ranges::count_if(first.subscripts, [&](const Affine& subscript) {

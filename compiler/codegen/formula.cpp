@@ -78,6 +78,7 @@ isl::set project_out(isl::set domain, std::span<const std::string> names) {
 
 }  // namespace
 
+// ISL optimises no function with a denominator, even one that is whole on its domain.
 Formula::Formula(const isl::pw_aff& function) : function_(function.floor().coalesce()) {
   const isl::val least = function_.min_val();
   const isl::val greatest = function_.max_val();

@@ -16,6 +16,7 @@ namespace {
 constexpr double kImpossible = std::numeric_limits<double>::infinity();
 /// A stall always costs its cycle, whereas a slow transfer is often hidden.
 constexpr double kDmaWeight = 0.3;
+constexpr std::int64_t kMostPadding = 32;
 
 /// Row-major, except that `innermost` comes last and is padded to `pitch`.
 Layout arrange(const ir::Shape& size, int innermost, std::int64_t pitch) {
@@ -44,6 +45,9 @@ std::vector<Layout> arrangements(const Buffer& buffer, std::int64_t banks) {
       for (int extra = 0; extra < 4; ++extra)
         pitches.insert(ceil_div(buffer.size[dim], multiple) * multiple + extra);
     }
+    // Unrolled loops and stencils read several rows at once, each a little ahead of the next.
+    for (std::int64_t extra = 4; extra < std::min(banks, kMostPadding); ++extra)
+      pitches.insert(buffer.size[dim] + extra);
     for (std::int64_t pitch : pitches) result.push_back(arrange(buffer.size, dim, pitch));
   }
   return result;

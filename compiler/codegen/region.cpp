@@ -13,9 +13,8 @@ namespace {
 
 using arch::CommandKind;
 
-Blocks find_blocks(const Region& region, const isl::set& context, bool repeated) {
-  Blocks blocks{
-      .region = &region, .domain = isl::set::empty(context.space()), .repeated = repeated};
+Blocks find_blocks(const Region& region, const isl::set& context, int repeats) {
+  Blocks blocks{.region = &region, .domain = isl::set::empty(context.space()), .repeats = repeats};
   for (const Launch& launch : region.launches) {
     const isl::set iterations = launch.iterations.intersect_params(context);
     if (iterations.is_empty()) continue;
@@ -37,7 +36,7 @@ class RegionEmitter {
       : writer_(writer),
         out_(writer.assembler()),
         blocks_(blocks),
-        buffers_(find_buffers(blocks)),
+        buffers_(find_buffers(blocks, writer.arch())),
         layouts_(lay_out(blocks, buffers_, writer.arch())) {
     for (int launch = 0; launch < std::ssize(blocks.launches); ++launch) {
       launchers_.emplace_back(blocks, launch, buffers_, layouts_, writer.arch());
@@ -231,7 +230,7 @@ class RegionEmitter {
 
 void emit_region(ImageWriter& writer, const Region& region, const isl::set& context,
                  const Indices& indices) {
-  const Blocks blocks = find_blocks(region, context, !indices.empty());
+  const Blocks blocks = find_blocks(region, context, static_cast<int>(indices.size()));
   if (blocks.launches.empty()) return;
   isl::set outer = blocks.domain;
   for (const std::string& index : region.indices) outer = outer.project_out_param(index);

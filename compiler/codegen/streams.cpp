@@ -17,14 +17,6 @@ std::int64_t greatest(Affine value, std::span<const tilearray::Loop> loops, int 
   return offsets(value, window_size).high;
 }
 
-/// Neighbours in a stencil share a buffer; streams far apart would make it mostly gaps.
-bool moves_with(const tilearray::Stream& a, const tilearray::Stream& b) {
-  constexpr std::int64_t kNear = 256;
-  return std::ranges::equal(a.subscripts, b.subscripts, [](const Affine& x, const Affine& y) {
-    return same_coefficients(x, y) && std::abs(x.constant - y.constant) <= kNear;
-  });
-}
-
 }  // namespace
 
 bool accesses_memory(const Node& node) {
@@ -108,29 +100,6 @@ std::vector<Condition> conditions(const tilearray::Program& program, const Node&
     require(loop.extent, {1, value_range(loop.extent, loops).high});
   }
   return result;
-}
-
-std::vector<std::vector<int>> group_streams(const tilearray::Program& program) {
-  std::vector<bool> undivided(program.tensors.size());
-  for (const Node& node : program.nodes) {
-    if (node.kind == Node::Kind::Store || is_indexed(node)) undivided[node.stream.tensor] = true;
-  }
-  std::vector<std::vector<int>> groups;
-  for (int id = 0; id < std::ssize(program.nodes); ++id) {
-    if (!accesses_memory(program.nodes[id])) continue;
-    const tilearray::Stream& stream = program.nodes[id].stream;
-    const auto group = std::ranges::find_if(groups, [&](const std::vector<int>& members) {
-      const tilearray::Stream& first = program.nodes[members[0]].stream;
-      return first.tensor == stream.tensor &&
-             (undivided[stream.tensor] || moves_with(first, stream));
-    });
-    if (group == groups.end()) {
-      groups.push_back({id});
-    } else {
-      group->push_back(id);
-    }
-  }
-  return groups;
 }
 
 }  // namespace synapse::codegen

@@ -61,8 +61,4 @@ std::optional<Interval> allowed_values(const Condition& condition,
 std::vector<Condition> conditions(const tilearray::Program& program, const tilearray::Node& node,
                                   std::span<const tilearray::Loop> loops);
 
-/// Streams that share one scratchpad buffer, by node. Those of a tensor that is written or indexed
-/// stay together; loads that move differently get a copy each, which spares banks and space.
-std::vector<std::vector<int>> group_streams(const tilearray::Program& program);
-
 }  // namespace synapse::codegen

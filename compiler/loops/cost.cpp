@@ -1,6 +1,7 @@
 #include "compiler/loops/cost.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "arch/error.h"
@@ -54,6 +55,23 @@ std::size_t linear_parts(const Program& program) {
   return parts.size();
 }
 
+/// Whether two stores move through a large tensor in different ways, which takes a box of it all.
+bool crowds_scratchpad(const Program& program, const arch::Architecture& arch) {
+  std::map<int, const tilearray::Stream*> first_stores;
+  for (const Node& node : program.nodes) {
+    if (node.kind != Node::Kind::Store) continue;
+    const tilearray::Stream& stream = node.stream;
+    const tilearray::Stream& first = *first_stores.emplace(stream.tensor, &stream).first->second;
+    if (!std::ranges::equal(first.subscripts, stream.subscripts, {}, &Affine::coefficients,
+                            &Affine::coefficients) &&
+        2 * ir::element_count(program.tensors[stream.tensor].shape) >
+            std::int64_t{arch.banks()} * arch.bank_rows()) {
+      return true;
+    }
+  }
+  return false;
+}
+
 }  // namespace
 
 int lower_bound(const Program& program, const arch::Architecture& arch) {
@@ -64,7 +82,9 @@ int lower_bound(const Program& program, const arch::Architecture& arch) {
 std::optional<int> comfortable_ii(const ir::Kernel& kernel, const Nest& nest,
                                   const arch::Architecture& arch) {
   const Program program = lower(kernel, nest, std::vector(nest.loops.size(), 1), arch).program;
-  if (linear_parts(program) >= arch::kLaunchParameters) return std::nullopt;
+  if (linear_parts(program) >= arch::kLaunchParameters || crowds_scratchpad(program, arch)) {
+    return std::nullopt;
+  }
   try {
     const mapper::Bounds bounds = mapper::lower_bounds(program, arch);
     const int ii = std::max(bounds.res_mii, bounds.rec_mii);

@@ -22,6 +22,7 @@ struct Nest {
   std::vector<ir::Statement> statements;
   /// The one statement accumulates, and has absorbed the zeroing of the elements that it writes.
   bool starts_at_zero = false;
+  bool may_unroll = true;
 };
 
 /// Statements that the array cannot run. They stand only at the top level.

@@ -255,6 +255,10 @@ Limit resource_limit(const Graph& graph, const Region& region) {
     weigh(uses[kind], fmt::format("uses of '{}'", name(unit)), 1, "unit",
           [&](const arch::Tile* tile) { return tile->units.contains(unit); });
   }
+  if (!graph.tasks.empty()) {
+    weigh(std::ranges::max(graph.tasks, {}, &Task::immediate).immediate, "different constants", 1,
+          "tile", [](const arch::Tile*) { return true; });
+  }
   weigh(all.loads, "loads", arch::kLoadPorts, "load port", &arch::Tile::has_memory);
   weigh(all.stores, "stores", 1, "store port", &arch::Tile::has_memory);
   weigh(indexed.loads, "indexed loads", arch::kLoadPorts, "port", &arch::Tile::has_indexed_memory);

@@ -33,12 +33,17 @@ class Floorplan {
         contexts_(fabric.arch().stream_contexts()),
         layout_{.tiles = std::move(tiles)},
         demands_(fabric.arch().tile_id_count()),
+        immediates_(fabric.arch().tile_id_count()),
+        immediate_of_(graph.groups.size()),
         links_(fabric.arch().links().size()),
         edges_of_(graph.groups.size()),
         paths_(graph.edges.size()),
         delays_(graph.edges.size()),
         excesses_(graph.recurrences.size()),
         cycles_(graph) {
+    for (const Task& task : graph.tasks) {
+      if (task.immediate != 0) immediate_of_[task.group] = task.immediate;
+    }
     for (int group = 0; group < std::ssize(graph.groups); ++group) load(group, 1);
     for (int id = 0; id < std::ssize(graph.edges); ++id) {
       const Edge& edge = graph.edges[id];
@@ -61,7 +66,10 @@ class Floorplan {
   bool has_room(TileId tile, int group) const {
     Demand demand = demands_[index(tile)];
     demand.add(graph_.groups[group].demand);
-    return demand.excess(ii_, contexts_) == 0;
+    const Claims& immediates = immediates_[index(tile)];
+    return demand.excess(ii_, contexts_) == 0 &&
+           (immediate_of_[group] == 0 || immediates.size() < ii_ ||
+            immediates.contains(immediate_of_[group], 0));
   }
 
   /// A quick guess at how much a move would add to the cost, on the low side.
@@ -142,6 +150,12 @@ class Floorplan {
     layout_.violations -= demand.excess(ii_, contexts_);
     demand.add(graph_.groups[group].demand, by);
     layout_.violations += demand.excess(ii_, contexts_);
+    if (immediate_of_[group] == 0) return;
+    // A unit and a store that run in one slot share its one immediate.
+    Claims& immediates = immediates_[index(tile(group))];
+    layout_.violations -= std::max(immediates.size(), ii_);
+    immediates.change(immediate_of_[group], 0, by);
+    layout_.violations += std::max(immediates.size(), ii_);
   }
 
   void put(int group, TileId target) {
@@ -213,6 +227,8 @@ class Floorplan {
   Layout layout_;
   int wiring_ = 0;
   std::vector<Demand> demands_;             ///< By tile id.
+  std::vector<Claims> immediates_;          ///< By tile id.
+  std::vector<int> immediate_of_;           ///< By group; 0 is none.
   std::vector<Claims> links_;               ///< By link.
   std::vector<std::vector<int>> edges_of_;  ///< By group: the values to and from other groups.
   std::vector<Path> paths_;                 ///< By edge.
