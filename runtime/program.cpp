@@ -9,6 +9,7 @@
 #include "arch/error.h"
 #include "arch/files.h"
 #include "arch/process.h"
+#include "arch/text.h"
 #include "compiler/render/render.h"
 #include "runtime/cuda/module.h"
 
@@ -19,20 +20,11 @@ using Views = std::span<const ir::TensorView>;
 using Sizes = std::vector<std::int64_t>;
 using Entry = int (*)(void* const* buffers, const std::int64_t* sizes);
 
-const std::vector<std::string> kCompile{"gcc",
-                                        "-std=c11",
-                                        "-O3",
-                                        "-march=native",
-                                        "-fopenmp",
-                                        "-ffp-contract=fast",
-                                        "-fno-math-errno",
-                                        "-fno-trapping-math",
-                                        "-shared",
-                                        "-fPIC",
-                                        "kernel.c",
-                                        "-o",
-                                        "kernel.so",
-                                        "-lm"};
+// Tuned for Zen, GCC loads a vector anew for each use; and a chunk's rows are too short for memcpy.
+const std::vector<std::string> kCompile = split(
+    "gcc -std=c11 -O3 -march=native -mtune=generic -fno-tree-loop-distribute-patterns -fopenmp "
+    "-ffp-contract=fast -fno-math-errno -fno-trapping-math -shared -fPIC kernel.c -o kernel.so -lm",
+    " ");
 
 /// The compiler's version and what `native` means here, since machines may share a cache.
 const std::string& toolchain() {

@@ -14,6 +14,8 @@ namespace {
 constexpr std::size_t kMaxChunks = 4;
 constexpr std::int64_t kMaxDepth = 64;
 constexpr std::int64_t kSharedBytes = 32 << 10;
+/// So many independent multiply-adds hide the latency of one.
+constexpr int kVectorsInFlight = 8;
 
 bool varies(const ir::Access& access, int dim) {
   return std::ranges::any_of(access.subscripts, [&](const ir::Subscript& subscript) {
@@ -46,17 +48,15 @@ std::optional<Chunk> chunk_for(const ir::Statement& statement, int op, const Blo
   return chunk;
 }
 
-/// Vectors pay only if every read along them is from a chunk.
-int vectors(const ir::Statement& statement, const BlockPlan& plan) {
-  constexpr int kToHideLatency = 8;
+bool reads_only_chunks(const ir::Statement& statement, const BlockPlan& plan) {
   for (int at = 0; at < std::ssize(statement.ops); ++at) {
     const ir::Access& access = statement.ops[at].access;
     if (access.buffer != statement.target.buffer && varies(access, plan.blocked.back()) &&
         std::ranges::count(plan.chunks, at, &Chunk::op) == 0) {
-      return 0;
+      return false;
     }
   }
-  return plan.blocked.size() == 2 && plan.size.registers >= kToHideLatency ? 1 : 2;
+  return true;
 }
 
 int max_side(const ir::Statement& statement, const BlockPlan& plan) {
@@ -91,7 +91,8 @@ BlockPlan plan_blocks(const poly::BlockableNest& nest, const poly::Tiling& tilin
     if (const std::optional<Chunk> chunk = chunk_for(statement, op, plan))
       plan.chunks.push_back(*chunk);
   }
-  plan.vectors = vectors(statement, plan);
+  plan.vectors = plan.blocked.size() == 2 && plan.size.registers >= kVectorsInFlight ? 1 : 2;
+  plan.padded = reads_only_chunks(statement, plan);
   plan.max_side = max_side(statement, plan);
   return plan;
 }

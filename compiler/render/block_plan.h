@@ -26,8 +26,10 @@ struct BlockPlan {
   std::vector<int> reduced;  ///< The first is cut into chunks.
   std::vector<Chunk> chunks;
   poly::TileSize size;
-  /// On the CPU: the vectors that stand for the registers of the last blocked loop, or 0.
-  int vectors = 0;
+  /// On the CPU: the vectors that stand for the registers of the last blocked loop.
+  int vectors = 1;
+  /// Whether every read along those is from a chunk, so that a vector may pass the block's end.
+  bool padded = false;
   /// On a GPU: the largest block that a work-group's threads and shared memory hold.
   int max_side = 1;
 };

@@ -32,8 +32,7 @@ class BlockPrinter {
   void print_cpu() {
     printer_.open("if ({})", has_instances());
     declare_ranges(block_);
-    if (plan_.vectors > 0)
-      printer_.line("enum {{ lanes = {} * VECTOR_BYTES / sizeof({}) }};", plan_.vectors, type_);
+    printer_.line("enum {{ lanes = {} * VECTOR_BYTES / sizeof({}) }};", plan_.vectors, type_);
     printer_.line("#pragma omp parallel");
     printer_.out.open();
     const std::vector<std::string> memory = allocate();
@@ -106,7 +105,7 @@ class BlockPrinter {
   bool is_vector(int dim) const { return !gpu_ && dim == plan_.blocked.back(); }
 
   std::string width(int dim) const {
-    return is_vector(dim) && plan_.vectors > 0 ? "lanes" : std::to_string(plan_.size.registers);
+    return is_vector(dim) ? "lanes" : std::to_string(plan_.size.registers);
   }
 
   std::string has_instances() const {
@@ -189,9 +188,11 @@ class BlockPrinter {
     return fmt::format("{}_block + {}", name(dim), flat_index(axes_of(dim)));
   }
 
-  /// Registers past the block's end repeat its last iteration, and are never stored.
+  /// Registers past the block's end repeat its last iteration, and are never stored. A vector's
+  /// lanes there touch no buffer.
   void bind_blocked(int dim) {
-    code_.bind(dim, fmt::format("min({}, {}_end)", position(dim), name(dim)));
+    code_.bind(dim, is_vector(dim) ? position(dim)
+                                   : fmt::format("min({}, {}_end)", position(dim), name(dim)));
   }
 
   void bind_reduced(int dim) {
@@ -283,7 +284,7 @@ class BlockPrinter {
   void in_registers(const Body& body) {
     for (int dim : plan_.blocked) {
       printer_.line("{}", is_vector(dim) ? "#pragma omp simd" : printer_.dialect.unroll);
-      open_axis(register_axis(dim));
+      open_axis(is_vector(dim) && !plan_.padded ? copied_axes(dim)[1] : register_axis(dim));
     }
     body();
     printer_.out.close(static_cast<int>(plan_.blocked.size()));
@@ -340,7 +341,10 @@ class BlockPrinter {
     }
     for (const Chunk& chunk : plan_.chunks) given[chunk.op] = element_of(chunk);
     std::vector<Axis> axes;
-    for (int dim : plan_.reduced) axes.push_back(reduced_axis(dim));
+    for (int dim : plan_.reduced) {
+      // A compiler keeps the accumulators in registers only if it sees that the loop runs.
+      axes.push_back({reduced_axis(dim).name, fmt::format("max({}, 1)", reduced_axis(dim).extent)});
+    }
     in_loops(axes, [&] {
       for (int dim : plan_.reduced) bind_reduced(dim);
       in_registers([&] {
