@@ -10,4 +10,5 @@ set_source_files_properties(
   systemc/array/step_path.cpp systemc/array/stream_ports.cpp systemc/array/stream_spans.cpp
   systemc/array/launch.cpp systemc/batch/batch_path.cpp systemc/batch/kernels.cpp
   systemc/batch/signals.cpp systemc/array/survey.cpp systemc/machine/scratchpad.cpp
+  systemc/batch/row_cache.cpp
   PROPERTIES COMPILE_OPTIONS -O3)

@@ -26,9 +26,13 @@ LaunchOutcome Array::run(const Launch& launch, Surroundings around) {
 
   if (const Survey* survey = survey_for_batch(program, launch, around)) {
     ++around.context.launches.batched;
-    if (!paths.batch) paths.batch = plan_batch(optimise(trace_circuit(*arch_, *program)));
-    run_batch(*paths.batch, launch, *survey,
-              {*program, configuration_, around.scratchpad, around.context});
+    std::optional<BatchPlan>& plan = paths.batches[survey->independent];
+    if (!plan) {
+      Graph graph = optimise(trace_circuit(*arch_, *program));
+      if (survey->independent) retime(graph, *program);
+      plan = plan_batch(std::move(graph));
+    }
+    run_batch(*plan, launch, *survey, {*program, configuration_, around.scratchpad, around.context});
     return {program, survey->cost};
   }
   ++around.context.launches.stepped;

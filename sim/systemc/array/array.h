@@ -23,7 +23,7 @@ class Array {
  private:
   struct Paths {
     std::array<std::optional<Wiring>, 2> wirings;  ///< Without idle tiles, and with them.
-    std::optional<BatchPlan> batch;
+    std::array<std::optional<BatchPlan>, 2> batches;  ///< As timed, and retimed.
   };
 
   /// Null where the launch needs the step path.

@@ -71,24 +71,6 @@ LoopNest::LoopNest(const Launch& launch) : launch_(&launch), sloped_(is_sloped(l
   length_ = extent(inner_);
 }
 
-std::int32_t LoopNest::extent(int level) const {
-  const std::uint32_t growth = sloped_ ? offset(launch_->slopes[level]) : 0;
-  return std::max(1, static_cast<std::int32_t>(launch_->extents[level] + growth));
-}
-
-void LoopNest::next_row() {
-  for (int level = inner_ + 1; level < arch::kLoopLevels; ++level) {
-    if (++counters_[level] < extent(level)) {
-      code_ = 1 + level;
-      length_ = extent(inner_);
-      return;
-    }
-    counters_[level] = 0;
-  }
-  code_ = arch::kStepEnd;
-  length_ = 0;
-}
-
 void StepHistory::start_wave() {
   int code = nest_.code();
   if (in_row_ != 0) code = nest_.done() ? arch::kStepIdle : 1 + nest_.inner_level();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <vector>
@@ -41,6 +42,7 @@ class LoopNest {
   explicit LoopNest(const Launch& launch);
 
   bool done() const { return length_ == 0; }
+  bool sloped() const { return sloped_; }
   int inner_level() const { return inner_; }
   std::uint32_t length() const { return length_; }
   /// The code of the row's first wave; `kStepEnd` once the nest is done.
@@ -53,10 +55,24 @@ class LoopNest {
     }
     return sum;
   }
-  void next_row();
+  void next_row() {
+    for (int level = inner_ + 1; level < arch::kLoopLevels; ++level) {
+      if (++counters_[level] < extent(level)) {
+        code_ = 1 + level;
+        length_ = extent(inner_);
+        return;
+      }
+      counters_[level] = 0;
+    }
+    code_ = arch::kStepEnd;
+    length_ = 0;
+  }
 
  private:
-  std::int32_t extent(int level) const;
+  std::int32_t extent(int level) const {
+    const std::uint32_t growth = sloped_ ? offset(launch_->slopes[level]) : 0;
+    return std::max(1, static_cast<std::int32_t>(launch_->extents[level] + growth));
+  }
 
   const Launch* launch_;
   bool sloped_;

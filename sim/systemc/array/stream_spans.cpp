@@ -30,11 +30,11 @@ RangeBounds bound_range(const arch::StreamRange& range, const Launch& launch,
 }
 
 SpanCursor::SpanCursor(const Stream& stream, const Launch& launch,
-                       const LevelValues& counter_bounds)
+                       const LevelValues& counter_bounds, int lag)
     : stream_(&stream),
       launch_(&launch),
       nest_(launch),
-      waiting_(stream.descriptor.stage),
+      waiting_(stream.descriptor.stage + lag),
       update_(stream.update) {
   for (int range = 0; range < arch::kStreamRanges; ++range) {
     const auto holds = bound_range(stream.descriptor.ranges[range], launch, counter_bounds).holds;

@@ -25,12 +25,15 @@ struct StreamSpan {
   std::uint32_t first = 0;  ///< Among the waves taken.
   Stripe stripe;
   Update update = Update::Overwrite;
+  std::uint32_t row = 0;     ///< Of the launch's rows, modulo 2^32.
+  std::uint32_t in_row = 0;  ///< The iterations of that row before the span.
 };
 
 class SpanCursor {
  public:
-  /// Keeps references to the stream and the launch.
-  SpanCursor(const Stream& stream, const Launch& launch, const LevelValues& counter_bounds);
+  /// Keeps references to the stream and the launch. With a `lag`, all comes so many waves later.
+  SpanCursor(const Stream& stream, const Launch& launch, const LevelValues& counter_bounds,
+             int lag = 0);
 
   /// Visits the spans among the launch's next waves.
   template <typename Visit>
@@ -42,12 +45,13 @@ class SpanCursor {
       StreamSpan span{wave,
                       {stream_->descriptor.banks, value(address), slope(address),
                        std::min(waves - wave, nest_.length() - in_row_)},
-                      update_};
+                      update_, row_, in_row_};
       if (tested_count_ == 0 || trim(span)) visit(span);
       wave += span.stripe.count;
       in_row_ += span.stripe.count;
       if (in_row_ == nest_.length()) {
         in_row_ = 0;
+        ++row_;
         nest_.next_row();
       }
     }
@@ -68,6 +72,7 @@ class SpanCursor {
   const Launch* launch_;
   LoopNest nest_;
   std::uint32_t waiting_;
+  std::uint32_t row_ = 0;
   std::uint32_t in_row_ = 0;
   Update update_;
   bool silent_ = false;

@@ -11,6 +11,9 @@ namespace {
 
 constexpr std::size_t kMaxSurveys = 1024;
 
+/// When a stream touches a cell that another one stores.
+enum class Sharing : std::uint8_t { None, BeforeStores, AfterStores };
+
 /// Finds how near two accesses of a cell come that a batch would do in the wrong order.
 class HazardMeter {
  public:
@@ -75,16 +78,15 @@ class SurveyPass {
     return cost;
   }
 
-  std::uint64_t safe_waves() {
+  Survey finish(const LaunchCost& cost) && {
+    const Sharing sharing =
+        find_sharing(suspects([&](int a, int b) { return footprints_[a].races(footprints_[b]); }));
     HazardMeter meter(program_);
-    if (shares_cells(
-            suspects([&](int a, int b) { return footprints_[a].races(footprints_[b]); }))) {
+    if (sharing == Sharing::AfterStores) {
       simulate([&](auto requests, std::uint64_t wave) { meter.add_step(requests, wave); });
     }
-    return meter.distance();
+    return {cost, meter.distance(), sharing == Sharing::None, std::move(footprints_)};
   }
-
-  std::vector<Footprint> take_footprints() { return std::move(footprints_); }
 
  private:
   /// Visits each span of the launch, with its first wave.
@@ -188,15 +190,14 @@ class SurveyPass {
     return stalls;
   }
 
-  /// Whether two of the streams store to one cell, or one loads a cell that is already stored.
-  bool shares_cells(const std::vector<int>& numbers) const {
+  Sharing find_sharing(const std::vector<int>& numbers) const {
     Footprint stored;
     for (int number : numbers) {
       if (!streams_[number].stores()) continue;
       stored.first_row = std::min(stored.first_row, footprints_[number].first_row);
       stored.last_row = std::max(stored.last_row, footprints_[number].last_row);
     }
-    if (stored.first_row >= layout_.rows()) return false;
+    if (stored.first_row >= layout_.rows()) return Sharing::None;
     const std::uint32_t rows = std::min(stored.last_row, layout_.rows() - 1) - stored.first_row + 1;
 
     struct FirstStore {
@@ -204,7 +205,7 @@ class SurveyPass {
       int stream = -1;
     };
     std::vector<FirstStore> cells(std::size_t{rows} * layout_.banks());
-    bool shared = false;
+    Sharing sharing = Sharing::None;
     for (const bool stores : {true, false}) {
       for (int number : numbers) {
         if (streams_[number].stores() != stores) continue;
@@ -213,16 +214,17 @@ class SurveyPass {
             const auto [bank, row] = layout_.locate(stripe.group, stripe.address);
             if (row - stored.first_row >= rows) continue;
             FirstStore& first = cells[std::size_t{row - stored.first_row} * layout_.banks() + bank];
-            if (first.stream >= 0) {
-              shared |= stores ? first.stream != number : wave >= first.wave;
-            } else if (stores) {
+            if (first.stream >= 0 && first.stream != number) {
+              const bool after = stores || wave >= first.wave;
+              sharing = std::max(sharing, after ? Sharing::AfterStores : Sharing::BeforeStores);
+            } else if (first.stream < 0 && stores) {
               first = {static_cast<std::uint32_t>(std::min<std::uint64_t>(wave, ~0U)), number};
             }
           }
         });
       }
     }
-    return shared;
+    return sharing;
   }
 
   /// Runs the streams step by step, without the tiles.
@@ -301,7 +303,9 @@ const Survey& Surveyor::survey(const std::shared_ptr<const ArrayProgram>& progra
                                const Launch& launch, RunContext& context) {
   return remember(surveys_, {program, describe(*program, launch, true)}, [&] {
     SurveyPass pass(*arch_, *program, launch, context);
-    return Survey{cost(program, launch, context), pass.safe_waves(), pass.take_footprints()};
+    const LaunchCost cost = remember(costs_, {program, describe(*program, launch, false)},
+                                     [&] { return pass.cost(); });
+    return std::move(pass).finish(cost);
   });
 }
 

@@ -16,6 +16,8 @@ struct Survey {
   LaunchCost cost;
   /// Over this many waves, it is safe to do all loads first, and then each store stream in turn.
   std::uint64_t safe_waves = std::numeric_limits<std::uint64_t>::max();
+  /// No stream touches a cell that another one stores, so any order of the streams will do.
+  bool independent = true;
   std::vector<Footprint> footprints;  ///< By stream.
 };
 

@@ -1,6 +1,7 @@
 #include "sim/systemc/batch/batch_path.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "sim/systemc/array/stream_spans.h"
 #include "sim/systemc/array/units.h"
@@ -11,14 +12,17 @@ namespace {
 using Task = BatchPlan::Task;
 using Input = BatchPlan::Input;
 
-Operands operands(const Task& task) {
-  return {task.inputs[0].waves, task.inputs[1].waves, task.inputs[2].waves};
-}
-
 class BatchRun {
  public:
-  BatchRun(BatchPlan& plan, const Launch& launch, const BatchSurroundings& around)
-      : plan_(plan), program_(around.program), scratchpad_(around.scratchpad) {
+  BatchRun(BatchPlan& plan, const Launch& launch, const Survey& survey,
+           const BatchSurroundings& around)
+      : plan_(plan),
+        program_(around.program),
+        scratchpad_(around.scratchpad),
+        left_(static_cast<std::int64_t>(survey.cost.waves(launch))) {
+    plan.row_mask = std::bit_ceil(most_events(launch)) - 1;
+    std::ranges::fill(plan.totals, 0);
+    for (SumGrid& grid : plan.grids) grid.clear();
     for (Track& track : plan.tracks) track.clear_history();
     for_each_firings([&](Firings& firings) { firings.start(launch); });
     std::fill_n(plan.held(0), plan.columns, 0);
@@ -30,8 +34,18 @@ class BatchRun {
       if (*waves != value) std::fill_n(waves, plan.chunk, value);
     }
     const LevelValues bounds = counter_bounds(launch);
-    cursors_.reserve(plan.streams.size());
-    for (int stream : plan.streams) cursors_.emplace_back(program_.streams[stream], launch, bounds);
+    cursors_.reserve(plan.ports.size());
+    for (BatchPlan::Port& port : plan.ports) {
+      const Stream& stream = program_.streams[port.stream];
+      cursors_.emplace_back(stream, launch, bounds, port.lag);
+      port.cache.start(stream, launch, survey.independent);
+    }
+  }
+
+  std::int64_t waves_left() const { return left_ + plan_.store_lag; }
+
+  void finish() {
+    for (BatchPlan::Port& port : plan_.ports) port.cache.flush(scratchpad_);
   }
 
   void run_chunk(int waves) {
@@ -47,9 +61,18 @@ class BatchRun {
     }
     for (Track& track : plan_.tracks) track.slide(waves);
     for_each_firings([&](Firings& firings) { firings.slide(waves); });
+    left_ -= waves;
   }
 
  private:
+  /// A bound on the events of one threshold that matter to one chunk.
+  std::uint32_t most_events(const Launch& launch) const {
+    const LoopNest nest(launch);
+    const bool within_rows = std::ranges::any_of(
+        std::span(plan_.firings).first(2 + nest.inner_level()), [](auto& own) { return !!own; });
+    return (plan_.chunk + plan_.reach) / (within_rows || nest.sloped() ? 1 : nest.length()) + 2;
+  }
+
   template <typename Visit>
   void for_each_firings(Visit visit) {
     for (const std::unique_ptr<Firings>& firings : plan_.firings) {
@@ -65,9 +88,11 @@ class BatchRun {
     timer.firings->for_each_part(timer.stage, waves_, visit);
   }
 
+  const std::uint32_t* held_for(const Input& input, int wave) const {
+    return plan_.held(input.change.firings->latest(wave - input.change.stage));
+  }
   std::uint32_t sample(const Input& input, int wave) const {
-    if (input.waves != nullptr) return input.waves[wave];
-    return plan_.held(input.change.firings->latest(wave - input.change.stage))[input.column];
+    return input.waves != nullptr ? input.waves[wave] : held_for(input, wave)[input.column];
   }
 
   void evaluate(const Task& task) {
@@ -89,12 +114,13 @@ class BatchRun {
       case NodeKind::Overlay:
         return overlay(task);
       default:
-        return map_operation(task.opcode, task.out, operands(task), waves_);
+        return map_operation(task.opcode, task.out, task.operands(), waves_);
     }
   }
 
   void load(const Task& task) {
-    const bool counts = program_.streams[plan_.streams[task.number]].counts;
+    BatchPlan::Port& port = plan_.ports[task.number];
+    const bool counts = program_.streams[port.stream].counts;
     std::uint32_t* unwritten = task.out;
     cursors_[task.number].take(waves_, [&](const StreamSpan& span) {
       const auto [group, address, stride, count] = span.stripe;
@@ -106,7 +132,7 @@ class BatchRun {
       } else if (counts) {
         for (std::uint32_t i = 0; i < count; ++i) words[i] = address + i * stride;
       } else {
-        scratchpad_.read(span.stripe, words);
+        port.cache.read(scratchpad_, span, words);
       }
     });
     std::fill(unwritten, task.out + waves_, 0);
@@ -115,16 +141,28 @@ class BatchRun {
   void store(const Task& task) {
     const std::uint32_t* const values = task.inputs[0].waves;
     const std::uint32_t* const enables = task.inputs.size() > 1 ? task.inputs[1].waves : nullptr;
-    cursors_[task.number].take(waves_, [&](const StreamSpan& span) {
-      scratchpad_.write(span.stripe, values + span.first, span.update,
-                        enables != nullptr ? enables + span.first : nullptr);
+    BatchPlan::Port& port = plan_.ports[task.number];
+    const std::uint32_t waves = std::clamp<std::int64_t>(left_ + port.lag, 0, waves_);
+    cursors_[task.number].take(waves, [&](const StreamSpan& span) {
+      if (enables != nullptr) {
+        scratchpad_.write(span.stripe, values + span.first, span.update, enables + span.first);
+      } else {
+        port.cache.write(scratchpad_, span, values + span.first);
+      }
     });
   }
 
   void hold(const Task& task) {
     const int column = task.number;
-    for_each_event(task.timer, [this, column, input = task.inputs[0]](auto event, int wave) {
-      plan_.held(event)[column] = sample(input, wave);
+    const Input& first = task.inputs[0];
+    for_each_event(task.timer, [&](std::uint32_t event, int wave) {
+      std::uint32_t* out = plan_.held(event) + column;
+      if (first.waves != nullptr) {
+        for (const Input& input : task.inputs) *out++ = input.waves[wave];
+      } else {
+        const std::uint32_t* const row = held_for(first, wave);
+        for (const Input& input : task.inputs) *out++ = row[input.column];
+      }
     });
     if (task.sparse) return;
     for_each_part(task.timer, [&](std::uint32_t event, int begin, int end, bool /*fresh*/) {
@@ -133,10 +171,12 @@ class BatchRun {
   }
 
   void run_reduction(const Task& task) {
-    const Operands in = operands(task);
+    const Operands in = task.operands();
     for_each_part(task.timer, [&](std::uint32_t /*event*/, int begin, int end, bool fresh) {
-      reduce(task.opcode, task.out, fresh ? in.a[begin] : task.out[-1], in, begin, end,
-             task.sparse);
+      if (task.grid != nullptr) return task.grid->run(begin, end, fresh);
+      std::uint32_t& total = plan_.totals[task.number];
+      reduce(task.opcode, task.out, fresh ? in.a[begin] : total, in, begin, end, task.sparse);
+      total = task.out[end - 1];
     });
   }
 
@@ -159,7 +199,7 @@ class BatchRun {
   void run_recurrence(std::span<const Task> tasks) const {
     for (int wave = 0, end = waves_; wave < end; ++wave) {
       for (const Task& task : tasks) {
-        const auto [a, b, c] = operands(task);
+        const auto [a, b, c] = task.operands();
         task.out[wave] = compute(task.opcode, a[wave], b[wave], c[wave]);
       }
     }
@@ -169,21 +209,32 @@ class BatchRun {
   const ArrayProgram& program_;
   Scratchpad scratchpad_;
   std::vector<SpanCursor> cursors_;
+  std::int64_t left_;  ///< Of the launch's waves, for a node with no lag.
   int waves_ = 0;
 };
+
+/// The waves until the stores, which retiming gives one stage, meet the first row.
+int first_row_wave(const BatchPlan& plan, const ArrayProgram& program) {
+  if (plan.ports.empty()) return 0;
+  return program.streams[plan.ports.back().stream].descriptor.stage + plan.ports.back().lag;
+}
 
 }  // namespace
 
 void run_batch(BatchPlan& plan, const Launch& launch, const Survey& survey,
                const BatchSurroundings& around) {
-  BatchRun run(plan, launch, around);
-  const std::uint64_t chunk = std::min<std::uint64_t>(plan.chunk, survey.safe_waves);
-  for (std::uint64_t left = survey.cost.waves(launch); left != 0;) {
-    const int waves = std::min(left, chunk);
+  BatchRun run(plan, launch, survey, around);
+  // Chunks of whole rows cut no span, and keep the vectors aligned.
+  std::int64_t chunk = std::min<std::uint64_t>(plan.chunk, survey.safe_waves);
+  if (const std::int64_t row = LoopNest(launch).length(); row <= chunk) chunk -= chunk % row;
+  std::int64_t next = first_row_wave(plan, around.program) % chunk;
+  if (next == 0 || run.waves_left() <= chunk) next = chunk;
+  for (; run.waves_left() != 0; next = chunk) {
+    const int waves = std::min(run.waves_left(), next);
     run.run_chunk(waves);
-    left -= waves;
-    around.context.spend((waves / 8 + 1) * (plan.tasks.size() + 1));
+    around.context.spend((waves / 8 + 1) * (plan.inputs.size() + 1));
   }
+  run.finish();
 }
 
 }  // namespace synapse::sim::model

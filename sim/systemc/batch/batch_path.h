@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <deque>
 #include <memory>
 #include <span>
 #include <vector>
@@ -9,7 +10,9 @@
 #include "sim/systemc/array/survey.h"
 #include "sim/systemc/batch/graph.h"
 #include "sim/systemc/batch/kernels.h"
+#include "sim/systemc/batch/row_cache.h"
 #include "sim/systemc/batch/signals.h"
+#include "sim/systemc/batch/sum_grid.h"
 
 namespace synapse::sim::model {
 
@@ -34,8 +37,18 @@ struct BatchPlan {
     int recurrence = 0;  ///< How many tasks, from this one on, form one.
     std::uint32_t* out = nullptr;
     Timer timer;
-    int number = 0;  ///< Its column in `held`, its first term, or its place in `streams`.
+    /// Its first column in `held`, its first term, or its place in `ports` or `totals`.
+    int number = 0;
+    /// A `Hold` has one for each column, as neighbours with one timer are joined.
     std::span<const Input> inputs;
+    SumGrid* grid = nullptr;  ///< Of a `Reduction` that stands for many.
+
+    Operands operands() const { return {inputs[0].waves, inputs[1].waves, inputs[2].waves}; }
+  };
+  struct Port {
+    int stream = 0;
+    int lag = 0;
+    RowCache cache;
   };
   struct Constant {
     Node node;
@@ -43,22 +56,26 @@ struct BatchPlan {
   };
 
   int chunk = 0;
+  int store_lag = 0;   ///< The largest.
+  int reach = 0;       ///< How many waves before a chunk an event may still matter.
   std::vector<Task> tasks;
   std::vector<Input> inputs;
   std::vector<Term> terms;
   std::vector<Constant> constants;
-  std::vector<int> streams;
+  std::vector<Port> ports;
+  std::vector<std::uint32_t> totals;  ///< The latest value of each lone `Reduction`.
+  std::deque<SumGrid> grids;
   std::vector<Track> tracks;
   std::array<std::unique_ptr<Firings>, arch::kStepEnd + 2> firings;  ///< By threshold.
 
   std::size_t columns = 0;  ///< One for each `Hold`.
-  std::uint32_t row_mask = 0;
+  std::uint32_t row_mask = 0;  ///< Each launch uses as few rows of the ring as it can.
   std::unique_ptr<std::uint32_t[]> ring;
   /// The values that every `Hold` took at its event of this number.
   std::uint32_t* held(std::uint32_t event) const { return &ring[(event & row_mask) * columns]; }
 };
 
-BatchPlan plan_batch(const Graph& graph);
+BatchPlan plan_batch(Graph graph);
 
 /// What the launch's immediates come from, and what its streams reach.
 struct BatchSurroundings {

@@ -43,17 +43,20 @@ struct Node {
   int slot = 0;
   /// Only some waves are read: a `Hold` by sampling, a `Reduction` just before each restart.
   bool sparse = false;
+  /// It is evaluated so many waves late. Its inputs' delays and its triggers allow for that.
+  int lag = 0;
 };
 
 /// One node, or the `Operation` nodes of a recurrence in the order for one wave.
 struct Stage {
   std::vector<int> nodes;
   bool recurrent = false;
+  int level = 0;  ///< Above those of the stages that it reads.
 };
 
 struct Graph {
   std::vector<Node> nodes;
-  /// Each after those that it reads, and the stores last, in the order of their streams.
+  /// By level, and the stores last, in the order of their streams.
   std::vector<Stage> stages;
 };
 
@@ -63,5 +66,9 @@ std::vector<Node> trace_circuit(const arch::Architecture& arch, const ArrayProgr
 
 /// Orders the nodes, and replaces the patterns that have faster forms.
 Graph optimise(std::vector<Node> nodes);
+
+/// Takes the skew out of the graph, so that nodes meet the starts of rows in the same waves, and
+/// their inputs need no delay. That changes the order of the streams' accesses among each other.
+void retime(Graph& graph, const ArrayProgram& program);
 
 }  // namespace synapse::sim::model

@@ -16,7 +16,6 @@ namespace {
 
 using arch::Opcode;
 
-constexpr int kLanes = kOverrun;
 using Words [[gnu::vector_size(4 * kLanes), gnu::aligned(4), gnu::may_alias]] = std::uint32_t;
 using Floats [[gnu::vector_size(4 * kLanes), gnu::aligned(4), gnu::may_alias]] = float;
 
@@ -25,6 +24,15 @@ template <typename Visit>
 void specialise(Opcode opcode, Visit visit) {
   boost::mp11::mp_with_index<static_cast<std::size_t>(Opcode::FloatToUint) + 1>(
       static_cast<std::size_t>(opcode), visit);
+}
+
+template <bool IsFloat>
+void add_product(Words& sums, const Words& factors, std::uint32_t coefficient) {
+  if constexpr (IsFloat) {
+    sums = Words(Floats(sums) + Floats(factors) * as_float(coefficient));
+  } else {
+    sums += factors * coefficient;
+  }
 }
 
 /// The sums of some vectors of waves stay in registers while every term is added.
@@ -36,13 +44,7 @@ void add_block(std::uint32_t* out, const std::uint32_t* sum, std::span<const Ter
   for (const Term& term : terms) {
     const auto* factors = reinterpret_cast<const Words*>(term.factor + first);
     const std::uint32_t coefficient = coefficients[term.coefficient];
-    for (int v = 0; v < Vectors; ++v) {
-      if constexpr (IsFloat) {
-        sums[v] = Words(Floats(sums[v]) + Floats(factors[v]) * as_float(coefficient));
-      } else {
-        sums[v] += factors[v] * coefficient;
-      }
-    }
+    for (int v = 0; v < Vectors; ++v) add_product<IsFloat>(sums[v], factors[v], coefficient);
   }
   for (int v = 0; v < Vectors; ++v) {
     if constexpr (IsFloat) {
@@ -67,7 +69,59 @@ void add_blocks(std::uint32_t* out, const std::uint32_t* sum, std::span<const Te
   if (wave < end) add_block<IsFloat, 1>(out, sum, terms, coefficients, wave);
 }
 
+template <bool IsFloat, int Rows>
+void add_outer_block(Words* out, const std::uint32_t* const* rows, const Words* columns,
+                     std::ptrdiff_t begin, std::ptrdiff_t end) {
+  Words sums[Rows];
+  for (int row = 0; row < Rows; ++row) sums[row] = out[row];
+  for (std::ptrdiff_t wave = begin; wave < end; ++wave) {
+    for (int row = 0; row < Rows; ++row) {
+      add_product<IsFloat>(sums[row], columns[wave], rows[row][wave]);
+    }
+  }
+  for (int row = 0; row < Rows; ++row) out[row] = sums[row];
+}
+
+template <bool IsFloat>
+void add_outer_blocks(Words* sums, std::span<const std::uint32_t* const> rows, const Words* columns,
+                      int begin, int end) {
+  std::size_t row = 0;
+  for (; row + 8 <= rows.size(); row += 8) {
+    add_outer_block<IsFloat, 8>(sums + row, &rows[row], columns, begin, end);
+  }
+  if (row < rows.size()) add_outer_block<IsFloat, 4>(sums + row, &rows[row], columns, begin, end);
+}
+
 }  // namespace
+
+SYNAPSE_KERNEL void accumulate(bool floats, std::uint32_t* __restrict sums,
+                               const std::uint32_t* __restrict values, int count) {
+  if (floats) {
+    for (int i = 0; i < count; ++i) sums[i] = compute(Opcode::Fadd, sums[i], values[i], 0);
+  } else {
+    for (int i = 0; i < count; ++i) sums[i] += values[i];
+  }
+}
+
+SYNAPSE_KERNEL void interleave(std::uint32_t* __restrict out,
+                               std::span<const std::uint32_t* const, kLanes> tracks, int begin,
+                               int end) {
+  for (std::ptrdiff_t wave = begin; wave < end; ++wave) {
+    for (int lane = 0; lane < kLanes; ++lane) out[wave * kLanes + lane] = tracks[lane][wave];
+  }
+}
+
+SYNAPSE_KERNEL void add_outer_products(Opcode opcode, std::uint32_t* sums,
+                                       std::span<const std::uint32_t* const> rows,
+                                       const std::uint32_t* columns, int begin, int end) {
+  auto* const totals = reinterpret_cast<Words*>(sums);
+  const auto* const factors = reinterpret_cast<const Words*>(columns);
+  if (opcode == Opcode::Fmac) {
+    add_outer_blocks<true>(totals, rows, factors, begin, end);
+  } else {
+    add_outer_blocks<false>(totals, rows, factors, begin, end);
+  }
+}
 
 SYNAPSE_KERNEL void map_operation(Opcode opcode, std::uint32_t* __restrict out, Operands in,
                                   int waves) {

@@ -46,8 +46,10 @@ class Optimiser {
     count_uses();
     stages.insert(stages.begin(), Stage{.nodes = {negative_zero_}});
     std::erase_if(stages, [&](const Stage& stage) { return uses_[stage.nodes.front()] == 0; });
+    sort_by_level(stages);
+    const int top = stages.empty() ? 0 : stages.back().level + 1;
     for (int node = 0; node < std::ssize(nodes_); ++node) {
-      if (nodes_[node].kind == NodeKind::Store) stages.push_back({.nodes = {node}});
+      if (nodes_[node].kind == NodeKind::Store) stages.push_back({.nodes = {node}, .level = top});
     }
     mark_sparse(stages);
     return {std::move(nodes_), std::move(stages)};
@@ -89,6 +91,19 @@ class Optimiser {
       std::ranges::sort(stage.nodes, {}, [&](int node) { return ranks[node]; });
     }
     return stages;
+  }
+
+  void sort_by_level(std::vector<Stage>& stages) const {
+    std::vector<int> levels(nodes_.size(), -1);
+    for (Stage& stage : stages) {
+      for (int node : stage.nodes) {
+        for (Ref input : nodes_[node].inputs) {
+          stage.level = std::max(stage.level, levels[input.node] + 1);
+        }
+      }
+      for (int node : stage.nodes) levels[node] = stage.level;
+    }
+    std::ranges::stable_sort(stages, {}, &Stage::level);
   }
 
   /// The trigger of a node that chooses by one.

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <bit>
+#include <tuple>
 
 #include "sim/systemc/batch/batch_path.h"
 
@@ -7,18 +8,19 @@ namespace synapse::sim::model {
 namespace {
 
 /// A chunk is as long as lets the tracks that are used in full stay in a near cache.
-constexpr int kCachedWords = 1 << 16;
+constexpr int kCachedWords = 1 << 13;
 constexpr int kShortestChunk = 256;
 constexpr int kLongestChunk = 1024;
 
 class Planner {
  public:
-  explicit Planner(const Graph& graph)
-      : graph_(graph),
-        histories_(graph.nodes.size()),
-        waves_(graph.nodes.size()),
-        columns_(graph.nodes.size()) {
-    for (const Stage& stage : graph.stages) {
+  explicit Planner(Graph graph)
+      : graph_(std::move(graph)),
+        histories_(graph_.nodes.size()),
+        waves_(graph_.nodes.size()),
+        columns_(graph_.nodes.size()) {
+    std::ranges::stable_sort(graph_.stages, {}, [&](const Stage& stage) { return kinship(stage); });
+    for (const Stage& stage : graph_.stages) {
       live_.insert(live_.end(), stage.nodes.begin(), stage.nodes.end());
     }
   }
@@ -27,20 +29,58 @@ class Planner {
     measure();
     allocate_tracks();
     allocate_events();
-    for (const Stage& stage : graph_.stages) {
-      for (int node : stage.nodes) add_task(node, stage.recurrent ? stage.nodes.size() : 0);
+    for (auto first = graph_.stages.cbegin(); first != graph_.stages.cend();) {
+      const auto end = std::find_if(first, graph_.stages.cend(), [&](const Stage& stage) {
+        return kinship(stage) != kinship(*first);
+      });
+      add_tasks({first, end});
+      first = end;
     }
     return std::move(plan_);
   }
 
  private:
+  using Kinship = std::tuple<int, NodeKind, arch::Opcode, int, int, int, int>;
+
+  /// Equal for the sparse nodes that one task can do. It orders by level first.
+  Kinship kinship(const Stage& stage) const {
+    const Node& node = graph_.nodes[stage.nodes.front()];
+    if (!node.sparse) return {stage.level, {}, {}, 0, 0, 0, 0};
+    const Node& input = graph_.nodes[node.inputs[0].node];
+    arch::Trigger change;
+    if (node.kind == NodeKind::Hold && input.kind == NodeKind::Hold && input.sparse) {
+      change = {input.triggers[0].threshold, input.triggers[0].stage + node.inputs[0].delay};
+    }
+    const auto [threshold, at] = node.triggers[0];
+    return {stage.level, node.kind, node.opcode, threshold, at, change.threshold, change.stage};
+  }
+
+  void add_tasks(std::span<const Stage> kin) {
+    const std::size_t first = plan_.tasks.size();
+    for (const Stage& stage : kin) {
+      for (int node : stage.nodes) add_task(node, stage.recurrent ? stage.nodes.size() : 0);
+    }
+    const auto tasks = std::span(plan_.tasks).subspan(first);
+    if (tasks.size() < 2 || !tasks[0].sparse) return;
+    if (tasks[0].kind == NodeKind::Hold) {
+      tasks[0].inputs = std::span(plan_.inputs).last(tasks.size());
+    } else {
+      std::vector<SumGrid::Member> members;
+      for (const BatchPlan::Task& task : tasks) members.push_back({task.out, task.operands()});
+      std::optional<SumGrid> grid = SumGrid::join(tasks[0].opcode, members, plan_.chunk);
+      if (!grid) return;
+      tasks[0].grid = &plan_.grids.emplace_back(std::move(*grid));
+    }
+    plan_.tasks.resize(first + 1);
+  }
+
   void measure() {
     std::size_t inputs = 0;
     int dense = 1;
     for (int number : live_) {
       const Node& node = graph_.nodes[number];
       for (Ref ref : node.inputs) histories_[ref.node] = std::max(histories_[ref.node], ref.delay);
-      if (node.kind == NodeKind::Reduction) histories_[number] = std::max(histories_[number], 1);
+      if (node.kind == NodeKind::Store) plan_.store_lag = std::max(plan_.store_lag, node.lag);
       if (node.kind == NodeKind::Hold) columns_[number] = plan_.columns++;
       inputs += node.inputs.size();
       dense += !node.sparse;
@@ -48,7 +88,6 @@ class Planner {
     plan_.inputs.reserve(inputs);  // Tasks point into it.
     plan_.chunk = std::clamp<int>(std::bit_floor<unsigned>(kCachedWords / dense), kShortestChunk,
                                   kLongestChunk);
-    if (const char* c = getenv("CHUNK")) plan_.chunk = atoi(c);
   }
 
   void allocate_tracks() {
@@ -60,20 +99,18 @@ class Planner {
   }
 
   void allocate_events() {
-    int lag = 0;
     for (int number : live_) {
       for (arch::Trigger trigger : graph_.nodes[number].triggers) {
-        lag = std::max(lag, trigger.stage + histories_[number] + 1);
+        plan_.reach = std::max(plan_.reach, trigger.stage + histories_[number] + 1);
       }
     }
-    const int rows = std::bit_ceil<unsigned>(plan_.chunk + lag + 1);
-    plan_.row_mask = rows - 1;
+    const int rows = std::bit_ceil<unsigned>(plan_.chunk + plan_.reach + 2);
     plan_.ring = std::make_unique_for_overwrite<std::uint32_t[]>(rows * plan_.columns + 1);
     for (int number : live_) {
       for (arch::Trigger trigger : graph_.nodes[number].triggers) {
         std::unique_ptr<Firings>& firings = plan_.firings[trigger.threshold];
-        if (!firings)
-          firings = std::make_unique<Firings>(trigger.threshold, lag, plan_.chunk, rows);
+        if (firings) continue;
+        firings = std::make_unique<Firings>(trigger.threshold, plan_.reach, plan_.chunk, rows);
       }
     }
   }
@@ -106,6 +143,9 @@ class Planner {
 
     if (node.kind == NodeKind::Hold) {
       task.number = columns_[number];
+    } else if (node.kind == NodeKind::Reduction) {
+      task.number = static_cast<int>(plan_.totals.size());
+      plan_.totals.push_back(0);
     } else if (node.kind == NodeKind::Products) {
       task.number = static_cast<int>(plan_.terms.size());
       for (std::size_t i = 1; i < task.inputs.size(); i += 2) {
@@ -113,13 +153,13 @@ class Planner {
       }
     } else if (node.kind == NodeKind::Load || node.kind == NodeKind::InRange ||
                node.kind == NodeKind::Store) {
-      task.number = static_cast<int>(plan_.streams.size());
-      plan_.streams.push_back(node.stream);
+      task.number = static_cast<int>(plan_.ports.size());
+      plan_.ports.push_back({node.stream, node.lag});
     }
     plan_.tasks.push_back(task);
   }
 
-  const Graph& graph_;
+  Graph graph_;
   std::vector<int> live_;
   std::vector<int> histories_;  ///< This and the next two: by node.
   std::vector<std::uint32_t*> waves_;
@@ -129,6 +169,6 @@ class Planner {
 
 }  // namespace
 
-BatchPlan plan_batch(const Graph& graph) { return Planner(graph).plan(); }
+BatchPlan plan_batch(Graph graph) { return Planner(std::move(graph)).plan(); }
 
 }  // namespace synapse::sim::model

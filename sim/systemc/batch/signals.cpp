@@ -6,13 +6,13 @@
 
 namespace synapse::sim::model {
 
-Track::Track(int history, int chunk)
-    : words_(std::make_unique<std::uint32_t[]>(history + chunk + kOverrun)), history_(history) {}
-
-void Track::clear_history() { std::fill_n(words_.get(), history_, 0); }
-
-void Track::slide(int waves) {
-  std::shift_left(words_.get(), words_.get() + history_ + waves, waves);
+Track::Track(int history, int chunk) : history_(history) {
+  constexpr std::size_t kLineBytes = 64;
+  const std::size_t used = sizeof(std::uint32_t) * (chunk + kOverrun);
+  std::size_t room = used + kLineBytes;
+  words_ = std::make_unique<std::uint32_t[]>(history + room / sizeof(std::uint32_t));
+  void* start = &words_[history];
+  waves_ = static_cast<std::uint32_t*>(std::align(kLineBytes, used, start, room));
 }
 
 void Firings::start(const Launch& launch) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -17,13 +18,16 @@ class Track {
   Track(int history, int chunk);
 
   /// Stays valid when the track is moved.
-  std::uint32_t* waves() const { return words_.get() + history_; }
-  void clear_history();
+  std::uint32_t* waves() const { return waves_; }
+  void clear_history() { std::fill(waves_ - history_, waves_, 0); }
   /// Starts the chunk after one of this length.
-  void slide(int waves);
+  void slide(int waves) {
+    if (history_ != 0) std::copy(waves_ + waves - history_, waves_ + waves, waves_ - history_);
+  }
 
  private:
   std::unique_ptr<std::uint32_t[]> words_;
+  std::uint32_t* waves_;  ///< At the start of a cache line.
   int history_;
 };
 

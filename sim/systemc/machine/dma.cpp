@@ -58,7 +58,8 @@ void Dma::move(const ScheduledTransfer& transfer, std::uint32_t end_beat) {
   const std::uint32_t padded = (end_beat - beat_) * transfer.beat_words();
   const std::uint32_t count = std::min(padded, transfer.length - first);
   context_->spend(count + 16);
-  buffer_.assign(padded, 0);
+  buffer_.resize(padded);
+  std::fill(buffer_.begin() + (transfer.kind == TransferKind::Fill ? 0 : count), buffer_.end(), 0);
 
   const Stripe stripe{transfer.group, transfer.address(transfer.local, run_, first),
                       transfer.local.step, count};

@@ -8,10 +8,6 @@
 
 namespace synapse::sim {
 namespace model {
-namespace {
-
-/// A probe or a poll runs on the sequencer's stack, and may call into Python.
-constexpr std::size_t kStackBytes = 8 << 20;
 
 class SequencerModule : public sc_core::sc_module, private Datapath {
  public:
@@ -38,6 +34,9 @@ class SequencerModule : public sc_core::sc_module, private Datapath {
   }
 
  private:
+  /// A probe or a poll runs on this stack, and may call into Python.
+  static constexpr std::size_t kStackBytes = 8 << 20;
+
   std::uint32_t& at(std::uint64_t address) { return registers_[address / sizeof(std::uint32_t)]; }
 
   void access_register(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) {
@@ -120,7 +119,6 @@ class SequencerModule : public sc_core::sc_module, private Datapath {
   sc_core::sc_event start_;
 };
 
-}  // namespace
 }  // namespace model
 
 struct Accelerator::Parts {
