@@ -110,8 +110,16 @@ py::list rtl_sources(const arch::Architecture& arch) {
 
 py::bytes find_cached_folder(const std::string& kind, const std::string& key,
                              const py::function& build) {
-  const auto call = [&](const std::filesystem::path& folder) { build(py::bytes(folder.string())); };
-  return cached_folder(kind, key, call).string();
+  std::filesystem::path found;
+  {
+    // The entry's lock may be held by another thread, which needs the interpreter to finish.
+    const py::gil_scoped_release released;
+    found = cached_folder(kind, key, [&](const std::filesystem::path& folder) {
+      const py::gil_scoped_acquire acquired;
+      build(py::bytes(folder.string()));
+    });
+  }
+  return found.string();
 }
 
 void bind(py::module_& module) {

@@ -3,12 +3,14 @@
 import functools
 import itertools
 import json
+import os
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
 
 from synapse._core import driver
 from synapse.arch import Arch, FilePath
@@ -16,7 +18,10 @@ from synapse.area.netlist import Netlist, source_name
 from synapse.area.yosys import CellLibrary, cached, digest, elaborate
 
 _GATES = Path(__file__).with_name("gates.lib")
-_METHOD_VERSION = "1"
+_METHOD_VERSION = "2"
+_TOP = "synapse_top.sv"
+_CONTROLLER = "synapse_controller"
+_INSTANCE = re.compile(r"^  (synapse_\w+(?: #\([^;]*?\))?) u_\w+ \(", re.MULTILINE)
 
 # Each starts a part, to which all below it belongs.
 _PART_OF_MODULE = {
@@ -25,7 +30,8 @@ _PART_OF_MODULE = {
     "synapse_bank": "banks",
     "synapse_scratchpad": "crossbar",
     "synapse_dma": "dma",
-    "synapse_controller": "sequencer",
+    "synapse_sequencer": "sequencer",
+    _CONTROLLER: "sequencer",
 }
 _SRAM_BITS = "sram_bits"
 
@@ -39,6 +45,8 @@ _SAMPLED_PORTS = {"Loads": 2, "Stores": 2, "Lanes": 2}
 _MORE_PORTS = 2
 
 Amounts = dict[str, float]
+Sources = Mapping[str, str]
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -48,8 +56,12 @@ class Area:
     """The logic of the tiles, links, banks, crossbar, dma and sequencer."""
     sram_bits: int
     sram: float
-    critical_path: float | None = None
-    """Nanoseconds, inside the largest tile."""
+    paths: dict[str, float]
+    """With a Liberty file that has timing: nanoseconds in the largest tile, dma and sequencer."""
+
+    @property
+    def critical_path(self) -> float | None:
+        return max(self.paths.values(), default=None)
 
     @property
     def logic(self) -> float:
@@ -68,12 +80,18 @@ def measure_area(
     library = CellLibrary(Path(liberty or _GATES))
     sram_bit *= library.nand_area()
     counts = _package_constants(arch)
-    array = _measure_array(_with_banks(arch, counts["Banks"]), library, timed=liberty is not None)
-    parts = _weighted_sum([(1, array["amounts"]), (1, _scratchpad_logic(counts, library))])
+    sources = _sources(_with_banks(arch, counts["Banks"]))
+    instances = _instances(sources[_TOP])
+    samples = {instance: _sample(sources, instance) for instance in instances}
+    parts = _weighted_sum(
+        [(count, _add_up(samples[instance], library)) for instance, count in instances.items()]
+        + [(1, _scratchpad_logic(counts, library))]
+    )
     bits = round(parts.pop(_SRAM_BITS)) + 32 * counts["Banks"] * counts["BankRows"]
     logic = {part: parts.get(part, 0.0) for part in _PART_OF_MODULE.values()}
     unit = "NAND2 gates" if liberty is None else f"area units of {library.path.name}"
-    return Area(unit, logic, bits, bits * sram_bit, array["critical_path"])
+    paths = {} if liberty is None else _critical_paths(samples, library)
+    return Area(unit, logic, bits, bits * sram_bit, paths)
 
 
 def synthesize_whole(arch: Arch, liberty: FilePath | None = None) -> float:
@@ -109,33 +127,73 @@ def _weighted_sum(terms: Iterable[tuple[float, Mapping[str, float]]]) -> Amounts
     return total
 
 
-def _add_up(netlist: Netlist, library: CellLibrary, top: str) -> Amounts:
-    @functools.cache
-    def below(module: str, part: str) -> Amounts:
-        part = _PART_OF_MODULE.get(source_name(module), part)
-        own = {part: library.area(netlist.alone(module)), _SRAM_BITS: netlist.memory_bits(module)}
-        return _weighted_sum([(1, own), *inside(module, part)])
-
-    def inside(module: str, part: str) -> list[tuple[float, Amounts]]:
-        return [(count, below(kind, part)) for kind, count in netlist.instances(module).items()]
-
-    # A top level is only wires.
-    return _weighted_sum(inside(top, ""))
+def _instances(top: str) -> Counter[str]:
+    """The modules of the top level, each with its parameters. The rest of it is only wires."""
+    return Counter(_INSTANCE.findall(top))
 
 
-def _measure_array(arch: Arch, library: CellLibrary, timed: bool) -> dict[str, Any]:
-    """Everything but the scratchpad."""
-    sources = _sources(arch)
+def _sample(sources: Sources, instance: str) -> dict[str, str]:
+    """A design of one instance. Arrays that differ only in their top levels share it."""
+    return {**sources, _TOP: f"module sample; {instance} u_sample (); endmodule"}
+
+
+def _elaborate_sample(folder: Path, sample: Sources) -> tuple[Netlist, str]:
+    apart = "synapse_scratchpad" if _CONTROLLER in sample[_TOP] else ""
+    netlist = elaborate(folder, sample, "sample", black_box=apart)
+    (module,) = netlist.instances("\\sample")
+    return netlist, module
+
+
+def _add_up(sample: Sources, library: CellLibrary) -> Amounts:
+    def compute(folder: Path) -> str:
+        netlist, top = _elaborate_sample(folder, sample)
+        modules = netlist.family(top)
+        areas = _in_parallel(library.area, map(netlist.alone, modules))
+        own_areas = dict(zip(modules, areas, strict=True))
+
+        @functools.cache
+        def below(module: str, part: str) -> Amounts:
+            part = _PART_OF_MODULE.get(source_name(module), part)
+            own = {part: own_areas[module], _SRAM_BITS: netlist.memory_bits(module)}
+            inside = netlist.instances(module).items()
+            return _weighted_sum([(1, own), *((n, below(kind, part)) for kind, n in inside)])
+
+        return json.dumps(below(top, ""))
+
+    return dict(json.loads(cached("area", _key(sample, library), compute)))
+
+
+def _time(sample: Sources, library: CellLibrary, part: str) -> float | None:
+    """The longest path inside the sample's module of that name."""
 
     def compute(folder: Path) -> str:
-        netlist = elaborate(folder, sources, "synapse_top", black_box="synapse_scratchpad")
-        tiles = [module for module in netlist.bodies if source_name(module) == "synapse_tile"]
-        delay = library.delay(max(map(netlist.whole, tiles), key=len)) if timed else None
-        amounts = _add_up(netlist, library, "\\synapse_top")
-        return json.dumps({"amounts": amounts, "critical_path": delay})
+        netlist, top = _elaborate_sample(folder, sample)
+        (module,) = (kind for kind in netlist.family(top) if source_name(kind) == part)
+        return json.dumps(library.delay(netlist.whole(module)))
 
-    key = f"{_METHOD_VERSION} {timed} {library.key} {digest(sources)}"
-    return dict(json.loads(cached("area", key, compute)))
+    delay: float | None = json.loads(cached("delay", _key(sample, library) + part, compute))
+    return delay
+
+
+def _critical_paths(samples: Mapping[str, Sources], library: CellLibrary) -> dict[str, float]:
+    tiles = [sample for instance, sample in samples.items() if instance.startswith("synapse_tile")]
+    timed = {
+        "synapse_tile": max(tiles, key=lambda sample: _add_up(sample, library)["tiles"]),
+        "synapse_sequencer": samples[_CONTROLLER],
+        "synapse_dma": samples[_CONTROLLER],
+    }
+    delays = _in_parallel(lambda part: _time(timed[part], library, part), timed)
+    return {_PART_OF_MODULE[part]: ns for part, ns in zip(timed, delays, strict=True) if ns}
+
+
+def _in_parallel(function: Callable[[str], T], items: Iterable[str]) -> list[T]:
+    """Each thread only waits for a Yosys of its own."""
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        return list(pool.map(function, items))
+
+
+def _key(sample: Sources, library: CellLibrary) -> str:
+    return f"{_METHOD_VERSION} {library.key} {digest(sample)}"
 
 
 def _scratchpad_logic(counts: Mapping[str, int], library: CellLibrary) -> Amounts:
@@ -158,11 +216,5 @@ def _scratchpad_logic(counts: Mapping[str, int], library: CellLibrary) -> Amount
 
 def _sample_scratchpad(banks: int, ports: Mapping[str, int], library: CellLibrary) -> Amounts:
     parameters = ", ".join(f".{kind}({count})" for kind, count in ports.items())
-    sample = f"module sample; synapse_scratchpad #({parameters}) u_scratchpad (); endmodule"
-    sources = _sources(_with_banks(Arch(array=(1, 1)), banks)) | {"sample.sv": sample}
-
-    def compute(folder: Path) -> str:
-        return json.dumps(_add_up(elaborate(folder, sources, "sample"), library, "\\sample"))
-
-    key = f"{_METHOD_VERSION} {library.key} {digest(sources)}"
-    return dict(json.loads(cached("area", key, compute)))
+    sources = _sources(_with_banks(Arch(array=(1, 1)), banks))
+    return _add_up(_sample(sources, f"synapse_scratchpad #({parameters})"), library)

@@ -10,7 +10,9 @@ _PORT = re.compile(r"^  wire .*\b(?:input|output) \d+ .*\n", re.MULTILINE)
 _CELL = re.compile(r"^  cell (\S+) ", re.MULTILINE)
 _MEMORY = re.compile(r"^  memory (?:width (\d+) )?size (\d+) ", re.MULTILINE)
 # Yosys numbers what it creates in the order of the whole design.
-_SERIAL_NUMBER = re.compile(r"(?<!\$paramod)\$\d+\b(?![\\\d])")
+_SERIAL_NUMBER = re.compile(r"(?<!\$paramod)\$\d{9}(?!\d)")
+# It sorts by name, so numbers keep their order while they have one length.
+FIRST_SERIAL_NUMBER = 10**8
 
 
 @dataclass(frozen=True)
@@ -34,10 +36,13 @@ class Netlist:
 
     def whole(self, module: str) -> str:
         """The module and all below it."""
+        return "attribute \\top 1\n" + "".join(map(self._text, self.family(module)))
+
+    def family(self, module: str) -> list[str]:
         modules = [module]
         for parent in modules:
             modules += [kind for kind in self.instances(parent) if kind not in modules]
-        return "attribute \\top 1\n" + "".join(map(self._text, modules))
+        return modules
 
     def _black_box(self, module: str) -> str:
         ports = "".join(_PORT.findall(self.bodies[module]))
@@ -46,9 +51,10 @@ class Netlist:
     def _text(self, module: str) -> str:
         numbers: dict[str, str] = {}
         body = _SERIAL_NUMBER.sub(
-            lambda match: numbers.setdefault(match[0], f"${len(numbers)}"), self.bodies[module]
+            lambda match: numbers.setdefault(match[0], f"${FIRST_SERIAL_NUMBER + len(numbers)}"),
+            self.bodies[module],
         )
-        return f"autoidx {len(numbers) + 1}\nmodule {module}\n{body}end\n"
+        return f"autoidx {FIRST_SERIAL_NUMBER + len(numbers)}\nmodule {module}\n{body}end\n"
 
 
 def source_name(module: str) -> str:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from synapse._core import InternalError, UserError, driver
-from synapse.area.netlist import Netlist
+from synapse.area.netlist import FIRST_SERIAL_NUMBER, Netlist
 
 # Memories that are written stay as they are, to be counted as SRAM bits.
 _SYNTHESIS = """read_rtlil design.il
@@ -58,7 +58,8 @@ def digest(texts: Mapping[str, str]) -> str:
 
 
 def elaborate(folder: Path, sources: Mapping[str, str], top: str, black_box: str = "") -> Netlist:
-    script = ""
+    (folder / "start.il").write_text(f"autoidx {FIRST_SERIAL_NUMBER}\n")
+    script = "read_rtlil start.il\n"
     for name, text in sources.items():
         (folder / name).write_text(text)
         script += f"read_verilog -sv -defer {'-lib' if name == f'{black_box}.sv' else ''} {name}\n"

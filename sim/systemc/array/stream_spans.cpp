@@ -31,39 +31,34 @@ RangeBounds bound_range(const arch::StreamRange& range, const Launch& launch,
 
 SpanCursor::SpanCursor(const Stream& stream, const Launch& launch,
                        const LevelValues& counter_bounds, int lag)
-    : stream_(&stream),
-      launch_(&launch),
-      nest_(launch),
+    : nest_(launch),
+      group_(stream.descriptor.banks),
       waiting_(stream.descriptor.stage + lag),
       update_(stream.update) {
-  for (int range = 0; range < arch::kStreamRanges; ++range) {
-    const auto holds = bound_range(stream.descriptor.ranges[range], launch, counter_bounds).holds;
-    if (holds == RangeBounds::Holds::Sometimes) tested_[tested_count_++] = range;
-    if (holds != RangeBounds::Holds::Never) continue;
-    if (stream.chooses_update(range)) {
+  follow(kAddress, stream.descriptor.address, launch);
+  for (int number = 0; number < arch::kStreamRanges; ++number) {
+    const arch::StreamRange& range = stream.descriptor.ranges[number];
+    const auto holds = bound_range(range, launch, counter_bounds).holds;
+    if (holds == RangeBounds::Holds::Always) continue;
+    if (holds == RangeBounds::Holds::Sometimes) {
+      if (stream.chooses_update(number)) chooser_ = tested_;
+      lasts_[tested_] = range.last;
+      follow(tested_++, range.value, launch);
+    } else if (stream.chooses_update(number)) {
       update_ = Update::Overwrite;
     } else {
       silent_ = true;
     }
   }
+  slopes_ = strides_[nest_.inner_level()];
+  for (Values& sum : sums_) sum = now_;
 }
 
-bool SpanCursor::trim(StreamSpan& span) const {
-  for (int i = 0; i < tested_count_; ++i) {
-    const arch::StreamRange& range = stream_->descriptor.ranges[tested_[i]];
-    const std::uint32_t now = value(range.value);
-    const bool holds = now <= range.last;
-    if (const std::int32_t step = slope(range.value); step != 0) {
-      const std::uint32_t room =
-          step > 0 ? (holds ? range.last : kLargest) - now : now - (holds ? 0 : range.last + 1);
-      const std::uint32_t pace = step > 0 ? step : -static_cast<std::uint32_t>(step);
-      span.stripe.count = std::min(span.stripe.count - 1, pace == 1 ? room : room / pace) + 1;
-    }
-    if (holds) continue;
-    if (!stream_->chooses_update(tested_[i])) return false;
-    span.update = Update::Overwrite;
+void SpanCursor::follow(int place, const arch::LoopFunction& function, const Launch& launch) {
+  now_[place] = launch.start_value(function);
+  for (int level = 0; level < arch::kLoopLevels; ++level) {
+    strides_[level][place] = function.strides[level];
   }
-  return true;
 }
 
 }  // namespace synapse::sim::model

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <optional>
 
 #include "sim/systemc/array/launch.h"
 #include "sim/systemc/array/program.h"
@@ -31,7 +32,7 @@ struct StreamSpan {
 
 class SpanCursor {
  public:
-  /// Keeps references to the stream and the launch. With a `lag`, all comes so many waves later.
+  /// Keeps a reference to the launch. With a `lag`, all comes so many waves later.
   SpanCursor(const Stream& stream, const Launch& launch, const LevelValues& counter_bounds,
              int lag = 0);
 
@@ -41,43 +42,72 @@ class SpanCursor {
     std::uint32_t wave = std::min(waves, waiting_);
     waiting_ -= wave;
     while (wave < waves && !silent_ && !nest_.done()) {
-      const arch::LoopFunction& address = stream_->descriptor.address;
-      StreamSpan span{wave,
-                      {stream_->descriptor.banks, value(address), slope(address),
-                       std::min(waves - wave, nest_.length() - in_row_)},
-                      update_, row_, in_row_};
-      if (tested_count_ == 0 || trim(span)) visit(span);
-      wave += span.stripe.count;
-      in_row_ += span.stripe.count;
-      if (in_row_ == nest_.length()) {
-        in_row_ = 0;
-        ++row_;
-        nest_.next_row();
+      std::uint32_t count = std::min(waves - wave, nest_.length() - in_row_);
+      if (const std::optional<Update> update = trim(count)) {
+        const Stripe stripe{group_, now_[kAddress], static_cast<std::int32_t>(slopes_[kAddress]),
+                            count};
+        visit(StreamSpan{wave, stripe, *update, row_, in_row_});
       }
+      wave += count;
+      advance(count);
     }
   }
 
  private:
-  std::int32_t slope(const arch::LoopFunction& function) const {
-    return function.strides[nest_.inner_level()];
-  }
-  std::uint32_t value(const arch::LoopFunction& function) const {
-    return launch_->start_value(function) + nest_.offset(function.strides) +
-           in_row_ * slope(function);
-  }
-  /// Shortens the span until no range changes in it, and returns whether it is in range.
-  bool trim(StreamSpan& span) const;
+  /// The values of the tested ranges, and then the address.
+  using Values [[gnu::vector_size(16)]] = std::uint32_t;
+  static constexpr int kAddress = arch::kStreamRanges;
+  static_assert(sizeof(Values) == (kAddress + 1) * sizeof(std::uint32_t));
 
-  const Stream* stream_;
-  const Launch* launch_;
+  void follow(int place, const arch::LoopFunction& function, const Launch& launch);
+
+  /// Shortens a span until no range changes in it. Nothing if it is out of range.
+  std::optional<Update> trim(std::uint32_t& count) const {
+    constexpr std::uint32_t kLargest = ~0U;
+    for (int i = 0; i < tested_; ++i) {
+      const std::uint32_t now = now_[i];
+      const bool holds = now <= lasts_[i];
+      if (const auto slope = static_cast<std::int32_t>(slopes_[i]); slope != 0) {
+        const std::uint32_t room =
+            slope > 0 ? (holds ? lasts_[i] : kLargest) - now : now - (holds ? 0 : lasts_[i] + 1);
+        const std::uint32_t pace = slope > 0 ? slopes_[i] : -slopes_[i];
+        count = std::min(count - 1, pace == 1 ? room : room / pace) + 1;
+      }
+      if (holds) continue;
+      return i == chooser_ ? std::optional(Update::Overwrite) : std::nullopt;
+    }
+    return update_;
+  }
+
+  void advance(std::uint32_t count) {
+    in_row_ += count;
+    if (in_row_ != nest_.length()) {
+      now_ += slopes_ * count;
+      return;
+    }
+    in_row_ = 0;
+    ++row_;
+    nest_.next_row();
+    if (nest_.done()) return;
+    const int level = nest_.code() - 1;
+    now_ = sums_[level] += strides_[level];
+    for (int inner = 1; inner < level; ++inner) sums_[inner] = now_;
+  }
+
   LoopNest nest_;
+  arch::BankGroup group_;
   std::uint32_t waiting_;
   std::uint32_t row_ = 0;
   std::uint32_t in_row_ = 0;
   Update update_;
   bool silent_ = false;
-  int tested_count_ = 0;
-  std::array<int, arch::kStreamRanges> tested_{};
+  int tested_ = 0;
+  int chooser_ = -1;  ///< The last tested range, if it only chooses the update.
+  Values lasts_{};
+  Values now_{};
+  Values slopes_{};  ///< Along a row.
+  Values sums_[arch::kLoopLevels]{};
+  Values strides_[arch::kLoopLevels]{};
 };
 
 }  // namespace synapse::sim::model

@@ -158,10 +158,12 @@ class BatchRun {
     for_each_event(task.timer, [&](std::uint32_t event, int wave) {
       std::uint32_t* out = plan_.held(event) + column;
       if (first.waves != nullptr) {
-        for (const Input& input : task.inputs) *out++ = input.waves[wave];
+#pragma GCC unroll 4
+        for (const Term& term : task.terms) *out++ = term.factor[wave];
       } else {
         const std::uint32_t* const row = held_for(first, wave);
-        for (const Input& input : task.inputs) *out++ = row[input.column];
+#pragma GCC unroll 4
+        for (const Term& term : task.terms) *out++ = row[term.coefficient];
       }
     });
     if (task.sparse) return;
@@ -181,9 +183,8 @@ class BatchRun {
   }
 
   void run_products(const Task& task) {
-    const auto terms = std::span(plan_.terms).subspan(task.number, task.inputs.size() / 2);
     for_each_part(task.timer, [&](std::uint32_t event, int begin, int end, bool /*fresh*/) {
-      add_products(task.opcode, task.out, task.inputs[0].waves, terms, plan_.held(event), begin,
+      add_products(task.opcode, task.out, task.inputs[0].waves, task.terms, plan_.held(event), begin,
                    end);
     });
   }

@@ -37,10 +37,11 @@ struct BatchPlan {
     int recurrence = 0;  ///< How many tasks, from this one on, form one.
     std::uint32_t* out = nullptr;
     Timer timer;
-    /// Its first column in `held`, its first term, or its place in `ports` or `totals`.
+    /// Its first column in `held`, or its place in `ports` or `totals`.
     int number = 0;
-    /// A `Hold` has one for each column, as neighbours with one timer are joined.
     std::span<const Input> inputs;
+    /// Of `Products`; or what each column of a `Hold` takes, as those with one timer are joined.
+    std::span<const Term> terms;
     SumGrid* grid = nullptr;  ///< Of a `Reduction` that stands for many.
 
     Operands operands() const { return {inputs[0].waves, inputs[1].waves, inputs[2].waves}; }

@@ -63,7 +63,7 @@ class Planner {
     const auto tasks = std::span(plan_.tasks).subspan(first);
     if (tasks.size() < 2 || !tasks[0].sparse) return;
     if (tasks[0].kind == NodeKind::Hold) {
-      tasks[0].inputs = std::span(plan_.inputs).last(tasks.size());
+      tasks[0].terms = std::span(plan_.terms).last(tasks.size());
     } else {
       std::vector<SumGrid::Member> members;
       for (const BatchPlan::Task& task : tasks) members.push_back({task.out, task.operands()});
@@ -85,7 +85,8 @@ class Planner {
       inputs += node.inputs.size();
       dense += !node.sparse;
     }
-    plan_.inputs.reserve(inputs);  // Tasks point into it.
+    plan_.inputs.reserve(inputs);  // Tasks point into both.
+    plan_.terms.reserve(inputs);
     plan_.chunk = std::clamp<int>(std::bit_floor<unsigned>(kCachedWords / dense), kShortestChunk,
                                   kLongestChunk);
   }
@@ -143,14 +144,15 @@ class Planner {
 
     if (node.kind == NodeKind::Hold) {
       task.number = columns_[number];
+      task.terms = {&plan_.terms.emplace_back(Term{task.inputs[0].waves, task.inputs[0].column}), 1};
     } else if (node.kind == NodeKind::Reduction) {
       task.number = static_cast<int>(plan_.totals.size());
       plan_.totals.push_back(0);
     } else if (node.kind == NodeKind::Products) {
-      task.number = static_cast<int>(plan_.terms.size());
       for (std::size_t i = 1; i < task.inputs.size(); i += 2) {
         plan_.terms.push_back({task.inputs[i].waves, task.inputs[i + 1].column});
       }
+      task.terms = std::span(plan_.terms).last(task.inputs.size() / 2);
     } else if (node.kind == NodeKind::Load || node.kind == NodeKind::InRange ||
                node.kind == NodeKind::Store) {
       task.number = static_cast<int>(plan_.ports.size());

@@ -1,8 +1,8 @@
 #include "sim/systemc/machine/scratchpad.h"
 
 #include <algorithm>
-#include <array>
 #include <bit>
+#include <cstring>
 #include <type_traits>
 
 #include "sim/systemc/array/units.h"
@@ -21,20 +21,36 @@ std::uint32_t bank_period(const Stripe& stripe) {
   return 1U << (log2_size - std::min(shared, log2_size));
 }
 
-using Quad [[gnu::vector_size(16), gnu::aligned(4), gnu::may_alias]] = std::uint32_t;
+using Quad [[gnu::vector_size(16)]] = std::uint32_t;
 
-/// Copies a square of four by four words. `from` and `to` give the start of each line.
-template <typename From, typename To>
-void transpose_square(From from, To to) {
-  const auto line = [&](int number) -> Quad { return *reinterpret_cast<const Quad*>(from(number)); };
-  const Quad low01 = __builtin_shufflevector(line(0), line(1), 0, 4, 1, 5);
-  const Quad high01 = __builtin_shufflevector(line(0), line(1), 2, 6, 3, 7);
-  const Quad low23 = __builtin_shufflevector(line(2), line(3), 0, 4, 1, 5);
-  const Quad high23 = __builtin_shufflevector(line(2), line(3), 2, 6, 3, 7);
-  *reinterpret_cast<Quad*>(to(0)) = __builtin_shufflevector(low01, low23, 0, 1, 4, 5);
-  *reinterpret_cast<Quad*>(to(1)) = __builtin_shufflevector(low01, low23, 2, 3, 6, 7);
-  *reinterpret_cast<Quad*>(to(2)) = __builtin_shufflevector(high01, high23, 0, 1, 4, 5);
-  *reinterpret_cast<Quad*>(to(3)) = __builtin_shufflevector(high01, high23, 2, 3, 6, 7);
+/// Copies a square of four lines of four words.
+void transpose_square(const std::uint32_t* from, std::size_t from_pitch, std::uint32_t* to,
+                      std::size_t to_pitch) {
+  Quad lines[4];
+  for (int i = 0; i < 4; ++i) std::memcpy(&lines[i], from + i * from_pitch, sizeof(Quad));
+  const Quad low01 = __builtin_shufflevector(lines[0], lines[1], 0, 4, 1, 5);
+  const Quad high01 = __builtin_shufflevector(lines[0], lines[1], 2, 6, 3, 7);
+  const Quad low23 = __builtin_shufflevector(lines[2], lines[3], 0, 4, 1, 5);
+  const Quad high23 = __builtin_shufflevector(lines[2], lines[3], 2, 6, 3, 7);
+  lines[0] = __builtin_shufflevector(low01, low23, 0, 1, 4, 5);
+  lines[1] = __builtin_shufflevector(low01, low23, 2, 3, 6, 7);
+  lines[2] = __builtin_shufflevector(high01, high23, 0, 1, 4, 5);
+  lines[3] = __builtin_shufflevector(high01, high23, 2, 3, 6, 7);
+  for (int i = 0; i < 4; ++i) std::memcpy(to + i * to_pitch, &lines[i], sizeof(Quad));
+}
+
+/// Visits the words from `begin` up to `end` of a stripe that stays in one bank.
+template <typename Visit>
+void visit_bank(std::uint32_t* cell, std::ptrdiff_t step, std::size_t begin, std::size_t end,
+                Visit visit) {
+  std::size_t i = begin;
+  if (step == 1) {
+    for (; i < end; ++i) visit(i, cell[i - begin]);
+  }
+  for (; i + 8 <= end; i += 8, cell += 8 * step) {
+    for (int ahead = 0; ahead < 8; ++ahead) visit(i + ahead, cell[ahead * step]);
+  }
+  for (; i < end; ++i, cell += step) visit(i, *cell);
 }
 
 }  // namespace
@@ -69,66 +85,53 @@ void BankLayout::cover_banks(Footprint& footprint, arch::BankGroup group) const 
   }
 }
 
-bool Scratchpad::is_inside(const Stripe& stripe) const {
-  const std::int64_t end = std::int64_t{layout_.rows()} << stripe.group.log2_size;
-  const std::int64_t last = last_address(stripe);
-  return stripe.address < end && last >= 0 && last < end;
-}
-
 template <typename Word>
-void Scratchpad::transpose_front(Stripe& stripe, Word*& values) const {
+std::uint32_t Scratchpad::transpose_front(const Stripe& stripe, Word* values) const {
   const std::size_t banks = std::size_t{1} << stripe.group.log2_size;
   const std::size_t rows = (stripe.count >> stripe.group.log2_size) & ~3U;
-  if (stripe.stride != 1 || banks < 4 || rows == 0 || !is_inside(stripe)) return;
-  for (std::size_t phase = 0; phase < banks; phase += 4) {
-    std::array<std::uint32_t*, 4> starts{};
-    for (int i = 0; i < 4; ++i) {
-      starts[i] = &at(layout_.locate(stripe.group, stripe.address + phase + i));
-    }
-    for (std::size_t row = 0; row < rows; row += 4) {
-      const auto in_bank = [&](int i) { return starts[i] + row; };
-      const auto in_values = [&](int i) { return values + (row + i) * banks + phase; };
+  const Cell corner = layout_.locate(stripe.group, stripe.address);
+  if (banks < 4 || (stripe.address & (banks - 1)) != 0 || corner.row + rows > layout_.rows() ||
+      corner.bank + banks > static_cast<std::size_t>(layout_.banks())) {
+    return 0;
+  }
+  const std::size_t pitch = layout_.pitch();
+  std::uint32_t* const cells = &at(corner);
+  for (std::size_t row = 0; row < rows; row += 4) {
+    for (std::size_t bank = 0; bank < banks; bank += 4) {
       if constexpr (std::is_const_v<Word>) {
-        transpose_square(in_values, in_bank);
+        transpose_square(values + row * banks + bank, banks, cells + bank * pitch + row, pitch);
       } else {
-        transpose_square(in_bank, in_values);
+        transpose_square(cells + bank * pitch + row, pitch, values + row * banks + bank, banks);
       }
     }
   }
-  stripe.address += rows * banks;
-  stripe.count -= rows * banks;
-  values += rows * banks;
+  return rows * banks;
 }
 
 template <typename Visit>
-void Scratchpad::for_each_cell(const Stripe& stripe, Visit visit) const {
-  if (stripe.count == 0) return;
+void Scratchpad::for_each_cell(const Stripe& stripe, std::uint32_t done, Visit visit) const {
   // Copies, which no store to a cell can alias.
   const BankLayout layout = layout_;
   const auto [group, first, stride, count] = stripe;
   std::uint32_t* const cells = cells_;
 
-  const bool inside = is_inside(stripe);
+  const std::int64_t end = std::int64_t{layout.rows()} << group.log2_size;
+  const std::int64_t last = last_address(stripe);
+  const bool inside = first < end && last >= 0 && last < end;
   const std::ptrdiff_t period = bank_period(stripe);
-  if (inside && stride == 1 << group.log2_size) {
-    std::uint32_t* const start = &at(layout.locate(group, first));
-    for (std::size_t i = 0; i < count; ++i) visit(i, start[i]);
-    return;
-  }
-  if (inside && (period == 1 || count >= 4 * period)) {
+  if (inside && (period == 1 || count - done >= 4 * period)) {
     // Bank by bank. That keeps the order of the visits to any one cell.
     const std::ptrdiff_t step = stride * period >> group.log2_size;
-    for (std::ptrdiff_t phase = 0; phase < period; ++phase) {
+    for (std::ptrdiff_t phase = done; phase < done + period; ++phase) {
       std::uint32_t* const start = &at(layout.locate(group, first + phase * stride));
-#pragma GCC unroll 4
+      if (period == 1) return visit_bank(start, step, done, count, visit);
       for (std::ptrdiff_t i = phase, row = 0; i < count; i += period, row += step) {
         visit(i, start[row]);
       }
     }
     return;
   }
-  std::uint32_t address = first;
-  for (std::uint32_t i = 0; i < count; ++i, address += stride) {
+  for (std::uint32_t i = done, address = first + done * stride; i < count; ++i, address += stride) {
     const Cell cell = layout.locate(group, address);
     std::uint32_t absent = 0;
     visit(i, inside || cell.row < layout.rows() ? cells[cell.bank * layout.pitch() + cell.row]
@@ -136,24 +139,26 @@ void Scratchpad::for_each_cell(const Stripe& stripe, Visit visit) const {
   }
 }
 
-void Scratchpad::read(Stripe stripe, std::uint32_t* values) const {
-  transpose_front(stripe, values);
-  for_each_cell(stripe, [values](auto i, std::uint32_t cell) { values[i] = cell; });
+void Scratchpad::read(const Stripe& stripe, std::uint32_t* values) const {
+  const std::uint32_t done = stripe.stride == 1 ? transpose_front(stripe, values) : 0;
+  if (done == stripe.count) return;
+  for_each_cell(stripe, done, [values](auto i, std::uint32_t cell) { values[i] = cell; });
 }
 
-void Scratchpad::write(Stripe stripe, const std::uint32_t* values, Update update,
+void Scratchpad::write(const Stripe& stripe, const std::uint32_t* values, Update update,
                        const std::uint32_t* enables) {
   if (enables != nullptr) {
-    for_each_cell(stripe, [=](auto i, std::uint32_t& cell) {
+    for_each_cell(stripe, 0, [=](auto i, std::uint32_t& cell) {
       if (enables[i] != 0) cell = updated(update, cell, values[i]);
     });
   } else if (update == Update::Overwrite) {
-    transpose_front(stripe, values);
-    for_each_cell(stripe, [values](auto i, std::uint32_t& cell) { cell = values[i]; });
+    const std::uint32_t done = stripe.stride == 1 ? transpose_front(stripe, values) : 0;
+    if (done == stripe.count) return;
+    for_each_cell(stripe, done, [values](auto i, std::uint32_t& cell) { cell = values[i]; });
   } else if (update == Update::AddInt) {
-    for_each_cell(stripe, [values](auto i, std::uint32_t& cell) { cell += values[i]; });
+    for_each_cell(stripe, 0, [values](auto i, std::uint32_t& cell) { cell += values[i]; });
   } else {
-    for_each_cell(stripe, [values](auto i, std::uint32_t& cell) {
+    for_each_cell(stripe, 0, [values](auto i, std::uint32_t& cell) {
       cell = compute(arch::Opcode::Fadd, cell, values[i], 0);
     });
   }

@@ -72,20 +72,20 @@ class Scratchpad {
     if (cell.row < layout_.rows()) at(cell) = value;
   }
 
-  void read(Stripe stripe, std::uint32_t* values) const;
+  void read(const Stripe& stripe, std::uint32_t* values) const;
   /// In order. With `enables`, it skips each word whose entry there is 0.
-  void write(Stripe stripe, const std::uint32_t* values, Update update = Update::Overwrite,
+  void write(const Stripe& stripe, const std::uint32_t* values, Update update = Update::Overwrite,
              const std::uint32_t* enables = nullptr);
 
  private:
   std::uint32_t& at(Cell cell) const { return cells_[cell.bank * layout_.pitch() + cell.row]; }
-  bool is_inside(const Stripe& stripe) const;
   /// Moves the first words of a stripe of neighbours four banks and four rows at a time, which
-  /// is most of the DMA's work. It leaves the rest of the stripe and the values.
+  /// is most of the DMA's work. Returns how many it moved.
   template <typename Word>
-  void transpose_front(Stripe& stripe, Word*& values) const;
+  std::uint32_t transpose_front(const Stripe& stripe, Word* values) const;
+  /// Skips the first `done` words.
   template <typename Visit>
-  void for_each_cell(const Stripe& stripe, Visit visit) const;
+  void for_each_cell(const Stripe& stripe, std::uint32_t done, Visit visit) const;
 
   BankLayout layout_;
   std::uint32_t* cells_;

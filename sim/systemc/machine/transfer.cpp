@@ -113,7 +113,8 @@ Cycles ScheduledTransfer::offered(std::uint64_t run, std::uint32_t beat) const {
 }
 
 Cycles ScheduledTransfer::answered(std::uint64_t run, std::uint32_t beat) const {
-  return start_ + run * run_cycles_ + cycles_through(beat) + memory_.latency;
+  const bool last = (beat + std::uint64_t{1}) * beat_words_ >= static_cast<std::uint64_t>(length);
+  return start_ + run * run_cycles_ + (last ? run_cycles_ : cycles_through(beat)) + memory_.latency;
 }
 
 Cycles ScheduledTransfer::effective(std::uint64_t run, std::uint32_t beat) const {

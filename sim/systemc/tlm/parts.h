@@ -78,9 +78,11 @@ struct Chassis {
   RunContext context;
   sc_core::sc_time origin;  ///< Of cycle 0; a slow memory moves it on.
 
-  sc_core::sc_time time_of(Cycles cycle) const { return origin + duration(cycle, period); }
+  /// In units of the time resolution, which spares the costly making of an `sc_time`.
+  std::uint64_t time_of(Cycles cycle) const { return origin.value() + cycle * period.value(); }
   sc_core::sc_time delay_until(Cycles cycle) const {
-    return std::max(time_of(cycle), sc_core::sc_time_stamp()) - sc_core::sc_time_stamp();
+    const std::uint64_t now = sc_core::sc_time_stamp().value();
+    return sc_core::sc_time::from_value(std::max(time_of(cycle), now) - now);
   }
 };
 
@@ -155,9 +157,9 @@ class DmaModule : public sc_core::sc_module, public DmaProgress, private DmaTarg
       throw RunFailure(fmt::format("fault: main memory answered {} at word {}",
                                    burst_.get_response_string(), burst.address));
     }
-    const sc_core::sc_time answered = sc_core::sc_time_stamp() + delay;
-    const sc_core::sc_time expected = chassis_->time_of(burst.answered);
-    if (answered > expected) chassis_->origin += answered - expected;
+    const std::uint64_t answered = (sc_core::sc_time_stamp() + delay).value();
+    const std::uint64_t expected = chassis_->time_of(burst.answered);
+    if (answered > expected) chassis_->origin += sc_core::sc_time::from_value(answered - expected);
   }
   void write_commands(std::uint32_t first_word, std::span<std::uint32_t> words) override {
     send(commands, CommandWords{first_word, words});

@@ -31,8 +31,4 @@ inline tlm::tlm_response_status check_access(const tlm::tlm_generic_payload& pay
   return inside ? tlm::TLM_OK_RESPONSE : tlm::TLM_ADDRESS_ERROR_RESPONSE;
 }
 
-inline sc_core::sc_time duration(std::uint64_t cycles, const sc_core::sc_time& period) {
-  return sc_core::sc_time::from_value(cycles * period.value());
-}
-
 }  // namespace synapse::sim
