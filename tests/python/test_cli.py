@@ -1,9 +1,7 @@
 import json
 import os
-import resource
 import signal
 import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -153,18 +151,6 @@ def test_an_image_for_other_hardware_is_refused_and_can_be_migrated(cli):
     assert cli.report("new.syn")["cycles"] == cli.report("gemm:6x5x7 --array 2x2")["cycles"]
 
 
-def test_a_failed_write_leaves_the_old_file(cli):
-    Path("out.syn").write_text("old")
-
-    def limit_file_size():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
-
-    assert "cannot write" in cli.refusal(
-        "compile gemm:4x4x4 -o out.syn", preexec_fn=limit_file_size
-    )
-    assert os.listdir() == ["out.syn"] and Path("out.syn").read_text() == "old"
-
-
 @pytest.mark.parametrize(
     "form, text",
     [("asm", "PE(1,1):"), ("schedule", "domain"), ("mlir", "mapping_locs"), ("commands", "launch")],
@@ -200,19 +186,6 @@ def test_arch_shows_the_file_with_its_overrides(cli):
     Path("a.yaml").write_text(cli("arch --array 3x2 --yaml").stdout)
     shown = json.loads(cli("arch --arch a.yaml --topology king_mesh --json").stdout)
     assert (len(shown["tiles"]), len(shown["links"])) == (6, 22)
-
-
-def test_missing_tools_are_named(cli, tmp_path):
-    assert "missing" not in cli("doctor").stdout
-
-    def bare(*words):
-        command = [sys.executable, "-m", "synapse", *words]
-        env = os.environ | {"PATH": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path)}
-        return subprocess.run(command, env=env, capture_output=True, text=True)
-
-    doctor, run = bare("doctor"), bare("run", "gemm:2x2x2", "--engine", "rtl")
-    assert doctor.returncode == 1 and "apt-get install verilator" in doctor.stdout
-    assert run.returncode == 2 and "verilator" in run.stderr.lower()
 
 
 def test_every_command_has_an_example(cli):

@@ -19,6 +19,7 @@ CONVOLUTION = (
         'K\tLayer\tM\tN\tNotes\n16\t"up"\t8.0\t32\twide\n32\tdown\t8\t16',
         "Layer  M  N  K\nup     8  32 16\nLayer M N K\ndown   8  16 32",
         "up,8,3.2E+01,16,\rdown,8,16,32,",
+        "Layer,M,N,K,Batch Size,\nup,4,32,16,2,#wide, and short\ndown,8,16,32,,",
     ],
 )
 def test_every_spelling_gives_the_same_layers(text):
@@ -34,6 +35,17 @@ def test_convolutions_become_gemms():
     ]
 
 
+def test_a_second_stride():
+    assert parse_layers(CONVOLUTION + "a, 9, 9, 3, 3, 1, 1, 2, 2", "a.csv")[0].m == 4 * 4
+    header = "Name,IFMAP H,IFMAP W,Filter H,Filter W,# Channels,# Filters,Stride,Stride Width\n"
+    assert parse_layers(header + "a, 9, 9, 3, 3, 1, 5, 2, 1", "a.csv") == [Layer("a", 4 * 7, 5, 9)]
+
+
+def test_a_title_between_layers_is_passed_over_aloud():
+    with pytest.warns(UserWarning, match="a.csv:3: 'Block 2' is taken for a title"):
+        assert len(parse_layers("Layer,M,N,K\na,1,2,3\nBlock 2,\nb,1,2,3", "a.csv")) == 2
+
+
 @pytest.mark.parametrize(
     "text, message",
     [
@@ -41,6 +53,8 @@ def test_convolutions_become_gemms():
         ("Layer,M,N,K\na,0,2,3", "m is '0'"),
         ("Layer;M;N;K\na;1.000;2;3", "m is '1.000'"),
         ("Layer,M,N,K\na,12,544,64,147", "5 cells under 4 columns"),
+        (CONVOLUTION + "a,7,7,1,1,1,280,64,1", "9 cells under 8 columns"),
+        ("Layer,M,N,K\na,1,2,3\nb;1;2;3", "a.csv:3: m is ''"),
         ("Layer,M,N,K,M\na,1,2,3,4", "named twice"),
         ("Layer,M,N,K,Sparsity\na,1,2,3,2:4", "dense"),
         (CONVOLUTION + "a,2,2,3,3,1,1,1", "larger than the input"),

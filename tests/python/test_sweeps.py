@@ -6,18 +6,19 @@ import subprocess
 import time
 from contextlib import closing, suppress
 from pathlib import Path
+from random import Random
 
 import pandas as pd
 import pytest
 
 import synapse
+from synapse.sweeps.jobs import MAPPINGS, RunJob
+from synapse.sweeps.rows import mark_pareto
 
-# Few units and little state, so that Yosys has little to do.
-TINY = """
-per_cgra_defaults: {columns: 2, rows: 2, ctrl_mem_items: 2}
-tile_defaults: {fu_types: [add, mul], num_registers: 4, stream_contexts: 1}
-scratchpad: {tiles: west_south, capacity_kib: 4}
-"""
+KERNELS = Path(__file__).parents[2] / "mappings/kernels"
+
+# Other tests share this array's areas and its RTL build.
+BASE = synapse.Arch(array=(2, 2)).to_yaml()
 GATHER = """
 func.func @gather(%at: memref<32xi32>, %x: memref<16xi32>, %y: memref<32xi32>) {
   affine.for %i = 0 to 32 {
@@ -39,7 +40,7 @@ def double(x, y):
 """
 LONG = f"""
 workloads: ["gemm:40x30x20"]
-arch: tiny.yaml
+arch: base.yaml
 sweep:
   main_memory.latency: {list(range(20))}
   main_memory.bytes_per_cycle: [1, 2, 4, 8]
@@ -47,13 +48,13 @@ sweep:
 
 
 @pytest.fixture(autouse=True)
-def tiny_architecture(cli):
-    Path("tiny.yaml").write_text(TINY)
+def base_architecture(cli):
+    Path("base.yaml").write_text(BASE)
 
 
 def explore(workloads, sweep, **options):
     return synapse.explore(
-        {"workloads": workloads, "arch": "tiny.yaml", "sweep": sweep}, "out", **options
+        {"workloads": workloads, "arch": "base.yaml", "sweep": sweep}, "out", **options
     )
 
 
@@ -95,7 +96,7 @@ def test_every_kind_of_workload(cli):
           - gather.mlir
           - layers.csv
           - {kernel: program.py, function: double, arguments: ["i32[8]", "i32[8]"]}
-        arch: ../tiny.yaml
+        arch: ../base.yaml
         sweep:
           array: 2x2
           main_memory: {bytes_per_cycle: [2, 32]}
@@ -113,21 +114,55 @@ def test_every_kind_of_workload(cli):
         assert cli.report(row.command.removeprefix("synapse run "))["cycles"] == row.cycles
 
 
-def test_refusals_are_rows_and_the_front_is_undominated():
-    sweep = {
-        "array": ["2x1", "2x2"],
-        "scratchpad.tiles": ["listed", "west_south"],
-        "scratchpad.capacity_kib": [4, 8],
-    }
-    rows = explore(["gemm:8x8x8"], sweep, verify=1)
-    refused = [row for row in rows if row["scratchpad.tiles"] == "listed"]
-    assert len(refused) == 4 and all("mem" in row["status"] for row in refused)
-    front = [row for row in rows if row["pareto"]]
-    assert [(row["array"], row["scratchpad.capacity_kib"]) for row in front] == [
-        ("2x1", "4"),
-        ("2x2", "4"),
+def test_refusals_are_rows_and_the_front_is_verified():
+    Path("k.mlir").write_text(GATHER.replace("16xi32", "4096xi32"))
+    sweep = {"scratchpad.capacity_kib": [4, 256, 512], "main_memory.bytes_per_cycle": [1, 32]}
+    rows = pd.DataFrame(explore(["k.mlir"], sweep, verify=1))
+    small = rows["scratchpad.capacity_kib"] == 4
+    assert rows[small].status.str.contains("scratchpad").all() and rows[small].cycles.isna().all()
+    assert (rows[~small].status == "ok").all()
+    assert list(rows.pareto) == [False, False, False, True, False, False]
+    assert (rows.verified[3], rows.rtl_cycles[3]) == ("pass", rows.cycles[3])
+    assert rows.verified.count() == 1
+
+
+def test_the_front_is_exactly_what_nothing_beats():
+    random = Random(0)
+    rows = [
+        {"status": "ok", "host_kernels": 0, "area": (area := random.randrange(12))}
+        | {"cycles": 12 - area + random.randrange(6), "pareto": False}
+        for _ in range(60)
     ]
-    assert [row["rtl_cycles"] for row in front] == [front[0]["cycles"], None]
+    mark_pareto(rows)
+    costs = {(row["area"], row["cycles"]) for row in rows}
+    for row in rows:
+        own = row["area"], row["cycles"]
+        beaten = any(area <= own[0] and cycles <= own[1] for area, cycles in costs - {own})
+        assert row["pareto"] != beaten
+
+
+@pytest.mark.parametrize("kernel", ["gemm:40x30x20", str(KERNELS / "jacobi_1d.mlir")])
+def test_only_another_array_is_placed_and_routed_again(kernel):
+    def searches(**options):
+        arch, before = synapse.Arch(**options), MAPPINGS.searches
+        result = RunJob(kernel, False, "", arch.to_yaml(), "auto", True)()
+        assert result["cycles"] == synapse.run(kernel, arch=arch, engine="timing").cycles
+        return MAPPINGS.searches - before
+
+    assert searches(topology="ring") > 0
+    assert searches() > 0
+    assert searches(settings={"scratchpad.capacity_kib": 8, "scratchpad.banks": 4}) == 0
+    assert searches(settings={"main_memory.latency": 7}) == 0
+    assert searches(settings={"tile_defaults.num_registers": 8}) > 0
+
+
+def test_new_energy_prices_run_nothing_again():
+    default = explore(["gemm:8x8x8"], {})[0]["energy_pj"]
+    before = finished("out")
+    Path("prices.yaml").write_text("main_memory_byte: 1")
+    cheaper = explore(["gemm:8x8x8"], {}, energy_table="prices.yaml")[0]["energy_pj"]
+    alone = synapse.run("gemm:8x8x8", arch=synapse.Arch("base.yaml"), energy_table="prices.yaml")
+    assert default > cheaper == pytest.approx(alone.energy_pj) and finished("out") == before
 
 
 def test_a_changed_file_is_never_served_stale():
@@ -135,7 +170,7 @@ def test_a_changed_file_is_never_served_stale():
     cycles = [explore(["k.mlir"], {})[0]["cycles"]]
     Path("k.mlir").write_text(GATHER.replace("to 32", "to 8"))
     cycles.append(explore(["k.mlir"], {})[0]["cycles"])
-    Path("tiny.yaml").write_text(TINY + "main_memory: {latency: 0}")
+    Path("base.yaml").write_text(BASE.replace("latency: 50", "latency: 0"))
     cycles.append(explore(["k.mlir"], {})[0]["cycles"])
     assert cycles[0] > cycles[1] > cycles[2]
 

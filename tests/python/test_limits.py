@@ -1,0 +1,74 @@
+"""Each limit of docs/limits.md is refused by name, in a process with little memory and time."""
+
+import resource
+from pathlib import Path
+
+import pytest
+
+
+def confine():
+    resource.setrlimit(resource.RLIMIT_AS, (2 << 30, 2 << 30))
+    resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
+
+
+def function(body, size=8):
+    return f"func.func @f(%a: memref<{size}xi32>) {{\n{body}\nreturn\n}}"
+
+
+def nest(depth):
+    loops = "".join(f"affine.for %i{level} = 0 to 2 {{\n" for level in range(depth))
+    return function(
+        f"{loops}%v = affine.load %a[0] : memref<8xi32>\n"
+        f"affine.store %v, %a[%i{depth - 1}] : memref<8xi32>\n{'}' * depth}"
+    )
+
+
+def chain(length):
+    steps = "".join(f"%v{n + 1} = arith.muli %v{n}, %v{n // 2} : i32\n" for n in range(length))
+    return function(
+        f"affine.for %i = 0 to 8 {{\n%v0 = affine.load %a[%i] : memref<8xi32>\n{steps}"
+        f"affine.store %v{length}, %a[%i] : memref<8xi32>\n}}"
+    )
+
+
+def anchors(levels):
+    lists = "".join(f"  a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(levels))
+    return f"  a0: &a0 [0]\n{lists}"
+
+
+GEMM = "workloads: [gemm:2x2x2]\n"
+VALUES = list(range(1, 600))
+ARCH, SWEEP, MLIR = "arch --arch file", "explore file --out out", "run file"
+CASES = {
+    "array": ("arch --array 129x4", "", "from 1 to 128"),
+    "scratchpad": ("arch --set scratchpad.capacity_kib=9999999", "", "from 1 to 262144"),
+    "endless architecture": ("arch --arch /dev/zero", "", "limit of 16 MiB"),
+    "deep architecture": (ARCH, "extensions: " + "[" * 100_000, "32 levels"),
+    "expanding architecture": (ARCH, "extensions:\n" + anchors(12), "1000000 values"),
+    "wide architecture": (ARCH, "".join(f"k{n}: 1\n" for n in range(200_000)), "1000 keys"),
+    "endless kernel": ("run /dev/zero", "", "limit of 256 MiB"),
+    "endless array": ("run gemm:2x2x2 --in 0=/dev/zero", "", "not a .npy file"),
+    "tensor": (MLIR, function("", 2**31), "elements"),
+    "data": (MLIR, function("", 2**30), "2 GiB"),
+    "loops": (MLIR, nest(100), "32"),
+    "brackets": (MLIR, nest(50_000), "256"),
+    "operations": (MLIR, chain(20_000), "too large"),
+    "endless sweep": ("explore /dev/zero --out out", "", "limit of 1 MiB"),
+    "deep sweep": (SWEEP, "workloads: " + "[" * 100_000, "too deeply"),
+    "runs": (
+        SWEEP,
+        f"{GEMM}sweep: {{main_memory.latency: {VALUES}, scratchpad.capacity_kib: {VALUES}}}",
+        "limit is 250,000",
+    ),
+    "jobs": (SWEEP + " --jobs 99999", GEMM, "at most 1024"),
+}
+
+
+@pytest.mark.parametrize("line, text, message", CASES.values(), ids=CASES)
+def test_past_a_limit(cli, line, text, message):
+    Path("file").write_text(text)
+    assert message in cli.refusal(line, preexec_fn=confine)
+
+
+def test_within_the_limits_memory_may_still_run_out(cli):
+    assert "out of memory" in cli.refusal("run gemm:12000x12000x12000", preexec_fn=confine)
