@@ -4,6 +4,7 @@
 
 #include "arch/drawing.h"
 #include "arch/error.h"
+#include "driver/arguments.h"
 #include "driver/cli/kernel_options.h"
 #include "driver/regress/suite/cases.h"
 #include "rtl/design.h"
@@ -30,7 +31,8 @@ Status write_with_testbench(const RtlOptions& options, const Host& host) {
                              .seed = options.seed};
   driver::Compiled compiled = kernel.prepare({}, host);
   const arch::Architecture arch = compiled.arch;
-  auto run = regress::kernel_case(kernel.kernel, std::move(compiled), options.seed);
+  std::vector<driver::Tensor> inputs = driver::make_tensors(compiled.source, options.seed);
+  auto run = regress::kernel_case(kernel.kernel, std::move(compiled), std::move(inputs));
   if (!run) throw UserError("{} needs the host, and a testbench has only the array", kernel.kernel);
 
   auto& [image, before] = run->test.stimulus;

@@ -1,5 +1,6 @@
 #include "driver/regress/image_writer.h"
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 
@@ -47,11 +48,21 @@ Stimulus ImageWriter::finish() {
 }
 
 Operands random_operands(int count, Random& random) {
+  // As f32: both zeros, the least and greatest magnitudes, 1, infinities and NaNs.
+  constexpr std::uint32_t kSpecial[] = {0,          1,          0x3f800000, 0x7f7fffff,
+                                        0x7f800000, 0x7fffffff, 0x80000000, 0x80000001,
+                                        0xbf800000, 0xff7fffff, 0xff800000, 0xffffffff};
+  constexpr int kSpecials = std::size(kSpecial);
   Operands operands;
-  for (int at = 0; at < count; ++at) {
+  const int first_pair = random.below(kSpecials * kSpecials);
+  for (int at = 0; at < std::min(count / 2, kSpecials * kSpecials); ++at) {
+    operands.a.push_back(kSpecial[(first_pair + at) % kSpecials]);
+    operands.b.push_back(kSpecial[(first_pair + at) / kSpecials % kSpecials]);
+  }
+  while (std::ssize(operands.a) < count) {
     std::uint32_t a = random.word();
     std::uint32_t b = random.partner(a);
-    if (at > 0 && random.one_in(8)) {
+    if (!operands.a.empty() && random.one_in(8)) {
       const float product = std::bit_cast<float>(b) * std::bit_cast<float>(operands.a.back());
       if (!std::isnan(product)) a = random.partner(std::bit_cast<std::uint32_t>(product));
     } else if (random.one_in(2)) {

@@ -66,6 +66,25 @@ std::optional<Mismatch> compare_results(const Comparison& expected, const sim::C
                   fmt::format("{:#010x}", *other)};
 }
 
+/// The batch path and the timing engine, against a step model that the RTL has agreed with.
+std::optional<Mismatch> compare_fast_models(const arch::Architecture& arch,
+                                            const Stimulus& stimulus, const Comparison& expected,
+                                            const sim::RunOptions& options) {
+  Memory memory = stimulus.memory;
+  const sim::RunResult batch = sim::make_systemc_engine(arch)->run(stimulus.image, memory, options);
+  if (std::optional<Mismatch> mismatch = compare_results(expected, batch.counters, memory)) {
+    mismatch->rtl = "agrees, but the batch path has " + mismatch->rtl;
+    return mismatch;
+  }
+  const sim::Cycles cycles = expected.model.counters.cycles;
+  const sim::Cycles timed = sim::count_cycles(stimulus.image, arch).value_or(cycles);
+  if (timed == cycles) return std::nullopt;
+  return Mismatch{.cycle = cycles - 1,
+                  .signal = "counter cycles",
+                  .model = std::to_string(cycles),
+                  .rtl = fmt::format("agrees, but the timing engine has {}", timed)};
+}
+
 /// `halt`, `hang` or `fault`; or something else for an assertion or a run that made no progress.
 std::string ending(const sim::RunResult& result) {
   const std::string text = result.failure.value_or("halt");
@@ -103,14 +122,9 @@ Comparison Lockstep::compare(const Case& test, sim::Cycles cycle_limit) {
   if (result.model.failure && result.model.counters.cycles >= cycle_limit) return result;
 
   result.mismatch = run_rtl(arch, test, trace, result);
-  if (result.mismatch || result.model.failure) return result;
-
-  Memory memory = test.stimulus.memory;
-  const sim::RunResult batch =
-      sim::make_systemc_engine(arch)->run(test.stimulus.image, memory, options);
-  result.mismatch = compare_results(result, batch.counters, memory);
-  if (result.mismatch)
-    result.mismatch->rtl = "agrees, but the batch path has " + result.mismatch->rtl;
+  if (!result.mismatch && !result.model.failure) {
+    result.mismatch = compare_fast_models(arch, test.stimulus, result, options);
+  }
   return result;
 }
 

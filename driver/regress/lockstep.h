@@ -28,7 +28,8 @@ struct Comparison {
 };
 
 /// Runs cases on the step model and on the RTL, and compares the two in every cycle. It also
-/// requires the same counters and main memory of the model's batch path.
+/// requires the same counters and main memory of the model's batch path, and the same cycles of
+/// the timing engine where that answers.
 class Lockstep {
  public:
   /// Builds the RTL unless the cache has it.

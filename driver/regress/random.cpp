@@ -35,8 +35,10 @@ std::uint32_t Random::word() {
       return sign | pick(kCornerMagnitudes);
     case 1:
       return between(-4, 8);
-    case 2:
-      return (sign == 0 ? 1 : -1) * (noise >> below(32));
+    case 2: {
+      const std::uint32_t near_power = (1U << noise % 32) - (noise >> 31);
+      return (sign == 0 ? 1 : -1) * (one_in(3) ? near_power : noise >> below(32));
+    }
     case 3:
       return (fraction() | 1U << kFractionBits) << (noise % 9) |
              (noise >> 8 & 1U) << (noise % 9) >> 1;

@@ -27,7 +27,8 @@ Stimulus failing_image(const arch::Architecture& arch, Random& random);
 struct Operands {
   std::vector<std::uint32_t> a, b;
 };
-/// Corner cases of each operand, of each pair, and of `a` against the next product.
+/// Every pair of special values, if they fit in half of `count`. Then corner cases of each operand,
+/// of each pair, and of `a` against the next product.
 Operands random_operands(int count, Random& random);
 
 /// Streams a[i], b[i] and c = a[i - 1] (0 at first) through one operation of a memory tile. The

@@ -11,14 +11,16 @@
 #include "driver/check.h"
 #include "driver/memory.h"
 #include "driver/pipeline.h"
+#include "driver/regress/image_writer.h"
 #include "driver/regress/random_nest.h"
+#include "sim/systemc/model.h"
 
 namespace synapse::regress {
 namespace {
 
 using Verdict = std::optional<std::string>;
 
-constexpr int kSweepOperands = 300;
+constexpr int kSweepOperands = 384;
 constexpr int kLargestGemm = 14;
 
 Verdict must_halt(const Comparison& result) { return result.model.failure; }
@@ -47,9 +49,32 @@ std::optional<GeneratedCase> operation_case(const arch::Architecture& arch, std:
 std::optional<GeneratedCase> compiled_case(std::string name, driver::Source source,
                                            const arch::Architecture& arch,
                                            mappings::Dataflow dataflow, Random& random) {
-  return kernel_case(std::move(name),
-                     driver::compile(std::move(source), arch, {.dataflow = dataflow}),
-                     random.bits());
+  driver::Compiled compiled = driver::compile(std::move(source), arch, {.dataflow = dataflow});
+  std::vector<driver::Tensor> inputs = driver::make_tensors(compiled.source, random.bits());
+  for (const ir::TensorView& view : driver::views_of(inputs)) {
+    // Not f32, whose infinities and NaNs a reordered sum need not keep.
+    if (view.type != ir::Type::I32 || random.one_in(3)) continue;
+    for (std::int64_t at = 0; at < ir::element_count(view.shape); ++at) {
+      driver::set_element(view, at, static_cast<std::int32_t>(random.word()));
+    }
+  }
+  return kernel_case(std::move(name), std::move(compiled), std::move(inputs));
+}
+
+/// Lockstep starts from a scratchpad of zeros, which a real machine does not have.
+bool needs_clean_scratchpad(const arch::Architecture& arch, Stimulus stimulus,
+                            const std::vector<std::uint32_t>& expected) {
+  const int capacity = arch.banks() * arch.bank_rows();
+  std::vector<std::uint32_t> noise(capacity);
+  std::ranges::generate(noise, std::mt19937());
+  ImageWriter writer(arch, std::move(noise));
+  writer.transfer(arch::CommandKind::Load, 0, 0, capacity);
+  writer.emit(arch::CommandKind::Halt);
+  Stimulus soiling = writer.finish();
+  const auto model = sim::make_systemc_engine(arch);
+  model->run(soiling.image, soiling.memory, {});
+  model->run(stimulus.image, stimulus.memory, {});
+  return stimulus.memory != expected;
 }
 
 std::optional<GeneratedCase> gemm_case(const arch::Architecture& arch, Random& random) {
@@ -130,16 +155,15 @@ std::pair<StimulusKind, std::int64_t> schedule(const Suite& suite, std::int64_t 
 }  // namespace
 
 std::optional<GeneratedCase> kernel_case(std::string name, driver::Compiled kernel,
-                                         std::uint64_t seed) {
+                                         std::vector<driver::Tensor> inputs) {
   const auto compiled = std::make_shared<driver::Compiled>(std::move(kernel));
   const std::vector<codegen::Stage>& stages = compiled->executable.stages;
   if (stages.size() != 1 || !std::holds_alternative<arch::Image>(stages[0])) return std::nullopt;
 
-  std::vector<driver::Tensor> inputs = driver::make_tensors(compiled->source, seed);
   Stimulus stimulus{
       std::get<arch::Image>(stages[0]),
       driver::lay_out(compiled->executable, compiled->source.function, driver::views_of(inputs))};
-  const auto check = [compiled, inputs](const Comparison& result) mutable -> Verdict {
+  const auto check = [compiled, inputs, stimulus](const Comparison& result) mutable -> Verdict {
     if (result.model.failure) return result.model.failure;
     std::vector<driver::Tensor> outputs = inputs;
     driver::read_back(compiled->executable, result.memory, driver::views_of(outputs));
@@ -147,6 +171,9 @@ std::optional<GeneratedCase> kernel_case(std::string name, driver::Compiled kern
     const std::vector<std::string> wrong =
         driver::Expectation(compiled->source, views, {}).differences(driver::views_of(outputs));
     if (!wrong.empty()) return wrong.front();
+    if (needs_clean_scratchpad(compiled->arch, stimulus, result.memory)) {
+      return "the result depends on what the scratchpad held before the run";
+    }
     return driver::find_stray_store(compiled->executable, compiled->source.function, result.memory);
   };
   return GeneratedCase{

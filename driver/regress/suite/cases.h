@@ -3,11 +3,12 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
-#include <span>
 #include <string>
+#include <vector>
 
 #include "driver/regress/lockstep.h"
 #include "driver/regress/suite/suite.h"
+#include "driver/tensor.h"
 
 namespace synapse::driver {
 struct Compiled;
@@ -22,10 +23,9 @@ struct GeneratedCase {
   std::function<std::optional<std::string>(const Comparison&)> check_model;
 };
 
-/// A compiled kernel on seeded data, checked against its reference; or nothing if it needs the
-/// host.
+/// A compiled kernel, checked against its reference; or nothing if it needs the host.
 std::optional<GeneratedCase> kernel_case(std::string name, driver::Compiled kernel,
-                                         std::uint64_t seed);
+                                         std::vector<driver::Tensor> inputs);
 
 /// Case `number` of a seed. Where the architecture cannot run the kind that is drawn, such as a
 /// kernel that needs a unit which it lacks, the case is a random image.

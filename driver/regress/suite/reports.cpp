@@ -54,10 +54,11 @@ std::string text_report(const Plan& plan, const Results& results) {
                   plan.seed, cycles, architectures.size(), architectures.size() == 1 ? "" : "s");
   for (const auto& [kind, count] : kinds) text += fmt::format(" {} {},", count, kind);
   text.back() = '\n';
-  if (failures > 0) return text;
+  if (failures > 0) return text + "  add --case N to this command to run one case again\n";
   text += "coverage\n";
-  for (const CoverageGroup& group : summarize(results.coverage))
+  for (const CoverageGroup& group : summarize(results.coverage)) {
     text += "  " + coverage_line(group);
+  }
   return text;
 }
 

@@ -18,10 +18,8 @@
 
 #include "arch/error.h"
 #include "arch/files.h"
-#include "arch/yaml.h"
 #include "driver/regress/suite/cases.h"
 #include "driver/regress/suite/records.h"
-#include "rtl/design.h"
 
 namespace synapse::regress {
 namespace {
@@ -50,7 +48,9 @@ CaseResult run_case(const Plan& plan, Lockstep& lockstep, std::int64_t number) {
     } else if (const std::optional<std::string> wrong = generated.check_model(comparison)) {
       result.failure = "the model and the RTL agree, and are wrong: " + *wrong;
     }
-  } catch (const InternalError& error) {
+  } catch (const UserError&) {
+    throw;
+  } catch (const std::exception& error) {
     result.failure = fmt::format("internal error: {}", error.what());
   }
   result.seconds = std::chrono::duration<double>(Clock::now() - start).count();
@@ -133,11 +133,6 @@ std::shared_ptr<Tally> shared_tally() {
 }  // namespace
 
 Plan make_plan(Suite suite, std::uint64_t seed, sim::BuildOptions build) {
-  if (build.folder) {
-    suite.architectures = {arch::load_description(rtl::architecture_file(*build.folder))};
-    suite.architectures[0].name = build.folder->string();
-    suite.random_architectures = 0;
-  }
   Random random(~seed);
   for (int drawn = 0; drawn < suite.random_architectures; ++drawn) {
     suite.architectures.push_back(random_architecture(random));
@@ -159,12 +154,14 @@ Results run_plan(const Plan& plan, const std::function<void()>& poll) {
   while (std::ssize(jobs) < plan.jobs) jobs.push_back(std::make_unique<Job>(plan, *tally));
 
   auto reported = Clock::now();
+  std::int64_t shown = 0;
   while (std::ranges::any_of(jobs, &Job::is_running)) {
     if (poll) poll();
     std::this_thread::sleep_for(kPollEvery);
-    if (Clock::now() - reported < kProgressEvery || tally->finished == 0) continue;
+    if (Clock::now() - reported < kProgressEvery || tally->finished == shown) continue;
+    shown = tally->finished;
     reported = Clock::now();
-    fmt::print(stderr, "{} cases done, {} failed\n", tally->finished.load(), tally->failed.load());
+    fmt::print(stderr, "{} cases done, {} failed\n", shown, tally->failed.load());
   }
   if (poll) poll();
 

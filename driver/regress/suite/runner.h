@@ -28,7 +28,7 @@ struct Plan {
   }
 };
 
-/// Draws the suite's random architectures, or else keeps only that of the build's folder.
+/// Draws the suite's random architectures.
 Plan make_plan(Suite suite, std::uint64_t seed, sim::BuildOptions build);
 
 struct CaseResult {

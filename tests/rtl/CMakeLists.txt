@@ -1,0 +1,1 @@
+synapse_test(rtl USES synapse_driver)
