@@ -1,6 +1,6 @@
 """Plants small faults in the RTL, one at a time, and reports which of them the regression catches.
 
-Every fault goes into one copy of the RTL, behind a switch that is read at power-up, so that a single
+Every fault goes into one copy of the RTL, behind a switch that is read at power-up, so that one
 build serves them all. A run that is stopped resumes from the results in its folder.
 """
 
@@ -15,12 +15,15 @@ import sys
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import compress, groupby
 from pathlib import Path
 
 import yaml
+from tqdm import tqdm
 
 ROOT = Path(__file__).resolve().parents[1]
+#: Of the built-in test list. The second, whose depths are powers of two, gets the survivors.
+ARRAYS = ["tiny", "shallow"]
 SWITCH = """  int mutant = $c32("atoi(getenv(\\"SYNAPSE_MUTANT\\"))");\nendpackage"""
 
 REPLACEMENTS = {
@@ -94,10 +97,14 @@ def find_mutants(file: Path) -> Iterator[Mutant]:
 def plant(rtl: Path, mutants: list[Mutant]) -> None:
     """Mutant n is active where the switch is n + 1."""
     for name, in_file in groupby(enumerate(mutants), lambda entry: entry[1].file):
+        if not (rtl / name).exists():
+            continue
         text = (rtl / name).read_text()
         for start, group in groupby(reversed(list(in_file)), lambda entry: entry[1].start):
             entries = list(group)
-            choices = "".join(f"synapse_pkg::mutant == {n + 1} ? ({m.changed}) : " for n, m in entries)
+            choices = "".join(
+                f"synapse_pkg::mutant == {n + 1} ? ({m.changed}) : " for n, m in entries
+            )
             end = entries[0][1].end
             text = f"{text[:start]}{choices}({text[start:end]}){text[end:]}"
         (rtl / name).write_text(text)
@@ -105,20 +112,15 @@ def plant(rtl: Path, mutants: list[Mutant]) -> None:
     package.write_text(package.read_text().replace("endpackage", SWITCH))
 
 
-def write_mutated_rtl(synapse: list[str], rtl: Path, count: int) -> tuple[list[Mutant], int]:
-    """Returns `count` mutants, evenly spaced through the sources, and how many there are in all."""
+def write_mutated_rtl(synapse: list[str], array: str, rtl: Path, mutants: list[Mutant]) -> None:
     test_list = yaml.safe_load((ROOT / "driver/regress/suite/suites.yaml").read_text())
-    tiny = test_list["architectures"]["tiny"]
-    settings = [f"--set={setting}" for setting in tiny["set"]]
-    subprocess.run(
-        [*synapse, "rtl", "--force", "-o", rtl, "--array", tiny["array"], *settings], check=True
-    )
-    modules = sorted(file.name for file in (ROOT / "rtl/sv").glob("*.sv"))
-    every = [mutant for name in modules for mutant in find_mutants(rtl / name)]
-    count = min(count, len(every))
-    mutants = [every[at * len(every) // count] for at in range(count)]
+    options = [
+        f"--{key}={value}"
+        for key, values in test_list["architectures"][array].items()
+        for value in (values if isinstance(values, list) else [values])
+    ]
+    subprocess.run([*synapse, "rtl", "--force", "-o", rtl, *options], check=True)
     plant(rtl, mutants)
-    return mutants, len(every)
 
 
 def first_failure(regress: list[str], switch: int) -> str | None:
@@ -129,23 +131,33 @@ def first_failure(regress: list[str], switch: int) -> str | None:
     return done.stdout.splitlines()[0] if done.returncode == 1 else None
 
 
-def judge(regress: list[str], mutants: list[Mutant], log: Path, jobs: int) -> dict[str, str | None]:
-    """What caught each mutant. Each verdict is added to the log as soon as it is known."""
+def survivors_on(array: str, mutants: list[Mutant], arguments: argparse.Namespace) -> list[Mutant]:
+    """Each verdict is added to a log as soon as it is known."""
+    rtl = arguments.out / array
+    write_mutated_rtl(arguments.synapse, array, rtl, mutants)
+    options = f"--suite tiny --cases {arguments.cases} --jobs 1 --max-failures 1 --keep 0"
+    regress = [*arguments.synapse, "regress", "--rtl", str(rtl), *options.split()]
+    if failure := first_failure(regress, 0):
+        sys.exit(f"the RTL fails with no mutant active: {failure}")
+
+    sources = b"".join(file.read_bytes() for file in sorted(rtl.iterdir()))
+    digest = hashlib.sha256(sources + options.encode()).hexdigest()[:12]
+    log = arguments.out / f"{array}-{digest}.jsonl"
     log.touch()
     verdicts = dict(json.loads(line) for line in log.read_text().split("\n")[:-1])
     log.write_text("".join(json.dumps(entry) + "\n" for entry in verdicts.items()))
 
-    def try_mutant(number: int) -> None:
-        name = str(mutants[number])
+    def survives(number: int) -> bool:
+        name = f"{number + 1} {mutants[number]}"
         if name not in verdicts:
             verdicts[name] = first_failure(regress, number + 1)
             with log.open("a") as file:
                 file.write(json.dumps([name, verdicts[name]]) + "\n")
-            print(f"{len(verdicts)} of {len(mutants)} tried", end="\r", file=sys.stderr)
+        return verdicts[name] is None
 
-    with ThreadPoolExecutor(jobs) as pool:
-        list(pool.map(try_mutant, range(len(mutants))))
-    return verdicts
+    with ThreadPoolExecutor(arguments.jobs) as pool:
+        outcomes = pool.map(survives, range(len(mutants)))
+        return list(compress(mutants, tqdm(outcomes, array, len(mutants), disable=None)))
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -163,23 +175,17 @@ def parse_arguments() -> argparse.Namespace:
 
 def main() -> int:
     arguments = parse_arguments()
-    rtl = arguments.out / "rtl"
-    mutants, possible = write_mutated_rtl(arguments.synapse, rtl, arguments.count)
-    options = f"--suite tiny --cases {arguments.cases} --jobs 1 --max-failures 1 --keep 0"
-    regress = [*arguments.synapse, "regress", "--rtl", str(rtl), *options.split()]
-    if failure := first_failure(regress, 0):
-        sys.exit(f"the RTL fails with no mutant active: {failure}")
-
-    sources = b"".join(file.read_bytes() for file in sorted(rtl.iterdir()))
-    digest = hashlib.sha256(sources + options.encode()).hexdigest()[:12]
-    verdicts = judge(regress, mutants, arguments.out / f"results-{digest}.jsonl", arguments.jobs)
-    survivors = [mutant for mutant in mutants if verdicts[str(mutant)] is None]
+    every = [m for file in sorted((ROOT / "rtl/sv").glob("*.sv")) for m in find_mutants(file)]
+    count = min(arguments.count, len(every))
+    survivors = mutants = [every[(2 * at + 1) * len(every) // (2 * count)] for at in range(count)]
+    for array in ARRAYS:
+        survivors = survivors and survivors_on(array, survivors, arguments)
     for mutant in survivors:
         print(f"survived: {mutant}")
     caught = len(mutants) - len(survivors)
     print(
         f"caught {caught} of {len(mutants)} mutants ({caught / len(mutants):.1%}) in "
-        f"{len({mutant.file for mutant in mutants})} modules, out of {possible} possible"
+        f"{len({mutant.file for mutant in mutants})} modules, out of {len(every)} possible"
     )
     return 0
 

@@ -37,6 +37,8 @@ void ImageWriter::configure(std::span<const std::uint32_t> packets) {
   transfer(CommandKind::Configure, image.packets_address + image.packets.size(), 0,
            static_cast<int>(packets.size()));
   image.packets.insert(image.packets.end(), packets.begin(), packets.end());
+  // The next packet starts at a whole one. A DMA that reads past a short one meets these bits.
+  while (image.packets.size() % arch::kPacketWords != 0) image.packets.push_back(~0U);
 }
 
 Stimulus ImageWriter::finish() {

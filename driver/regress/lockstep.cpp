@@ -85,16 +85,18 @@ std::optional<Mismatch> compare_fast_models(const arch::Architecture& arch,
                   .rtl = fmt::format("agrees, but the timing engine has {}", timed)};
 }
 
-/// `halt`, `hang` or `fault`; or something else for an assertion or a run that made no progress.
+/// What both engines say of one way to end. Anything else, such as an assertion, stays whole.
 std::string ending(const sim::RunResult& result) {
   const std::string text = result.failure.value_or("halt");
-  return text.substr(0, text.find(':'));
+  for (const char* cause :
+       {"waits for", "outside main memory", "no halt", "no open loop", "more than", "unknown"}) {
+    if (text.find(cause) < text.find(", in cycle")) return cause;
+  }
+  return text;
 }
 
 /// The model sees a beat outside main memory when its transfer is issued, and the RTL later.
-bool stops_early(const sim::RunResult& model) {
-  return model.failure && model.failure->find("outside main memory") != std::string::npos;
-}
+bool stops_early(const sim::RunResult& model) { return ending(model) == "outside main memory"; }
 
 std::string quoted_ending(const sim::RunResult& result) {
   return result.failure ? fmt::format("'{}'", *result.failure) : "a halt";
@@ -107,7 +109,22 @@ Lockstep::Lockstep(arch::Architecture arch, sim::BuildOptions build, std::functi
       build_options_(std::move(build)),
       build_(sim::load_build(arch_, build_options_)),
       poll_(std::move(poll)),
-      coverage_(arch_) {}
+      coverage_(arch_) {
+  // Random bits at power-up would count as toggles.
+  if (build_options_.coverage) counting_machine_.reset(build_(0));
+}
+
+Coverage Lockstep::coverage() {
+  Coverage total = coverage_.bins();
+  if (counting_machine_) {
+    const std::filesystem::path file =
+        std::filesystem::temp_directory_path() / fmt::format("synapse-{}.dat", getpid());
+    counting_machine_->write_coverage(file.c_str());
+    add_verilator_counts(total, file);
+    std::filesystem::remove(file);
+  }
+  return total;
+}
 
 Comparison Lockstep::compare(const Case& test, sim::Cycles cycle_limit) {
   const arch::Architecture arch = with_main_memory(arch_, test.main_memory);
@@ -136,7 +153,11 @@ std::optional<Mismatch> Lockstep::run_rtl(const arch::Architecture& arch, const 
     if (!comparing || (stops_early(expected.model) && !trace.has_unchecked_commands())) return;
     if (std::optional<Mismatch> mismatch = trace.check(event...)) throw std::move(*mismatch);
   };
-  sim::RtlOptions options{.power_up_seed = test.power_up_seed, .probe = check, .build = build_};
+  sim::RtlOptions options{.probe = check};
+  options.power_up = [&] {
+    return counting_machine_ ? counting_machine_
+                             : std::shared_ptr<sim::Bridge>(build_(test.power_up_seed));
+  };
   options.command_probe = [&](sim::Cycles cycle, int position) {
     check(cycle, position);
     if (comparing && position >= 0 && position < std::ssize(image.commands)) {
@@ -146,12 +167,6 @@ std::optional<Mismatch> Lockstep::run_rtl(const arch::Architecture& arch, const 
   options.control_probe = [&](const arch::Tile& tile, std::span<const std::uint32_t> bits) {
     if (comparing) coverage_.control_word(arch, tile, bits);
   };
-  if (build_options_.coverage) {
-    // Random bits at power-up would count as toggles.
-    options.power_up_seed = 0;
-    options.coverage =
-        std::filesystem::temp_directory_path() / fmt::format("synapse-{}.dat", getpid());
-  }
   const auto rtl = sim::make_rtl_engine(arch, options);
   if (std::optional<std::string> failure = prepare(*rtl, arch, test)) {
     return Mismatch{0, {}, "zeroing the scratchpad", "a halt", fmt::format("'{}'", *failure)};
@@ -167,10 +182,6 @@ std::optional<Mismatch> Lockstep::run_rtl(const arch::Architecture& arch, const 
     return std::move(mismatch);
   }
   coverage_.run(result);
-  if (options.coverage) {
-    add_verilator_counts(coverage_.bins(), *options.coverage);
-    std::filesystem::remove(*options.coverage);
-  }
 
   if (auto missed = trace.missed_before(result.counters.cycles);
       missed && !stops_early(expected.model)) {
@@ -187,11 +198,11 @@ std::optional<Mismatch> Lockstep::run_rtl(const arch::Architecture& arch, const 
 void Lockstep::write_waveform(const Case& test, sim::Cycles cycle,
                               const std::filesystem::path& file) const {
   const arch::Architecture arch = with_main_memory(arch_, test.main_memory);
-  const auto rtl = sim::make_rtl_engine(
-      arch, {.power_up_seed = test.power_up_seed,
-             .trace_from = cycle - std::min(cycle, kWaveformBefore),
-             .build = sim::load_build(
-                 arch, {.folder = build_options_.folder, .optimize = false, .waveform = true})});
+  sim::MakeBridge* build =
+      sim::load_build(arch, {.folder = build_options_.folder, .optimize = false, .waveform = true});
+  sim::RtlOptions options{.trace_from = cycle - std::min(cycle, kWaveformBefore)};
+  options.power_up = [&] { return std::shared_ptr<sim::Bridge>(build(test.power_up_seed)); };
+  const auto rtl = sim::make_rtl_engine(arch, options);
   prepare(*rtl, arch, test);
   Memory memory = test.stimulus.memory;
   rtl->run(test.stimulus.image, memory, {file, cycle + kWaveformAfter, poll_});

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <memory>
 #include <optional>
 
 #include "driver/regress/coverage.h"
@@ -42,7 +43,7 @@ class Lockstep {
 
   const arch::Architecture& arch() const { return arch_; }
   /// Of every comparison so far; with lines and toggles only if the build counts them.
-  const Coverage& coverage() { return coverage_.bins(); }
+  Coverage coverage();
 
  private:
   std::optional<Mismatch> run_rtl(const arch::Architecture& arch, const Case& test, Trace& trace,
@@ -53,6 +54,8 @@ class Lockstep {
   sim::MakeBridge* build_;
   std::function<void()> poll_;
   FunctionalCoverage coverage_;
+  /// Runs every case where lines and toggles are counted: its counters are slow to make and read.
+  std::shared_ptr<sim::Bridge> counting_machine_;
 };
 
 /// A case that also fails, with as few commands, packets and iterations as a bounded search finds.

@@ -62,8 +62,10 @@ class Programmer {
     for (int loop = 0; ending == 3 && loop <= arch::kSequencerLoops; ++loop) {
       writer_.emit(Loop, 0, kScratch);
     }
-    if (ending == 4)
-      writer_.transfer(random_.pick({Load, Store}), 1U << random_.between(20, 31), 0, 1);
+    if (ending == 4) {
+      const arch::Address outside = 1U << random_.between(20, 31);
+      writer_.transfer(random_.pick({Load, Store}), outside, 0, 1);
+    }
     if (ending != 5) writer_.emit(Halt);
     return writer_.finish();
   }
@@ -204,7 +206,7 @@ class Programmer {
   }
 
   void arithmetic() {
-    for (int count = random_.between(1, 4); count > 0; --count) {
+    for (int count = random_.between(1, 8); count > 0; --count) {
       const int a = general();
       const int b = random_.one_in(2) ? general() : reg::kZero;
       const int result = general();
@@ -212,7 +214,8 @@ class Programmer {
       if (!random_.one_in(4)) writer_.set(a, static_cast<std::int32_t>(x));
       const auto kind = static_cast<arch::CommandKind>(
           random_.between(static_cast<int>(Add), static_cast<int>(Equal)));
-      const std::uint32_t y = random_.pick({x, random_.word(), random_.word(), random_.bits() % 9});
+      const std::uint32_t y =
+          random_.pick({x, random_.word(), random_.word(), random_.bits() % 9, 0U});
       writer_.emit(kind, result, a, b, static_cast<std::int32_t>(y));
       reveal(result, 1);
       reveal(result, 1U << random_.below(32));

@@ -10,6 +10,7 @@ namespace {
 using arch::CommandKind;
 
 constexpr int kMostTrials = 600;
+constexpr arch::MainMemory kFastMemory{.bytes_per_cycle = 1000, .latency = 0};
 /// It names no tile, so the hardware drops its packet.
 constexpr std::uint32_t kDroppedHeader = ~0U;
 
@@ -47,6 +48,7 @@ class Shrinker {
   Case run() {
     attempt([](Case& test) { return std::exchange(test.reset_after, 0) != 0; });
     attempt([](Case& test) { return std::exchange(test.power_up_seed, 0) != 0; });
+    attempt([](Case& test) { return std::exchange(test.main_memory, kFastMemory) != kFastMemory; });
     remove_chunks(std::ssize(image().commands), erase_commands);
     remove_chunks(std::ssize(image().packets) / arch::kPacketWords + 1, drop_packets);
     remove_chunks(std::ssize(image().commands), erase_commands);
@@ -62,8 +64,9 @@ class Shrinker {
 
   static bool halve_count(arch::Command& command) {
     const int level = command.result - arch::reg::kLaunchExtent;
-    const bool sets_count =
-        command.result == arch::reg::kLaunchDrain || (level >= 0 && level < arch::kLoopLevels);
+    const bool sets_count = command.result == arch::reg::kLaunchDrain ||
+                            command.result == arch::reg::kDmaLength ||
+                            (level >= 0 && level < arch::kLoopLevels);
     if (command.kind != CommandKind::Add || !sets_count || command.immediate < 2) return false;
     command.immediate /= 2;
     return true;

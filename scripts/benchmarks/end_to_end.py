@@ -1,4 +1,4 @@
-"""A GEMM through the whole pipeline: both engines, the compiler's scaling, memory and builds."""
+"""A GEMM through the whole pipeline: both engines, the compiler's scaling and memory."""
 
 import tempfile
 from collections.abc import Iterator
@@ -31,12 +31,7 @@ def main() -> None:
         columns = ["Kernel", "Compile (s)", ".syn (bytes)", "Whole timing command (s)", "Its MB"]
         table(columns, scaling(Path(folder)))
         large = synapse("run", "gemm:1024x1024x1024")
-        first_run = "run gemm:16x16x16 --array 16x16 --engine rtl"
-        cold = synapse(*first_run.split(), environment={"XDG_CACHE_HOME": folder})
     table(
         ["Whole command", "Seconds", "Peak MB"],
-        [
-            ["`run gemm:1024x1024x1024`, checked", large.seconds, large.peak_megabytes],
-            [f"`{first_run}`, with an empty cache", cold.seconds, cold.peak_megabytes],
-        ],
+        [["`run gemm:1024x1024x1024`, checked", large.seconds, large.peak_megabytes]],
     )

@@ -12,6 +12,7 @@ namespace synapse::sim {
 /// Each combination is a build of its own.
 struct BuildOptions {
   std::optional<std::filesystem::path> folder;
+  /// Unoptimised RTL builds sooner, and runs several times more slowly.
   bool optimize = true;
   bool waveform = false;
   bool coverage = false;

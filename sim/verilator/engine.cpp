@@ -32,7 +32,7 @@ std::string explain(rtl::Status status) {
     case rtl::Status::TooManyLoops:
       return fmt::format("fault: more than {} loops are open", arch::kSequencerLoops);
     case rtl::Status::NoOpenLoop:
-      return "fault: no loop is open";
+      return "fault: an end_loop with no open loop";
     default:
       return fmt::format("fault: status_o is {}", static_cast<int>(status));
   }
@@ -64,7 +64,6 @@ class RtlEngine : public Engine {
     const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
 
     bridge_->close_waveform();
-    if (options_.coverage) bridge_->write_coverage(options_.coverage->c_str());
     RunResult result{.counters = counters(), .seconds = elapsed.count()};
     if (failure) result.failure = fmt::format("{}, in cycle {} {}", *failure, cycle_, where(image));
     if (stopped_) bridge_.reset();
@@ -73,12 +72,13 @@ class RtlEngine : public Engine {
 
  private:
   void power_up(bool waveform) {
-    const BuildOptions build{options_.folder, options_.optimize, waveform,
-                             options_.coverage.has_value()};
-    MakeBridge* make = options_.build != nullptr ? options_.build : load_build(arch_, build);
-    bridge_.reset(make(options_.power_up_seed));
+    if (options_.power_up) {
+      bridge_ = options_.power_up();
+    } else {
+      bridge_.reset(load_build(arch_, {.folder = options_.folder, .waveform = waveform})(0));
+    }
     pins_ = bridge_->pins();
-    has_waveform_ = waveform || options_.build != nullptr;
+    has_waveform_ = waveform || options_.power_up;
     needs_reset_ = true;
     stopped_ = false;
     probes_.clear();
@@ -166,7 +166,7 @@ class RtlEngine : public Engine {
 
   arch::Architecture arch_;
   RtlOptions options_;
-  std::unique_ptr<Bridge> bridge_;
+  std::shared_ptr<Bridge> bridge_;
   Pins pins_{};
   std::vector<TileProbe> probes_;
   std::vector<TileSnapshot> snapshots_;

@@ -18,20 +18,14 @@ namespace synapse::sim {
 struct RtlOptions {
   /// RTL that `rtl::write_rtl` wrote for this architecture, and that may have been edited since.
   std::optional<std::filesystem::path> folder;
-  /// Unoptimised RTL builds sooner, and runs several times more slowly.
-  bool optimize = true;
-  /// Unless 0, every flop and memory powers up with random bits from this seed.
-  std::uint32_t power_up_seed = 0;
   /// The first cycle that a waveform shows.
   Cycles trace_from = 0;
-  /// Where each run leaves Verilator's line and toggle counts since power-up.
-  std::optional<std::filesystem::path> coverage;
   StepProbe probe;
   CommandProbe command_probe;
   /// Sees the bits of each tile's control word in each step that `probe` sees.
   std::function<void(const arch::Tile&, std::span<const std::uint32_t>)> control_probe;
-  /// What `load_build` gave for these options, so that many engines need only one look-up.
-  MakeBridge* build = nullptr;
+  /// Supplies the machine, from a build of the caller's own. The engine resets it.
+  std::function<std::shared_ptr<Bridge>()> power_up;
 };
 
 /// The first run builds the RTL unless the cache has it, with progress on stderr. It throws

@@ -63,3 +63,4 @@ suites:
     cases: 10000
     architectures: [tiny, shallow, holed, ring, slow, reference]
     random_architectures: 14
+    stimulus: {image: 7, operation: 4, failure: 1, gemm: 3, loops: 3, tilearray: 2}

@@ -1,0 +1,144 @@
+import json
+import re
+import subprocess
+import sys
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+
+MUTATE = Path(__file__).resolve().parents[2] / "scripts" / "mutate.py"
+SMALL = "--array 2x2 --set scratchpad.capacity_kib=2 --set scratchpad.banks=4"
+INTEGER = "--set tile_defaults.fu_types=[add,mul,logic] --set tile_defaults.num_registers=8"
+
+
+def results(cli, options, status=0):
+    return json.loads(cli(f"regress {options} --json", status).stdout)
+
+
+def drawn(report):
+    return [(case["number"], case["name"], case["cycles"]) for case in report["cases"]]
+
+
+def test_the_quick_suite_passes_and_hits_every_functional_bin(cli):
+    report = results(cli, "--suite quick --junit out/results.xml")
+    assert (report["check"], len(report["cases"])) == ("pass", 120)
+    kinds = {case["name"].split()[0] for case in report["cases"]}
+    assert kinds == {"image", "operation", "failure", "gemm", "loops", "tilearray"}
+    assert {name: group["holes"] for name, group in report["coverage"].items()} == {
+        name: [] for name in ["command", "cycles", "ending", "operation", "route"]
+    }
+    suite = ElementTree.parse("out/results.xml").find("testsuite")
+    assert (suite.get("failures"), len(suite.findall("testcase"))) == ("0", 120)
+
+
+def test_a_seed_gives_the_same_cases_in_any_jobs_and_shards(cli):
+    options = "--suite tiny --cases 9 --seed 5"
+    whole = drawn(results(cli, f"{options} --jobs 1"))
+    assert drawn(results(cli, f"{options} --jobs 3 --shard 2/2")) == whole[1::2]
+    assert drawn(results(cli, f"{options} --case 7")) == [whole[7]]
+    assert drawn(results(cli, "--suite tiny --cases 9 --seed 6")) != whole
+
+
+def test_a_test_list_of_the_users_own(cli):
+    Path("lists").mkdir()
+    Path("lists/two.yaml").write_text(cli("arch --array 2x2 --yaml").stdout)
+    Path("lists/mine.yaml").write_bytes(
+        b"\xef\xbb\xbfarchitectures:\r\n  a<b: {arch: two.yaml}\r\n\r\n"
+        b"suites:\r\n  Smoke: {cases: 3, architectures: [a<b], stimulus: {gemm: 1}}\r\n"
+    )
+    report = results(cli, "--list lists/mine.yaml --suite smoke --junit results.xml")
+    assert [case["name"].split()[0] for case in report["cases"]] == ["gemm"] * 3
+    assert ElementTree.parse("results.xml").find(".//testcase").get("classname") == "a<b"
+
+
+def test_a_fault_in_one_tile_is_located_shrunk_and_replayed(cli):
+    """The unit of tile (1,0) flips a bit of every `sub`, and the RTL says when it does."""
+    cli(f"rtl {SMALL} {INTEGER} -o 'my rtl'")
+    tile = Path("my rtl/synapse_tile.sv")
+    fault = """
+      synapse_pkg::word_t sound;
+      logic wrong;
+      int cycle;
+      assign wrong = id_i == 1 && control.opcode == synapse_pkg::OpSub;
+      assign result = sound ^ {28'd0, wrong, 4'd0};
+      always @(posedge clk_i) begin
+        cycle <= synapse_top.start_i ? 1 : cycle + 1;
+        if (synapse_top.start_i && id_i == 1) $display("start");
+        if (wrong && step_i) $display("wrong in %0d", cycle);
+      end
+    endmodule"""
+    text = tile.read_text().replace(".result_o(result)", ".result_o(sound)")
+    tile.write_text(text.replace("endmodule", fault))
+
+    options = "--rtl 'my rtl' --no-optimize --jobs 1 --max-failures 1"
+    failed = results(cli, f"{options} --junit results.xml", status=1)["cases"][-1]
+    first = failed["mismatch"]
+    assert (first["tile"], first["signal"]) == ([1, 0], "result")
+    assert int(first["model"].split()[0], 16) ^ int(first["rtl"].split()[0], 16) == 16
+    again = cli(f"regress {options} --keep 0 --case {failed['number']}", status=1)
+    assert again.stderr.split("start\n")[-1].splitlines()[0] == f"wrong in {first['cycle']}"
+    assert f"cycle {first['cycle']}, tile (1,0), result" in again.stdout
+    assert ElementTree.parse("results.xml").find(".//failure").get("message") == failed["failure"]
+
+    folder = Path(failed["folder"])
+    note = (folder / "README.txt").read_text()
+    assert len((folder / "commands.txt").read_text().splitlines()) <= 12
+    cycle = int(re.search(r"cycle (\d+), tile \(1,0\)", note)[1])
+    waveform = (folder / "waveform.vcd").read_text()
+    assert "u_tile_x1_y0" in waveform and f"\n#{2 * cycle + 1}\n" in waveform
+    replay = note.split("replay it with: synapse ")[1]
+    assert f"FAIL: cycle {cycle}, tile (1,0)" in cli(replay, status=1).stdout
+    (folder / "case.json").write_text('{"version": 1}')
+    assert "is not a case" in cli.refusal(replay)
+
+
+def test_line_coverage_lists_its_holes(cli):
+    options = f"{SMALL} {INTEGER} --no-optimize --cases 6 --jobs 2 --coverage holes.txt"
+    coverage = results(cli, options)["coverage"]
+    holes = Path("holes.txt").read_text().split("Never hit:\n")[1].splitlines()
+    assert holes == [f"{name}: {at}" for name, group in coverage.items() for at in group["holes"]]
+    for name in ["line", "toggle"]:
+        assert coverage[name]["points"] / 2 < coverage[name]["hit"] < coverage[name]["points"]
+    # These tiles lack the `shift` unit.
+    assert any(hole.startswith("line: synapse_alu.sv") for hole in holes)
+
+
+def test_mutants_are_caught_and_a_second_run_resumes(cli):
+    def mutate():
+        options = ["--count=3", "--cases=40", "--jobs=1", "--out=."]
+        return subprocess.check_output([sys.executable, MUTATE, *options], text=True)
+
+    assert mutate().startswith("caught 3 of 3 mutants")
+    (log,) = Path().glob("*.jsonl")
+    lines = log.read_text().splitlines(keepends=True)
+    kept = json.dumps([json.loads(lines[0])[0], "an earlier verdict"]) + "\n"
+    log.write_text(kept + lines[1][:20])
+    assert mutate().startswith("caught 3 of 3 mutants")
+    assert log.read_text() == kept + lines[1] + lines[2]
+
+
+@pytest.mark.parametrize(
+    "options, message",
+    [
+        ("--cases 0", "--cases must be a whole number from 1"),
+        ("--case x", "--case must be"),
+        ("--shard 3/2", "from 1 to 2"),
+        ("--suite quik", "did you mean 'quick'?"),
+        ("--rtl .", "has no architecture.yaml"),
+        ("--replay .", "case.json"),
+        ("--list list.yaml --suite a", "did you mean 'cases'?"),
+        ("--list list.yaml --suite b", "needs `architectures`"),
+        ("--list list.yaml --suite c", "weight above 0"),
+    ],
+)
+def test_bad_input(cli, options, message):
+    Path("list.yaml").write_text("suites: {a: {case: 1}, b: {}, c: {stimulus: {gemm: 0}}}")
+    assert message in cli.refusal(f"regress {options}")
+
+
+def test_edited_rtl_must_compile_and_fixes_the_architecture(cli):
+    cli(f"rtl {SMALL} -o edited")
+    assert "differs" in cli.refusal("regress --rtl edited --array 3x3")
+    Path("edited/synapse_mul.sv").write_text("module synapse_mul;\n  assign = ;\nendmodule\n")
+    assert "synapse_mul.sv:2" in cli.refusal("regress --rtl edited --jobs 1")

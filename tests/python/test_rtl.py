@@ -1,0 +1,109 @@
+"""The written RTL under other people's tools: lint, synthesis, proofs and the testbench."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+PROVE = Path(__file__).resolve().parents[2] / "scripts" / "prove.py"
+SMALLEST = (
+    "--array 1x1 --set per_cgra_defaults.ctrl_mem_items=1 --set tile_defaults.num_registers=1 "
+    "--set tile_defaults.stream_contexts=1 --set scratchpad.capacity_kib=1 --set scratchpad.banks=1"
+)
+
+
+def tool(*command):
+    return subprocess.run(
+        command, cwd="rtl", stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+    )
+
+
+def edit(name, old, new):
+    file = Path("rtl") / name
+    assert old in file.read_text()
+    file.write_text(file.read_text().replace(old, new, 1))
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        SMALLEST,
+        "--array 2x2 --topology king_mesh --set link_defaults.latency=3 "
+        "--set 'tile_overrides=[{tile_x: 1, tile_y: 0, existence: false}]'",
+        "--array 3x3 --topology ring --set tile_defaults.fu_types=[add] "
+        "--set tile_defaults.num_registers=0 --set scratchpad.tiles=listed",
+        "--array 3x1 --topology one_hop --set tile_defaults.fu_types=[fmul,fdiv,mem] "
+        "--set scratchpad.tiles=listed --set scratchpad.capacity_kib=3",
+        "--array 2x3 --topology torus --set tile_defaults.fu_types=[fadd,div,cmp] "
+        "--set per_cgra_defaults.ctrl_mem_items=16 --set tile_defaults.divide_latency=2",
+    ],
+    ids=["smallest", "holed", "no memory", "no index", "powers of two"],
+)
+def test_verilator_finds_nothing_to_warn_of(cli, options):
+    cli(f"rtl -o rtl {options}")
+    done = tool("verilator", "--lint-only", "-Wall", "-f", "files.f")
+    assert (done.returncode, done.stdout) == (0, "")
+
+
+def synthesize(top):
+    sources = " ".join(Path("rtl/files.f").read_text().split())
+    script = (
+        f"read_verilog -sv -defer {sources}; synth -top {top} -noshare -run begin:fine; "
+        "check -assert; select -assert-none t:$*latch* t:$sr; select -assert-any t:$macc"
+    )
+    return tool("yosys", "-q", "-p", script)
+
+
+def test_yosys_synthesises_an_array_with_no_latch(cli):
+    cli("rtl -o rtl --array 2x1 --set link_defaults.latency=2 --set scratchpad.banks=2")
+    done = synthesize("synapse_top")
+    assert done.returncode == 0, done.stdout
+
+    edit("synapse_sequencer_alu.sv", "always_comb", "always @*")
+    edit("synapse_sequencer_alu.sv", "value_o = '0;", "")
+    assert "selection is not empty" in synthesize("synapse_sequencer_alu").stdout
+
+
+def test_the_properties_are_proved(cli):
+    cli("rtl -o rtl --array 2x2")
+    done = tool(sys.executable, PROVE, ".")
+    assert (done.returncode, done.stdout.count(": proved\n")) == (0, 6), done.stdout
+
+
+@pytest.mark.parametrize(
+    "module, old, new",
+    [
+        ("arbiter", "taken[wanted.bank] = 1'b1;", ""),
+        ("dma_queue", "entries_q[completed_q", "entries_q[offered_q"),
+        ("loop_counter", ") < $signed(", ") <= $signed("),
+        ("loop_stack", "!= 32'd1", "!= 32'd2"),
+        ("loop_sums", "level < 32'(code_i)", "level + 1 == 32'(code_i)"),
+        ("rounds", "load_served_q | load_grant_o", "load_grant_o"),
+    ],
+)
+def test_a_fault_is_not_proved(cli, module, old, new):
+    cli("rtl -o rtl --array 2x2")
+    edit(f"synapse_{module}.sv", old, new)
+    done = tool(sys.executable, PROVE, ".", "--only", module)
+    assert done.returncode == 1 and "was asserted in frame" in done.stdout
+
+
+def test_the_testbench_checks_a_kernel_without_synapse(cli):
+    options = (
+        "gemm:5x6x7 --array 2x1 --set tile_defaults.fu_types=[add,mul] --set scratchpad.banks=4 "
+        "--set main_memory.bytes_per_cycle=5"
+    )
+    cycles = cli.report(options)["cycles"]
+    cli(f"rtl -o rtl --testbench {options}")
+    quickly = ["-MAKEFLAGS", "OPT_FAST=-O0 OPT_GLOBAL=-O0 VM_PARALLEL_BUILDS=0"]
+    built = tool(
+        "verilator", "--binary", "--top-module", "synapse_tb", "-f", "testbench.f", *quickly
+    )
+    assert built.returncode == 0, built.stdout
+    done = tool("obj_dir/Vsynapse_tb")
+    assert done.returncode == 0 and f"PASS: {cycles} cycles" in done.stdout
+
+    edit("memory.hex", Path("rtl/memory.hex").read_text()[:8], "12345678")
+    done = tool("obj_dir/Vsynapse_tb")
+    assert done.returncode != 0 and "FAIL: word 0 is 12345678" in done.stdout
