@@ -24,19 +24,31 @@ module synapse_alu #(
 
   always_comb begin
     value_o = '0;
-    case (opcode_i)
-      synapse_pkg::OpMov:  value_o = a_i;
-      synapse_pkg::OpMul:  value_o = product;
-      synapse_pkg::OpMac:  if (HasAdd) value_o = a_i + product;
-      synapse_pkg::OpAdd:  if (HasAdd) value_o = a_i + b_i;
-      synapse_pkg::OpSub:  if (HasAdd) value_o = a_i - b_i;
-      synapse_pkg::OpAnd:  if (HasLogic) value_o = a_i & b_i;
-      synapse_pkg::OpOr:   if (HasLogic) value_o = a_i | b_i;
-      synapse_pkg::OpXor:  if (HasLogic) value_o = a_i ^ b_i;
-      synapse_pkg::OpShl:  if (HasShift) value_o = a_i << b_i[4:0];
-      synapse_pkg::OpLshr: if (HasShift) value_o = a_i >> b_i[4:0];
-      synapse_pkg::OpAshr: if (HasShift) value_o = $signed(a_i) >>> b_i[4:0];
-      default: ;
-    endcase
+    if (opcode_i == synapse_pkg::OpMov) value_o = a_i;
+    if (opcode_i == synapse_pkg::OpMul) value_o = product;
+    if (HasAdd) begin
+      case (opcode_i)
+        synapse_pkg::OpMac: value_o = a_i + product;
+        synapse_pkg::OpAdd: value_o = a_i + b_i;
+        synapse_pkg::OpSub: value_o = a_i - b_i;
+        default: ;
+      endcase
+    end
+    if (HasLogic) begin
+      case (opcode_i)
+        synapse_pkg::OpAnd: value_o = a_i & b_i;
+        synapse_pkg::OpOr: value_o = a_i | b_i;
+        synapse_pkg::OpXor: value_o = a_i ^ b_i;
+        default: ;
+      endcase
+    end
+    if (HasShift) begin
+      case (opcode_i)
+        synapse_pkg::OpShl: value_o = a_i << b_i[4:0];
+        synapse_pkg::OpLshr: value_o = a_i >> b_i[4:0];
+        synapse_pkg::OpAshr: value_o = $signed(a_i) >>> b_i[4:0];
+        default: ;
+      endcase
+    end
   end
 endmodule
