@@ -3,6 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/classification.hpp>
+#include <boost/algorithm/string/split.hpp>
+#include <boost/algorithm/string/trim.hpp>
 #include <cctype>
 #include <charconv>
 #include <cmath>
@@ -12,11 +15,7 @@
 namespace synapse {
 namespace {
 
-std::string_view trimmed(std::string_view text) {
-  constexpr std::string_view kSpaces = " \t\r\n";
-  text.remove_prefix(std::min(text.find_first_not_of(kSpaces), text.size()));
-  return text.substr(0, text.find_last_not_of(kSpaces) + 1);
-}
+std::string trimmed(std::string_view text) { return boost::trim_copy(std::string(text)); }
 
 std::size_t edit_distance(std::string_view from, std::string_view to) {
   std::vector<std::size_t> row(to.size() + 1);
@@ -35,12 +34,9 @@ std::size_t edit_distance(std::string_view from, std::string_view to) {
 
 std::vector<std::string> split(std::string_view text, std::string_view separators) {
   std::vector<std::string> parts;
-  for (;;) {
-    const std::size_t end = text.find_first_of(separators);
-    parts.emplace_back(trimmed(text.substr(0, end)));
-    if (end == std::string_view::npos) return parts;
-    text.remove_prefix(end + 1);
-  }
+  boost::split(parts, text, boost::is_any_of(separators));
+  for (std::string& part : parts) boost::trim(part);
+  return parts;
 }
 
 std::string normalized(std::string_view word) {
@@ -52,7 +48,8 @@ std::string normalized(std::string_view word) {
 }
 
 std::optional<std::int64_t> parse_integer(std::string_view text) {
-  text = trimmed(text);
+  const std::string word = trimmed(text);
+  text = word;
   if (text.starts_with('+')) text.remove_prefix(1);
   const char* end = text.end();
   const auto took_all = [&](std::from_chars_result result) {
