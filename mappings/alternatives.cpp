@@ -98,7 +98,7 @@ Lowered as_written(const mapper::Mapped& mapped) {
   for (int loop = 0; loop < loops; ++loop) {
     result.origins.push_back({loop});
     result.splittable.push_back(loop < loops - whole_loops &&
-                                codegen::same_coefficients(program.loops[loop].extent, {}));
+                                is_constant(program.loops[loop].extent));
   }
   return result;
 }

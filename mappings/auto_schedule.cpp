@@ -67,9 +67,7 @@ class Search {
   }
 
   void shorten_ends(const Lowered& lowered, const Candidate& start, double least) {
-    const auto rectangular = [](const tilearray::Loop& loop) {
-      return codegen::same_coefficients(loop.extent, {});
-    };
+    const auto rectangular = [](const tilearray::Loop& loop) { return is_constant(loop.extent); };
     if (start.tiling.order.empty() || !lowered.permutable || is_beaten(start.estimate) ||
         !std::ranges::all_of(lowered.program().loops, rectangular)) {
       return;
@@ -133,7 +131,7 @@ Scheduled auto_schedule(std::span<const Lowered> alternatives, const Target& tar
 codegen::Step repeat(std::span<const tilearray::Loop> shared, std::vector<codegen::Step> body) {
   const int depth = static_cast<int>(shared.size());
   const isl::set values =
-      codegen::bind_shared(codegen::iteration_domain("shared", shared), depth).params();
+      codegen::bind_shared(tilearray::iteration_domain("shared", shared), depth).params();
   return {codegen::Repeat{codegen::shared_index(depth - 1), values, std::move(body)}};
 }
 

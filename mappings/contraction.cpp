@@ -59,9 +59,7 @@ bool TensorAccess::uses(int loop) const {
 }
 
 std::optional<Contraction> match_contraction(const ir::Kernel& kernel, const loops::Nest& nest) {
-  const auto rectangular = [](const tilearray::Loop& loop) {
-    return codegen::same_coefficients(loop.extent, {});
-  };
+  const auto rectangular = [](const tilearray::Loop& loop) { return is_constant(loop.extent); };
   if (nest.statements.size() != 1 || nest.shared != 0 ||
       !std::ranges::all_of(nest.loops, rectangular))
     return std::nullopt;
@@ -69,7 +67,7 @@ std::optional<Contraction> match_contraction(const ir::Kernel& kernel, const loo
   const ir::Type type = kernel.buffers[statement.target.buffer].type;
   const auto reads = factors(statement);
   if (!reads || (type != ir::Type::I32 && type != ir::Type::F32) ||
-      ir::count_points(statement.domain) != ir::count_points(loops::iterations(nest.loops))) {
+      ir::count_points(statement.domain) != ir::count_points(tilearray::iterations(nest.loops))) {
     return std::nullopt;
   }
   const auto output = to_access(kernel, statement, statement.target);

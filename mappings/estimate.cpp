@@ -33,9 +33,9 @@ Estimator::Estimator(const Lowered& lowered, const arch::Architecture& arch)
   const tilearray::Program& program = lowered.program();
   for (const tilearray::Loop& loop : program.loops) {
     const bool shared = std::ssize(extents_) < lowered.shared;
-    extents_.push_back(
-        shared ? 1
-               : std::max<std::int64_t>(1, codegen::value_range(loop.extent, program.loops).high));
+    extents_.push_back(shared ? 1
+                              : std::max<std::int64_t>(
+                                    1, tilearray::value_range(loop.extent, program.loops).high));
   }
   for (const std::vector<int>& group : codegen::group_streams(program, lowered.shared, arch))
     operands_.push_back(describe(group));
@@ -64,12 +64,12 @@ Estimator::Operand Estimator::describe(const std::vector<int>& streams) const {
   for (std::size_t dim = 0; dim < first.subscripts.size(); ++dim) {
     Dimension dimension{.steps = std::vector<std::int64_t>(extents_.size()),
                         .size = program.tensors[first.tensor].shape[dim]};
-    codegen::Interval offsets;
+    tilearray::Interval offsets;
     bool whole = indexed;
     for (int id : streams) {
       const tilearray::Stream& stream = program.nodes[id].stream;
-      offsets = offsets.hull(codegen::offsets(stream.subscripts[dim], stream.window_size));
-      whole |= !codegen::same_coefficients(stream.subscripts[dim], first.subscripts[dim]);
+      offsets = offsets.hull(tilearray::offsets(stream.subscripts[dim], stream.window_size));
+      whole |= !tilearray::same_coefficients(stream.subscripts[dim], first.subscripts[dim]);
     }
     dimension.width = whole ? dimension.size : offsets.size();
     for (std::size_t loop = 0; !whole && loop < extents_.size(); ++loop) {

@@ -130,7 +130,8 @@ class Fuser {
     codegen::Tiling whole;
     for (int loop = 0; loop < std::ssize(lowered.origins); ++loop) {
       whole.sizes.push_back(
-          codegen::value_range(lowered.program().loops[loop].extent, lowered.program().loops).high);
+          tilearray::value_range(lowered.program().loops[loop].extent, lowered.program().loops)
+              .high);
       if (lowered.splittable[loop] && whole.sizes[loop] > 1 && moves_output(loop))
         cuttable.push_back(loop);
     }

@@ -172,7 +172,7 @@ std::string block_sizes(const Lowered& lowered, const codegen::Tiling& tiling,
     const LoopOrigin origin = lowered.origins[loop];
     if (origin.loop >= std::ssize(source_loops)) continue;
     const std::int64_t extent =
-        codegen::value_range(source_loops[origin.loop].extent, source_loops).high;
+        tilearray::value_range(source_loops[origin.loop].extent, source_loops).high;
     text += fmt::format("{}{}={}", text.empty() ? "" : " ", source_loops[origin.loop].name,
                         std::min(extent, tiling.sizes[loop] * origin.factor));
   }
@@ -232,7 +232,7 @@ Plan plan_program(const mapper::Mapped& mapped, const Target& target) {
   Plan plan{.steps = {{codegen::tile(lowered.mapped, scheduled.tiling)}}};
   plan.describe(lowered, block_sizes(scheduled.lowered, scheduled.tiling, mapped.program.loops));
   const ir::Statement iteration{.domain =
-                                    codegen::iteration_domain("Iteration", mapped.program.loops)};
+                                    tilearray::iteration_domain("Iteration", mapped.program.loops)};
   plan.schedule = to_text(schedule_tree({.statements = {iteration}}, lowered, scheduled.tiling));
   return plan;
 }

@@ -47,8 +47,8 @@ class Weaver {
     for (const Affine& subscript : access.subscripts) {
       Affine sum{subscript.constant};
       for (int loop = 0; loop < std::ssize(program_loops_); ++loop) {
-        sum =
-            codegen::add_scaled(sum, source_index(loop, row, column), subscript.coefficient(loop));
+        sum = tilearray::add_scaled(sum, source_index(loop, row, column),
+                                    subscript.coefficient(loop));
       }
       result.subscripts.push_back(sum);
     }

@@ -32,12 +32,12 @@ isl::set restrict_to_data(const tilearray::Program& program, Operand operand, is
     }
     if (node.kind != Node::Kind::Load) break;
     for (const codegen::Condition& condition : codegen::conditions(program, node, program.loops)) {
-      const codegen::Interval allowed =
+      const tilearray::Interval allowed =
           condition.allowed.shifted(-condition.value.position * position);
-      const isl::pw_aff value = codegen::to_isl(condition.value, iterations.space());
+      const isl::pw_aff value = tilearray::to_isl(condition.value, iterations.space());
       iterations =
-          iterations.intersect(value.ge_set(codegen::to_isl({allowed.low}, iterations.space())))
-              .intersect(value.le_set(codegen::to_isl({allowed.high}, iterations.space())));
+          iterations.intersect(value.ge_set(tilearray::to_isl({allowed.low}, iterations.space())))
+              .intersect(value.le_set(tilearray::to_isl({allowed.high}, iterations.space())));
     }
     break;
   }
@@ -56,7 +56,7 @@ std::uint64_t useful_macs(const tilearray::Program& program) {
       if (adds && operand.kind == Operand::Kind::Value) summed[index(operand.node)] = true;
     }
   }
-  const isl::set all = codegen::iteration_domain(codegen::kIterationTuple, program.loops);
+  const isl::set all = tilearray::iteration_domain(codegen::kIterationTuple, program.loops);
   std::map<std::string, std::uint64_t> counted;
   std::uint64_t total = 0;
   for (std::size_t id = 0; id < program.nodes.size(); ++id) {

@@ -9,8 +9,7 @@ namespace {
 
 using tilearray::Affine;
 using tilearray::Node;
-
-bool is_constant(const Affine& value) { return same_coefficients(value, {}); }
+using tilearray::same_coefficients;
 
 /// Whether `width` neighbouring offsets, moved by the subscript's loops, leave no gap.
 bool is_dense(const LaunchShape& launch, const Affine& subscript, std::int64_t width) {

@@ -1,23 +1,9 @@
 #include "compiler/codegen/streams.h"
 
 namespace synapse::codegen {
-namespace {
 
 using tilearray::Affine;
 using tilearray::Node;
-
-/// The greatest value, found by putting in each loop's last index from the inside out.
-std::int64_t greatest(Affine value, std::span<const tilearray::Loop> loops, int window_size) {
-  for (std::size_t loop = loops.size(); loop-- > 0;) {
-    const std::int64_t coefficient = value.coefficient(loop);
-    if (coefficient <= 0) continue;
-    value = add_scaled(value, loops[loop].extent, coefficient);
-    value.constant -= coefficient;
-  }
-  return offsets(value, window_size).high;
-}
-
-}  // namespace
 
 bool accesses_memory(const Node& node) {
   return node.kind == Node::Kind::Load || node.kind == Node::Kind::Store;
@@ -29,38 +15,9 @@ bool is_indexed(const Node& node) {
          node.operands[at].kind != tilearray::Operand::Kind::None;
 }
 
-Affine add_scaled(Affine a, const Affine& b, std::int64_t factor) {
-  a.constant += factor * b.constant;
-  a.position += factor * b.position;
-  a.coefficients.resize(std::max(a.coefficients.size(), b.coefficients.size()));
-  for (std::size_t loop = 0; loop < b.coefficients.size(); ++loop) {
-    a.coefficients[loop] += factor * b.coefficients[loop];
-  }
-  return a;
-}
-
-bool same_coefficients(const Affine& a, const Affine& b) {
-  for (std::size_t loop = 0; loop < std::max(a.coefficients.size(), b.coefficients.size());
-       ++loop) {
-    if (a.coefficient(loop) != b.coefficient(loop)) return false;
-  }
-  return true;
-}
-
 bool uses_loop(const tilearray::Stream& stream, std::size_t loop) {
   return std::ranges::any_of(
       stream.subscripts, [&](const Affine& subscript) { return subscript.coefficient(loop) != 0; });
-}
-
-Interval offsets(const Affine& value, int window_size) {
-  const std::int64_t reach = value.position * std::max(0, window_size - 1);
-  return Interval{std::min<std::int64_t>(0, reach), std::max<std::int64_t>(0, reach)}.shifted(
-      value.constant);
-}
-
-Interval value_range(const Affine& value, std::span<const tilearray::Loop> loops, int window_size) {
-  return {-greatest(add_scaled({}, value, -1), loops, window_size),
-          greatest(value, loops, window_size)};
 }
 
 std::optional<Interval> allowed_values(const Condition& condition, const Affine& subscript) {

@@ -20,27 +20,7 @@ isl::set from(const isl::space& space, int dimension, std::int64_t first) {
 
 }  // namespace
 
-isl::pw_aff to_isl(const tilearray::Affine& value, const isl::space& space) {
-  isl::pw_aff sum = space.zero_aff_on_domain().add_constant(value.constant);
-  for (int loop = 0; loop < std::ssize(value.coefficients); ++loop) {
-    if (value.coefficients[loop] != 0)
-      sum = sum.add(coordinate(space, loop).scale(value.coefficients[loop]));
-  }
-  return sum;
-}
-
 std::string shared_index(int depth) { return "serial" + std::to_string(depth); }
-
-isl::set iteration_domain(const std::string& name, std::span<const tilearray::Loop> loops) {
-  const isl::space space = tuple_space(name, loops.size());
-  isl::set domain = space.universe_set();
-  for (int loop = 0; loop < std::ssize(loops); ++loop) {
-    const isl::pw_aff extent = to_isl(loops[loop].extent, space);
-    domain =
-        domain.intersect(from(space, loop, 0)).intersect(coordinate(space, loop).lt_set(extent));
-  }
-  return domain;
-}
 
 isl::set bind_shared(const isl::set& set, int shared) {
   isl::set result = set;

@@ -5,11 +5,11 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
-#include <span>
 #include <string>
 #include <vector>
 
 #include "compiler/codegen/plan.h"
+#include "compiler/tilearray/affine.h"
 
 // Cuts a program's loops into scratchpad blocks.
 namespace synapse::codegen {
@@ -28,14 +28,8 @@ struct Tiling {
 /// The ISL tuple of a program's iterations.
 inline constexpr const char* kIterationTuple = "iteration";
 
-/// The function on a space of iterations, without its `position`.
-isl::pw_aff to_isl(const tilearray::Affine& value, const isl::space& space);
-
 /// The name of the ISL parameter that stands for a shared loop.
 std::string shared_index(int depth);
-
-/// The iterations of a loop nest, in a tuple of that name.
-isl::set iteration_domain(const std::string& name, std::span<const tilearray::Loop> loops);
 
 /// The part of a set whose first `shared` dimensions equal their parameters.
 isl::set bind_shared(const isl::set& set, int shared);

@@ -5,17 +5,8 @@
 #include <algorithm>
 #include <memory>
 
-#include "compiler/poly/context.h"
-
 namespace synapse::loops {
 namespace {
-
-Affine trimmed(Affine affine) {
-  while (!affine.coefficients.empty() && affine.coefficients.back() == 0) {
-    affine.coefficients.pop_back();
-  }
-  return affine;
-}
 
 std::optional<Affine> one_piece(const isl::pw_aff& function) {
   if (isl_pw_aff_n_piece(function.get()) != 1) return std::nullopt;
@@ -26,21 +17,6 @@ std::optional<Affine> one_piece(const isl::pw_aff& function) {
 }
 
 }  // namespace
-
-Affine term(int loop, std::int64_t coefficient, std::int64_t constant) {
-  Affine affine{constant, std::vector<std::int64_t>(loop + 1)};
-  affine.coefficients[loop] = coefficient;
-  return trimmed(affine);
-}
-
-Affine combine(Affine a, const Affine& b, std::int64_t factor) {
-  a.constant += factor * b.constant;
-  a.coefficients.resize(std::max(a.coefficients.size(), b.coefficients.size()));
-  for (std::size_t loop = 0; loop < b.coefficients.size(); ++loop) {
-    a.coefficients[loop] += factor * b.coefficients[loop];
-  }
-  return trimmed(a);
-}
 
 std::optional<Affine> to_affine(const isl::aff& function) {
   isl_aff* raw = function.get();
@@ -54,32 +30,13 @@ std::optional<Affine> to_affine(const isl::aff& function) {
     affine.coefficients.push_back(
         isl::manage(isl_aff_get_coefficient_val(raw, isl_dim_in, dim)).num_si());
   }
-  return trimmed(affine);
+  return add_scaled({}, affine);
 }
 
 std::optional<Affine> to_affine(const isl::pw_aff& function, const isl::set& domain) {
   // Simplifying also substitutes the domain's equalities, which would hide a loop of one iteration.
   if (auto plain = one_piece(function)) return plain;
   return one_piece(function.intersect_domain(domain).coalesce().gist(domain));
-}
-
-isl::aff to_aff(const Affine& affine, const isl::space& domain) {
-  const isl::multi_aff indices = domain.identity_multi_aff_on_domain();
-  isl::aff sum = domain.zero_aff_on_domain().add_constant(affine.constant);
-  for (int loop = 0; loop < std::ssize(affine.coefficients); ++loop) {
-    sum = sum.add(indices.at(loop).scale(affine.coefficients[loop]));
-  }
-  return sum;
-}
-
-Interval interval(const Affine& affine, const Loops& loops) {
-  Interval range{affine.constant, affine.constant};
-  for (std::size_t loop = 0; loop < affine.coefficients.size(); ++loop) {
-    const std::int64_t last =
-        std::max<std::int64_t>(interval(loops[loop].extent, loops).high, 1) - 1;
-    (affine.coefficients[loop] < 0 ? range.low : range.high) += affine.coefficients[loop] * last;
-  }
-  return range;
 }
 
 Interval interval(const isl::pw_aff& function, const isl::set& domain) {
@@ -91,17 +48,6 @@ int fastest_loop(const Loops& loops) {
   int loop = static_cast<int>(loops.size()) - 1;
   while (loop >= 0 && loops[loop].extent == Affine{1}) --loop;
   return loop;
-}
-
-isl::set iterations(const Loops& loops) {
-  const isl::space space = isl::space::unit(poly::context()).add_unnamed_tuple(loops.size());
-  isl::set points = space.universe_set();
-  for (int loop = 0; loop < std::ssize(loops); ++loop) {
-    const isl::aff index = to_aff(term(loop), space);
-    points = points.intersect(index.ge_set(space.zero_aff_on_domain()))
-                 .intersect(index.lt_set(to_aff(loops[loop].extent, space)));
-  }
-  return points;
 }
 
 double evaluate(const Affine& affine, const std::vector<double>& indices) {

@@ -7,20 +7,18 @@
 #include <vector>
 
 #include "compiler/ir/kernel.h"
-#include "compiler/tilearray/program.h"
+#include "compiler/tilearray/affine.h"
+#include "compiler/tilearray/builder.h"
 
-// Between ISL's functions and sets and the plain affine forms that counters and streams take.
+// From ISL's functions and sets to the plain affine forms that counters and streams take.
 // Every `Affine` made here has no trailing zero coefficient, so that equal functions compare equal.
 namespace synapse::loops {
 
+using tilearray::add_scaled;
 using tilearray::Affine;
+using tilearray::Interval;
+using tilearray::loop_index;
 using Loops = std::vector<tilearray::Loop>;
-
-/// Both ends are included.
-struct Interval {
-  std::int64_t low = 0;
-  std::int64_t high = 0;
-};
 
 /// `value` >= 0, or `value` = 0.
 struct Constraint {
@@ -28,26 +26,16 @@ struct Constraint {
   bool equality = false;
 };
 
-inline bool is_constant(const Affine& affine) { return affine.coefficients.empty(); }
-Affine term(int loop, std::int64_t coefficient = 1, std::int64_t constant = 0);
-/// a + factor * b.
-Affine combine(Affine a, const Affine& b, std::int64_t factor = 1);
-
 /// Nothing where the function divides.
 std::optional<Affine> to_affine(const isl::aff& function);
 /// Nothing where the function divides, or has several pieces, on `domain`.
 std::optional<Affine> to_affine(const isl::pw_aff& function, const isl::set& domain);
-isl::aff to_aff(const Affine& affine, const isl::space& domain);
 
-/// Holds every value in the loops, by interval arithmetic.
-Interval interval(const Affine& affine, const Loops& loops);
 /// The least and the greatest value on a domain that is not empty.
 Interval interval(const isl::pw_aff& function, const isl::set& domain);
 
 /// The innermost loop that may have more than one iteration, or -1.
 int fastest_loop(const Loops& loops);
-/// The points of the loops, with no tuple name.
-isl::set iterations(const Loops& loops);
 /// Each loop's index at a point in the middle of the loops.
 std::vector<double> middle(const Loops& loops);
 double evaluate(const Affine& affine, const std::vector<double>& indices);

@@ -42,7 +42,7 @@ std::size_t linear_parts(const Program& program) {
       for (std::size_t loop = 0; loop < program.loops.size(); ++loop) {
         address.push_back(subscript.coefficient(loop));
       }
-      const Interval values = interval(subscript, program.loops);
+      const Interval values = value_range(subscript, program.loops);
       if (node.kind == Node::Kind::Count || values.low < 0 ||
           values.high >= program.tensors[stream.tensor].shape[dim]) {
         parts.insert(subscript.coefficients);

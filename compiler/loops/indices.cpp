@@ -37,7 +37,7 @@ Operand value_of(Graph& graph, const isl::aff& function) {
   };
   Affine linear{function.constant_val().num_si()};
   for (int loop = 0; loop < std::ssize(graph.loops()); ++loop) {
-    linear = combine(linear, term(loop, factor(isl_dim_in, loop)));
+    linear = add_scaled(linear, loop_index(loop, factor(isl_dim_in, loop)));
   }
   Operand sum = count(graph, linear);
   for (int div = 0; div < isl_aff_dim(function.get(), isl_dim_div); ++div) {
@@ -59,7 +59,7 @@ Operand satisfies(Graph& graph, const Constraint& constraint) {
 /// Narrows the guard that has the same linear part, or adds one.
 void add_guard(std::vector<Guard>& guards, Affine value, Interval allowed) {
   if (*std::ranges::find_if(value.coefficients, std::identity{}) < 0) {
-    value = combine({}, value, -1);
+    value = add_scaled({}, value, -1);
     allowed = {-allowed.high, -allowed.low};
   }
   const auto same = std::ranges::find_if(
@@ -69,7 +69,7 @@ void add_guard(std::vector<Guard>& guards, Affine value, Interval allowed) {
     allowed = {std::max(allowed.low, low), std::min(allowed.high, low + same->size - 1)};
     guards.erase(same);
   }
-  guards.push_back({combine(value, {-allowed.low}), allowed.high - allowed.low + 1});
+  guards.push_back({add_scaled(value, {-allowed.low}), allowed.high - allowed.low + 1});
 }
 
 }  // namespace
@@ -112,7 +112,7 @@ std::optional<std::vector<Guard>> find_guards(const Loops& loops, const isl::set
   for (const Constraint& constraint : constraints(parts[0])) {
     const std::optional<Affine> value = to_affine(constraint.value);
     if (!value || is_constant(*value)) return std::nullopt;
-    add_guard(guards, *value, {0, constraint.equality ? 0 : interval(*value, loops).high});
+    add_guard(guards, *value, {0, constraint.equality ? 0 : value_range(*value, loops).high});
   }
   return guards;
 }

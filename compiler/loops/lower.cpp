@@ -25,7 +25,7 @@ Statements copy_body(const Nest& nest, const std::vector<int>& unroll, const isl
     std::vector<isl::multi_aff> more;
     for (const isl::multi_aff& copy : copies) {
       for (int offset = 0; offset < unroll[loop]; ++offset) {
-        more.push_back(copy.set_at(loop, to_aff(term(loop, unroll[loop], offset), space)));
+        more.push_back(copy.set_at(loop, to_isl(loop_index(loop, unroll[loop], offset), space)));
       }
     }
     copies = more;
@@ -58,7 +58,7 @@ bool adds_previous_sum(const ir::Statement& statement, const Accumulation& accum
   if (loop < 0 || !ir::is_affine(statement.target)) return false;
   const isl::space space = statement.domain.space();
   const isl::multi_aff before =
-      space.identity_multi_aff_on_domain().set_at(loop, to_aff(term(loop, 1, -1), space));
+      space.identity_multi_aff_on_domain().set_at(loop, to_isl(loop_index(loop, 1, -1), space));
   const ir::Access previous = reindex(statement, before, statement.domain).target;
   return std::ranges::any_of(needed_reads(statement, accumulation), [&](const ir::Access& access) {
     return ir::same_element(access, previous);
@@ -123,7 +123,7 @@ class StatementLowering {
       }
     }
     if (kernel_.buffers[access.buffer].type == Type::I64) {
-      const isl::pw_aff word = to_aff({half}, statement_.domain.space());
+      const isl::pw_aff word = to_isl(Affine{half}, statement_.domain.space());
       found.subscripts.emplace_back(word);
       found.cells =
           isl::manage(isl_map_flat_range_product(found.cells.release(), word.as_map().release()));

@@ -31,7 +31,9 @@ isl::set inside(const isl::pw_aff& subscript, std::int64_t size) {
 Address find_address(Graph& graph, const Place& place, int ranges) {
   const Loops& loops = graph.loops();
   const ir::Shape shape = graph.builder.program().tensors[place.tensor].shape;
-  const auto may_be_empty = [&](const auto& loop) { return interval(loop.extent, loops).low < 1; };
+  const auto may_be_empty = [&](const auto& loop) {
+    return value_range(loop.extent, loops).low < 1;
+  };
   Address address{
       .stream = {.tensor = place.tensor, .subscripts = {shape.size(), Affine{}}},
       .streamed = graph.iterations,
@@ -46,14 +48,14 @@ Address find_address(Graph& graph, const Place& place, int ranges) {
       continue;
     }
     if (const std::optional<Affine> affine = to_affine(*function, place.domain)) {
-      const Interval values = interval(*affine, loops);
+      const Interval values = value_range(*affine, loops);
       const bool leaves = values.low < 0 || values.high >= shape[dim];
       if (!leaves || address.free_guards > 0) {
         address.stream.subscripts[dim] = *affine;
         if (!leaves) continue;
         --address.free_guards;
         address.streamed = address.streamed.intersect(
-            inside(to_aff(*affine, graph.iterations.space()), shape[dim]));
+            inside(to_isl(*affine, graph.iterations.space()), shape[dim]));
         continue;
       }
     }
@@ -76,7 +78,8 @@ bool may_meet(const Node& access, const Reach& reach, const Place& place, const 
   if (access.stream.tensor != place.tensor) return false;
   if (!has_index(address.index) && !has_index(index_operand(access))) {
     for (std::size_t dim = 0; dim < address.stream.subscripts.size(); ++dim) {
-      const Affine gap = combine(access.stream.subscripts[dim], address.stream.subscripts[dim], -1);
+      const Affine gap =
+          add_scaled(access.stream.subscripts[dim], address.stream.subscripts[dim], -1);
       if (is_constant(gap) && gap.constant != 0) return false;
     }
   }
@@ -93,7 +96,7 @@ std::optional<Operand> fixed_element(const Graph& graph, const Address& address)
   const ir::Shape& shape = graph.builder.program().tensors[address.stream.tensor].shape;
   std::int64_t offset = 0;
   for (std::size_t dim = 0; dim < shape.size(); ++dim) {
-    const Interval values = interval(address.stream.subscripts[dim], graph.loops());
+    const Interval values = value_range(address.stream.subscripts[dim], graph.loops());
     if (values.low != values.high) return std::nullopt;
     offset = offset * shape[dim] + values.low;
   }

@@ -25,10 +25,10 @@ Affine flat_distance(const Loops& loops, int level) {
   std::int64_t weight = 1;
   for (int loop = count - 1; loop >= level; --loop) {
     // What x has left of this loop and what y has done of it, or the iterations between them.
-    Affine passed = combine(term(count + loop, 1, -1), term(loop), -1);
-    if (loop > level) passed = combine(passed, loops[loop].extent);
-    distance = combine(distance, passed, weight);
-    const std::int64_t fewest = std::max<std::int64_t>(interval(loops[loop].extent, loops).low, 1);
+    Affine passed = add_scaled(loop_index(count + loop, 1, -1), loop_index(loop), -1);
+    if (loop > level) passed = add_scaled(passed, loops[loop].extent);
+    distance = add_scaled(distance, passed, weight);
+    const std::int64_t fewest = is_constant(loops[loop].extent) ? loops[loop].extent.constant : 1;
     weight = std::min(weight * fewest, kFar);
   }
   return distance;
@@ -43,7 +43,7 @@ std::optional<int> shortest_distance(isl::map pairs, const Loops& loops, int sha
             .wrap()
             .flatten();
     if (!carried.is_empty()) {
-      const isl::val least = carried.min_val(to_aff(flat_distance(loops, level), carried.space()));
+      const isl::val least = carried.min_val(to_isl(flat_distance(loops, level), carried.space()));
       shortest = std::min<std::int64_t>(shortest.value_or(kFar), least.num_si());
     }
     pairs = equate(pairs, level);

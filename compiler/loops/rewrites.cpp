@@ -45,13 +45,13 @@ int spanned_loops(const Graph& graph, NodeId load, NodeId store, int shared_loop
   const int inner = fastest_loop(loops);
   if (inner < shared_loops || (!moves(inner) && store < load)) return 0;
   for (std::size_t dim = 0; dim < written.size(); ++dim) {
-    const Affine previous = combine(written[dim], {-written[dim].coefficient(inner)});
+    const Affine previous = add_scaled(written[dim], {-written[dim].coefficient(inner)});
     if (graph.node(load).stream.subscripts[dim] != previous) return 0;
   }
   int outer = inner;
   // A loop that may be empty still takes an iteration, which must not reach the register.
   while (!moves(inner) && outer > shared_loops && !moves(outer - 1) &&
-         interval(loops[outer].extent, loops).low >= 1) {
+         value_range(loops[outer].extent, loops).low >= 1) {
     --outer;
   }
   const isl::set loading = graph.accesses.at(load).cells.domain();

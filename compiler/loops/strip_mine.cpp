@@ -39,7 +39,7 @@ std::optional<Strip> strip_for(const isl::aff& fraction, const Nest& nest) {
   const int loop = static_cast<int>(numerator->coefficients.size()) - 1;
   const std::int64_t step = numerator->coefficients[loop];
   if (loop < nest.shared || !is_constant(nest.loops[loop].extent) || std::abs(step) != 1 ||
-      *numerator != term(loop, step, numerator->constant)) {
+      *numerator != loop_index(loop, step, numerator->constant)) {
     return std::nullopt;
   }
   const std::int64_t size = divisor.num_si();
@@ -50,13 +50,14 @@ std::optional<Strip> strip_for(const isl::aff& fraction, const Nest& nest) {
 Nest apply(Nest nest, const Strip& strip) {
   const int count = static_cast<int>(nest.loops.size());
   std::vector<Affine> old_indices;
-  for (int loop = 0; loop < count; ++loop) old_indices.push_back(term(loop + (loop >= strip.loop)));
+  for (int loop = 0; loop < count; ++loop)
+    old_indices.push_back(loop_index(loop + (loop >= strip.loop)));
   old_indices[strip.loop] =
-      combine(old_indices[strip.loop], term(strip.loop, strip.size, -strip.shift));
+      add_scaled(old_indices[strip.loop], loop_index(strip.loop, strip.size, -strip.shift));
   for (tilearray::Loop& loop : nest.loops) {
     Affine extent{loop.extent.constant};
     for (int outer = 0; outer < count; ++outer) {
-      extent = combine(extent, old_indices[outer], loop.extent.coefficient(outer));
+      extent = add_scaled(extent, old_indices[outer], loop.extent.coefficient(outer));
     }
     loop.extent = extent;
   }
@@ -65,12 +66,11 @@ Nest apply(Nest nest, const Strip& strip) {
   nest.loops.insert(nest.loops.begin() + strip.loop + 1,
                     {fmt::format("{}_mod{}", quotient.name, strip.size), {strip.size}});
   for (ir::Statement& statement : nest.statements) {
-    const isl::set points = isl::manage(
-        isl_set_set_tuple_name(iterations(nest.loops).release(), statement.name.c_str()));
+    const isl::set points = iteration_domain(statement.name, nest.loops);
     isl::multi_aff instance =
         points.space().add_named_tuple(statement.name, count).zero_multi_aff();
     for (int loop = 0; loop < count; ++loop) {
-      instance = instance.set_at(loop, to_aff(old_indices[loop], points.space()));
+      instance = instance.set_at(loop, to_isl(old_indices[loop], points.space()));
     }
     statement = reindex(statement, instance, statement.domain.preimage(instance).intersect(points));
   }

@@ -74,7 +74,7 @@ std::optional<std::map<std::int64_t, Pieces>> by_position(const Pieces& pieces, 
 void substitute(Pieces& pieces, int dim, const Affine& old_time) {
   const isl::space space = pieces[0].time.space().range();
   const isl::multi_aff change =
-      space.identity_multi_aff_on_domain().set_at(dim, to_aff(old_time, space));
+      space.identity_multi_aff_on_domain().set_at(dim, to_isl(old_time, space));
   for (Piece& piece : pieces) piece.time = piece.time.preimage_range(change);
 }
 
@@ -83,7 +83,7 @@ void remove_stride(Pieces& pieces, int dim) {
       isl_set_get_stride_info(busy_times(pieces, dim + 1).get(), dim), isl_stride_info_free);
   const std::int64_t stride = isl::manage(isl_stride_info_get_stride(info.get())).num_si();
   const auto offset = to_affine(isl::manage(isl_stride_info_get_offset(info.get())));
-  if (stride > 1 && offset) substitute(pieces, dim, combine(*offset, term(dim, stride)));
+  if (stride > 1 && offset) substitute(pieces, dim, add_scaled(*offset, loop_index(dim, stride)));
 }
 
 struct Bounds {
@@ -101,7 +101,7 @@ Bounds choose_bounds(const isl::set& times, const Loops& outer) {
     const Affine value = to_affine(constraint.value).value_or(Affine{});
     const std::int64_t sign = value.coefficient(dim);
     if (sign != 1 && sign != -1) continue;
-    const Affine bound = combine(term(dim), value, -sign);
+    const Affine bound = add_scaled(loop_index(dim), value, -sign);
     const bool lower = sign == 1 || constraint.equality;
     const bool upper = sign == -1 || constraint.equality;
     if (lower && evaluate(bound, at) > evaluate(best.first, at)) best.first = bound;
@@ -115,8 +115,8 @@ Affine normalise(Pieces& pieces, const Loops& outer) {
   const int dim = static_cast<int>(outer.size());
   remove_stride(pieces, dim);
   const Bounds bounds = choose_bounds(busy_times(pieces, dim + 1), outer);
-  substitute(pieces, dim, combine(bounds.first, term(dim)));
-  return combine(combine(bounds.last, bounds.first, -1), {1});
+  substitute(pieces, dim, add_scaled(bounds.first, loop_index(dim)));
+  return add_scaled(add_scaled(bounds.last, bounds.first, -1), {1});
 }
 
 /// Of the statement's indices, the first that the loop at `dim` fixes.
@@ -124,7 +124,7 @@ std::optional<std::string> index_fixed_by(const ir::Kernel& kernel, const Piece&
   const std::vector<std::string> names = ir::index_names(kernel.statements[piece.statement]);
   const auto is_fixed = [&](int index, int loops) {
     const isl::map instances = indices_of(piece, loops).reverse();
-    return instances.apply_range(to_aff(term(index), instances.space().range()).as_map())
+    return instances.apply_range(to_isl(loop_index(index), instances.space().range()).as_map())
         .is_single_valued();
   };
   for (int index = 0; index < std::ssize(names); ++index) {
@@ -232,14 +232,14 @@ bool concatenate(Timeline& timeline) {
       if (pending) ++start.constant;
       extent = normalise(group, timeline.loops);
       // A negative extent would move the next group in front of the earlier ones.
-      const std::int64_t least = interval(to_aff(extent, outer.space()), outer).low;
+      const std::int64_t least = interval(to_isl(extent, outer.space()), outer).low;
       extent.constant -= std::min<std::int64_t>(least, 0);
     }
     pending = !has_loop;
     while (time_dims(group) < time_dims(timeline.pieces)) append_dim(group, 0);
     append_dim(group, static_cast<int>(position));
-    substitute(group, dim, combine(term(dim), start, -1));
-    start = combine(start, extent);
+    substitute(group, dim, add_scaled(loop_index(dim), start, -1));
+    start = add_scaled(start, extent);
     joined.insert(joined.end(), group.begin(), group.end());
   }
   if (by_position(joined, dim)) return false;
@@ -270,9 +270,7 @@ std::optional<Loops> own_loops(const ir::Kernel& kernel, const Timeline& timelin
     const int dim = static_cast<int>(loops.size());
     loops.push_back({name, {statement.domain.dim_max_val(dim).num_si() + 1}});
   }
-  const isl::set box =
-      isl::manage(isl_set_set_tuple_name(iterations(loops).release(), statement.name.c_str()));
-  if (!box.is_equal(statement.domain)) return std::nullopt;
+  if (!iteration_domain(statement.name, loops).is_equal(statement.domain)) return std::nullopt;
   return loops;
 }
 
