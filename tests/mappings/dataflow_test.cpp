@@ -147,7 +147,8 @@ TEST(AutoSchedule, RefusalsNameTheirCause) {
       ThrowsMessage<UserError>(HasSubstr("`mem`")));
   EXPECT_THAT(
       [] {
-        compile(gemm(64, 64, 64), Architecture({.columns = 16, .rows = 16, .scratchpad_kib = 1}));
+        compile(gemm(64, 64, 64), Architecture({.columns = 16, .rows = 16, .scratchpad_kib = 1}),
+                {.dataflow = Dataflow::WeightStationary});
       },
       ThrowsMessage<UserError>(HasSubstr("scratchpad.capacity_kib to")));
   EXPECT_THAT([] { compile(gemm(8, 8, 8), Architecture(), {.blocks = {{"m", 4}}}); },
