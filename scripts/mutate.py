@@ -22,8 +22,9 @@ import yaml
 from tqdm import tqdm
 
 ROOT = Path(__file__).resolve().parents[1]
-#: Of the built-in test list. The second, whose depths are powers of two, gets the survivors.
-ARRAYS = ["tiny", "shallow"]
+TEST_LIST = yaml.safe_load((ROOT / "driver/regress/suite/suites.yaml").read_text())
+#: Each of its architectures gets the survivors of the one before.
+SUITE = TEST_LIST["suites"]["mutation"]
 SWITCH = """  int mutant = $c32("atoi(getenv(\\"SYNAPSE_MUTANT\\"))");\nendpackage"""
 
 REPLACEMENTS = {
@@ -113,10 +114,9 @@ def plant(rtl: Path, mutants: list[Mutant]) -> None:
 
 
 def write_mutated_rtl(synapse: list[str], array: str, rtl: Path, mutants: list[Mutant]) -> None:
-    test_list = yaml.safe_load((ROOT / "driver/regress/suite/suites.yaml").read_text())
     options = [
         f"--{key}={value}"
-        for key, values in test_list["architectures"][array].items()
+        for key, values in TEST_LIST["architectures"][array].items()
         for value in (values if isinstance(values, list) else [values])
     ]
     subprocess.run([*synapse, "rtl", "--force", "-o", rtl, *options], check=True)
@@ -135,7 +135,7 @@ def survivors_on(array: str, mutants: list[Mutant], arguments: argparse.Namespac
     """Each verdict is added to a log as soon as it is known."""
     rtl = arguments.out / array
     write_mutated_rtl(arguments.synapse, array, rtl, mutants)
-    options = f"--suite tiny --cases {arguments.cases} --jobs 1 --max-failures 1 --keep 0"
+    options = f"--suite mutation --cases {arguments.cases} --jobs 1 --max-failures 1 --keep 0"
     regress = [*arguments.synapse, "regress", "--rtl", str(rtl), *options.split()]
     if failure := first_failure(regress, 0):
         sys.exit(f"the RTL fails with no mutant active: {failure}")
@@ -163,7 +163,7 @@ def survivors_on(array: str, mutants: list[Mutant], arguments: argparse.Namespac
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--count", type=int, default=300, help="how many mutants to try")
-    parser.add_argument("--cases", type=int, default=400, help="the regression's length")
+    parser.add_argument("--cases", type=int, default=SUITE["cases"], help="on each array")
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     parser.add_argument("--out", type=Path, default=ROOT / "build/mutation", metavar="DIR")
     parser.add_argument("--synapse", type=shlex.split, default=[sys.executable, "-m", "synapse"])
@@ -178,7 +178,7 @@ def main() -> int:
     every = [m for file in sorted((ROOT / "rtl/sv").glob("*.sv")) for m in find_mutants(file)]
     count = min(arguments.count, len(every))
     survivors = mutants = [every[(2 * at + 1) * len(every) // (2 * count)] for at in range(count)]
-    for array in ARRAYS:
+    for array in SUITE["architectures"]:
         survivors = survivors and survivors_on(array, survivors, arguments)
     for mutant in survivors:
         print(f"survived: {mutant}")

@@ -124,7 +124,7 @@ Command regress_command() {
           {"--cases", "N", "By default, as many as the suite says", &given->cases},
           {"--seed", "S", "Draws the cases and the random architectures", &given->seed},
           {"--rtl", "DIR", "Edited RTL, which fixes the architecture", &given->rtl},
-          {"--suite", "NAME", "default, quick, tiny, small, nightly, or one of --list",
+          {"--suite", "NAME", "default, quick, tiny, small, nightly, mutation, or one of --list",
            &given->suite},
           {"--list", "FILE.yaml", "A test list, in place of the built-in one", &given->list},
           {"--jobs", "N", "By default, one for each core", &given->jobs},

@@ -7,6 +7,7 @@
 #include <array>
 #include <bit>
 
+#include "arch/error.h"
 #include "driver/regress/image_writer.h"
 #include "rtl/ports.h"
 #include "sim/systemc/model.h"
@@ -66,23 +67,34 @@ std::optional<Mismatch> compare_results(const Comparison& expected, const sim::C
                   fmt::format("{:#010x}", *other)};
 }
 
+std::string quoted_ending(const sim::RunResult& result) {
+  return result.failure ? fmt::format("'{}'", *result.failure) : "a halt";
+}
+
+/// Nothing where the engine refuses, as it may when the cycles depend on data.
+std::optional<sim::RunResult> run_timing(const arch::Architecture& arch, const arch::Image& image,
+                                         const sim::RunOptions& options) try {
+  return sim::make_timing_engine(arch)->run(image, {}, options);
+} catch (const UserError&) {
+  return std::nullopt;
+}
+
 /// The batch path and the timing engine, against a step model that the RTL has agreed with.
-std::optional<Mismatch> compare_fast_models(const arch::Architecture& arch,
-                                            const Stimulus& stimulus, const Comparison& expected,
-                                            const sim::RunOptions& options) {
+void compare_fast_models(const arch::Architecture& arch, const Stimulus& stimulus,
+                         const sim::RunOptions& options, Comparison& result) {
+  const auto compare = [&](const char* engine, const sim::RunResult& run, const Memory& memory) {
+    if (result.mismatch) return;
+    result.mismatch =
+        run.failure ? Mismatch{run.counters.cycles, {}, "ending", "a halt", quoted_ending(run)}
+                    : compare_results(result, run.counters, memory);
+    if (result.mismatch) result.mismatch->rtl.insert(0, fmt::format("agrees, but {} has ", engine));
+  };
   Memory memory = stimulus.memory;
-  const sim::RunResult batch = sim::make_systemc_engine(arch)->run(stimulus.image, memory, options);
-  if (std::optional<Mismatch> mismatch = compare_results(expected, batch.counters, memory)) {
-    mismatch->rtl = "agrees, but the batch path has " + mismatch->rtl;
-    return mismatch;
-  }
-  const sim::Cycles cycles = expected.model.counters.cycles;
-  const sim::Cycles timed = sim::count_cycles(stimulus.image, arch).value_or(cycles);
-  if (timed == cycles) return std::nullopt;
-  return Mismatch{.cycle = cycles - 1,
-                  .signal = "counter cycles",
-                  .model = std::to_string(cycles),
-                  .rtl = fmt::format("agrees, but the timing engine has {}", timed)};
+  compare("the batch path", sim::make_systemc_engine(arch)->run(stimulus.image, memory, options),
+          memory);
+  const std::optional<sim::RunResult> timed = run_timing(arch, stimulus.image, options);
+  if (timed) compare("the timing engine", *timed, result.memory);
+  result.timed = timed.has_value();
 }
 
 /// What both engines say of one way to end. Anything else, such as an assertion, stays whole.
@@ -97,10 +109,6 @@ std::string ending(const sim::RunResult& result) {
 
 /// The model sees a beat outside main memory when its transfer is issued, and the RTL later.
 bool stops_early(const sim::RunResult& model) { return ending(model) == "outside main memory"; }
-
-std::string quoted_ending(const sim::RunResult& result) {
-  return result.failure ? fmt::format("'{}'", *result.failure) : "a halt";
-}
 
 }  // namespace
 
@@ -140,7 +148,7 @@ Comparison Lockstep::compare(const Case& test, sim::Cycles cycle_limit) {
 
   result.mismatch = run_rtl(arch, test, trace, result);
   if (!result.mismatch && !result.model.failure) {
-    result.mismatch = compare_fast_models(arch, test.stimulus, result, options);
+    compare_fast_models(arch, test.stimulus, options, result);
   }
   return result;
 }

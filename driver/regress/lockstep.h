@@ -26,10 +26,11 @@ struct Comparison {
   std::optional<Mismatch> mismatch;
   sim::RunResult model;
   std::vector<std::uint32_t> memory;  ///< As the model left it.
+  bool timed = false;                 ///< The timing engine took the case, and was compared too.
 };
 
 /// Runs cases on the step model and on the RTL, and compares the two in every cycle. It also
-/// requires the same counters and main memory of the model's batch path, and the same cycles of
+/// requires the same counters and main memory of the model's batch path, and the same counters of
 /// the timing engine where that answers.
 class Lockstep {
  public:

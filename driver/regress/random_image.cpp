@@ -24,6 +24,14 @@ std::vector<std::uint32_t> random_data(Random& random) {
   return data;
 }
 
+void remove_indices(arch::Configuration& config) {
+  for (auto& [id, tile] : config) {
+    for (auto& [slot, word] : tile.words) {
+      for (arch::PortControl& port : word.streams) port.index = {};
+    }
+  }
+}
+
 class Programmer {
  public:
   Programmer(const arch::Architecture& arch, Random& random)
@@ -85,9 +93,10 @@ class Programmer {
 
   /// Some packets are damaged: they name what is absent, hold any bits at all, or are cut short.
   std::vector<std::uint32_t> packets(int ii) {
-    std::vector<std::uint32_t> words =
-        arch::encode_packets(arch_, random_configuration(arch_, ii, random_));
-    for (int count = random_.below(4); count > 0; --count) {
+    arch::Configuration config = random_configuration(arch_, ii, random_);
+    if (has_fixed_timing_) remove_indices(config);
+    std::vector<std::uint32_t> words = arch::encode_packets(arch_, config);
+    for (int count = has_fixed_timing_ ? 0 : random_.below(4); count > 0; --count) {
       words.push_back(header());
       for (int word = 0; word < arch::kPayloadWords; ++word) words.push_back(random_.bits());
     }
@@ -144,9 +153,11 @@ class Programmer {
       case 4:
         return writer_.emit(WaitDma, 0, 0, ImageWriter::kTicket,
                             random_.pick({0, 0, -1, -2, -1000}));
-      case 5:
+      case 5: {
         if (random_.one_in(3)) return bind();
-        return writer_.emit(random_.pick({WaitArray, WaitArray, Launch}), general());
+        const int result = general();
+        return writer_.emit(random_.pick({WaitArray, WaitArray, Launch}), result);
+      }
       case 6:
         return deep_loops(depth);
       default:
@@ -188,8 +199,8 @@ class Programmer {
     const int banks = arch_.banks();
     const int capacity = banks * arch_.bank_rows();
     writer_.set(reg::kDmaMainAddress, random_.between(kDataWords / 4, kDataWords / 2));
-    writer_.set(reg::kDmaLocalAddress,
-                random_.pick({0, 0, 0, capacity - 40}) + random_.between(-3, 60));
+    const int region = random_.pick({0, 0, 0, capacity - 40});
+    writer_.set(reg::kDmaLocalAddress, region + random_.between(-3, 60));
     writer_.set(reg::kDmaLength, random_.between(-1, random_.pick({9, kLongestRun})));
     writer_.set(reg::kDmaLocalStep,
                 random_.pick({1, 1, 1, 0, -1, 2, 3, 4, 6, 8, banks, banks + 1}));
@@ -239,6 +250,8 @@ class Programmer {
   const arch::Architecture& arch_;
   Random& random_;
   ImageWriter writer_;
+  /// No address depends on data, so that the timing engine takes the image too.
+  bool has_fixed_timing_ = random_.one_in(3);
   int last_slope_ = 0;
 };
 

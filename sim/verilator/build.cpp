@@ -174,6 +174,8 @@ std::vector<CompileUnit> compile_units(const fs::path& work, bool optimize) {
 void compile_library(const BuildOptions& options, const fs::path& work, const fs::path& library) {
   const Arguments compiler = compiler_command(options) + include_flags(work);
   auto runtime = std::async(std::launch::async, runtime_object, options, compiler, work);
+  // Toggle counters multiply the code, and -O2 then takes minutes to no gain.
+  const char* hot = options.coverage ? "-O1" : "-O2";
   Arguments objects;
   std::vector<std::future<std::string>> jobs;
   for (const CompileUnit& unit : compile_units(work, options.optimize)) {
@@ -181,7 +183,7 @@ void compile_library(const BuildOptions& options, const fs::path& work, const fs
     write_file(work / (name + ".cc"), unit.source);
     objects.push_back(name + ".o");
     jobs.push_back(std::async(std::launch::async, run_tool,
-                              compiler + Arguments{unit.is_hot ? "-O2" : "-O0", "-c", name + ".cc"},
+                              compiler + Arguments{unit.is_hot ? hot : "-O0", "-c", name + ".cc"},
                               work));
   }
   for (auto& job : jobs) job.get();

@@ -1,4 +1,5 @@
 import json
+import os
 import re
 import subprocess
 import sys
@@ -25,6 +26,8 @@ def test_the_quick_suite_passes_and_hits_every_functional_bin(cli):
     assert (report["check"], len(report["cases"])) == ("pass", 120)
     kinds = {case["name"].split()[0] for case in report["cases"]}
     assert kinds == {"image", "operation", "failure", "gemm", "loops", "tilearray"}
+    timed = {case["name"].split()[0] for case in report["cases"] if case["timed"]}
+    assert timed == kinds - {"failure"}
     assert {name: group["holes"] for name, group in report["coverage"].items()} == {
         name: [] for name in ["command", "cycles", "ending", "operation", "route"]
     }
@@ -66,6 +69,8 @@ def test_a_fault_in_one_tile_is_located_shrunk_and_replayed(cli):
         cycle <= synapse_top.start_i ? 1 : cycle + 1;
         if (synapse_top.start_i && id_i == 1) $display("start");
         if (wrong && step_i) $display("wrong in %0d", cycle);
+        if (wrong && step_i && $c1("!!getenv(\\"CRASH\\")")) $c("abort();");
+        if (step_i && $c1("!!getenv(\\"ASSERT\\")")) Planted : assert (!wrong);
       end
     endmodule"""
     text = tile.read_text().replace(".result_o(result)", ".result_o(sound)")
@@ -91,6 +96,17 @@ def test_a_fault_in_one_tile_is_located_shrunk_and_replayed(cli):
     assert f"FAIL: cycle {cycle}, tile (1,0)" in cli(replay, status=1).stdout
     (folder / "case.json").write_text('{"version": 1}')
     assert "is not a case" in cli.refusal(replay)
+
+    # Neither a failed assertion nor a crash ends the run.
+    def failures(variable):
+        line = f"regress --rtl 'my rtl' --no-optimize --jobs 1 --keep 0 --json --cases {count}"
+        cases = json.loads(cli(line, 1, env=os.environ | {variable: "1"}).stdout)["cases"]
+        assert len(cases) == count
+        return cases[failed["number"]]["failure"]
+
+    count = failed["number"] + 3
+    assert "Planted" in failures("ASSERT")
+    assert failures("CRASH") == "the job crashed"
 
 
 def test_line_coverage_lists_its_holes(cli):

@@ -29,6 +29,8 @@ def edit(name, old, new):
     "options",
     [
         SMALLEST,
+        "--array 3x3",
+        "--array 3x4",
         "--array 2x2 --topology king_mesh --set link_defaults.latency=3 "
         "--set 'tile_overrides=[{tile_x: 1, tile_y: 0, existence: false}]'",
         "--array 3x3 --topology ring --set tile_defaults.fu_types=[add] "
@@ -38,12 +40,13 @@ def edit(name, old, new):
         "--array 2x3 --topology torus --set tile_defaults.fu_types=[fadd,div,cmp] "
         "--set per_cgra_defaults.ctrl_mem_items=16 --set tile_defaults.divide_latency=2",
     ],
-    ids=["smallest", "holed", "no memory", "no index", "powers of two"],
+    ids=["smallest", "3x3", "3x4", "holed", "no memory", "no index", "powers of two"],
 )
 def test_verilator_finds_nothing_to_warn_of(cli, options):
     cli(f"rtl -o rtl {options}")
     done = tool("verilator", "--lint-only", "-Wall", "-f", "files.f")
     assert (done.returncode, done.stdout) == (0, "")
+    assert not any("lint_off" in file.read_text() for file in Path("rtl").iterdir())
 
 
 def synthesize(top):

@@ -23,6 +23,7 @@ json describe(const CaseResult& result) {
                 {"architecture", result.architecture},
                 {"cycles", result.cycles},
                 {"seconds", result.seconds},
+                {"timed", result.timed},
                 {"check", result.failure ? "fail" : "pass"}};
   if (result.failure) entry["failure"] = *result.failure;
   if (!result.folder.empty()) entry["folder"] = result.folder;
@@ -37,8 +38,8 @@ json describe(const CaseResult& result) {
 }
 
 CaseResult parse_result(const json& entry) {
-  CaseResult result{entry["number"], entry["name"], entry["architecture"], entry["cycles"],
-                    entry["seconds"]};
+  CaseResult result{entry["number"], entry["name"],    entry["architecture"],
+                    entry["cycles"], entry["seconds"], entry["timed"]};
   if (entry.contains("failure")) result.failure = entry["failure"];
   if (entry.contains("mismatch")) {
     const json& first = entry["mismatch"];

@@ -54,6 +54,8 @@ std::string text_report(const Plan& plan, const Results& results) {
                   plan.seed, cycles, architectures.size(), architectures.size() == 1 ? "" : "s");
   for (const auto& [kind, count] : kinds) text += fmt::format(" {} {},", count, kind);
   text.back() = '\n';
+  text += fmt::format("  the timing engine took {} of them\n",
+                      std::ranges::count(results.cases, true, &CaseResult::timed));
   if (failures > 0) return text + "  add --case N to this command to run one case again\n";
   text += "coverage\n";
   for (const CoverageGroup& group : summarize(results.coverage)) {

@@ -15,6 +15,7 @@
 #include <memory>
 #include <system_error>
 #include <thread>
+#include <utility>
 
 #include "arch/error.h"
 #include "arch/files.h"
@@ -42,6 +43,7 @@ CaseResult run_case(const Plan& plan, Lockstep& lockstep, std::int64_t number) {
     result.name = generated.name;
     const Comparison comparison = lockstep.compare(generated.test);
     result.cycles = comparison.model.counters.cycles;
+    result.timed = comparison.timed;
     result.mismatch = comparison.mismatch;
     if (result.mismatch) {
       result.failure = to_string(*result.mismatch);
@@ -73,7 +75,7 @@ void work(const Plan& plan, Tally& tally, std::FILE* output) {
       send(to_record({.number = number,
                       .name = "unknown",
                       .architecture = description.name,
-                      .failure = "the simulator crashed"}));
+                      .failure = "the job crashed"}));
       Lockstep& lockstep =
           locksteps.try_emplace(&description, arch::Architecture(description), plan.build)
               .first->second;
@@ -111,9 +113,11 @@ class Job {
   }
 
   bool is_running() {
-    if (process_ > 0 && waitpid(process_, nullptr, WNOHANG) != 0) process_ = -1;
+    if (process_ > 0 && waitpid(process_, &status_, WNOHANG) != 0) process_ = -1;
     return process_ > 0;
   }
+  /// True once, after `is_running` has seen the process end badly.
+  bool take_crash() { return std::exchange(status_, 0) != 0; }
   std::string records() const {
     return read_file(fmt::format("/dev/fd/{}", fileno(output_.get())));
   }
@@ -121,7 +125,20 @@ class Job {
  private:
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> output_;
   pid_t process_ = -1;
+  int status_ = 0;
 };
+
+/// A job that crashed has failed its case, and a new one goes on with the rest.
+bool keep_running(std::vector<std::unique_ptr<Job>>& jobs, const Plan& plan, Tally& tally) {
+  bool any = false;
+  for (std::size_t at = 0; at < jobs.size(); ++at) {
+    any = jobs[at]->is_running() || any;
+    if (jobs[at]->take_crash() && ++tally.failed < plan.max_failures) {
+      jobs.push_back(std::make_unique<Job>(plan, tally));
+    }
+  }
+  return any;
+}
 
 std::shared_ptr<Tally> shared_tally() {
   void* page =
@@ -155,7 +172,7 @@ Results run_plan(const Plan& plan, const std::function<void()>& poll) {
 
   auto reported = Clock::now();
   std::int64_t shown = 0;
-  while (std::ranges::any_of(jobs, &Job::is_running)) {
+  while (keep_running(jobs, plan, *tally)) {
     if (poll) poll();
     std::this_thread::sleep_for(kPollEvery);
     if (Clock::now() - reported < kProgressEvery || tally->finished == shown) continue;

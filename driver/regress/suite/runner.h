@@ -37,6 +37,7 @@ struct CaseResult {
   std::string architecture;
   sim::Cycles cycles = 0;
   double seconds = 0;
+  bool timed = false;
   std::optional<std::string> failure;
   std::optional<Mismatch> mismatch;  ///< Where the failure is one of lockstep.
   std::string folder;                ///< Where the failure was saved, if it was.

@@ -59,6 +59,11 @@ suites:
   tiny:
     cases: 400
     architectures: [tiny]
+  # For scripts/mutate.py. It compiles no kernel, so that only the RTL decides a verdict.
+  mutation:
+    cases: 600
+    architectures: [tiny, shallow]
+    stimulus: {image: 5, operation: 4, failure: 1}
   nightly:
     cases: 10000
     architectures: [tiny, shallow, holed, ring, slow, reference]
