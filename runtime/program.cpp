@@ -26,6 +26,14 @@ const std::vector<std::string> kCompile = split(
     "-ffp-contract=fast -fno-math-errno -fno-trapping-math -shared -fPIC kernel.c -o kernel.so -lm",
     " ");
 
+/// A forked process lacks its parent's threads, and OpenMP would wait for them for ever.
+constexpr std::string_view kForkHandler = R"(
+#include <omp.h>
+#include <pthread.h>
+static void end_threads(void) { omp_pause_resource_all(omp_pause_soft); }
+__attribute__((constructor)) static void on_load(void) { pthread_atfork(end_threads, 0, 0); }
+)";
+
 /// The compiler's version and what `native` means here, since machines may share a cache.
 const std::string& toolchain() {
   static const std::string description =
@@ -39,8 +47,8 @@ std::string entry_point(const render::Rendered& rendered) {
     arguments.push_back(fmt::format("buffers[{}]", buffer));
   for (std::size_t at = 0; at < rendered.sizes.size(); ++at)
     arguments.push_back(fmt::format("sizes[{}]", at));
-  return fmt::format("\nint entry(void* const* buffers, const i64* sizes) {{ return {}({}); }}\n",
-                     rendered.functions[0].name, fmt::join(arguments, ", "));
+  return fmt::format("{}int entry(void* const* buffers, const i64* sizes) {{ return {}({}); }}\n",
+                     kForkHandler, rendered.functions[0].name, fmt::join(arguments, ", "));
 }
 
 Entry load(const std::string& source) {

@@ -111,9 +111,8 @@ void tile_blocks(const ir::Kernel& kernel, Schedule& schedule, const Blocking& b
   }
   if (!tiled) {
     throw UserError(
-        "kernel {} has no nest to block: that takes one statement, in plain loops over a box, with "
-        "a result that is no scalar. Its schedule's own tile() takes any band",
-        kernel.name);
+        "the kernel has no nest to block: that takes one statement, in plain loops over a box, "
+        "with a result that is no scalar. Its schedule's own tile() takes any band");
   }
   schedule.replace(sequence(nests), "the tiling");
 }

@@ -75,6 +75,13 @@ class Embedding {
   Node& descend(Node& nest, const isl::union_set& readers, int depth) {
     Node* node = &nest;
     while (std::ssize(loops_) < depth) {
+      if (node->kind == Node::Kind::Tile &&
+          std::ssize(loops_) + std::ssize(node->tiling.sizes) > depth) {
+        throw UserError(
+            "{} cannot be computed at depth {}, inside a symbolic tiling of its readers: give that "
+            "tiling fixed sizes",
+            name(), depth);
+      }
       if (node->kind == Node::Kind::Loop) {
         loops_.push_back(node);
         members_.push_back(*node->member);

@@ -212,7 +212,7 @@ poly::Schedule default_schedule(const ir::Kernel& kernel) {
   }
   schedule.replace(poly::sequence(nests), "distribution");
   if (poly::has_blockable_reduction(kernel, schedule.tree())) {
-    poly::tile_blocks(kernel, schedule, {.block = "32", .registers = 8});
+    poly::tile_blocks(kernel, schedule, {.block = "64", .registers = 4});
   }
   return schedule;
 }

@@ -77,14 +77,17 @@ void ScheduledKernel::compute_at(const std::string& buffer, std::optional<int> d
   poly::Schedule tiled = schedule_;
   poly::Tiling tiling;
   for (std::int64_t size : tile) tiling.sizes.push_back({std::to_string(size)});
-  poly::Node tree = tiled.tree();
-  for (const poly::Node& nest : tile.empty() ? std::vector<poly::Node>{} : poly::steps(tree)) {
-    const std::vector<std::string> readers = poly::consumers(kernel_, position);
+  const std::vector<std::string> readers = poly::consumers(kernel_, position);
+  std::vector<poly::Node> nests = poly::steps(tiled.tree());
+  for (poly::Node& nest : nests) {
     const auto reader = std::ranges::find_if(
         readers, [&](const std::string& name) { return !poly::instances(nest, name).is_empty(); });
-    if (reader != readers.end()) tree = poly::tile(tree, *reader, 0, tiling);
+    if (reader == readers.end()) continue;
+    // A block holds one statement, so it has no room for the producer.
+    if (nest.tiling.local) nest = poly::Node(nest.children[0]);
+    if (!tile.empty()) nest = poly::tile(nest, *reader, 0, tiling);
   }
-  tiled.replace(tree, "tiling the readers");
+  tiled.replace(poly::sequence(nests), "tiling the readers");
   const ir::Kernel fused = poly::compute_at(kernel_, tiled, position,
                                             depth.value_or(std::max<int>(std::ssize(tile), 1)));
   schedule_ = poly::Schedule(fused);

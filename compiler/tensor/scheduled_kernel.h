@@ -31,7 +31,7 @@ class ScheduledKernel {
   std::string buffer_of(const Tensor& tensor) const;
 
   /// First tiles the outer loops of each reader by `tile`, if that has sizes. `depth` is by default
-  /// their number, or else 1. A refusal changes nothing.
+  /// their number, or else 1. The readers lose any blocking. A refusal changes nothing.
   void compute_at(const std::string& buffer, std::optional<int> depth,
                   const std::vector<std::int64_t>& tile);
 

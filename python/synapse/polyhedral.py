@@ -6,7 +6,7 @@ dependence and one pair of instances, and leaves the schedule as it was.
 
 from __future__ import annotations
 
-import operator
+import numbers
 import re
 from collections.abc import Mapping, Sequence
 from contextvars import ContextVar
@@ -115,7 +115,9 @@ class Schedule:
 
     def unroll(self: S, statement: str, loop: Loop, factor: int | None = None) -> S:
         """By a factor, or else completely."""
-        self._native.unroll(statement, loop, factor)
+        self._native.unroll(
+            statement, loop, None if factor is None else whole(factor, "the factor")
+        )
         return self
 
     def parallel(self: S, statement: str, loop: Loop) -> S:
@@ -154,9 +156,9 @@ class Schedule:
 
 def whole(value: Any, what: str, bits: int = 32) -> int:
     """Refuses what the compiler's integers cannot hold."""
-    if not hasattr(value, "__index__") or abs(operator.index(value)) >= 2 ** (bits - 1):
+    if not isinstance(value, numbers.Integral) or abs(int(value)) >= 2 ** (bits - 1):
         raise UserError(f"{what} must be a whole number below 2^{bits - 1}, not {value!r}")
-    return operator.index(value)
+    return int(value)
 
 
 def size_text(size: int | str) -> str:

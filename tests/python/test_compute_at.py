@@ -1,12 +1,15 @@
 """Fusion of a producer into its readers' tiles."""
 
 import re
+from pathlib import Path
 
 import pytest
 from backends import RENDERED, TARGETS, build, conv2d, integers, max_pool2d
 
 import synapse
 from synapse import tensor
+
+ROOT = Path(__file__).resolve().parents[2]
 
 # The convolution's stride and padding; the pool's size, stride and padding; the readers' tile.
 WINDOWS = {
@@ -44,7 +47,7 @@ def test_conv_and_pool(name, target):
     assert (build(kernel, target)(images, weights)[0] == wanted).all()
 
 
-@pytest.mark.parametrize("depth", [1, 2, 3, 4, 6])
+@pytest.mark.parametrize("depth", [1, 3, 4, 6])
 def test_each_depth_with_symbolic_sizes(depth):
     x, w = image_inputs(("N", 2, "H", "W"))
     conv = tensor.conv2d(x, w, padding=1)
@@ -92,13 +95,47 @@ def test_a_chain_and_zero_padding_of_the_intermediate(target):
     assert (build(kernel, target)(*arrays)[0] == wanted).all()
 
 
-def test_the_array_writes_only_the_output():
-    x, w = image_inputs((2, 2, 12, 12))
+def test_a_small_overlapping_pool_is_fused_on_both_engines():
+    x, w = image_inputs((2, 2, 11, 11))
     conv = tensor.conv2d(x, w)
-    kernel = tensor.Kernel([x, w], [tensor.max_pool2d(conv, 2)]).compute_at(conv, depth=1)
-    function = kernel.build("neura")
-    (pooled,) = function(*integers(x.shape, w.shape))
-    assert function.report.dram_write_bytes == pooled.nbytes
+    kernel = tensor.Kernel([x, w], [tensor.max_pool2d(conv, 3, 2)])
+    unfused = kernel.build("neura", engine="both", fuse="off")
+    fused = kernel.compute_at(conv, tile=(1, 4, 2)).build("neura", engine="both")
+    images, weights = integers(x.shape, w.shape)
+    wanted = max_pool2d(conv2d(images, weights), 3, 2)
+    for function in (fused, unfused):
+        assert (function(images, weights)[0] == wanted).all()
+        assert function.report.check == "pass" and set(function.report.engines) == {
+            "systemc",
+            "rtl",
+        }
+    assert fused.report.dram_write_bytes == wanted.nbytes < unfused.report.dram_write_bytes
+
+
+def test_the_array_writes_only_the_output_though_one_image_does_not_fit():
+    arch = synapse.Arch(settings={"scratchpad.capacity_kib": 64})
+    report = synapse.run(ROOT / "examples/kernels/conv_pool.mlir", arch=arch)
+    assert report.check == "pass" and report.dram_write_bytes == report.results[0].nbytes
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_a_blocked_producer_keeps_its_tiles(target):
+    x, w = image_inputs((2, 2, 9, 10))
+    conv = tensor.conv2d(x, w)
+    kernel = tensor.Kernel([x, w], [tensor.max_pool2d(conv, 2)]).tile("B").compute_at(conv, 2)
+    assert not stored_temporaries(kernel.render("c"))
+    images, weights = integers(x.shape, w.shape)
+    wanted = max_pool2d(conv2d(images, weights), 2, 2)
+    assert (build(kernel, target)(images, weights, B=3)[0] == wanted).all()
+
+
+def test_a_slice_cannot_be_that_of_a_symbolic_tile():
+    x, w = image_inputs((2, 2, 8, 8))
+    conv = tensor.conv2d(x, w)
+    kernel = tensor.Kernel([x, w], [tensor.max_pool2d(conv, 2)])
+    kernel.schedule.tile("max_pool2d", ["P", "Q"])
+    with pytest.raises(synapse.UserError, match="inside a symbolic tiling"):
+        kernel.compute_at(conv, 1)
 
 
 def test_a_refusal_changes_nothing():

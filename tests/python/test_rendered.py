@@ -70,6 +70,20 @@ def test_compiled_code_is_cached_and_a_damaged_entry_rebuilt(cli, tmp_path):
     assert run()[0].stat().st_size > 0
 
 
+def test_a_forked_process_runs_threaded_code_after_its_parent():
+    script = """
+import os, signal, synapse
+def check():
+    return synapse.run("gemm:5x6x7", engine="cpu").check == "pass"
+assert check()
+if os.fork() == 0:
+    signal.alarm(60)
+    os._exit(not check())
+assert os.wait()[1] == 0 and check()
+"""
+    subprocess.run(["python", "-c", script], env=os.environ | {"OMP_NUM_THREADS": "2"}, check=True)
+
+
 def test_an_mlir_kernel_writes_in_place():
     kernel = tensor.Kernel.from_mlir(KERNELS / "prefix_sum.mlir")
     function = kernel.build("cpu")

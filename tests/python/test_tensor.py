@@ -18,6 +18,7 @@ INTEGER_PROGRAMS = [
     lambda x, y: x.reshape(-1, 2, 2, 3, 2)[:, 1],
     lambda x, y: x.reshape(-1, 8, 3).T,
     lambda x, y: x[1:, ::-1, 1:5:2] + x[-1, None, ..., :2],
+    lambda x, y: x.transpose(1, 0, 2) ** 5,
     lambda x, y: x.sum((0, 2)),
     lambda x, y: x.max(1, keepdims=True) - x.min(),
     lambda x, y: x.prod(1),
@@ -50,13 +51,13 @@ def test_float_operations(target):
     x = tensor.input("x", ("N", "K"))
     names = ["exp", "log", "sqrt", "tanh", "sin", "cos", "floor", "ceil"]
     outputs = [getattr(tensor, name)(x) for name in names]
-    outputs += [tensor.softmax(100 * x), tensor.softmax(x, 0), x.mean(1), 1 / x, x**1.5]
+    outputs += [tensor.softmax(100 * x), tensor.softmax(x, 0), x.mean(1), 1 / x, x**1.5, 2**x]
     outputs += [(x * 9).astype("i32").astype("f32"), tensor.relu(x - 1)]
     a = np.random.default_rng(0).uniform(0.5, 2, (5, 7)).astype(np.float32)
     powers = np.exp((100 * a).astype(np.float64))
     wanted = [getattr(np, name)(a) for name in names]
     wanted += [powers / powers.sum(1, keepdims=True), np.exp(a) / np.exp(a).sum(0), a.mean(1)]
-    wanted += [1 / a, a**1.5, np.trunc(a * 9), (a - 1).clip(0)]
+    wanted += [1 / a, a**1.5, 2**a, np.trunc(a * 9), (a - 1).clip(0)]
     for own, expected in zip(build(tensor.Kernel([x], outputs), target)(a), wanted, strict=True):
         np.testing.assert_allclose(own, expected, rtol=1e-4, atol=1e-6)
 
@@ -134,6 +135,11 @@ def long_chain(x):
         (lambda x: x.permute(0, 0), "named twice"),
         (lambda x: x.sum(2), "no axis 2"),
         (lambda x: x[0, 4], "no position 4"),
+        (lambda x: x.sum("M"), "an axis must be a whole number"),
+        (lambda x: x[x], "an index must be a whole number"),
+        (lambda x: x[:"M"], "a slice's bound must be a whole number"),
+        (lambda x: tensor.max_pool2d(x, 2, padding="same"), "the padding must be a whole number"),
+        (lambda x: tensor.Kernel([x], [x]).build("neura")(x=[[1] * 4]), "in the order"),
         (lambda x: x.pad(-1), "negative"),
         (lambda x: tensor.max_pool2d(x, 5), "does not fit"),
         (lambda x: tensor.input("a b", 3), "letters, digits"),

@@ -108,6 +108,8 @@ class Function:
         """Of the last call on the array."""
 
     def __call__(self, /, *arrays: Any, **sizes: int) -> tuple[NDArray[Any], ...]:
+        if any(np.ndim(value) > 0 for value in sizes.values()):
+            raise UserError("keywords are for sizes; give the arrays in the order of the inputs")
         given = {name: whole(value, name, 64) for name, value in sizes.items()}
         bound = self._kernel.infer_sizes([np.shape(array) for array in arrays], given)
         buffers = self._kernel.signature(bound)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from synapse._core import tensor as _native
-from synapse.polyhedral import size_text
+from synapse.polyhedral import size_text, whole
 from synapse.tensor.values import (
     Operand,
     Pair,
@@ -88,7 +88,7 @@ def ceil(x: Tensor) -> Tensor:
 
 
 def softmax(x: Tensor, axis: int = -1) -> Tensor:
-    return Tensor(_native.softmax(x._node, axis))
+    return Tensor(_native.softmax(_operand(x, "f32"), whole(axis, "an axis")))
 
 
 def matmul(a: Operand, b: Operand) -> Tensor:
@@ -99,18 +99,24 @@ def conv2d(
     images: Operand, weights: Operand, stride: Pair = 1, padding: Pair = 0, dilation: Pair = 1
 ) -> Tensor:
     """Images are [N, C, H, W], and weights [F, C, R, S]."""
-    window = _native.Window(_pair(stride), _pair(padding), _pair(dilation))
+    window = _window(stride, padding, dilation)
     x, w = _operands(images, weights)
     return Tensor(_native.conv2d(x, w, window))
 
 
 def max_pool2d(images: Tensor, size: Pair, stride: Pair | None = None, padding: Pair = 0) -> Tensor:
     """Over the last two axes. The stride is by default the size."""
-    window = _native.Window(_pair(size if stride is None else stride), _pair(padding), (1, 1))
-    return Tensor(_native.max_pool2d(images._node, _pair(size), window))
+    window = _window(size if stride is None else stride, padding)
+    return Tensor(_native.max_pool2d(_operands(images)[0], _pair(size, "the size"), window))
 
 
 def avg_pool2d(images: Tensor, size: Pair, stride: Pair | None = None, padding: Pair = 0) -> Tensor:
     """As `max_pool2d`. Padding counts as zeros."""
-    window = _native.Window(_pair(size if stride is None else stride), _pair(padding), (1, 1))
-    return Tensor(_native.avg_pool2d(images._node, _pair(size), window))
+    window = _window(size if stride is None else stride, padding)
+    return Tensor(_native.avg_pool2d(_operands(images)[0], _pair(size, "the size"), window))
+
+
+def _window(stride: Pair, padding: Pair, dilation: Pair = 1) -> _native.Window:
+    return _native.Window(
+        _pair(stride, "the stride"), _pair(padding, "the padding"), _pair(dilation, "the dilation")
+    )

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from synapse._core import UserError
 from synapse._core import tensor as _native
-from synapse.polyhedral import size_text
+from synapse.polyhedral import size_text, whole
 
 Size = int | str
 Axes = int | Sequence[int] | None
@@ -55,7 +54,7 @@ class Tensor:
 
     @property
     def T(self) -> Tensor:
-        return self.permute(*reversed(range(self.ndim)))
+        return self.transpose()
 
     def __repr__(self) -> str:
         return f"Tensor({self._node})"
@@ -74,12 +73,15 @@ class Tensor:
         return Tensor(_native.reshape(self._node, sizes))
 
     def permute(self, *axes: int | Sequence[int]) -> Tensor:
-        return Tensor(_native.permute(self._node, _flat(axes)))
+        return Tensor(_native.permute(self._node, self._axes(_flat(axes))))
+
+    def transpose(self, *axes: int | Sequence[int]) -> Tensor:
+        return self.permute(*(axes or reversed(range(self.ndim))))
 
     def pad(self, widths: int | Sequence[Pair], value: float = 0) -> Tensor:
         """A width, or (before, after), for each axis; or one width for all."""
-        listed = widths if isinstance(widths, Sequence) else [widths] * self.ndim
-        pairs = [_pair(width) for width in listed]
+        listed = _flat([widths]) if _is_list(widths) else [widths] * self.ndim
+        pairs = [_pair(width, "a width") for width in listed]
         return Tensor(_native.pad(self._node, pairs, _operand(value, self.dtype)))
 
     def __getitem__(self, key: Any) -> Tensor:
@@ -94,11 +96,16 @@ class Tensor:
                 result = result.reshape(*result.shape[:axis], 1, *result.shape[axis:])
                 axis += 1
             elif isinstance(item, slice):
-                step = 1 if item.step is None else item.step
-                result = Tensor(_native.slice(result._node, axis, item.start, item.stop, step))
+                start, stop, step = (
+                    None if one is None else whole(one, "a slice's bound", 64)
+                    for one in (item.start, item.stop, item.step)
+                )
+                result = Tensor(
+                    _native.slice(result._node, axis, start, stop, 1 if step is None else step)
+                )
                 axis += 1
             else:
-                result = Tensor(_native.take(result._node, axis, operator.index(item)))
+                result = Tensor(_native.take(result._node, axis, whole(item, "an index", 64)))
         return result
 
     def sum(self, axis: Axes = None, keepdims: bool = False) -> Tensor:
@@ -117,7 +124,9 @@ class Tensor:
         return Tensor(_native.mean(self._node, self._axes(axis), keepdims))
 
     def _axes(self, axis: Axes) -> list[int]:
-        return list(range(self.ndim)) if axis is None else _flat([axis])
+        return [
+            whole(one, "an axis") for one in (range(self.ndim) if axis is None else _flat([axis]))
+        ]
 
     def __add__(self, other: Operand) -> Tensor:
         return _apply("add", self, other)
@@ -155,7 +164,15 @@ class Tensor:
         return Tensor(_native.modulo(*_operands(other, self)))
 
     def __pow__(self, other: Operand) -> Tensor:
-        return self * self if type(other) is int and other == 2 else _apply("pow", self, other)
+        # Products are faster than `pow`, and the array and the integers have nothing else.
+        if type(other) is not int or other < 1 or (other > 3 and self.dtype.startswith("f")):
+            return _apply("pow", self, other)
+        if other == 1:
+            return self
+        return self ** (other - 1) * self if other % 2 else (self * self) ** (other // 2)
+
+    def __rpow__(self, other: Operand) -> Tensor:
+        return _apply("pow", other, self)
 
     def __matmul__(self, other: Operand) -> Tensor:
         return Tensor(_native.matmul(*_operands(self, other)))
@@ -218,16 +235,20 @@ Operand = Tensor | int | float | NDArray[Any]
 
 def _flat(items: Sequence[Any]) -> list[Any]:
     """Lets a caller write `f(2, 3)` or `f((2, 3))`."""
-    nested = len(items) == 1 and isinstance(items[0], Sequence) and not isinstance(items[0], str)
-    return list(items[0] if nested else items)
+    return list(items[0] if len(items) == 1 and _is_list(items[0]) else items)
 
 
-def _pair(value: Pair) -> tuple[int, int]:
-    if not isinstance(value, Sequence):
-        return value, value
-    if len(value) != 2:
-        raise UserError(f"expected one number or two, not {value!r}")
-    return value[0], value[1]
+def _is_list(value: Any) -> bool:
+    if isinstance(value, np.ndarray):
+        return value.ndim > 0
+    return isinstance(value, Sequence) and not isinstance(value, str)
+
+
+def _pair(value: Pair, what: str) -> tuple[int, int]:
+    listed = [whole(one, what) for one in _flat([value])]
+    if len(listed) not in (1, 2):
+        raise UserError(f"{what} must be one number or two, not {value!r}")
+    return listed[0], listed[-1]
 
 
 def _converted(values: ArrayLike, dtype: str, name: str) -> NDArray[Any]:
