@@ -40,7 +40,7 @@ _BANK_KIB = 4
 
 # The scratchpad is synthesised with these bank counts and ports, and then with more of each kind of
 # port. Its area is linear in each.
-_SAMPLED_BANKS = (16, 32)
+_SAMPLED_BANKS = (8, 16)
 _SAMPLED_PORTS = {"Loads": 2, "Stores": 2, "Lanes": 2}
 _MORE_PORTS = 2
 

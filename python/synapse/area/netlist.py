@@ -9,6 +9,9 @@ _SOURCE_PLACE = re.compile(r"^ *attribute \\src .*\n", re.MULTILINE)
 _PORT = re.compile(r"^  wire .*\b(?:input|output) \d+ .*\n", re.MULTILINE)
 _CELL = re.compile(r"^  cell (\S+) ", re.MULTILINE)
 _MEMORY = re.compile(r"^  memory (?:width (\d+) )?size (\d+) ", re.MULTILINE)
+_PARAMETER = re.compile(r"^  parameter .*\n", re.MULTILINE)
+# These write different bits, and their order follows the whole design's table of names.
+_ASSIGNMENTS = re.compile(r"(?:^ +(?:assign|update) .*\n)+", re.MULTILINE)
 # Yosys numbers what it creates in the order of the whole design.
 _SERIAL_NUMBER = re.compile(r"(?<!\$paramod)\$\d{9}(?!\d)")
 # It sorts by name, so numbers keep their order while they have one length.
@@ -21,7 +24,7 @@ class Netlist:
 
     @staticmethod
     def parse(text: str) -> "Netlist":
-        return Netlist(dict(_MODULE.findall(_SOURCE_PLACE.sub("", text))))
+        return Netlist({name: _canonical(body) for name, body in _MODULE.findall(text)})
 
     def instances(self, module: str) -> Counter[str]:
         return Counter(kind for kind in _CELL.findall(self.bodies[module]) if kind in self.bodies)
@@ -32,11 +35,15 @@ class Netlist:
 
     def alone(self, module: str) -> str:
         """The module with black boxes for its instances. Equal logic gives equal text."""
-        return "".join(map(self._black_box, sorted(self.instances(module)))) + self._text(module)
+        boxes = {kind: f"\\box{number}" for number, kind in enumerate(self.instances(module))}
+        body = _CELL.sub(lambda cell: f"  cell {boxes.get(cell[1], cell[1])} ", self.bodies[module])
+        declarations = "".join(self._black_box(kind, name) for kind, name in boxes.items())
+        return declarations + _top_module("\\part", body)
 
     def whole(self, module: str) -> str:
         """The module and all below it."""
-        return "attribute \\top 1\n" + "".join(map(self._text, self.family(module)))
+        below = [f"module {kind}\n{self.bodies[kind]}end\n" for kind in self.family(module)[1:]]
+        return "".join(below) + _top_module(module, self.bodies[module])
 
     def family(self, module: str) -> list[str]:
         modules = [module]
@@ -44,17 +51,23 @@ class Netlist:
             modules += [kind for kind in self.instances(parent) if kind not in modules]
         return modules
 
-    def _black_box(self, module: str) -> str:
+    def _black_box(self, module: str, name: str) -> str:
         ports = "".join(_PORT.findall(self.bodies[module]))
-        return f"attribute \\blackbox 1\nmodule {module}\n{ports}end\n"
+        return f"attribute \\blackbox 1\nmodule {name}\n{ports}end\n"
 
-    def _text(self, module: str) -> str:
-        numbers: dict[str, str] = {}
-        body = _SERIAL_NUMBER.sub(
-            lambda match: numbers.setdefault(match[0], f"${FIRST_SERIAL_NUMBER + len(numbers)}"),
-            self.bodies[module],
-        )
-        return f"autoidx {FIRST_SERIAL_NUMBER + len(numbers)}\nmodule {module}\n{body}end\n"
+
+def _canonical(body: str) -> str:
+    """A module's text, free of what the rest of its design left in it."""
+    numbers: dict[str, str] = {}
+    body = _SERIAL_NUMBER.sub(
+        lambda match: numbers.setdefault(match[0], f"${FIRST_SERIAL_NUMBER + len(numbers)}"), body
+    )
+    body = _ASSIGNMENTS.sub(lambda match: "".join(sorted(match[0].splitlines(True))), body)
+    return _PARAMETER.sub("", _SOURCE_PLACE.sub("", body))
+
+
+def _top_module(name: str, body: str) -> str:
+    return f"autoidx {2 * FIRST_SERIAL_NUMBER}\nattribute \\top 1\nmodule {name}\n{body}end\n"
 
 
 def source_name(module: str) -> str:

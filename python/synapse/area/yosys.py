@@ -12,14 +12,14 @@ from pathlib import Path
 from synapse._core import InternalError, UserError, driver
 from synapse.area.netlist import FIRST_SERIAL_NUMBER, Netlist
 
-# Memories that are written stay as they are, to be counted as SRAM bits.
+# Memories that are written stay as they are, to be counted as SRAM bits. The gates go straight to
+# ABC, which removes constants and duplicates much sooner than `opt`.
 _SYNTHESIS = """read_rtlil design.il
-hierarchy -auto-top
+hierarchy
 synth -flatten -nofsm -noshare -nordff -run coarse:fine
 memory_map -rom-only
 opt -fast -full
 techmap
-opt -fast
 dfflibmap -liberty cells.lib
 abc -liberty cells.lib -script +{abc}
 opt_clean
