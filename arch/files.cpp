@@ -38,15 +38,23 @@ std::error_code write_and_rename(const fs::path& path, std::string_view contents
 }  // namespace
 
 std::string read_file(const fs::path& path, std::size_t max_bytes) {
+  std::error_code has_no_size;
+  const std::uintmax_t size = fs::file_size(path, has_no_size);
+  const auto check_size = [&](std::uintmax_t bytes) {
+    if (bytes <= max_bytes) return;
+    throw UserError("{} is larger than the limit of {} MiB", path.string(), max_bytes >> 20);
+  };
   std::ifstream stream(path, std::ios::binary);
   std::string contents;
-  std::array<char, 1 << 16> chunk{};
-  while (stream && contents.size() <= max_bytes) {
-    stream.read(chunk.data(), chunk.size());
-    contents.append(chunk.data(), stream.gcount());
+  if (!has_no_size) {
+    check_size(size);
+    contents.reserve(size);
   }
-  if (contents.size() > max_bytes) {
-    throw UserError("{} is larger than the limit of {} MiB", path.string(), max_bytes >> 20);
+  std::array<char, 1 << 16> chunk{};
+  while (stream) {
+    stream.read(chunk.data(), chunk.size());
+    check_size(contents.size() + stream.gcount());
+    contents.append(chunk.data(), stream.gcount());
   }
   if (!stream.eof()) throw UserError("cannot read {}: {}", path.string(), std::strerror(errno));
   return contents;

@@ -1,9 +1,12 @@
 #include "arch/yaml_tree.h"
 
+#include <yaml-cpp/depthguard.h>
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>
 #include <limits>
+#include <nlohmann/json.hpp>
+#include <tuple>
 #include <utility>
 
 #include "arch/error.h"
@@ -17,6 +20,7 @@ using Kind = YamlValue::Kind;
 // Anchors let a short file expand without bound.
 constexpr int kMaxValues = 1'000'000;
 constexpr int kMaxDepth = 32;
+constexpr std::size_t kMaxKeys = 1000;
 
 std::string child_path(const YamlValue& parent, const std::string& step) {
   return parent.path.empty() ? step : parent.path + "." + step;
@@ -71,6 +75,8 @@ class Converter {
         throw UserError("{}: a second YAML document; keep one", place(documents[1].Mark()));
       }
       if (!documents.empty()) fill(value, documents[0], 0);
+    } catch (const YAML::DeepRecursion&) {
+      refuse_size();
     } catch (const YAML::Exception& error) {
       const bool tabs = text.find("\n\t") != std::string::npos;
       throw UserError("{}: this is not YAML: {}{}", place(error.mark), error.msg,
@@ -83,13 +89,26 @@ class Converter {
     return is_file_ && !mark.is_null() ? fmt::format("{}:{}", origin_, mark.line + 1) : origin_;
   }
 
+  [[noreturn]] void refuse_size() const {
+    throw UserError("{}: the limits are {} values, {} levels and {} keys in a mapping", origin_,
+                    kMaxValues, kMaxDepth, kMaxKeys);
+  }
+
+  /// Names go on into reports and stored files, which hold only UTF-8.
+  std::string utf8_scalar(const YAML::Node& node) const try {
+    std::ignore = nlohmann::json(node.Scalar()).dump();
+    return node.Scalar();
+  } catch (const nlohmann::json::type_error&) {
+    throw UserError("{}: this is not UTF-8 text; save the file as UTF-8", place(node.Mark()));
+  }
+
   void fill(YamlValue& value, const YAML::Node& node, int depth) {
-    if (++count_ > kMaxValues || depth > kMaxDepth) {
-      throw UserError("{}: the limits are {} values and {} levels", origin_, kMaxValues, kMaxDepth);
+    if (++count_ > kMaxValues || depth > kMaxDepth || (node.IsMap() && node.size() > kMaxKeys)) {
+      refuse_size();
     }
     if (node.IsScalar()) {
       value.kind = Kind::Scalar;
-      value.scalar = node.Scalar();
+      value.scalar = utf8_scalar(node);
     } else if (node.IsSequence()) {
       value.kind = Kind::List;
       for (const YAML::Node& item : node) {

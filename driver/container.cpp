@@ -13,8 +13,9 @@
 namespace synapse::codegen {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Allocation, name, type, shape, address)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HostStage, statements, part)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KernelSummary, name, on_array, reason, ii, res_mii, rec_mii,
-                                   unroll, limit, dataflow, blocks)
+// A summary may gain fields, and older files must still open.
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(KernelSummary, name, on_array, reason, ii, res_mii,
+                                                rec_mii, unroll, limit, dataflow, blocks)
 }  // namespace synapse::codegen
 
 namespace synapse::driver {

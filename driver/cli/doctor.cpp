@@ -5,6 +5,8 @@
 #include <cstdlib>
 #include <filesystem>
 
+#include "arch/cache.h"
+#include "arch/error.h"
 #include "arch/text.h"
 #include "driver/cli/command.h"
 
@@ -32,6 +34,15 @@ std::optional<std::filesystem::path> find_program(const char* name) {
   return std::nullopt;
 }
 
+bool check_cache() try {
+  cached_folder("doctor", "", [](const std::filesystem::path&) {});
+  fmt::print("ok       cache      {}\n", cache_root().string());
+  return true;
+} catch (const UserError& error) {
+  fmt::print("broken   cache      {}\n", error.what());
+  return false;
+}
+
 Status diagnose(const Host& /*host*/) {
   fmt::print("ok       synapse    {}, with {}\n", SYNAPSE_VERSION, split(isl_version(), "\n")[0]);
   Status status = Status::Done;
@@ -44,7 +55,7 @@ Status diagnose(const Host& /*host*/) {
       status = Status::CheckFailed;
     }
   }
-  return status;
+  return check_cache() ? status : Status::CheckFailed;
 }
 
 }  // namespace

@@ -17,6 +17,19 @@ std::multimap<std::string, void (*)(py::module_&)>& submodules() {
   return registered;
 }
 
+/// A message may quote bytes that are not UTF-8, which pybind11's own translator cannot raise.
+template <typename Error>
+void add_exception(py::module_& module, const char* name, PyObject* base) {
+  static const py::handle type = py::exception<Error>(module, name, base).release();
+  py::register_exception_translator([](std::exception_ptr thrown) {
+    try {
+      std::rethrow_exception(std::move(thrown));
+    } catch (const Error& error) {
+      py::set_error(type, py::bytes(error.what()).attr("decode")("utf-8", "backslashreplace"));
+    }
+  });
+}
+
 }  // namespace
 
 Submodule::Submodule(const char* name, void (*bind)(py::module_&)) {
@@ -30,8 +43,9 @@ void check_signals() {
 }  // namespace synapse::python
 
 PYBIND11_MODULE(_core, module) {
-  py::register_exception<synapse::UserError>(module, "UserError", PyExc_ValueError);
-  py::register_exception<synapse::InternalError>(module, "InternalError", PyExc_RuntimeError);
+  synapse::python::add_exception<synapse::UserError>(module, "UserError", PyExc_ValueError);
+  synapse::python::add_exception<synapse::InternalError>(module, "InternalError",
+                                                         PyExc_RuntimeError);
   module.attr("__version__") = SYNAPSE_VERSION;
   module.def("isl_version", &isl_version);
   for (const auto& [name, bind] : synapse::python::submodules()) {

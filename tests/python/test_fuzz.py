@@ -77,7 +77,7 @@ def fuzz(read, good, cases=400):
 
 def command(*words):
     """Runs the command line in this process, which is many times faster."""
-    status = driver.run_command_line(list(map(os.fsencode, words)), None)
+    status = driver.run_command_line(list(map(os.fsencode, words)), pytest.fail)
     if status == 2:
         raise synapse.UserError
     assert status in (0, 1)

@@ -8,7 +8,7 @@ import pytest
 
 def confine():
     resource.setrlimit(resource.RLIMIT_AS, (2 << 30, 2 << 30))
-    resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
+    resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
 
 
 def function(body, size=8):
@@ -45,14 +45,14 @@ CASES = {
     "endless architecture": ("arch --arch /dev/zero", "", "limit of 16 MiB"),
     "deep architecture": (ARCH, "extensions: " + "[" * 100_000, "32 levels"),
     "expanding architecture": (ARCH, "extensions:\n" + anchors(12), "1000000 values"),
-    "wide architecture": (ARCH, "".join(f"k{n}: 1\n" for n in range(200_000)), "1000 keys"),
-    "endless kernel": ("run /dev/zero", "", "limit of 256 MiB"),
-    "endless array": ("run gemm:2x2x2 --in 0=/dev/zero", "", "not a .npy file"),
+    "wide architecture": (ARCH, "".join(f"k{n}: 1\n" for n in range(20_000)), "1000 keys"),
+    "kernel file": ("run huge", "", "limit of 1024 MiB"),
+    "array file": ("run gemm:2x2x2 --in 0=huge", "", "limit of 4096 MiB"),
     "tensor": (MLIR, function("", 2**31), "elements"),
     "data": (MLIR, function("", 2**30), "2 GiB"),
-    "loops": (MLIR, nest(100), "32"),
-    "brackets": (MLIR, nest(50_000), "256"),
-    "operations": (MLIR, chain(20_000), "too large"),
+    "loops": (MLIR, nest(25), "file:26: loops may nest 24 deep"),
+    "brackets": (MLIR, nest(50_000), "more than 500 deep"),
+    "operations": (MLIR, chain(20_000), "may be 4096 long"),
     "endless sweep": ("explore /dev/zero --out out", "", "limit of 1 MiB"),
     "deep sweep": (SWEEP, "workloads: " + "[" * 100_000, "too deeply"),
     "runs": (
@@ -67,8 +67,10 @@ CASES = {
 @pytest.mark.parametrize("line, text, message", CASES.values(), ids=CASES)
 def test_past_a_limit(cli, line, text, message):
     Path("file").write_text(text)
+    with open("huge", "wb") as sparse:
+        sparse.truncate(5 << 30)
     assert message in cli.refusal(line, preexec_fn=confine)
 
 
 def test_within_the_limits_memory_may_still_run_out(cli):
-    assert "out of memory" in cli.refusal("run gemm:12000x12000x12000", preexec_fn=confine)
+    assert "out of memory" in cli.refusal("run gemm:22000x22000x1", preexec_fn=confine)

@@ -36,6 +36,7 @@ struct Expression {
   Element element;                    ///< Of a `Read`.
   std::optional<isl::pw_aff> affine;  ///< Its value, where the counters decide it.
   std::optional<isl::set> holds;      ///< The same for an i1.
+  int height = 0;                     ///< The longest chain of operations that it ends.
 };
 
 /// `i`, `j`, `k` and so on.
