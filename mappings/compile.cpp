@@ -43,7 +43,7 @@ class Compilation {
       });
       pending_.append(plan_items(kernel, {first, host}, target_));
       if (host == items.end()) break;
-      add_host_stage(std::get<loops::HostPart>(host->content), part);
+      add_host_stage(kernel, std::get<loops::HostPart>(host->content), part);
       first = host + 1;
     }
   }
@@ -60,8 +60,14 @@ class Compilation {
   }
 
  private:
-  void add_host_stage(const loops::HostPart& host, int part) {
+  void add_host_stage(const ir::Kernel& kernel, const loops::HostPart& host, int part) {
     write_image();
+    // Its cycles are not counted, so its work would inflate the utilization.
+    ir::Kernel on_host = kernel;
+    std::erase_if(on_host.statements, [&](const ir::Statement& statement) {
+      return std::ranges::count(host.statements, statement.name) == 0;
+    });
+    executable_.macs -= ir::count_macs(on_host);
     executable_.stages.emplace_back(codegen::HostStage{host.statements, part});
     executable_.kernels.push_back(
         {.name = host.statements.front(), .on_array = false, .reason = host.reason});

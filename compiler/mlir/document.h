@@ -31,6 +31,7 @@ struct OpInfo {
   std::vector<ValueId> operands;
   std::vector<ValueId> results;
   std::vector<BlockInfo> blocks;  ///< Of all its regions.
+  int outputs = 0;                ///< How many of the last operands are its `outs`.
 };
 
 struct ValueInfo {

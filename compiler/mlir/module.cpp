@@ -66,8 +66,15 @@ Module::Module(const Source& source)
     throw UserError("{}: brackets nest more than {} deep", path_, kMaxNesting);
   }
   guarded([&] {
-    op_ = mlir::parseSourceString<mlir::ModuleOp>(text, &context_, path_);
-    return mlir::success(static_cast<bool>(op_));
+    const mlir::ParserConfig config(&context_, /*verifyAfterParse=*/false);
+    op_ = mlir::parseSourceString<mlir::ModuleOp>(text, config, path_);
+    if (!op_) return mlir::failure();
+    // Polygeist describes its host in a form that MLIR 19 rejects, and no kernel depends on that.
+    if (mlir::failed(mlir::verify(*op_, /*verifyRecursively=*/false))) {
+      (*op_)->removeAttr("dlti.dl_spec");
+      first_error_.clear();
+    }
+    return mlir::verify(*op_);
   });
   if (position(op_->getLoc()).empty()) {
     (*op_)->setLoc(mlir::FileLineColLoc::get(&context_, source.path, 0, 0));

@@ -200,7 +200,8 @@ NEAR_MISSES = {
     "whole buffers": function(FILL + affine().replace("0 to $K", "0 to 2")),
     "loops do not run": function(FILL + affine().replace("0 to $N", "0 to $N step 2")),
     "one of its factors": function(FILL + NAMED.replace("%a, %b", "%c, %b")),
-    "may overlap A": function(FILL + NAMED, c="memref.cast %a : $C to $C"),
+    "result is also": function(FILL + NAMED, c="memref.cast %a : $C to $C"),
+    "may overlap A": function(FILL + NAMED, c="memref.subview %a[0, 0] [3, 3] [1, 1] : $C to $C"),
     "C may overlap": function(FILL + NAMED, c="memref.cast %d : $C to $C"),
     "element that it stores": function(
         FILL + affine().replace("load %c[%i, %j]", "load %c[%j, %i]")

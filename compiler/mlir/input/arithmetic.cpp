@@ -1,5 +1,6 @@
 #include <map>
 
+#include "compiler/mlir/input/identities.h"
 #include "compiler/mlir/input/scope.h"
 
 namespace synapse::frontend {
@@ -14,6 +15,7 @@ const std::map<std::string_view, OpKind> kDirect = {
     {"arith.muli", OpKind::Mul}, {"arith.mulf", OpKind::Mul},
     {"arith.divsi", OpKind::Div}, {"arith.divf", OpKind::Div}, {"arith.divui", OpKind::Udiv},
     {"arith.remsi", OpKind::Rem}, {"arith.remui", OpKind::Urem}, {"arith.negf", OpKind::Neg},
+    {"arith.remf", OpKind::Rem},
     {"arith.minsi", OpKind::Min}, {"arith.minimumf", OpKind::Min}, {"arith.minui", OpKind::Umin},
     {"arith.maxsi", OpKind::Max}, {"arith.maximumf", OpKind::Max}, {"arith.maxui", OpKind::Umax},
     {"arith.minnumf", OpKind::MinNum}, {"arith.maxnumf", OpKind::MaxNum},
@@ -77,13 +79,7 @@ std::optional<Scalar> expand(Graph& graph, std::string_view name, ir::Type type,
     return graph.apply(OpKind::Add, graph.apply(OpKind::Udiv, in[0], in[1]),
                        graph.cast(inexact, type, OpKind::UnsignedCast));
   }
-  if (name == "math.fma") {
-    return graph.apply(OpKind::Add, graph.apply(OpKind::Mul, in[0], in[1]), in[2]);
-  }
-  if (name == "math.rsqrt") {
-    return graph.apply(OpKind::Div, graph.real(1, type), graph.apply(OpKind::Sqrt, type, in));
-  }
-  return std::nullopt;
+  return ir::is_float(type) ? apply_identity(graph, name, in) : std::nullopt;
 }
 
 std::optional<Scalar> convert(Scope& scope, mlir::Operation* op) {
@@ -155,7 +151,7 @@ Scalar Scope::evaluate(mlir::AffineExpr expression, const Subscripts& operands,
   const Scalar b = evaluate(binary.getRHS(), operands, dimensions);
   if (binary.getKind() == mlir::AffineExprKind::Add) return graph.apply(OpKind::Add, a, b);
   if (binary.getKind() == mlir::AffineExprKind::Mul) return graph.apply(OpKind::Mul, a, b);
-  if (graph.constant(b) <= 0) throw Refusal("an affine map may divide by positive constants only");
+  if (graph.constant(b) <= 0) { throw Refusal("an affine map may divide by positive constants only; give a divisor with --in"); }
   if (binary.getKind() == mlir::AffineExprKind::Mod) return graph.modulo(a, b);
   return binary.getKind() == mlir::AffineExprKind::FloorDiv ? graph.floor_divide(a, b)
                                                             : graph.ceil_divide(a, b);

@@ -1,6 +1,8 @@
 #include "compiler/mlir/input/body.h"
 
 #include <algorithm>
+#include <set>
+#include <tuple>
 #include <utility>
 
 namespace synapse::frontend {
@@ -46,7 +48,7 @@ Element Body::add_private(ir::Type type, const ir::Shape& shape, std::size_t dep
 }
 
 Event Body::here(Event::Kind kind) const {
-  return {.kind = kind, .loops = loops_, .domain = graph.domain};
+  return {.kind = kind, .loops = loops_, .domain = graph.domain, .condition = condition_};
 }
 
 Scalar Body::load(Element element) {
@@ -58,15 +60,16 @@ Scalar Body::load(Element element) {
 }
 
 void Body::store(Element element, Scalar value) {
-  store_always(std::move(element), value);
-  events.back().condition = condition_;
-}
-
-void Body::store_always(Element element, Scalar value) {
+  
   Event event = here(Event::Kind::Store);
   event.target = std::move(element);
   event.value = value;
   events.push_back(event);
+}
+
+void Body::store_private(Element element, Scalar value) {
+  store(std::move(element), value);
+  if (condition_ && !reads_indirectly(value)) events.back().condition.reset();
 }
 
 void Body::run_program(std::vector<int> program_buffers) {
@@ -123,6 +126,21 @@ void Body::branch(Scalar condition, const std::function<void()>& if_true,
   merge_branches(condition, first, middle, true_condition, false_condition);
 }
 
+void Body::all_or_nothing(const std::function<void()>& work) {
+  const std::tuple place{graph.domain, loops_, condition_};
+  const auto keeper = [](auto& list) {
+    return [&list, size = std::ssize(list)] { list.erase(list.begin() + size, list.end()); };
+  };
+  const std::function<void()> undo[] = {keeper(events), keeper(carried), keeper(data_bounds)};
+  try {
+    work();
+  } catch (const UserError&) {
+    std::tie(graph.domain, loops_, condition_) = place;
+    for (const auto& step : undo) step();
+    throw;
+  }
+}
+
 // A store that is its branch's last access to a buffer can move behind the whole `if`.
 void Body::merge_branches(Scalar condition, std::size_t first, std::size_t middle,
                           Scalar true_condition, Scalar false_condition) {
@@ -164,6 +182,20 @@ bool Body::is_same(const Element& a, const Element& b) const {
            return x == y || (graph[x].affine && graph[y].affine &&
                              graph[x].affine->ne_set(*graph[y].affine).is_empty());
          });
+}
+
+bool Body::reads_indirectly(Scalar value) const {
+  const auto is_data = [&](Scalar subscript) { return !graph[subscript].affine; };
+  std::set<Scalar> seen;
+  for (std::vector<Scalar> pending{value}; !pending.empty();) {
+    const Expression& made = graph[pending.back()];
+    pending.pop_back();
+    if (std::ranges::any_of(made.element.subscripts, is_data)) return true;
+    for (const Scalar operand : made.operands) {
+      if (seen.insert(operand).second) pending.push_back(operand);
+    }
+  }
+  return false;
 }
 
 bool Body::may_touch(const Event& event, const Element& place, const isl::set& domain) const {

@@ -24,7 +24,7 @@ struct Event {
   isl::set domain;
   Scalar value{};  ///< The `Read` of a load, or what a store writes.
   Element target;
-  std::optional<Scalar> condition;  ///< Of a store, where data decides whether it happens.
+  std::optional<Scalar> condition;  ///< Where data decides whether it happens.
   std::vector<int> buffers;         ///< Those of a program, which may read and write them all.
 };
 
@@ -58,8 +58,8 @@ class Body {
   /// These add an event at the current point.
   Scalar load(Element element);
   void store(Element element, Scalar value);
-  /// For a private temporary, which may be written whatever the data's conditions are.
-  void store_always(Element element, Scalar value);
+  /// A private temporary is written whatever the data's conditions are, where that is safe.
+  void store_private(Element element, Scalar value);
   void run_program(std::vector<int> program_buffers);
 
   /// Calls `content` with the induction variable, inside a new loop.
@@ -68,12 +68,18 @@ class Body {
   void branch(Scalar condition, const std::function<void()>& if_true,
               const std::function<void()>& if_false);
 
+  /// Calls `work`. Where that throws, the body is left as it was.
+  void all_or_nothing(const std::function<void()>& work);
+
   std::size_t depth() const { return loops_.size(); }
   bool is_conditional() const { return condition_.has_value(); }
 
   /// What a load or a store accesses.
   const Element& element(const Event& event) const;
   bool is_same(const Element& a, const Element& b) const;
+  /// Whether `value` needs a read with a subscript from data, which only a condition may keep in
+  /// bounds.
+  bool reads_indirectly(Scalar value) const;
   /// Whether `event` may touch `place`, as it is at some point of `domain`.
   bool may_touch(const Event& event, const Element& place, const isl::set& domain) const;
 

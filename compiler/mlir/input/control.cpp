@@ -6,6 +6,7 @@
 #include <mlir/IR/IntegerSet.h>
 
 #include <map>
+#include <utility>
 
 namespace synapse::frontend {
 namespace {
@@ -13,6 +14,9 @@ namespace {
 namespace affine = mlir::affine;
 namespace scf = mlir::scf;
 using ir::OpKind;
+
+/// The most iterations that a function's unrolled loops have together. Each is mapped apart.
+constexpr std::int64_t kMaxUnrolled = 64;
 
 struct Range {
   Scalar lower;
@@ -88,7 +92,7 @@ class ControlImporter {
       define(reduce(llvm::isa<affine::AffineMinOp>(op) ? OpKind::Min : OpKind::Max,
                     scope_.evaluate(map, op->getOperands())));
     } else {
-      return false;
+      return llvm::isa<affine::AffinePrefetchOp>(op);
     }
     return true;
   }
@@ -150,7 +154,7 @@ class ControlImporter {
   Element new_home(mlir::Operation* loop, mlir::Value initial) {
     const Element home =
         body_.add_private(scalar_type(initial.getType(), loop), {}, body_.depth(), graph_.domain);
-    body_.store_always(home, scope_.scalar(initial));
+    body_.store_private(home, scope_.scalar(initial));
     return home;
   }
 
@@ -183,7 +187,7 @@ class ControlImporter {
       mlir::Block& combine = content.getTerminator()->getRegion(i).front();
       scope_.scalars[combine.getArgument(0)] = body_.load(home);
       scope_.scalars[combine.getArgument(1)] = terms[i];
-      body_.store_always(home, scope_.scalar(block(combine).front()));
+      body_.store_private(home, scope_.scalar(block(combine).front()));
     }
   }
 
@@ -224,18 +228,58 @@ class ControlImporter {
     });
   }
 
+  /// A short loop is unrolled where its body needs constants, as the stages of an FFT do.
   void counted(mlir::Operation* op, const Range& range, mlir::ValueRange initial) {
+    try {
+      body_.all_or_nothing([&] { rolled(op, range, initial); });
+    } catch (const UserError&) {
+      if (!unroll(op, range, initial)) throw;
+    }
+  }
+
+  bool unroll(mlir::Operation* op, const Range& range, mlir::ValueRange initial) {
+    const std::optional<std::int64_t> lower = graph_.constant(range.lower);
+    const std::optional<std::int64_t> upper = graph_.constant(range.upper);
+    if (!lower || !upper || *upper <= *lower) return false;
+    const std::uint64_t last = (static_cast<std::uint64_t>(*upper) - *lower - 1) / range.step;
+    if (std::cmp_greater_equal(last, kMaxUnrolled - unrolled_)) return false;
+    mlir::Block& content = op->getRegion(0).front();
+    for (std::int64_t i = 0; std::cmp_less_equal(i, last); ++i) {
+      ++unrolled_;
+      scope_.scalars[content.getArgument(0)] =
+          graph_.integer(*lower + i * range.step, graph_[range.lower].type);
+      pass(initial, content.getArguments().drop_front());
+      initial = block(content);
+    }
+    pass(initial, op->getResults());
+    return true;
+  }
+
+  /// Makes each of `to` stand for what its partner does, all at once.
+  void pass(mlir::ValueRange from, mlir::ValueRange to) {
+    std::vector<std::pair<mlir::Value, View>> views;
+    std::vector<std::pair<mlir::Value, Scalar>> scalars;
+    for (const auto [source, target] : llvm::zip(from, to)) {
+      if (llvm::isa<mlir::BaseMemRefType>(source.getType())) {
+        views.emplace_back(target, scope_.view(source));
+      } else {
+        scalars.emplace_back(target, scope_.scalar(source));
+      }
+    }
+    for (const auto& [target, view] : views) scope_.views[target] = view;
+    for (const auto& [target, scalar] : scalars) scope_.scalars[target] = scalar;
+  }
+
+  void rolled(mlir::Operation* op, const Range& range, mlir::ValueRange initial) {
     mlir::Block& content = op->getRegion(0).front();
     std::map<std::size_t, Element> homes;
     for (const auto [i, value] : llvm::enumerate(initial)) {
       if (llvm::isa<mlir::BaseMemRefType>(value.getType())) {
         // Bufferisation threads a buffer through the loops that update it in place.
         if (content.getTerminator()->getOperand(i) != content.getArgument(i + 1)) {
-          throw Refusal("a loop must yield the buffer that it was given; swap by copying");
+          throw Refusal("a loop that swaps buffers can run a fixed {} times at most; swap by copying", kMaxUnrolled);
         }
-        const View view = scope_.view(value);
-        scope_.views[content.getArgument(i + 1)] = view;
-        scope_.views[op->getResult(i)] = view;
+        pass({value, value}, {content.getArgument(i + 1), op->getResult(i)});
         continue;
       }
       homes[i] = new_home(op, value);
@@ -249,22 +293,27 @@ class ControlImporter {
       body_.branch(runs, [&] { next = block(content); }, [] {});
       for (const auto& [i, home] : homes) {
         const Scalar old = scope_.scalar(content.getArgument(i + 1));
-        body_.store_always(home, graph_.select(runs, scope_.scalar(next[i]), old));
+        body_.store_private(home, graph_.select(runs, scope_.scalar(next[i]), old));
       }
     });
     for (const auto& [i, home] : homes) leave_home(home, op->getResult(i));
   }
 
   void branch(mlir::Operation* op, Scalar condition) {
+    const auto used = llvm::to_vector(llvm::make_filter_range(
+        op->getResults(), [](mlir::Value result) { return !result.use_empty(); }));
     Subscripts yielded[2];
     const auto side = [&](int region) {
       return [&, region] {
         if (op->getRegion(region).empty()) return;
-        yielded[region] = scope_.list(block(op->getRegion(region).front()));
+        const mlir::ValueRange values = block(op->getRegion(region).front());
+        for (const mlir::OpResult result : used) {
+          yielded[region].push_back(scope_.scalar(values[result.getResultNumber()]));
+        }
       };
     };
     body_.branch(condition, side(0), side(1));
-    for (const auto [i, result] : llvm::enumerate(op->getResults())) {
+    for (const auto [i, result] : llvm::enumerate(used)) {
       scope_.scalars[result] = graph_.select(condition, yielded[0][i], yielded[1][i]);
     }
   }
@@ -273,15 +322,36 @@ class ControlImporter {
   Body& body_;
   Graph& graph_;
   const OtherOperation& other_;
+  std::int64_t unrolled_ = 0;
 };
 
 bool is_extent(mlir::OpOperand& use) {
   mlir::Operation* user = use.getOwner();
+  if (llvm::isa<scf::IfOp, mlir::arith::SelectOp>(user)) return false;
   if (llvm::isa<affine::AffineForOp, scf::ForOp>(user)) {
     return use.getOperandNumber() + user->getNumResults() < user->getNumOperands();
   }
   return llvm::isa<affine::AffineParallelOp, scf::ParallelOp>(user) ||
          (user->getNumResults() == 1 && llvm::isa<mlir::MemRefType>(user->getResult(0).getType()));
+}
+
+bool is_subscript(mlir::OpOperand& use) {
+  return use.get().getType().isIndex() &&
+         llvm::isa<affine::AffineLoadOp, affine::AffineStoreOp, affine::AffineIfOp,
+                   mlir::memref::LoadOp, mlir::memref::StoreOp>(use.getOwner());
+}
+
+bool reaches(mlir::Value value, bool (*is_wanted)(mlir::OpOperand&)) {
+  llvm::SetVector<mlir::Value> reached;
+  reached.insert(value);
+  for (std::size_t i = 0; i < reached.size(); ++i) {
+    for (mlir::OpOperand& use : reached[i].getUses()) {
+      if (is_wanted(use)) return true;
+      mlir::Operation* user = use.getOwner();
+      if (mlir::isPure(user)) reached.insert(user->result_begin(), user->result_end());
+    }
+  }
+  return false;
 }
 
 }  // namespace
@@ -298,17 +368,7 @@ void import_block(Scope& scope, mlir::Block& block, const OtherOperation& other)
   ControlImporter(scope, other).block(block);
 }
 
-bool sets_extent(mlir::Value value) {
-  llvm::SetVector<mlir::Value> reached;
-  reached.insert(value);
-  for (std::size_t i = 0; i < reached.size(); ++i) {
-    for (mlir::OpOperand& use : reached[i].getUses()) {
-      if (is_extent(use)) return true;
-      mlir::Operation* user = use.getOwner();
-      if (mlir::isPure(user)) reached.insert(user->result_begin(), user->result_end());
-    }
-  }
-  return false;
-}
+bool sets_extent(mlir::Value value) { return reaches(value, is_extent); }
+bool sets_subscript(mlir::Value value) { return reaches(value, is_subscript); }
 
 }  // namespace synapse::frontend

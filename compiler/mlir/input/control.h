@@ -17,5 +17,7 @@ void locate_refusals(mlir::Operation* op, const std::function<void()>& work);
 
 /// Whether a loop's bound or a buffer's size is computed from this integer.
 bool sets_extent(mlir::Value value);
+/// The same for a subscript or an affine condition.
+bool sets_subscript(mlir::Value value);
 
 }  // namespace synapse::frontend

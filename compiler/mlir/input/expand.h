@@ -11,9 +11,9 @@ void replace_library_calls(mlir::Operation* function);
 /// Expands what has no lowering of its own, such as a softmax or a counted `scf.while`.
 void expand_operations(mlir::Operation* function);
 
-/// After bufferisation: where a loop that carried a tensor yields a new buffer, it copies that
-/// into the one that it was given instead.
-void carry_in_place(mlir::Operation* function);
+/// After bufferisation: where a loop or a condition yielded a tensor, and now has several buffers
+/// to give, it copies into one instead.
+void pass_buffers_by_copy(mlir::Operation* function);
 
 /// Asserts that the dynamic sizes of each linalg operation's buffers agree.
 void assert_equal_sizes(mlir::Operation* function);

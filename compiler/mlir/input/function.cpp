@@ -33,9 +33,13 @@ ir::Shape argument_shape(mlir::MemRefType type, int position, const ir::TensorVi
   return given->shape;
 }
 
+bool is_integer(const ir::TensorView* given) {
+  return given != nullptr && given->data != nullptr && ir::element_count(given->shape) == 1 &&
+         !ir::is_float(given->type);
+}
+
 std::int64_t scalar_value(int position, const ir::TensorView* given) {
-  if (given == nullptr || given->data == nullptr || ir::element_count(given->shape) != 1 ||
-      ir::is_float(given->type)) {
+  if (!is_integer(given)) {
     throw Refusal(
         "argument {0} sets a loop bound or a size; give one integer, as with --in "
         "{0}=FILE.npy",
@@ -94,7 +98,8 @@ class FunctionImporter {
     }
     const ir::Type type = scalar_type(value.getType(), function_);
     body_.add_buffer({type, {}, Role::Argument});
-    if (ir::is_float(type) || !sets_extent(value)) {
+    if (ir::is_float(type) ||
+        !(sets_extent(value) || (is_integer(given) && sets_subscript(value)))) {
       scope_.scalars[value] = body_.load({position});
       return;
     }

@@ -7,6 +7,8 @@ namespace {
 
 using ir::OpKind;
 
+constexpr int kMaxVisits = 64;
+
 class LimitFinder {
  public:
   explicit LimitFinder(const Body& body) : body_(body), graph_(body.graph) {}
@@ -15,15 +17,34 @@ class LimitFinder {
 
   /// Works back from a value that must lie below `limit` wherever `domain` holds.
   void require(Scalar value, std::int64_t limit, const isl::set& domain) {
+    pending_.push_back({value, limit, domain});
+  }
+
+  void solve() {
+    while (!pending_.empty()) {
+      const Requirement next = pending_.back();
+      pending_.pop_back();
+      follow(next.value, next.limit, next.domain);
+    }
+  }
+
+ private:
+  struct Requirement {
+    Scalar value;
+    std::int64_t limit;
+    isl::set domain;
+  };
+
+  void follow(Scalar value, std::int64_t limit, const isl::set& domain) {
     limit = std::clamp<std::int64_t>(limit, 1, INT32_MAX);
     const Expression& made = graph_[value];
-    const auto [known, is_new] = required_.try_emplace(value, limit);
-    if (made.affine || domain.is_empty() || (!is_new && known->second <= limit)) return;
-    known->second = limit;
+    if (made.affine || domain.is_empty()) return;
+    // A running sum would lower its own limit one step at a time.
+    auto& [least, visits] = required_.try_emplace(value, INT64_MAX, 0).first->second;
+    if (least <= limit || ++visits > kMaxVisits) return;
+    least = limit;
     if (made.kind == OpKind::Read) {
-      if (body_.buffers[made.element.buffer].role != ir::Buffer::Role::Argument) return;
-      std::int64_t& least = limits.try_emplace(made.element.buffer, limit).first->second;
-      least = std::min(least, limit);
+      require_elements(made.element.buffer, limit);
     } else if (made.kind == OpKind::Select) {
       for (const int side : {1, 2}) require(made.operands[side], limit, domain);
     } else if (made.operands.size() == 1) {
@@ -33,7 +54,18 @@ class LimitFinder {
     }
   }
 
- private:
+   void require_elements(int buffer, std::int64_t limit) {
+    if (body_.buffers[buffer].role == ir::Buffer::Role::Argument) {
+      std::int64_t& least = limits.try_emplace(buffer, limit).first->second;
+      least = std::min(least, limit);
+    }
+    for (const Event& event : body_.events) {
+      if (event.kind == Event::Kind::Store && event.target.buffer == buffer) {
+        require(event.value, limit, event.domain);
+      }
+    }
+  }
+
   void require_operand(const Expression& made, int side, std::int64_t limit,
                        const isl::set& domain) {
     const Scalar operand = made.operands[side];
@@ -60,7 +92,8 @@ class LimitFinder {
 
   const Body& body_;
   const Graph& graph_;
-  std::map<Scalar, std::int64_t> required_;
+  std::map<Scalar, std::pair<std::int64_t, int>> required_;
+  std::vector<Requirement> pending_;
 };
 
 }  // namespace
@@ -76,6 +109,7 @@ std::map<int, std::int64_t> index_limits(const Body& body) {
   for (const auto& [bound, size, domain] : body.data_bounds) {
     finder.require(bound, body.graph.constant(size).value_or(0) + 1, domain);
   }
+  finder.solve();
   return finder.limits;
 }
 

@@ -32,6 +32,25 @@ ir::Shape bound_shape(Scope& scope, mlir::MemRefType type, mlir::ValueRange dyna
   return shape;
 }
 
+/// A buffer whose size varies with the loops around it, as a last tile's does, takes the largest.
+View allocate_largest(Scope& scope, mlir::MemRefType type, mlir::Operation* op) {
+  Graph& graph = scope.body.graph;
+  Subscripts sizes;
+  ir::Shape largest;
+  auto next = op->operand_begin();
+  for (const std::int64_t size : type.getShape()) {
+    sizes.push_back(mlir::ShapedType::isDynamic(size) ? scope.scalar(*next++) : graph.integer(size));
+    const std::optional<isl::pw_aff>& form = graph[sizes.back()].affine;
+    if (!form) throw Refusal("a size must follow from loop indices and the arguments' shapes");
+    largest.push_back(graph.domain.is_empty() ? 0 : value_range(*form, graph.domain).second.num_si());
+  }
+  const int buffer = scope.body.add_buffer({scalar_type(type.getElementType(), op), largest});
+  View view = whole_view(scope.body, buffer);
+  view.shape = sizes;
+  view.is_whole = false;
+  return view;
+}
+
 ir::Shape collapsed(const ir::Shape& shape, memref::CollapseShapeOp op) {
   ir::Shape result;
   for (const auto& group : op.getReassociationIndices()) {
@@ -45,6 +64,8 @@ View allocate(Scope& scope, mlir::Operation* op) {
   Body& body = scope.body;
   const mlir::MemRefType type = row_major_type(op->getResult(0).getType());
   const ir::Type element = scalar_type(type.getElementType(), op);
+  const auto varies = [&](Scalar size) { return !body.graph.constant(size); };
+  if (llvm::any_of(scope.list(op->getOperands()), varies)) return allocate_largest(scope, type, op);
   const ir::Shape shape = bound_shape(scope, type, op->getOperands());
   // Stored flat, both shapes have affine subscripts; the other way round, one must divide.
   for (mlir::Operation* user : op->getUsers()) {
@@ -108,6 +129,21 @@ View cast(Scope& scope, memref::CastOp op) {
   return view;
 }
 
+View window(Scope& scope, memref::SubViewOp op) {
+  const Subscripts offsets = mixed(scope, op.getMixedOffsets());
+  const llvm::SmallBitVector bits = op.getDroppedDims();
+  std::vector<bool> dropped;
+  for (unsigned i = 0; i < bits.size(); ++i) {
+    dropped.push_back(bits[i]);
+    // Only then can the reference check it.
+    if (!scope.body.graph[offsets[i]].affine && (op.isDynamicSize(i) || op.isDynamicStride(i))) {
+      throw Refusal("where a view's offset comes from data, its size and stride must be static");
+    }
+  }
+  return subview(scope.body, scope.view(op.getSource()), offsets, mixed(scope, op.getMixedSizes()),
+                 mixed(scope, op.getMixedStrides()), dropped);
+}
+
 std::optional<View> make_view(Scope& scope, mlir::Operation* op) {
   Body& body = scope.body;
   if (llvm::isa<memref::AllocOp, memref::AllocaOp>(op)) return allocate(scope, op);
@@ -115,13 +151,7 @@ std::optional<View> make_view(Scope& scope, mlir::Operation* op) {
     return scope.globals.at(mlir::SymbolTable::lookupNearestSymbolFrom(op, get.getNameAttr()));
   }
   if (auto change = llvm::dyn_cast<memref::CastOp>(op)) return cast(scope, change);
-  if (auto sub = llvm::dyn_cast<memref::SubViewOp>(op)) {
-    const llvm::SmallBitVector bits = sub.getDroppedDims();
-    std::vector<bool> dropped;
-    for (std::size_t i = 0; i < bits.size(); ++i) dropped.push_back(bits[i]);
-    return subview(body, scope.view(sub.getSource()), mixed(scope, sub.getMixedOffsets()),
-                   mixed(scope, sub.getMixedSizes()), mixed(scope, sub.getMixedStrides()), dropped);
-  }
+  if (auto sub = llvm::dyn_cast<memref::SubViewOp>(op)) return window(scope, sub);
   if (auto turn = llvm::dyn_cast<memref::TransposeOp>(op)) {
     std::vector<std::size_t> order(turn.getPermutation().getNumResults());
     for (std::size_t i = 0; i < order.size(); ++i)
@@ -189,7 +219,7 @@ bool import_memory(Scope& scope, mlir::Operation* op) {
   } else if (const std::optional<View> view = make_view(scope, op)) {
     scope.views[op->getResult(0)] = *view;
   } else {
-    return llvm::isa<memref::DeallocOp, memref::AssumeAlignmentOp>(op);
+    return llvm::isa<memref::DeallocOp, memref::AssumeAlignmentOp, memref::PrefetchOp>(op);
   }
   return true;
 }

@@ -8,6 +8,7 @@
 
 #include <random>
 
+#include "compiler/mlir/dialect/neura.h"
 #include "compiler/mlir/input/expand.h"
 #include "compiler/mlir/kernel/reader.h"
 
@@ -62,8 +63,9 @@ mlir::Region* wrapped_region(mlir::Operation* op) {
     return &op->getRegion(0);
   }
   if (name_of(op) == "neura.kernel" && !is_graph(op)) {
-    if (op->getNumResults() > 0)
-      fail(op, "a kernel's results are not supported; use iter_args in a loop");
+    if (!llvm::cast<neura::KernelOp>(op).getIterArgsInit().empty()) {
+      fail(op, "a kernel's iter_args are not supported; use those of a loop");
+    }
     return &op->getRegion(0);
   }
   if (name_of(op) != "func.call") return nullptr;
@@ -168,13 +170,13 @@ void lower_to_loops(Module& owner, mlir::Operation* function) {
   bool tensors = false;
   bool tosa = false;
   bool lower_affine = false;
-  bool carries_memref = false;
+  bool passes_memref = false;
   function->walk([&](mlir::Operation* op) {
     lower_affine |=
         name_of(op) == "affine.delinearize_index" ||
         (name_of(op) == "affine.parallel" && op->getNumResults() > 0) ||
         (name_of(op).starts_with("affine.") && llvm::any_of(op->getResultTypes(), is_tensor));
-    carries_memref |= name_of(op) == "scf.for" &&
+    passes_memref |= (op->getNumRegions() > 0 || name_of(op) == "arith.select") &&
                       llvm::any_of(op->getResultTypes(), llvm::IsaPred<mlir::MemRefType>);
     tensors |= llvm::any_of(op->getResultTypes(), is_tensor);
     tosa |= name_of(op).starts_with("tosa.");
@@ -207,7 +209,7 @@ void lower_to_loops(Module& owner, mlir::Operation* function) {
         "one-shot-bufferize{bufferize-function-boundaries allow-return-allocs-from-loops "
         "function-boundary-type-conversion=identity-layout-map}");
     // A copy keeps the meaning of a tensor, but not of a memref that others can see.
-    if (!carries_memref) carry_in_place(function);
+    if (!passes_memref) pass_buffers_by_copy(function);
   }
   assert_equal_sizes(function);
   owner.run_passes(module, "scf-forall-to-for,convert-linalg-to-loops");

@@ -80,6 +80,7 @@ void spill(Body& body, std::size_t load, std::size_t user) {
   original.value = body.graph.add(body.graph[value]);
   Event copy = original;
   copy.kind = Kind::Store;
+  if (!body.reads_indirectly(value)) copy.condition.reset();
   // Within one loop body the copy is a scalar, which the mapper keeps in a register.
   const std::size_t depth = body.events[user].loops == original.loops ? 0 : original.loops.size();
   copy.target = body.add_private(body.graph[value].type, {}, depth, original.domain);

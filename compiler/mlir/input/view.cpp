@@ -135,13 +135,14 @@ View trailing_view(Body& body, const Element& prefix) {
 View subview(Body& body, const View& source, const Subscripts& offsets, const Subscripts& sizes,
              const Subscripts& strides, const std::vector<bool>& dropped) {
   Graph& graph = body.graph;
-  require_affine(graph, {offsets, sizes, strides});
+  require_affine(graph, {sizes, strides});
   const isl::set filled = where_filled(graph, sizes);
   View view{.buffer = source.buffer, .is_whole = source.is_whole, .splat = source.splat};
   for (std::size_t i = 0; i < sizes.size(); ++i) {
+    if (graph[offsets[i]].affine) {
     require_inside(graph, offsets[i], source.shape[i], filled, i);
     require_inside(graph, last_offset(graph, offsets[i], sizes[i], strides[i]), source.shape[i],
-                   filled, i);
+                   filled, i); }
     if (!dropped[i]) view.shape.push_back(sizes[i]);
     view.is_whole &= graph.constant(strides[i]) == 1 && graph.constant(sizes[i]) &&
                      graph.constant(sizes[i]) == graph.constant(source.shape[i]);

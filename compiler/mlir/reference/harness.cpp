@@ -5,6 +5,7 @@
 #include <mlir/IR/SymbolTable.h>
 #include <mlir/IR/TypeUtilities.h>
 #include <mlir/Interfaces/FunctionInterfaces.h>
+#include <mlir/Interfaces/ViewLikeInterface.h>
 
 #include <map>
 
@@ -49,11 +50,11 @@ constexpr std::string_view kRound = R"(
 constexpr std::string_view kShift = R"(
   %mask = arith.constant {mask} : i64
   %value = {extend} %a0 : {T} to i128
-  %count = {widen} %a1 : {T} to i128
+  %count = arith.extsi %a1 : {T} to i128
   %wide_mask = arith.extui %mask : i64 to i128
   %amount = arith.andi %count, %wide_mask : i128
   %shifted = {op} %value, %amount : i128
-  %r = {narrow} %shifted : i128 to {T})";
+  %r = arith.trunci %shifted : i128 to {T})";
 
 constexpr std::string_view kSaturate = R"(
   %r = llvm.call_intrinsic "llvm.{op}.sat"(%a0) : ({F}) -> {T})";
@@ -72,9 +73,11 @@ constexpr std::string_view kMultiplyAdd = R"(
 constexpr std::string_view kCheckIndex = R"(
   %dimension = arith.constant {dimension} : index
   %size = memref.dim %a0, %dimension : {M}
-  %outside = arith.cmpi uge, %a1, %size : index
+  %reach = arith.constant {reach} : index
+  %index = arith.addi %a1, %reach : index
+  %outside = arith.cmpi uge, %index, %size : index
   scf.if %outside {{
-    func.call @synapse_fault(%a2, %a1, %size) : (i32, index, index) -> ()
+    func.call @synapse_fault(%a2, %index, %size) : (i32, index, index) -> ()
   }})";
 
 constexpr std::string_view kAssert = R"(
@@ -107,12 +110,8 @@ std::string defined_form(mlir::Operation* op) {
                        "when"_a = down ? "slt" : (is_signed ? "sge" : "uge"));
   }
   if (name == "arith.shli" || name == "arith.shrsi" || name == "arith.shrui") {
-    const char* sign_extend = type.isIndex() ? "arith.index_cast" : "arith.extsi";
-    const char* zero_extend = type.isIndex() ? "arith.index_castui" : "arith.extui";
     return fmt::format(kShift, "T"_a = text, "op"_a = name, "mask"_a = type.isInteger(64) ? 63 : 31,
-                       "extend"_a = name == "arith.shrsi" ? sign_extend : zero_extend,
-                       "widen"_a = sign_extend,
-                       "narrow"_a = type.isIndex() ? "arith.index_cast" : "arith.trunci");
+                       "extend"_a = name == "arith.shrsi" ? "arith.extsi" : "arith.extui");
   }
   if (name == "arith.fptosi" || name == "arith.fptoui") {
     return fmt::format(kSaturate, "T"_a = text, "op"_a = name.substr(name.find('.') + 1),
@@ -123,6 +122,12 @@ std::string defined_form(mlir::Operation* op) {
                        "op"_a = name == "arith.minnumf" ? "arith.minimumf" : "arith.maximumf");
   }
   return name == "math.fma" ? fmt::format(kMultiplyAdd, "T"_a = text) : std::string();
+}
+
+bool computes_with_index(mlir::Operation* op) {
+  const auto is_index = [](mlir::Type type) { return type.isIndex(); };
+  return name_of(op).starts_with("arith.") && op->getNumOperands() > 0 &&
+         (llvm::any_of(op->getOperandTypes(), is_index) || is_index(op->getResultTypes()[0]));
 }
 
 std::string type_list(mlir::TypeRange types) {
@@ -148,6 +153,10 @@ class HarnessWriter {
     const std::string_view name = name_of(op);
     if (name == "memref.load" || name == "memref.store") {
       check_indices(op, op->getOperands().drop_front(name == "memref.store" ? 1 : 0));
+    } else if (name == "memref.subview") {
+      check_offsets(op);
+    } else if (computes_with_index(op)) {
+      narrow(op);
     } else if (name == "memref.copy") {
       replace(
           op, op->getOperands(),
@@ -156,6 +165,8 @@ class HarnessWriter {
     } else if (name == "cf.assert") {
       const std::string what = fmt::format("the assertion {} fails", to_text(op->getAttr("msg")));
       replace(op, {op->getOperand(0), site(op, what)}, kAssert);
+    } else if (name == "memref.prefetch") {
+      op->erase();
     } else if (name == "neura.kernel") {
       replace(op, op->getOperands(), program_call(op));
     } else if (name == "memref.alloca" || name == "memref.alloc" || name == "memref.dealloc") {
@@ -238,10 +249,61 @@ class HarnessWriter {
 
   void check_indices(mlir::Operation* op, mlir::ValueRange access) {
     for (const auto [i, index] : llvm::enumerate(access.drop_front())) {
-      const mlir::Value where = site(op, fmt::format("out of bounds: subscript {}", i));
-      call(op, {access.front(), index, where}, {},
-           fmt::format(kCheckIndex, "dimension"_a = i, "M"_a = to_text(access.front().getType())));
+      check_index(op, access.front(), i, index, 0);
     }
+  }
+
+  void check_index(mlir::Operation* op, mlir::Value buffer, std::size_t dimension,
+                   mlir::Value index, std::int64_t reach) {
+    const mlir::Value where = site(op, fmt::format("out of bounds: subscript {}", dimension));
+    call(op, {buffer, index, where}, {},
+         fmt::format(kCheckIndex, "dimension"_a = dimension, "reach"_a = reach,
+                     "M"_a = to_text(buffer.getType())));
+  }
+
+  /// The importer has checked every window but those whose offsets may come from data.
+  void check_offsets(mlir::Operation* op) {
+    auto window = llvm::cast<mlir::OffsetSizeAndStrideOpInterface>(op);
+    for (unsigned i = 0; i < window.getStaticSizes().size(); ++i) {
+      if (!window.isDynamicOffset(i) || window.isDynamicSize(i) || window.isDynamicStride(i) ||
+          window.getStaticSize(i) == 0) {
+        continue;
+      }
+      for (const std::int64_t last : {std::int64_t{0}, window.getStaticSize(i) - 1}) {
+        check_index(op, op->getOperand(0), i, window.getDynamicOffset(i),
+                    last * window.getStaticStride(i));
+      }
+    }
+  }
+
+  mlir::Value cast(mlir::Operation* near, llvm::StringRef name, mlir::Value value, mlir::Type to) {
+    return value.getType() == to ? value : create(near, name, value, to, {})->getResult(0);
+  }
+
+  /// The host's index has 64 bits, so this does the operation in i32 as the array would.
+  void narrow(mlir::Operation* op) {
+    const auto word = [&](mlir::Type type) -> mlir::Type {
+      return type.isIndex() ? builder_.getI32Type() : type;
+    };
+    llvm::SmallVector<mlir::Value> operands;
+    for (const mlir::Value operand : op->getOperands()) {
+      operands.push_back(cast(op, "arith.index_cast", operand, word(operand.getType())));
+    }
+    const mlir::Type type = op->getResult(0).getType();
+    mlir::Operation* made = nullptr;
+    mlir::Value result;
+    if (name_of(op).starts_with("arith.index_cast")) {
+      const bool widens = operands[0].getType().getIntOrFloatBitWidth() <
+                          word(type).getIntOrFloatBitWidth();
+      const char* extend = name_of(op).ends_with("ui") ? "arith.extui" : "arith.extsi";
+      result = cast(op, widens ? extend : "arith.trunci", operands[0], word(type));
+    } else {
+      made = create(op, name_of(op), operands, word(type), op->getAttrDictionary().getValue());
+      result = made->getResult(0);
+    }
+    op->getResult(0).replaceAllUsesWith(cast(op, "arith.index_cast", result, type));
+    op->erase();
+    if (made != nullptr) guard(made);
   }
 
   std::string program_call(mlir::Operation* op) {

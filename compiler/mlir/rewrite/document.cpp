@@ -1,6 +1,7 @@
 #include "compiler/mlir/document.h"
 
 #include <mlir/AsmParser/AsmParser.h>
+#include <mlir/Interfaces/DestinationStyleOpInterface.h>
 
 #include "compiler/mlir/kernel/reader.h"
 #include "compiler/mlir/kernel/writer.h"
@@ -107,6 +108,9 @@ OpInfo Document::describe(OpId id) {
   };
   OpInfo info{std::string(name_of(op)), position(op->getLoc()), std::nullopt,
               ids(op->getOperands()), ids(op->getResults())};
+  if (auto structured = llvm::dyn_cast<mlir::DestinationStyleOpInterface>(op)) {
+    info.outputs = static_cast<int>(structured.getNumDpsInits());
+  }
   if (op->getParentOp() != nullptr) info.parent = state_->ops.id(op->getParentOp());
   for (mlir::Region& region : op->getRegions()) {
     for (mlir::Block& block : region) {

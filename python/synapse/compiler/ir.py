@@ -69,6 +69,16 @@ class Operation:
         return self._values(self.document.operation(self.id)[3])
 
     @property
+    def inputs(self) -> list[Value]:
+        """The operands of a linalg operation's `ins`; of any other, all."""
+        return self.operands[: len(self.operands) - len(self.outputs)]
+
+    @property
+    def outputs(self) -> list[Value]:
+        """The operands of its `outs`."""
+        return self.operands[len(self.operands) - self.document.operation(self.id)[6] :]
+
+    @property
     def results(self) -> list[Value]:
         return self._values(self.document.operation(self.id)[4])
 
