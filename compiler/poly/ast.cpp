@@ -162,7 +162,9 @@ class Generator {
       const isl::pw_aff low = least(values, 0);
       const isl::pw_aff high = greatest(values, 0);
       const std::string name = first.substr(1);
-      const std::string end = write_(high, outside);
+      std::string end = write_(high, outside);
+      // Of what ISL writes for a number, only a choice binds less tightly than the loop's test.
+      if (end.find('?') != std::string::npos) end = fmt::format("({})", end);
       std::string step = size.block + (size.is_symbolic() ? options_.parameter_suffix : "");
       if (size.registers > 1) step += fmt::format(" * {}", size.registers);
       parallel = parallel && loop->parallel;

@@ -53,7 +53,7 @@ int printf(const char*, ...);
         + f"int main() {{\n{ast}}}\n"
     )
     subprocess.run(["gcc", "loops.c", "-o", "loops"], cwd=tmp_path, check=True)
-    return subprocess.check_output(tmp_path / "loops", text=True).strip()
+    return subprocess.check_output(tmp_path / "loops", text=True, timeout=60).strip()
 
 
 def test_each_kind_of_dependence():
@@ -98,6 +98,14 @@ def test_skewing_makes_tiles_legal_for_every_size(tmp_path):
     assert trace(schedule.ast(), tmp_path, T=2, N=6, B=2) == "S01 S02 S11 S03 S04 S12 S13 S14"
     assert trace(schedule.ast(), tmp_path, T=2, N=5, B=9) == "S01 S02 S03 S11 S12 S13"
     assert "B" not in str(schedule.ast(tile_sizes={"B": 2}))
+
+
+def test_a_symbolic_tile_of_a_loop_with_a_piecewise_end(tmp_path):
+    with P.domain("[N] -> { Use[i] : 0 <= i < N and i < 3 }") as schedule:
+        P.band("{ Use[i] -> [i] }")
+    ast = schedule.tile("Use", "B").ast()
+    assert trace(ast, tmp_path, N=9, B=2) == "U0 U1 U2"
+    assert trace(ast, tmp_path, N=2, B=1) == "U0 U1"
 
 
 def test_a_wavefront_is_parallel():
