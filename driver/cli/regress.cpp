@@ -81,6 +81,17 @@ regress::Plan plan_for(const RegressOptions& options) {
   return plan;
 }
 
+/// So that a wrong path is not found only after a long run.
+void try_writing(const std::optional<std::string>& path) {
+  if (!path) return;
+  std::error_code reported_by_writing;
+  const std::filesystem::file_status status =
+      std::filesystem::symlink_status(*path, reported_by_writing);
+  if (exists(status) && !is_directory(status)) return;
+  write_file(*path, "");
+  std::filesystem::remove(*path);
+}
+
 Status replay(const RegressOptions& options, const Host& host) {
   const auto mismatch = regress::replay(*options.replay, options.build(), host.poll);
   fmt::print("{}\n", mismatch ? "FAIL: " + to_string(*mismatch) : "PASS: the case no longer fails");
@@ -91,6 +102,8 @@ Status regress(const RegressOptions& options, const Host& host) {
   if (options.replay) return replay(options, host);
   const regress::Plan plan = plan_for(options);
   std::int64_t to_keep = within("--keep", options.keep, 0, kMostCases);
+  try_writing(options.junit);
+  try_writing(options.coverage);
   regress::Results results = regress::run_plan(plan, host.poll);
 
   // The verdict comes first, as saving a failure takes a further build.

@@ -142,6 +142,8 @@ def test_mutants_are_caught_and_a_second_run_resumes(cli):
         ("--shard 3/2", "from 1 to 2"),
         ("--suite quik", "did you mean 'quick'?"),
         ("--rtl .", "has no architecture.yaml"),
+        ("--suite nightly --junit list.yaml/results.xml", "results.xml"),
+        ("--suite nightly --coverage .", "cannot write ."),
         ("--replay .", "case.json"),
         ("--list list.yaml --suite a", "did you mean 'cases'?"),
         ("--list list.yaml --suite b", "needs `architectures`"),
