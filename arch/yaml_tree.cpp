@@ -1,11 +1,13 @@
 #include "arch/yaml_tree.h"
 
 #include <yaml-cpp/depthguard.h>
+#include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>
 #include <limits>
 #include <nlohmann/json.hpp>
+#include <sstream>
 #include <tuple>
 #include <utility>
 
@@ -60,6 +62,46 @@ void merge(YamlValue& into, YamlValue from, Conflict conflict) {
   }
 }
 
+/// yaml-cpp's LoadAll has no bounds: after a stray comma it finds empty documents for ever.
+class Survey : public YAML::EventHandler {
+ public:
+  static bool has_too_many_values(const std::string& text) {
+    std::istringstream stream(text);
+    YAML::Parser parser(stream);
+    Survey survey;
+    while (parser.HandleNextDocument(survey)) {
+    }
+    return survey.values_ > kMaxValues;
+  }
+
+  void OnDocumentStart(const YAML::Mark& mark) override {
+    if (std::exchange(start_, mark.pos) == mark.pos) {
+      throw YAML::ParserException(mark, "a stray character");
+    }
+  }
+  void OnDocumentEnd() override {}
+  void OnNull(const YAML::Mark&, YAML::anchor_t) override { ++values_; }
+  void OnAlias(const YAML::Mark&, YAML::anchor_t) override { ++values_; }
+  void OnScalar(const YAML::Mark&, const std::string&, YAML::anchor_t,
+                const std::string&) override {
+    ++values_;
+  }
+  void OnSequenceStart(const YAML::Mark&, const std::string&, YAML::anchor_t,
+                       YAML::EmitterStyle::value) override {
+    ++values_;
+  }
+  void OnSequenceEnd() override {}
+  void OnMapStart(const YAML::Mark&, const std::string&, YAML::anchor_t,
+                  YAML::EmitterStyle::value) override {
+    ++values_;
+  }
+  void OnMapEnd() override {}
+
+ private:
+  int start_ = -1;
+  int values_ = 0;
+};
+
 class Converter {
  public:
   Converter(std::string origin, bool is_file, const KeyAliases& aliases)
@@ -69,6 +111,7 @@ class Converter {
   void parse(const std::string& text, YamlValue& value) {
     value.where = origin_;
     try {
+      if (Survey::has_too_many_values(text)) refuse_size();
       std::vector<YAML::Node> documents = YAML::LoadAll(text);
       std::erase_if(documents, [](const YAML::Node& node) { return node.IsNull(); });
       if (documents.size() > 1) {

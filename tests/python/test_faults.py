@@ -67,7 +67,9 @@ def test_a_missing_tool_is_named(cli, tool, line):
     Path("sweep.yaml").write_text(SWEEP)
     env = without(tool)
     package = "gcc" if tool == "cc" else tool
-    (missing,) = [line for line in cli("doctor", 1, env=env).stdout.splitlines() if "missing" in line]
+    (missing,) = [
+        line for line in cli("doctor", 1, env=env).stdout.splitlines() if "missing" in line
+    ]
     assert missing.endswith(f"apt-get install {package}")
     message = cli.refusal(line, env=env)
     assert tool in message and package in message.lower().split("install")[-1]

@@ -2,6 +2,7 @@
 
 import os
 import re
+import resource
 import struct
 import zlib
 from collections import Counter
@@ -84,8 +85,22 @@ def command(*words):
 
 
 @pytest.fixture(autouse=True)
-def empty_folder(cli):
-    pass
+def empty_folder_and_little_memory(cli):
+    before = resource.getrlimit(resource.RLIMIT_AS)
+    used = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
+    resource.setrlimit(resource.RLIMIT_AS, (used + (1 << 30), before[1]))
+    yield
+    resource.setrlimit(resource.RLIMIT_AS, before)
+
+
+@pytest.mark.parametrize(
+    "text, message",
+    [(b",scratchpad: {}", ":1: this is not YAML"), (b"architecture: {name: M\xfcller}", "UTF-8")],
+)
+def test_what_mutation_has_found(text, message):
+    Path("a.yaml").write_bytes(text)
+    with pytest.raises(synapse.UserError, match=message):
+        synapse.Arch("a.yaml")
 
 
 def test_architectures():

@@ -1,6 +1,9 @@
 import csv
+import functools
 import os
+import shutil
 import signal
+import socket
 import sqlite3
 import subprocess
 import time
@@ -12,7 +15,7 @@ import pandas as pd
 import pytest
 
 import synapse
-from synapse.sweeps.jobs import MAPPINGS, RunJob
+from synapse.sweeps.jobs import DIED, MAPPINGS, RunJob
 from synapse.sweeps.rows import mark_pareto
 
 KERNELS = Path(__file__).parents[2] / "mappings/kernels"
@@ -38,11 +41,11 @@ def double(x, y):
     value = synl.load(x[:], tile=array[0, 1])
     synl.store(synl.add(value, value, tile=array[1, 1]), target=y[:], tile=array[1, 0])
 """
-LONG = f"""
+LONG = """
 workloads: ["gemm:40x30x20"]
 arch: base.yaml
 sweep:
-  main_memory.latency: {list(range(20))}
+  main_memory.latency: [0, 10, 20]
   main_memory.bytes_per_cycle: [1, 2, 4, 8]
 """
 
@@ -80,9 +83,14 @@ def start_long_sweep(options, **keywords):
     return process
 
 
-def assert_equals_a_plain_run():
+@functools.cache
+def plain_results():
     synapse.explore("sweep.yaml", "plain")
-    assert Path("out/results.csv").read_text() == Path("plain/results.csv").read_text()
+    return Path("plain/results.csv").read_text()
+
+
+def assert_equals_a_plain_run():
+    assert Path("out/results.csv").read_text() == plain_results()
 
 
 def test_every_kind_of_workload(cli):
@@ -188,21 +196,57 @@ def test_a_stopped_sweep_resumes(cli, how, status):
     assert_equals_a_plain_run()
 
 
+def test_a_job_that_kills_its_process_is_retried_and_then_a_row(monkeypatch):
+    run = RunJob.__call__
+
+    def die_or_run(job):
+        with open(name := job.kernel[-1], "a") as attempts:
+            attempts.write(".")
+        if name == "3" or (name, Path(name).read_text()) == ("2", "."):
+            os.kill(os.getpid(), signal.SIGKILL)
+        return run(job)
+
+    kernels = [f"gemm:4x4x{k}" for k in range(1, 5)]
+    with monkeypatch.context() as patch:
+        patch.setattr(RunJob, "__call__", die_or_run)
+        rows = explore(kernels, {}, jobs=2)
+    assert [row["status"] for row in rows] == ["ok", "ok", DIED, "ok"]
+    assert [len(Path(name).read_text()) for name in "1234"] == [1, 2, 2, 1]
+    assert [row["status"] for row in explore(kernels, {})] == ["ok"] * 4
+
+
+def test_a_store_of_version_1_opens_and_its_results_are_not_served():
+    Path("out").mkdir()
+    shutil.copy(Path(__file__).with_name("stored") / "sweep_v1.sqlite", "out/finished.sqlite")
+    before = finished("out")
+    (row,) = explore(["gemm:8x8x8"], {})
+    assert row["cycles"] == synapse.run("gemm:8x8x8", arch=synapse.Arch("base.yaml")).cycles
+    assert len(before) == 2 and len(finished("out")) == 4
+
+
 def test_dask_survives_the_loss_of_a_worker():
     from distributed import Client, LocalCluster
 
     with (
         LocalCluster(
-            n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+            n_workers=2, threads_per_worker=2, host="127.0.0.1", dashboard_address=None
         ) as cluster,
         Client(cluster) as client,
     ):
         victim = min(client.run(os.getpid).values())
         process = start_long_sweep(f"--scheduler {cluster.scheduler_address}")
         os.kill(victim, signal.SIGKILL)
-        assert len(finished("out")) < 80
+        assert len(finished("out")) < 12
         assert process.wait() == 0
     assert_equals_a_plain_run()
+
+
+def test_a_scheduler_that_does_not_answer(monkeypatch):
+    monkeypatch.setattr("synapse.sweeps.workers._CONNECT_SECONDS", 0.2)
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        with pytest.raises(synapse.UserError, match="no Dask scheduler answers"):
+            explore(["gemm:2x2x2"], {}, scheduler="tcp://{}:{}".format(*deaf.getsockname()))
 
 
 def test_the_report_draws_sorts_and_keeps_names_as_text(open_page):
@@ -237,10 +281,12 @@ def test_the_report_draws_sorts_and_keeps_names_as_text(open_page):
         ("workloads: [gemm:2x2x2]\nsweep:\n topology:\n - mesh\n - tours", "sweep.yaml:5: "),
         ("workloads: [gemm:2x2x2]\nsweep: {array: [2x2], scratchpad.bank: [4]}", "'banks'?"),
         ("workloads: [gemm:2x2x2", "is not YAML"),
+        ("workloads: [broken.mlir]", "sweep.yaml:1: broken.mlir:2"),
     ],
 )
 def test_a_bad_sweep_is_refused_before_any_work(text, message):
     Path("sweep.yaml").write_text(text)
+    Path("broken.mlir").write_text("func.func @f() {\n  retrun\n}")
     with pytest.raises(synapse.UserError) as refusal:
         synapse.explore("sweep.yaml", "out")
     assert message in str(refusal.value) and not Path("out").exists()

@@ -6,6 +6,7 @@ import sqlite3
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import closing
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,7 @@ from synapse.sweeps.jobs import OK, AreaJob, Job, Result, RunJob
 from synapse.sweeps.rows import Row
 from synapse.sweeps.store import Store, file_digest
 from synapse.sweeps.sweep import Point, Sweep, load_sweep, parse_sweep
-from synapse.sweeps.workers import complete, dask_workers, local_workers
+from synapse.sweeps.workers import complete, open_workers
 from synapse.sweeps.workloads import Kernel, Workload
 
 MAX_JOBS = 1024
@@ -61,17 +62,12 @@ def explore(
         raise UserError(f"cannot make the folder {folder}: {error.strerror}") from None
     database = folder / "finished.sqlite"
     try:
-        with (
-            closing(Store(database)) as store,
-            dask_workers(scheduler) if scheduler else local_workers(jobs) as workers,
-        ):
-            study = _Study(
-                plan,
-                folder,
-                prices,
-                lambda js, title: complete(js, store, workers, title, progress),
-            )
-            study.measure(library)
+        with open_workers(jobs, scheduler) as workers, closing(Store(database)) as store:
+            finish = partial(complete, store=store, workers=workers, progress=progress)
+            study = _Study(plan, folder, prices, finish)
+            # Areas go first, as only they can fail for the whole sweep.
+            study.measure_areas(library)
+            study.time_workloads()
             study.verify(verify)
     except sqlite3.Error as error:
         raise UserError(f"{database}: {error}; if it is damaged, delete it and rerun") from None
@@ -139,21 +135,21 @@ class _Study:
         kernels = {kernel for workload in sweep.workloads for kernel in workload.kernels}
         self.arguments = {kernel: self._argument(kernel) for kernel in kernels}
 
-    def measure(self, library: Library) -> None:
-        # The YAML ends with the memories, so jobs that share placements and routes are neighbours.
-        jobs = sorted(
-            (job for e in self.entries for job in e.jobs), key=lambda j: (j.kernel, j.arch)
-        )
-        self.results = self.finish(jobs, "timing")
-        area_jobs = {
-            point.arch: AreaJob(_hardware(point.arch), *library)
-            for point in self.sweep.points
-            if point.arch
-        }
-        areas = self.finish(area_jobs.values(), "area")
+    def measure_areas(self, library: Library) -> None:
+        jobs = {p.arch: AreaJob(_hardware(p.arch), *library) for p in self.sweep.points if p.arch}
+        areas = self.finish(jobs.values(), "area")
+        if failure := next((a["status"] for a in areas.values() if a["status"] != OK), None):
+            raise UserError(f"cannot measure an area: {failure}; rerun with fewer --jobs")
         for entry in self.entries:
             if entry.point.arch:
-                entry.row |= areas[area_jobs[entry.point.arch]]
+                entry.row |= areas[jobs[entry.point.arch]]
+
+    def time_workloads(self) -> None:
+        # The YAML ends with the memories, so jobs that share placements and routes are neighbours.
+        jobs = (job for entry in self.entries for job in entry.jobs)
+        self.results = self.finish(sorted(jobs, key=lambda job: (job.kernel, job.arch)), "timing")
+        for entry in self.entries:
+            if entry.point.arch:
                 entry.row |= self._figures(entry.point, entry.workload.kernels, entry.jobs)
         for workload in self.sweep.workloads:
             table.mark_pareto([e.row for e in self.entries if e.workload is workload])

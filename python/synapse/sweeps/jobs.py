@@ -11,6 +11,7 @@ from synapse.arch import Arch
 OK = "ok"
 BUG = "internal error: "
 OUT_OF_MEMORY = "out of memory"
+DIED = "each process that tried it died, perhaps for lack of memory"
 
 Result = dict[str, Any]
 """`status` is `ok`, or says why there are no other keys."""

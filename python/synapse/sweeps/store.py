@@ -38,7 +38,10 @@ class Store:
     def get(self, job: Job) -> Result | None:
         query = f"SELECT result FROM {self._table} WHERE key = ?"
         row = self._database.execute(query, [self._key(job)]).fetchone()
-        return json.loads(row[0]) if row else None
+        try:
+            return json.loads(row[0]) if row else None
+        except ValueError:
+            raise sqlite3.DatabaseError("a result is not JSON") from None
 
     def put(self, job: Job, result: Result) -> None:
         query = f"INSERT OR REPLACE INTO {self._table} VALUES (?, ?)"

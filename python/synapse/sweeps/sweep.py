@@ -157,9 +157,9 @@ class _Reader:
         return text
 
     def points(self, axes: dict[str, dict[str, yaml.Node]], arch_file: Path | None) -> list[Point]:
-        base = Arch(arch_file).to_yaml()
+        Arch(arch_file)  # A fault of the file itself is no point's refusal.
         points = [
-            _make_point(base, dict(zip(axes, values, strict=True)))
+            _make_point(arch_file, dict(zip(axes, values, strict=True)))
             for values in itertools.product(*axes.values())
         ]
         # A value that is refused wherever it stands is a mistake, not a corner of the space.
@@ -167,7 +167,8 @@ class _Reader:
         unusable = [(key, v) for key in axes for v in axes[key] if (key, v) not in usable]
         if unusable:
             key, value = next(
-                (pair for pair in unusable if _make_point(base, dict([pair])).refusal), unusable[0]
+                (pair for pair in unusable if _make_point(arch_file, dict([pair])).refusal),
+                unusable[0],
             )
             refusal = next(point.refusal for point in points if point.values[key] == value)
             raise self.error(axes[key][value], refusal)
@@ -181,10 +182,10 @@ def _flow_text(node: yaml.Node) -> str:
     return str(yaml.serialize(node, width=sys.maxsize)).strip()
 
 
-def _make_point(base: str, values: dict[str, str]) -> Point:
+def _make_point(arch_file: Path | None, values: dict[str, str]) -> Point:
     try:
         arch = Arch(
-            yaml=base,
+            arch_file,
             array=values.get("array"),
             topology=values.get("topology"),
             settings={key: value for key, value in values.items() if key not in OPTION_KEYS},

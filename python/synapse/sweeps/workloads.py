@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from synapse._core import UserError, driver
+from synapse._core import UserError, driver, mlir
 from synapse.sweeps.layers import parse_layers
 
 SHIPPED = Path(__file__).parents[1] / "workloads"
@@ -59,7 +59,9 @@ def load_kernels(
     path = shipped.get(kernel, folder / os.path.expanduser(kernel))
     match path.suffix.lower():
         case ".mlir":
-            return (Kernel(kernel, read_text(path, MAX_MLIR_SIZE), True, function, path),)
+            text = read_text(path, MAX_MLIR_SIZE)
+            mlir.Document(text, str(path))  # Text that does not parse is no point's refusal.
+            return (Kernel(kernel, text, True, function, path),)
         case ".py":
             return (Kernel(kernel, _lower(path, function, arguments), True),)
         case ".csv" | ".tsv" | ".txt":
