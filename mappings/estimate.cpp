@@ -47,7 +47,6 @@ Estimator::Operand Estimator::describe(const std::vector<int>& streams) const {
   const tilearray::Program& program = lowered_.program();
   const tilearray::Stream& first = program.nodes[streams[0]].stream;
   Operand operand{.uses = std::vector<bool>(extents_.size())};
-  bool indexed = false;
   std::int64_t stores = 0;
   for (int id : streams) {
     const Node& node = program.nodes[id];
@@ -56,7 +55,6 @@ Estimator::Operand Estimator::describe(const std::vector<int>& streams) const {
     operand.written |= store;
     operand.read |= !store || node.predicated || node.update == Node::Update::Add;
     operand.sums |= store && node.update == Node::Update::Sum;
-    indexed |= codegen::is_indexed(node);
   }
   const std::int64_t busiest = std::max(stores, std::ssize(streams) - stores);
   operand.lanes = power_of_two_above(ceil_div(busiest, lowered_.mapped->mapping.ii));
@@ -65,11 +63,15 @@ Estimator::Operand Estimator::describe(const std::vector<int>& streams) const {
     Dimension dimension{.steps = std::vector<std::int64_t>(extents_.size()),
                         .size = program.tensors[first.tensor].shape[dim]};
     tilearray::Interval offsets;
-    bool whole = indexed;
+    bool whole = false;
     for (int id : streams) {
       const tilearray::Stream& stream = program.nodes[id].stream;
-      offsets = offsets.hull(tilearray::offsets(stream.subscripts[dim], stream.window_size));
-      whole |= !tilearray::same_coefficients(stream.subscripts[dim], first.subscripts[dim]);
+      const auto reach = codegen::index_reach(program, program.nodes[id])[dim];
+      const tilearray::Interval own =
+          tilearray::offsets(stream.subscripts[dim], stream.window_size);
+      offsets = offsets.hull({own.low, own.high + reach.value_or(0)});
+      whole |=
+          !reach || !tilearray::same_coefficients(stream.subscripts[dim], first.subscripts[dim]);
     }
     dimension.width = whole ? dimension.size : offsets.size();
     for (std::size_t loop = 0; !whole && loop < extents_.size(); ++loop) {

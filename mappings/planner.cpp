@@ -5,6 +5,7 @@
 
 #include "arch/error.h"
 #include "compiler/codegen/streams.h"
+#include "compiler/loops/lookups.h"
 #include "mappings/alternatives.h"
 #include "mappings/fusion.h"
 #include "mappings/schedule_tree.h"
@@ -21,26 +22,47 @@ Plan plan_nest(const ir::Kernel& kernel, const loops::Nest& nest, const Schedule
   return plan;
 }
 
+/// One iteration of the nest's shared loops; nothing where no tiling fits that.
+std::optional<Plan> plan_slice(const ir::Kernel& kernel, const loops::Nest& whole,
+                               const Target& target) try {
+  const loops::Nest nest = loops::look_up_in_parts(kernel, whole, target.arch);
+  const Lowered lowered = lower_generally(kernel, nest, target);
+  return plan_nest(kernel, nest, auto_schedule({&lowered, 1}, target));
+} catch (const UserError&) {
+  return std::nullopt;
+}
+
+/// The statements of one iteration, which pass their values through main memory.
+std::optional<Plan> plan_each_statement(const ir::Kernel& kernel, const loops::Nest& nest,
+                                        const Target& target) {
+  Plan plan;
+  for (const ir::Statement& statement : nest.statements) {
+    loops::Nest alone = nest;
+    alone.name = kernel.name + "." + statement.name;
+    alone.statements = {statement};
+    std::optional<Plan> own = plan_slice(kernel, alone, target);
+    if (!own) return std::nullopt;
+    plan.append(*std::move(own));
+  }
+  return plan;
+}
+
 /// For a nest that no tiling fits: leaves it rolled, or gives more and more of its outer loops to
 /// the sequencer, so that streams need share a buffer only for what the inner ones pass on.
 std::optional<Plan> plan_in_slices(const ir::Kernel& kernel, loops::Nest nest,
                                    const Target& target) {
-  if (!target.options.blocks.empty() || target.options.dataflow != Dataflow::Auto)
-    return std::nullopt;
   const int outer = nest.shared;
-  for (nest.may_unroll = false; nest.shared < std::ssize(nest.loops);) {
-    try {
-      const Lowered lowered = lower_generally(kernel, nest, target);
-      Plan plan = plan_nest(kernel, nest, auto_schedule({&lowered, 1}, target));
-      for (int depth = nest.shared; depth > outer; --depth)
-        plan.steps = {repeat(std::span(nest.loops).first(depth), plan.steps)};
-      return plan;
-    } catch (const UserError&) {
-      nest.may_unroll = !nest.may_unroll;
-      if (nest.may_unroll) ++nest.shared;
-    }
+  nest.may_unroll = false;
+  std::optional<Plan> plan = plan_slice(kernel, nest, target);
+  while (!plan && (nest.may_unroll || nest.shared < std::ssize(nest.loops))) {
+    nest.may_unroll = !nest.may_unroll;
+    if (nest.may_unroll) ++nest.shared;
+    plan = plan_slice(kernel, nest, target);
   }
-  return std::nullopt;
+  if (!plan && nest.statements.size() > 1) plan = plan_each_statement(kernel, nest, target);
+  for (int depth = nest.shared; plan && depth > outer; --depth)
+    plan->steps = {repeat(std::span(nest.loops).first(depth), plan->steps)};
+  return plan;
 }
 
 /// The best tiling of the lowerings, or else the nest's whole plan in slices.
@@ -49,6 +71,8 @@ std::variant<Scheduled, Plan> schedule_or_slice(const ir::Kernel& kernel, const 
                                                 const Target& target) try {
   return auto_schedule(lowerings, target);
 } catch (const UserError&) {
+  const bool forced = target.options.dataflow != Dataflow::Auto && !lowerings[0].dataflow.empty();
+  if (forced || !target.options.blocks.empty()) throw;
   if (std::optional<Plan> plan = plan_in_slices(kernel, nest, target)) return *std::move(plan);
   throw;
 }

@@ -61,14 +61,19 @@ Edge find_edge(const Blocks& blocks, std::span<const StreamRef> streams, std::si
   for (StreamRef ref : streams) {
     const Node& node = blocks.node(ref);
     const Affine& subscript = node.stream.subscripts[dim];
-    valid = valid.hull(valid_subscripts(blocks.launches[ref.launch], node, dim));
+    const tilearray::Program& program = blocks.launches[ref.launch].program();
+    const Interval whole{0, program.tensors[node.stream.tensor].shape[dim] - 1};
+    const std::int64_t reach = *index_reach(program, node)[dim];
+    if (const Interval own = valid_subscripts(blocks.launches[ref.launch], node, dim); !own.empty())
+      valid = valid.hull(whole.intersect({own.low, own.high + reach}));
     reached = reached.hull(
         value_range(subscript, blocks.launches[ref.launch].loops, node.stream.window_size));
     auto family = std::ranges::find_if(families, [&](const Family& other) {
       return other.launch == ref.launch && same_coefficients(other.subscript, subscript);
     });
     if (family == families.end()) family = families.insert(family, {ref.launch, subscript});
-    family->offsets = family->offsets.hull(offsets(subscript, node.stream.window_size));
+    const Interval own = offsets(subscript, node.stream.window_size);
+    family->offsets = family->offsets.hull({own.low, own.high + reach});
   }
   const Interval held = margin ? reached : valid;
   if (blocks.region->resident || valid.empty()) return fixed_edge(blocks, held, valid);
@@ -98,8 +103,11 @@ Box find_box(const Blocks& blocks, const Buffer& buffer, std::span<const StreamR
   const ir::Shape& shape = buffer.tensor.shape;
   for (std::size_t dim = 0; dim < shape.size(); ++dim) {
     const Interval whole{0, shape[dim] - 1};
-    box.push_back(buffer.indexed ? fixed_edge(blocks, whole, whole)
-                                 : find_edge(blocks, streams, dim, buffer.has_margin));
+    const bool held_whole = std::ranges::any_of(streams, [&](StreamRef ref) {
+      return !index_reach(blocks.launches[ref.launch].program(), blocks.node(ref))[dim];
+    });
+    box.push_back(held_whole ? fixed_edge(blocks, whole, whole)
+                             : find_edge(blocks, streams, dim, buffer.has_margin));
   }
   return box;
 }

@@ -155,9 +155,8 @@ std::vector<Layout> lay_out(const Blocks& blocks, std::span<const Buffer> buffer
       "{}. "
       "Set scratchpad.capacity_kib to {} or more",
       blocks.launches[0].program().name, needed, ir::element_count(largest.size),
-      largest.tensor.name,
-      largest.indexed ? " (which is indexed by data, and so is held whole)" : "", capacity,
-      ceil_div(ceil_div(needed, arch.banks()) * arch.banks(), 256));
+      largest.tensor.name, largest.indexed ? " (all that a computed index may reach)" : "",
+      capacity, ceil_div(ceil_div(needed, arch.banks()) * arch.banks(), 256));
 }
 
 }  // namespace synapse::codegen

@@ -65,14 +65,17 @@ class Sharing {
     if (tensor != program_.nodes[b[0]].stream.tensor) return false;
     bool written = false;
     bool windowed = false;
+    bool indexed = false;
     for (const Node& node : program_.nodes) {
       if (!accesses_memory(node) || node.stream.tensor != tensor) continue;
-      if (is_indexed(node)) return true;
+      if (is_indexed(node) && (node.stream.subscripts.empty() || !index_reach(program_, node)[0]))
+        return true;
+      indexed |= is_indexed(node);
       written |= node.kind == Node::Kind::Store;
       windowed |= node.stream.window != tilearray::Stream::Window::All;
     }
     if (!written) return false;
-    return windowed ||
+    return windowed || indexed ||
            ir::element_count(program_.tensors[tensor].shape) <= capacity_ / kSmallShare ||
            write_boxes_meet(a, b) || feeds(a, b) || feeds(b, a);
   }

@@ -1,5 +1,7 @@
 #include "compiler/codegen/streams.h"
 
+#include "compiler/tilearray/value_bound.h"
+
 namespace synapse::codegen {
 
 using tilearray::Affine;
@@ -18,6 +20,26 @@ bool is_indexed(const Node& node) {
 bool uses_loop(const tilearray::Stream& stream, std::size_t loop) {
   return std::ranges::any_of(
       stream.subscripts, [&](const Affine& subscript) { return subscript.coefficient(loop) != 0; });
+}
+
+std::vector<std::optional<std::int64_t>> index_reach(const tilearray::Program& program,
+                                                     const Node& node) {
+  const ir::Shape& shape = program.tensors[node.stream.tensor].shape;
+  std::vector<std::optional<std::int64_t>> reach(shape.size(), 0);
+  if (!is_indexed(node)) return reach;
+  std::optional<std::int64_t> carry = value_bound(program, node.operands.back());
+  for (std::size_t dim = shape.size(); dim-- > 0;) {
+    const std::int64_t last = std::clamp<std::int64_t>(
+        value_range(node.stream.subscripts[dim], program.loops, node.stream.window_size).high, 0,
+        shape[dim] - 1);
+    if (carry && (dim == 0 || last + *carry < shape[dim])) {
+      reach[dim] = carry;
+      break;
+    }
+    reach[dim].reset();
+    if (carry) carry = (last + *carry) / shape[dim];
+  }
+  return reach;
 }
 
 std::optional<Interval> allowed_values(const Condition& condition, const Affine& subscript) {

@@ -19,6 +19,12 @@ bool is_indexed(const tilearray::Node& node);
 
 bool uses_loop(const tilearray::Stream& stream, std::size_t loop);
 
+/// By dimension: how far past its subscript a stream's index may lead, or nothing where the whole
+/// dimension must be held. An index is a row-major offset, so that goes for all inside the first
+/// that it moves.
+std::vector<std::optional<std::int64_t>> index_reach(const tilearray::Program& program,
+                                                     const tilearray::Node& node);
+
 /// Holds when the value lies in the interval.
 struct Condition {
   tilearray::Affine value;

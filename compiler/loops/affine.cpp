@@ -113,4 +113,14 @@ ir::Statement reindex(ir::Statement statement, const isl::pw_multi_aff& instance
   return statement;
 }
 
+ir::Statement reindex(const ir::Statement& statement, const std::vector<Affine>& old_indices,
+                      const Loops& loops) {
+  const isl::set points = iteration_domain(statement.name, loops);
+  isl::multi_aff instance =
+      points.space().add_named_tuple(statement.name, old_indices.size()).zero_multi_aff();
+  for (int loop = 0; loop < std::ssize(old_indices); ++loop)
+    instance = instance.set_at(loop, to_isl(old_indices[loop], points.space()));
+  return reindex(statement, instance, statement.domain.preimage(instance).intersect(points));
+}
+
 }  // namespace synapse::loops

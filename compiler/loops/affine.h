@@ -50,5 +50,8 @@ isl::set leading(const isl::set& set, int count);
 /// The statement over other indices: `instance` gives the old ones for each point of `domain`.
 ir::Statement reindex(ir::Statement statement, const isl::pw_multi_aff& instance,
                       const isl::set& domain);
+/// The statement over new loops, of which each old index is an affine function.
+ir::Statement reindex(const ir::Statement& statement, const std::vector<Affine>& old_indices,
+                      const Loops& loops);
 
 }  // namespace synapse::loops

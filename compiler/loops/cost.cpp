@@ -5,6 +5,7 @@
 #include <set>
 
 #include "arch/error.h"
+#include "compiler/loops/lookups.h"
 #include "compiler/loops/lower.h"
 
 namespace synapse::loops {
@@ -81,6 +82,7 @@ int lower_bound(const Program& program, const arch::Architecture& arch) {
 
 std::optional<int> comfortable_ii(const ir::Kernel& kernel, const Nest& nest,
                                   const arch::Architecture& arch) {
+  if (!lookups_fit(kernel, nest, arch)) return std::nullopt;
   const Program program = lower(kernel, nest, std::vector(nest.loops.size(), 1), arch).program;
   if (linear_parts(program) >= arch::kLaunchParameters || crowds_scratchpad(program, arch)) {
     return std::nullopt;

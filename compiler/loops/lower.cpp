@@ -7,6 +7,7 @@
 #include "compiler/loops/accumulation.h"
 #include "compiler/loops/arithmetic.h"
 #include "compiler/loops/indices.h"
+#include "compiler/loops/lookups.h"
 #include "compiler/loops/memory.h"
 #include "compiler/loops/rewrites.h"
 
@@ -68,11 +69,12 @@ bool adds_previous_sum(const ir::Statement& statement, const Accumulation& accum
 class StatementLowering {
  public:
   StatementLowering(Graph& graph, const ir::Kernel& kernel, const ir::Statement& statement,
-                    const std::set<int>& written)
+                    const std::set<int>& written, const arch::Architecture& arch)
       : graph_(graph),
         kernel_(kernel),
         statement_(statement),
         written_(written),
+        arch_(arch),
         values_(statement.ops.size()) {}
 
   void assign() {
@@ -110,14 +112,27 @@ class StatementLowering {
     return value(*statement_.condition);
   }
 
+  /// The part of an indirect first subscript that the stream can generate.
+  std::optional<Affine> first_row(const ir::Access& access) const {
+    const std::optional<Displaced> row = as_displaced(statement_, access.subscripts[0]);
+    const std::optional<Affine> start =
+        row ? to_affine(row->start, statement_.domain) : std::nullopt;
+    const Interval rows{0, graph_.builder.program().tensors[access.buffer].shape[0] - 1};
+    return start && rows.contains(value_range(*start, graph_.loops())) ? start : std::nullopt;
+  }
+
   /// `half` picks the word of an i64.
   Place place(const ir::Access& access, int half) {
     Place found{.tensor = access.buffer,
                 .domain = statement_.domain,
-                .cells = ir::access_relation(kernel_, statement_, access)};
+                .cells = ir::access_relation(kernel_, statement_, access),
+                .large = is_large(kernel_.buffers[access.buffer], arch_)};
     for (const ir::Subscript& subscript : access.subscripts) {
       if (subscript.affine) {
         found.subscripts.emplace_back(*subscript.affine);
+      } else if (const auto row = found.subscripts.empty() ? first_row(access) : std::nullopt) {
+        found.first_row = *row;
+        found.subscripts.emplace_back(value(as_displaced(statement_, subscript)->offset));
       } else {
         found.subscripts.emplace_back(value(subscript.op));
       }
@@ -156,6 +171,7 @@ class StatementLowering {
   const ir::Kernel& kernel_;
   const ir::Statement& statement_;
   const std::set<int>& written_;
+  const arch::Architecture& arch_;
   std::vector<std::optional<Operand>> values_;
 };
 
@@ -212,7 +228,7 @@ Lowered lower(const ir::Kernel& kernel, const Nest& nest, const std::vector<int>
   const Statements body = copy_body(nest, unroll, graph.iterations);
   const std::set<int> written = written_buffers(kernel, nest);
   for (const ir::Statement& statement : body) {
-    StatementLowering lowering(graph, kernel, statement, written);
+    StatementLowering lowering(graph, kernel, statement, written, arch);
     const std::optional<Accumulation> accumulation = find_accumulation(statement);
     const auto needs_value = [&](const auto& other) { return needs_element(other, statement); };
     if (accumulation && std::ranges::none_of(body, needs_value) &&

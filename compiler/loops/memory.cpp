@@ -5,6 +5,8 @@
 
 #include "arch/architecture.h"
 #include "compiler/loops/indices.h"
+#include "compiler/loops/lookups.h"
+#include "compiler/tilearray/value_bound.h"
 
 namespace synapse::loops {
 namespace {
@@ -27,6 +29,12 @@ isl::set inside(const isl::pw_aff& subscript, std::int64_t size) {
   return subscript.ge_set(zero).intersect(subscript.lt_set(zero.add_constant(size)));
 }
 
+/// Shows the code generator that a computed subscript stays within a part of a large tensor.
+Operand at_most(Graph& graph, const Operand& subscript, std::int64_t last) {
+  if (value_bound(graph.builder.program(), subscript).value_or(last + 1) <= last) return subscript;
+  return compute(graph, Opcode::Umin, {subscript, constant(last)});
+}
+
 /// What the stream cannot generate, or cannot guard with `ranges` ranges, goes to the index.
 Address find_address(Graph& graph, const Place& place, int ranges) {
   const Loops& loops = graph.loops();
@@ -42,9 +50,14 @@ Address find_address(Graph& graph, const Place& place, int ranges) {
   std::int64_t pitch = 1;
   for (std::size_t dim = shape.size(); dim-- > 0; pitch *= shape[dim]) {
     const auto* function = std::get_if<isl::pw_aff>(&place.subscripts[dim]);
-    if (function == nullptr) {
+    const auto add_to_index = [&](const Operand& value, std::int64_t last) {
+      const bool narrows = place.large && (dim > 0 || last < shape[dim] - 1);
       address.index =
-          add_scaled(graph, address.index, std::get<Operand>(place.subscripts[dim]), pitch);
+          add_scaled(graph, address.index, narrows ? at_most(graph, value, last) : value, pitch);
+    };
+    if (function == nullptr) {
+      if (dim == 0) address.stream.subscripts[0] = place.first_row;
+      add_to_index(std::get<Operand>(place.subscripts[dim]), shape[dim] - 1);
       continue;
     }
     if (const std::optional<Affine> affine = to_affine(*function, place.domain)) {
@@ -59,8 +72,9 @@ Address find_address(Graph& graph, const Place& place, int ranges) {
         continue;
       }
     }
-    address.index =
-        add_scaled(graph, address.index, index_value(graph, *function, place.domain), pitch);
+    add_to_index(
+        index_value(graph, *function, place.domain),
+        std::clamp<std::int64_t>(interval(*function, place.domain).high, 0, shape[dim] - 1));
     address.computed = address.computed.intersect(inside(*function, shape[dim]));
   }
   return address;
@@ -165,10 +179,34 @@ void absorb(Graph& graph, NodeId earlier_id, NodeId id) {
   graph.accesses.erase(earlier_id);
 }
 
+/// The place in a few parts, which make one more of its subscripts affine; none where that fails.
+std::vector<Place> streamable_parts(const Place& place) {
+  std::vector<Place> parts;
+  for (std::size_t dim = 0; place.large && parts.empty() && dim < place.subscripts.size(); ++dim) {
+    const auto* function = std::get_if<isl::pw_aff>(&place.subscripts[dim]);
+    if (function == nullptr || to_affine(*function, place.domain)) continue;
+    for (const isl::set& domain :
+         affine_parts(*function, place.domain).value_or(std::vector<isl::set>{})) {
+      Place& part = parts.emplace_back(place);
+      part.domain = domain;
+      part.cells = place.cells.intersect_domain(domain);
+    }
+  }
+  return parts;
+}
+
 }  // namespace
 
 Operand read(Graph& graph, const Place& place, bool read_only) {
   if (place.cells.is_empty()) return constant(0);
+  std::optional<Operand> chosen;
+  for (const Place& part : streamable_parts(place)) {
+    const Operand own = read(graph, part, read_only);
+    chosen = chosen ? compute(graph, Opcode::Select,
+                              {own, *chosen, membership(graph, part.domain, place.domain)})
+                    : own;
+  }
+  if (chosen) return *chosen;
   const Address address = find_address(graph, place, arch::kStreamRanges);
   if (const auto element = fixed_element(graph, address); element && read_only) return *element;
   const Operand value = load(graph, place, address);
@@ -179,6 +217,10 @@ Operand read(Graph& graph, const Place& place, bool read_only) {
 
 void write(Graph& graph, const Place& place, Operand value, Update update,
            std::optional<Operand> condition) {
+  if (const std::vector<Place> parts = streamable_parts(place); !parts.empty()) {
+    for (const Place& part : parts) write(graph, part, value, update, condition);
+    return;
+  }
   // A sum's third range tells adding from overwriting.
   Address address =
       find_address(graph, place, arch::kStreamRanges - (update == Update::Overwrite ? 0 : 1));

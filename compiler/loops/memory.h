@@ -17,6 +17,9 @@ struct Place {
   /// One for each dimension of the tensor. An indirect one is a value.
   std::vector<std::variant<isl::pw_aff, Operand>> subscripts;
   isl::map cells;
+  Affine first_row;  ///< Added to an indirect first subscript; it stays inside the tensor.
+  /// The tensor should not be held whole, even at the cost of more operations.
+  bool large = false;
 };
 
 /// The word, or 0 outside the tensor. Where the tensor is `read_only`, a fixed element becomes a

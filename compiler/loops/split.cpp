@@ -6,6 +6,7 @@
 #include "arch/error.h"
 #include "compiler/loops/accumulation.h"
 #include "compiler/loops/cost.h"
+#include "compiler/loops/lookups.h"
 #include "compiler/loops/nest.h"
 #include "compiler/loops/strip_mine.h"
 #include "compiler/loops/support.h"
@@ -137,7 +138,8 @@ class Splitter {
       nest.statements = *body;
     }
     nest.name = kernel_.name + "." + nest.statements.back().name;
-    return strip_mine_divisions(nest);
+    nest = strip_mine_divisions(nest);
+    return arch_ ? look_up_in_parts(kernel_, nest, *arch_) : nest;
   }
 
   /// Whether the two pieces run in step and share data only within an iteration, so that one nest

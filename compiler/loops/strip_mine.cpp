@@ -65,15 +65,8 @@ Nest apply(Nest nest, const Strip& strip) {
   quotient.extent = {(quotient.extent.constant + strip.shift + strip.size - 1) / strip.size};
   nest.loops.insert(nest.loops.begin() + strip.loop + 1,
                     {fmt::format("{}_mod{}", quotient.name, strip.size), {strip.size}});
-  for (ir::Statement& statement : nest.statements) {
-    const isl::set points = iteration_domain(statement.name, nest.loops);
-    isl::multi_aff instance =
-        points.space().add_named_tuple(statement.name, count).zero_multi_aff();
-    for (int loop = 0; loop < count; ++loop) {
-      instance = instance.set_at(loop, to_isl(old_indices[loop], points.space()));
-    }
-    statement = reindex(statement, instance, statement.domain.preimage(instance).intersect(points));
-  }
+  for (ir::Statement& statement : nest.statements)
+    statement = reindex(statement, old_indices, nest.loops);
   return nest;
 }
 

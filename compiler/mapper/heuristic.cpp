@@ -51,13 +51,13 @@ std::vector<Region> regions_to_try(const Graph& graph, const arch::Architecture&
 }
 
 std::optional<Solution> route_as_placed(const Graph& graph, const Fabric& fabric, int ii,
-                                        std::uint64_t seed) {
+                                        std::uint64_t seed, Budget& budget) {
   std::vector<arch::TileId> tiles;
   for (const Group& group : graph.groups) tiles.push_back(*group.tile);
   Random random(seed);
   const int attempts = std::clamp<int>(kEdgesToRouteWhenPlaced / (graph.edges.size() + 1), 1, 16);
-  for (int attempt = 0; attempt < attempts; ++attempt) {
-    if (auto solution = schedule_and_route(graph, fabric, tiles, ii, attempt > 0, random))
+  for (int attempt = 0; attempt < attempts && !budget.spent(); ++attempt) {
+    if (auto solution = schedule_and_route(graph, fabric, tiles, ii, attempt > 0, random, budget))
       return solution;
   }
   return std::nullopt;
@@ -68,15 +68,17 @@ class Attempts {
  public:
   Attempts(Region region, std::uint64_t seed) : region_(std::move(region)), random_(seed) {}
 
-  std::optional<Solution> next(const Graph& graph, const Fabric& fabric, int ii, int effort) {
-    if (hopeless_) return std::nullopt;
+  std::optional<Solution> next(const Graph& graph, const Fabric& fabric, int ii, int effort,
+                               Budget& budget) {
+    if (hopeless_ || budget.spent()) return std::nullopt;
     auto layout = place(graph, fabric, region_, ii, effort, random_);
     // The router rarely clears more congestion than the annealer could, unless tiles were given.
     const int edges = static_cast<int>(graph.edges.size());
     const int detours = 2 + edges / (names_a_tile(graph) ? 4 : 64);
     hopeless_ = !layout || (effort > 1 && layout->violations + layout->congestion > 2 * detours);
     if (!layout || layout->violations > 0 || layout->congestion > detours) return std::nullopt;
-    return schedule_and_route(graph, fabric, std::move(layout->tiles), ii, effort > 1, random_);
+    return schedule_and_route(graph, fabric, std::move(layout->tiles), ii, effort > 1, random_,
+                              budget);
   }
 
  private:
@@ -88,8 +90,9 @@ class Attempts {
 }  // namespace
 
 std::optional<Solution> search_heuristically(const Graph& graph, const Fabric& fabric, int ii,
-                                             std::uint64_t seed) {
-  if (std::ranges::all_of(graph.groups, is_pinned)) return route_as_placed(graph, fabric, ii, seed);
+                                             std::uint64_t seed, Budget& budget) {
+  if (std::ranges::all_of(graph.groups, is_pinned))
+    return route_as_placed(graph, fabric, ii, seed, budget);
   std::vector<Attempts> regions;
   for (Region& region : regions_to_try(graph, fabric.arch(), ii)) {
     regions.emplace_back(std::move(region), seed);
@@ -98,7 +101,7 @@ std::optional<Solution> search_heuristically(const Graph& graph, const Fabric& f
   for (int effort : kEfforts) {
     if (effort > 1 && effort * movable > kMostEffort) break;
     for (Attempts& attempts : regions) {
-      if (auto solution = attempts.next(graph, fabric, ii, effort)) return solution;
+      if (auto solution = attempts.next(graph, fabric, ii, effort, budget)) return solution;
     }
   }
   return std::nullopt;

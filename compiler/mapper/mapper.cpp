@@ -4,6 +4,7 @@
 #include <array>
 #include <climits>
 #include <map>
+#include <utility>
 
 #include "arch/error.h"
 #include "compiler/mapper/bounds.h"
@@ -21,6 +22,8 @@ using tilearray::Program;
 /// The deepest control memory that a refusal looks at.
 constexpr int kMostWordsToSuggest = 256;
 constexpr int kMostUndecided = 2;
+constexpr std::int64_t kHopsAtOneIi = 12'000'000;
+constexpr std::int64_t kHopsForEachEdge = 1000;
 constexpr const char* kRoutes = "the routes between its operations";
 
 struct Found {
@@ -48,14 +51,21 @@ Bounds bounds_of(const Program& program, const Graph& graph, const arch::Archite
 /// Far above the bound, more slots rarely help.
 int highest_useful_ii(int bound) { return 2 * bound + 16; }
 
-/// Tries the first few values of II one by one, and then takes growing steps.
+/// Tries the first few values of II one by one, and then takes growing steps. An II that uses up
+/// its budget is far from working, so the next is halfway to the last, and the one after the last.
 std::optional<Found> search(const Graph& graph, const Fabric& fabric, int first, int last,
                             std::uint64_t seed) {
   last = std::min(last, highest_useful_ii(first));
-  for (int ii = first; ii <= last; ii = std::min(ii + 1 + (ii - first) / 4, last + (ii == last))) {
-    if (auto solution = search_heuristically(graph, fabric, ii, seed)) {
+  bool has_jumped = false;
+  for (int ii = first; ii <= last;) {
+    Budget budget{kHopsAtOneIi + kHopsForEachEdge * std::ssize(graph.edges)};
+    if (auto solution = search_heuristically(graph, fabric, ii, seed, budget)) {
       return Found{ii, std::move(*solution)};
     }
+    int next = ii + 1 + (ii - first) / 4;
+    if (budget.spent())
+      next = std::exchange(has_jumped, true) ? last : std::max(next, (ii + last) / 2);
+    ii = std::min(next, last) + (ii == last ? 1 : 0);
   }
   return std::nullopt;
 }

@@ -89,6 +89,7 @@ int PathSearch::estimate(arch::TileId tile, int time) const {
 }
 
 void PathSearch::reach(arch::TileId tile, int previous, const Hop& hop, int price) {
+  ++hops_weighed_;
   if (hop.end + (*distances_)[index(tile)] > trip_.end + trip_.grace) return;
   const int cost = (previous < 0 ? 0 : labels_[previous].cost) + price;
   const int id = label_at(tile, hop.end);

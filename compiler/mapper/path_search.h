@@ -30,6 +30,8 @@ class PathSearch {
   std::optional<std::vector<Hop>> find(const Trip& trip);
   /// Vertices expanded by every search so far.
   std::int64_t work() const { return work_; }
+  /// The hops that they weighed, of which a vertex has more at a larger II.
+  std::int64_t hops_weighed() const { return hops_weighed_; }
 
  private:
   struct Label {
@@ -53,6 +55,7 @@ class PathSearch {
   const Occupancy& occupancy_;
   int ii_;
   std::int64_t work_ = 0;
+  std::int64_t hops_weighed_ = 0;
 
   Trip trip_;
   const std::vector<int>* distances_ = nullptr;

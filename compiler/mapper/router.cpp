@@ -23,11 +23,12 @@ int work_limit(int edges) { return 40'000 + 400 * std::min(edges, 250) + 20 * ed
 class Router {
  public:
   Router(const Graph& graph, const Fabric& fabric, std::vector<arch::TileId> tiles, int ii,
-         Random& random)
+         Random& random, Budget& budget)
       : graph_(graph),
         fabric_(fabric),
         ii_(ii),
         random_(random),
+        budget_(budget),
         solution_{.tiles = std::move(tiles), .hops = std::vector<std::vector<Hop>>(edge_count())},
         occupancy_(fabric.arch(), ii),
         search_(fabric, occupancy_, ii) {
@@ -75,7 +76,7 @@ class Router {
   int end(const Edge& edge) const {
     return solution_.times[edge.to] + edge.distance * ii_ - edge.lead;
   }
-  bool out_of_work() const { return search_.work() > work_limit(edge_count()); }
+  bool out_of_work() const { return budget_.spent() || search_.work() > work_limit(edge_count()); }
 
   void for_each_use(int edge, const auto& visit) const {
     for (const Hop& hop : solution_.hops[edge]) occupancy_.for_each_use(hop, visit);
@@ -100,6 +101,7 @@ class Router {
     for (int id : net) {
       const Edge& edge = graph_.edges[id];
       const bool on_cycle = graph_.on_cycle(edge);
+      const std::int64_t weighed = search_.hops_weighed();
       auto hops = search_.find({.value = edge.value,
                                 .from = from(edge),
                                 .to = to(edge),
@@ -107,6 +109,7 @@ class Router {
                                 .end = end(edge),
                                 .grace = on_cycle && !cycles_may_wait_ ? 0 : kGrace,
                                 .late_price = on_cycle ? 8 * kLatePrice : kLatePrice});
+      budget_.hops -= search_.hops_weighed() - weighed;
       if (!hops || out_of_work()) return false;
       solution_.hops[id] = std::move(*hops);
       claim(id, 1);
@@ -191,6 +194,7 @@ class Router {
   const Fabric& fabric_;
   int ii_;
   Random& random_;
+  Budget& budget_;
   Solution solution_;
   Occupancy occupancy_;
   PathSearch search_;
@@ -204,8 +208,8 @@ class Router {
 
 std::optional<Solution> schedule_and_route(const Graph& graph, const Fabric& fabric,
                                            std::vector<arch::TileId> tiles, int ii, bool loose,
-                                           Random& random) {
-  return Router(graph, fabric, std::move(tiles), ii, random).run(loose);
+                                           Random& random, Budget& budget) {
+  return Router(graph, fabric, std::move(tiles), ii, random, budget).run(loose);
 }
 
 }  // namespace synapse::mapper

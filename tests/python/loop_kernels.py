@@ -406,3 +406,69 @@ def unrolled_by_hand(f, n, m):
         for j in f.range(0, 4 * n, 4):
             for lane in range(4):
                 c[i, j + lane] += a[i, k] * b[k, j + lane]
+
+
+@kernel("f32")
+def periodic_stencil(f, n, m):
+    old, new = f.array(n, m), f.array(n, m)
+    for i, j in f.grid(n, m):
+        across = old[i, (j + 1) % m] + old[i, (j + m - 1) % m]
+        new[i, j] = across + old[(i + 1) % n, j] + old[(i + n - 1) % n, j] - old[i, j] * 4
+
+
+@kernel()
+def rotate_into(f, n, m):
+    x, y = f.array(n * m), f.array(n * m)
+    for i in f.range(n * m):
+        y[(i + n) % (n * m)] += x[i]
+
+
+@kernel()
+def shuffle(f, n, m):
+    x, y = f.array(n * m), f.array(n * m)
+    for i in f.range(n * m):
+        y[i] = x[i * 7 % (n * m)]
+
+
+@kernel()
+def embedding(f, n, m):
+    table, keys, out = f.array(n * m, 3), f.array(n), f.array(n, 3)
+    for i, j in f.grid(n, 3):
+        out[i, j] = table[keys[i], j]
+
+
+@kernel()
+def scatter(f, n, m):
+    keys, x, y = f.array(n * m), f.array(n * m), f.array(n * m)
+    for i in f.range(n * m):
+        y[keys[i]] = x[i]
+
+
+@kernel("i16")
+def row_histograms(f, n, m):
+    image, bins = f.array(n, m), f.array(n, m)
+    for i, j in f.grid(n, m):
+        bins[i, image[i, j]] += 1
+
+
+@kernel()
+def sparse_product(f, n, m):
+    rows, columns, values = (f.array(n * 9) for _ in range(3))
+    x, y = f.array(n * m), f.array(n * m)
+    for i in f.range(n * 9):
+        row = rows[i]
+        y[row] += values[i] * x[columns[i]]
+
+
+@kernel()
+def gathered_recurrence(f, n, m):
+    table, keys, y = f.array(n * m), f.array(n), f.array(n + 1)
+    for i in f.range(n):
+        y[i + 1] = y[i] * 3 + table[keys[i]]
+
+
+@kernel()
+def gather_in_place(f, n, m):
+    a, b = f.array(n, m), f.array(n, m)
+    for i, j in f.grid(n, m):
+        a[i, j] = b[i, a[i, j]]

@@ -1,6 +1,10 @@
 """Kernels that the compiler was not tuned for, at awkward sizes on awkward arrays."""
 
+import re
+
+import numpy as np
 import pytest
+from affine_text import Function
 from loop_kernels import KERNELS
 
 import synapse
@@ -30,3 +34,47 @@ def test_a_kernel_larger_than_the_scratchpad(name):
 def test_a_kernel_on_each_kind_of_array_in_turn(position, name):
     sides, arch = SETTINGS[position % len(SETTINGS)]
     assert_runs_on_the_array(KERNELS[name](*sides), arch)
+
+
+def test_a_table_in_parts_gives_each_key_its_row_and_survives_a_guarded_stray():
+    f = Function("guarded_lookup")
+    table, keys, out = f.array(1001), f.array(1004), f.array(1004)
+    for i in f.range(1004):
+        out[i] = 7
+        with f.when(keys[i] < 1001):
+            out[i] += table[keys[i]]
+    table = np.arange(1001, dtype=np.int32) * 3
+    keys = np.array([*range(1001), 1001, 5000, 2**31 - 1], np.int32)
+    out = np.zeros_like(keys)
+    report = synapse.run(str(f), table, keys, out, arch=synapse.Arch(settings={KIB: 2}))
+    assert report.check == "pass"
+    assert out.tolist() == [*(table + 7), 7, 7, 7]
+
+
+def test_a_lookup_that_overwrites_its_key_is_refused_with_a_size_that_works():
+    f = Function("relabel")
+    table, labels = f.array(1000), f.array(50)
+    for i in f.range(50):
+        labels[i] = table[labels[i]]
+    with pytest.raises(synapse.UserError, match="computed index") as refusal:
+        synapse.run(str(f), arch=synapse.Arch(settings={KIB: 2}))
+    kib = re.search(r"capacity_kib to (\d+)", str(refusal.value))[1]
+    assert_runs_on_the_array(str(f), synapse.Arch(settings={KIB: kib}))
+
+
+def test_a_wrap_around_streams_in_one_pass():
+    report = synapse.run(KERNELS["rotate"](401, 383))
+    assert report.check == "pass"
+    assert report.dram_read_bytes < 1.1 * 4 * 401 * 383
+
+
+def test_a_body_that_cannot_fit_is_refused():
+    f = Function("tangle")
+    x = f.array(8)
+    for i in f.range(8):
+        values = [x[i]]
+        for count in range(200):
+            values.append(values[-1] * values[count // 2])
+        x[i] = values[-1]
+    with pytest.raises(synapse.UserError, match="num_registers"):
+        synapse.run(str(f))
