@@ -32,7 +32,8 @@ LaunchOutcome Array::run(const Launch& launch, Surroundings around) {
       if (survey->independent) retime(graph, *program);
       plan = plan_batch(std::move(graph));
     }
-    run_batch(*plan, launch, *survey, {*program, configuration_, around.scratchpad, around.context});
+    run_batch(*plan, launch, *survey,
+              {*program, configuration_, around.scratchpad, around.context});
     return {program, survey->cost};
   }
   ++around.context.launches.stepped;

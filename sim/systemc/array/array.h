@@ -22,7 +22,7 @@ class Array {
 
  private:
   struct Paths {
-    std::array<std::optional<Wiring>, 2> wirings;  ///< Without idle tiles, and with them.
+    std::array<std::optional<Wiring>, 2> wirings;     ///< Without idle tiles, and with them.
     std::array<std::optional<BatchPlan>, 2> batches;  ///< As timed, and retimed.
   };
 

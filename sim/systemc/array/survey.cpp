@@ -103,11 +103,9 @@ class SurveyPass {
 
   /// Also counts the stream's accesses.
   Footprint trace(const Stream& stream) {
-    Footprint footprint{.writes = stream.stores()};
+    Footprint footprint{.group = stream.descriptor.banks, .writes = stream.stores()};
     if (stream.counts) return footprint;
-    if (stream.indexed || program_.shares_contexts) {
-      layout_.cover_banks(footprint, stream.descriptor.banks);
-    }
+    if (stream.indexed || program_.shares_contexts) layout_.cover_banks(footprint);
     for_each_span(stream, [&](const Stripe& stripe, std::uint64_t /*wave*/) {
       layout_.cover(footprint, stripe);
       if (stream.reads()) cost_.reads += stripe.count;
@@ -191,14 +189,15 @@ class SurveyPass {
   }
 
   Sharing find_sharing(const std::vector<int>& numbers) const {
-    Footprint stored;
+    std::uint32_t first_row = layout_.rows();
+    std::uint32_t last_row = 0;
     for (int number : numbers) {
       if (!streams_[number].stores()) continue;
-      stored.first_row = std::min(stored.first_row, footprints_[number].first_row);
-      stored.last_row = std::max(stored.last_row, footprints_[number].last_row);
+      first_row = std::min(first_row, footprints_[number].first_row());
+      last_row = std::max(last_row, footprints_[number].last_row());
     }
-    if (stored.first_row >= layout_.rows()) return Sharing::None;
-    const std::uint32_t rows = std::min(stored.last_row, layout_.rows() - 1) - stored.first_row + 1;
+    if (first_row >= layout_.rows()) return Sharing::None;
+    const std::uint32_t rows = std::min(last_row, layout_.rows() - 1) - first_row + 1;
 
     struct FirstStore {
       std::uint32_t wave = ~0U;  ///< It saturates, which errs toward sharing.
@@ -212,8 +211,8 @@ class SurveyPass {
         for_each_span(streams_[number], [&](Stripe stripe, std::uint64_t wave) {
           for (; stripe.count-- != 0; ++wave, stripe.address += stripe.stride) {
             const auto [bank, row] = layout_.locate(stripe.group, stripe.address);
-            if (row - stored.first_row >= rows) continue;
-            FirstStore& first = cells[std::size_t{row - stored.first_row} * layout_.banks() + bank];
+            if (row - first_row >= rows) continue;
+            FirstStore& first = cells[std::size_t{row - first_row} * layout_.banks() + bank];
             if (first.stream >= 0 && first.stream != number) {
               const bool after = stores || wave >= first.wave;
               sharing = std::max(sharing, after ? Sharing::AfterStores : Sharing::BeforeStores);
@@ -303,8 +302,8 @@ const Survey& Surveyor::survey(const std::shared_ptr<const ArrayProgram>& progra
                                const Launch& launch, RunContext& context) {
   return remember(surveys_, {program, describe(*program, launch, true)}, [&] {
     SurveyPass pass(*arch_, *program, launch, context);
-    const LaunchCost cost = remember(costs_, {program, describe(*program, launch, false)},
-                                     [&] { return pass.cost(); });
+    const LaunchCost cost =
+        remember(costs_, {program, describe(*program, launch, false)}, [&] { return pass.cost(); });
     return std::move(pass).finish(cost);
   });
 }

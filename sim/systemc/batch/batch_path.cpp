@@ -184,8 +184,8 @@ class BatchRun {
 
   void run_products(const Task& task) {
     for_each_part(task.timer, [&](std::uint32_t event, int begin, int end, bool /*fresh*/) {
-      add_products(task.opcode, task.out, task.inputs[0].waves, task.terms, plan_.held(event), begin,
-                   end);
+      add_products(task.opcode, task.out, task.inputs[0].waves, task.terms, plan_.held(event),
+                   begin, end);
     });
   }
 

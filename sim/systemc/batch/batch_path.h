@@ -57,8 +57,8 @@ struct BatchPlan {
   };
 
   int chunk = 0;
-  int store_lag = 0;   ///< The largest.
-  int reach = 0;       ///< How many waves before a chunk an event may still matter.
+  int store_lag = 0;  ///< The largest.
+  int reach = 0;      ///< How many waves before a chunk an event may still matter.
   std::vector<Task> tasks;
   std::vector<Input> inputs;
   std::vector<Term> terms;
@@ -69,7 +69,7 @@ struct BatchPlan {
   std::vector<Track> tracks;
   std::array<std::unique_ptr<Firings>, arch::kStepEnd + 2> firings;  ///< By threshold.
 
-  std::size_t columns = 0;  ///< One for each `Hold`.
+  std::size_t columns = 0;     ///< One for each `Hold`.
   std::uint32_t row_mask = 0;  ///< Each launch uses as few rows of the ring as it can.
   std::unique_ptr<std::uint32_t[]> ring;
   /// The values that every `Hold` took at its event of this number.

@@ -144,7 +144,8 @@ class Planner {
 
     if (node.kind == NodeKind::Hold) {
       task.number = columns_[number];
-      task.terms = {&plan_.terms.emplace_back(Term{task.inputs[0].waves, task.inputs[0].column}), 1};
+      task.terms = {&plan_.terms.emplace_back(Term{task.inputs[0].waves, task.inputs[0].column}),
+                    1};
     } else if (node.kind == NodeKind::Reduction) {
       task.number = static_cast<int>(plan_.totals.size());
       plan_.totals.push_back(0);

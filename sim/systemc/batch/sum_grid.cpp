@@ -11,8 +11,8 @@ namespace {
 using Factors = std::vector<const std::uint32_t*>;
 
 /// The distinct factors in order, and the last again up to a multiple.
-Factors list_factors(std::span<const SumGrid::Member> members, const std::uint32_t* Operands::*side,
-                     std::size_t multiple) {
+Factors list_factors(std::span<const SumGrid::Member> members,
+                     const std::uint32_t* Operands::* side, std::size_t multiple) {
   std::set<const std::uint32_t*> distinct;
   for (const SumGrid::Member& member : members) distinct.insert(member.in.*side);
   Factors factors(distinct.begin(), distinct.end());
@@ -57,7 +57,8 @@ void SumGrid::run(int begin, int end, bool fresh) {
   }
   for (std::size_t first = 0; first < columns_.size(); first += kLanes) {
     interleave(transposed_.data(), std::span(columns_).subspan(first).first<kLanes>(), begin, end);
-    add_outer_products(opcode_, &sums_[first * rows_.size()], rows_, transposed_.data(), begin, end);
+    add_outer_products(opcode_, &sums_[first * rows_.size()], rows_, transposed_.data(), begin,
+                       end);
   }
   const bool floats = opcode_ == arch::Opcode::Fmac;
   for (const Sum& sum : members_) {

@@ -55,14 +55,23 @@ void visit_bank(std::uint32_t* cell, std::ptrdiff_t step, std::size_t begin, std
 
 }  // namespace
 
-void Footprint::cover_rows(std::int64_t low, std::int64_t high, int log2_size) {
+void Footprint::cover_addresses(std::int64_t low, std::int64_t high) {
   constexpr std::int64_t kLastAddress = std::numeric_limits<std::uint32_t>::max();
   if (low < 0 || high > kLastAddress) {
     low = 0;
     high = kLastAddress;
   }
-  first_row = std::min<std::uint32_t>(first_row, low >> log2_size);
-  last_row = std::max<std::uint32_t>(last_row, high >> log2_size);
+  first = std::min<std::uint32_t>(first, low);
+  last = std::max<std::uint32_t>(last, high);
+}
+
+bool Footprint::races(const Footprint& other) const {
+  if (!writes && !other.writes) return false;
+  // The two halves of a double buffer often share a row.
+  const bool overlap = group == other.group
+                           ? first <= other.last && other.first <= last
+                           : first_row() <= other.last_row() && other.first_row() <= last_row();
+  return overlap && (banks & other.banks).any();
 }
 
 arch::BankGroup BankLayout::group(std::uint32_t first, std::uint32_t log2_size) const {
@@ -72,16 +81,16 @@ arch::BankGroup BankLayout::group(std::uint32_t first, std::uint32_t log2_size) 
 
 void BankLayout::cover(Footprint& footprint, const Stripe& stripe) const {
   const auto [low, high] = std::minmax({std::int64_t{stripe.address}, last_address(stripe)});
-  footprint.cover_rows(low, high, stripe.group.log2_size);
+  footprint.cover_addresses(low, high);
   const std::uint32_t distinct = std::min(stripe.count, bank_period(stripe));
   for (std::uint32_t i = 0; i < distinct; ++i) {
     footprint.banks[locate(stripe.group, stripe.address + i * stripe.stride).bank] = true;
   }
 }
 
-void BankLayout::cover_banks(Footprint& footprint, arch::BankGroup group) const {
-  for (std::uint32_t i = 0; i < 1U << group.log2_size; ++i) {
-    footprint.banks[locate(group, i).bank] = true;
+void BankLayout::cover_banks(Footprint& footprint) const {
+  for (std::uint32_t i = 0; i < 1U << footprint.group.log2_size; ++i) {
+    footprint.banks[locate(footprint.group, i).bank] = true;
   }
 }
 

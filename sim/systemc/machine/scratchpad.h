@@ -18,20 +18,20 @@ struct Stripe {
   std::uint32_t count = 0;
 };
 
-/// Some rows of some banks: a bound on the cells that a stream or a transfer touches.
+/// A bound on the cells that a stream or a transfer touches: some banks, and a range of addresses.
 struct Footprint {
-  std::bitset<arch::kMaxBanks> banks;
-  std::uint32_t first_row = std::numeric_limits<std::uint32_t>::max();
-  std::uint32_t last_row = 0;
+  arch::BankGroup group;
   bool writes = false;
+  std::bitset<arch::kMaxBanks> banks;
+  std::uint32_t first = std::numeric_limits<std::uint32_t>::max();
+  std::uint32_t last = 0;
 
-  /// Covers the addresses from `low` to `high`, or every row if they wrap.
-  void cover_rows(std::int64_t low, std::int64_t high, int log2_size);
+  std::uint32_t first_row() const { return first >> group.log2_size; }
+  std::uint32_t last_row() const { return last >> group.log2_size; }
+  /// Covers the addresses from `low` to `high`, or all if they wrap.
+  void cover_addresses(std::int64_t low, std::int64_t high);
   /// Whether the order of the two could matter.
-  bool races(const Footprint& other) const {
-    return (writes || other.writes) && first_row <= other.last_row && other.first_row <= last_row &&
-           (banks & other.banks).any();
-  }
+  bool races(const Footprint& other) const;
 };
 
 class BankLayout {
@@ -52,7 +52,7 @@ class BankLayout {
     return {static_cast<int>((group.first + offset) & (banks_ - 1)), address >> group.log2_size};
   }
   void cover(Footprint& footprint, const Stripe& stripe) const;
-  void cover_banks(Footprint& footprint, arch::BankGroup group) const;
+  void cover_banks(Footprint& footprint) const;
 
  private:
   int banks_;

@@ -62,11 +62,11 @@ AddressRange Transfer::range(const AddressPattern& side) const {
 }
 
 Footprint Transfer::footprint(const BankLayout& layout) const {
-  Footprint footprint{.writes = kind != TransferKind::Store};
+  Footprint footprint{.group = group, .writes = kind != TransferKind::Store};
   if (sets_up(kind)) return footprint;
   const auto [low, high] = range(local);
-  footprint.cover_rows(low, high, group.log2_size);
-  layout.cover_banks(footprint, group);
+  footprint.cover_addresses(low, high);
+  layout.cover_banks(footprint);
   return footprint;
 }
 

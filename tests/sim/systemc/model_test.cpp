@@ -113,6 +113,21 @@ TEST(Model, ALaunchThatRacesWithALoadSeesItsBeatsArrive) {
   EXPECT_EQ(outcome.launches.stepped, 1);
 }
 
+TEST(Model, BuffersThatShareOnlyARowDoNotRace) {
+  const arch::Architecture arch;
+  constexpr arch::BankGroup kPair{2, 1};
+  arch::Configuration configuration = add_immediate(10);
+  configuration[kCorner].streams[0][0].banks = kPair;
+  for (int first_loaded : {2, 3}) {
+    ImageBuilder builder(arch, 8);
+    builder.configure(configuration);
+    builder.wait_for_transfers();
+    builder.transfer(Kind::Load, 0, first_loaded, 4, kPair);
+    builder.launch(1, 60, {3});
+    EXPECT_EQ(run_model(arch, builder.finish()).launches.stepped, first_loaded == 2);
+  }
+}
+
 TEST(Model, ABoundImmediateLastsUntilItsWordIsConfigured) {
   const arch::Architecture arch;
   for (const bool configures_again : {false, true}) {
