@@ -57,11 +57,11 @@ typedef double f64;
 #define as_i32 __float_as_int
 #define as_f64 __longlong_as_double
 #define as_i64 __double_as_longlong
-#ifndef INFINITY  // NVRTC includes no header.
-#define INFINITY __int_as_float(0x7f800000)
+#ifndef INFINITY  // NVRTC includes no header, and an initialiser cannot call a function.
+#define INFINITY (1.0f / 0.0f)
 #endif
 #ifndef NAN
-#define NAN __int_as_float(0x7fc00000)
+#define NAN (0.0f / 0.0f)
 #endif)",
     .function_head = R"(extern "C" __global__ void __launch_bounds__(GROUP_THREADS))",
     .buffer_parameter = "{0}* __restrict__ {1}",

@@ -108,12 +108,13 @@ def test_on_a_real_gpu(cli, kernel):
 def test_nvcc_compiles_the_cuda(tmp_path):
     x, w = tensor.input("x", ("N", 2, "H", "W")), tensor.input("w", (4, 2, 3, 3))
     conv = tensor.conv2d(x, w, padding=1)
-    whole = (x * tensor.constant([0.5], "f32")).astype("i64")
+    whole = (x[:, :, :1, :1] * tensor.constant([0.5, np.inf, np.nan], "f32")).astype("i64")
     outputs = [tensor.softmax(tensor.max_pool2d(conv, 3, 2)), whole // whole[0], tensor.erf(x)]
     fused = tensor.Kernel([x, w], outputs, "fused").compute_at(conv, tile=(1, 1, 2, 2))
     a, b = tensor.input("a", ("M", "K"), "f64"), tensor.input("b", ("K", "N"), "f64")
     tiled = tensor.Kernel([a, b], [a @ b], "tiled").tile("B", registers=8)
-    (tmp_path / "kernels.cu").write_text(fused.render("cuda") + tiled.render("cuda"))
+    like_nvrtc = "#undef INFINITY\n#undef NAN\n"
+    (tmp_path / "kernels.cu").write_text(like_nvrtc + fused.render("cuda") + tiled.render("cuda"))
     subprocess.run(["nvcc", "-cubin", "kernels.cu"], cwd=tmp_path, check=True)
     assert b"synapse_tiled_run1" in (tmp_path / "kernels.cubin").read_bytes()
 
