@@ -31,9 +31,15 @@ def draw_array(profile: Profile, programs: Sequence[Mapping[str, Any]], cycles: 
     figure = go.Figure()
     _add_tiles(figure, profile, {tile: n / cycles for tile, n in unit_cycles.items()}, actions)
     _add_links(figure, profile, {link: n / cycles for link, n in link_cycles.items()})
-    axis = {"showgrid": False, "zeroline": False, "dtick": 1, "constrain": "domain"}
-    figure.update_xaxes(**axis).update_yaxes(**axis, scaleanchor="x")
+    axis = {"showgrid": False, "zeroline": False, "constrain": "domain"}
+    columns, rows = (sorted({tile[side] for tile in profile["tiles"]}) for side in "xy")
+    figure.update_xaxes(**axis, tickvals=columns)
+    figure.update_yaxes(**axis, tickvals=rows, scaleanchor="x")
     return figure.update_layout(legend={"title": "link busy", "x": 0, "xanchor": "right"})
+
+
+def _is_small(profile: Profile) -> bool:
+    return all(max(tile["x"], tile["y"]) < _MAX_LABELLED_SIDE for tile in profile["tiles"])
 
 
 def _add_tiles(
@@ -45,7 +51,7 @@ def _add_tiles(
     tiles = profile["tiles"]
     shares = [busy.get(number, 0) for number in range(len(tiles))]
     done = [actions[number].most_common() for number in range(len(tiles))]
-    labelled = max(max(tile["x"], tile["y"]) for tile in tiles) < _MAX_LABELLED_SIDE
+    labelled = _is_small(profile)
     # Bars keep their size in the axes' units, which markers do not.
     figure.add_bar(
         x=[tile["x"] for tile in tiles],
@@ -83,6 +89,7 @@ def _label(names: list[str]) -> str:
 
 def _add_links(figure: go.Figure, profile: Profile, busy: Mapping[int, float]) -> None:
     """One trace for each level of use, as a trace has one line width."""
+    arrow = 12 if _is_small(profile) else 6
     levels = defaultdict(list)
     for number, link in enumerate(profile["links"]):
         start, end = (profile["tiles"][link[side]] for side in ("from", "to"))
@@ -92,16 +99,23 @@ def _add_links(figure: go.Figure, profile: Profile, busy: Mapping[int, float]) -
         levels[math.ceil(share * _LINK_LEVELS)].append((path, f"{hover}: busy {share:.1%}"))
     for level, links in sorted(levels.items()):
         color = "#e76f51" if level else "#d8dee6"
+        shares = f"{(level - 1) / _LINK_LEVELS:.0%} to {level / _LINK_LEVELS:.0%}"
         points = [point for path, _ in links for point in (*path, (None, None))]
         figure.add_scatter(
             x=[x for x, _ in points],
             y=[y for _, y in points],
             hovertext=[hover for _, hover in links for _ in range(4)],
             hoverinfo="text",
-            name=f"up to {level / _LINK_LEVELS:.0%}" if level else "unused",
+            name=shares if level else "unused",
             mode="lines+markers" if level else "lines",
-            line={"color": color, "width": 1 + 0.6 * level, "shape": "spline"},
-            marker={"symbol": "arrow", "angleref": "previous", "size": [0, 0, 9, 0] * len(links)},
+            line={"color": color, "width": 1 + level * arrow / 24, "shape": "spline"},
+            marker={
+                "symbol": "arrow",
+                "angleref": "previous",
+                "size": [0, 0, arrow, 0] * len(links),
+                "opacity": 1,
+                "line": {"width": 0},
+            },
         )
 
 

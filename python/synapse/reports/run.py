@@ -28,7 +28,7 @@ _COMMAND_COLORS = {
 
 def write_run_report(path: FilePath, report: Mapping[str, Any], profile: Profile) -> None:
     programs = sorted(profile["programs"], key=lambda use: -use["iterations"] * use["ii"])
-    height = min(900, max(360, 110 * (1 + max(tile["y"] for tile in profile["tiles"]))))
+    height = min(900, max(420, 130 * (1 + max(tile["y"] for tile in profile["tiles"]))))
     write_page(
         path,
         "run.html",
@@ -62,10 +62,13 @@ def _draw_causes(report: Mapping[str, Any]) -> go.Figure:
 
 def _draw_timeline(intervals: Sequence[Sequence[Any]]) -> go.Figure:
     figure = go.Figure()
+    # A white outline parts neighbours, but would hide a bar that is only a few pixels wide.
+    wide = max((interval[2] for interval in intervals), default=0) / 200
     for command, color in _COMMAND_COLORS.items():
         own = [interval[1:] for interval in intervals if interval[0] == command]
         if not own:
             continue
+        outlines = ["white" if end - begin > wide else color for begin, end, _ in own]
         unit = "iterations" if command == "launch" else "words"
         figure.add_bar(
             y=[command] * len(own),
@@ -75,10 +78,7 @@ def _draw_timeline(intervals: Sequence[Sequence[Any]]) -> go.Figure:
             hovertemplate="cycles %{customdata[0]:,} to %{customdata[1]:,}<br>"
             f"%{{customdata[2]:,}} {unit}<extra></extra>",
             orientation="h",
-            marker={
-                "color": color,
-                "line": {"width": 0.5, "color": "white" if len(own) < 200 else color},
-            },
+            marker={"color": color, "line": {"width": 0.5, "color": outlines}},
         )
     figure.update_yaxes(autorange="reversed", fixedrange=True).update_xaxes(title="cycle")
     return figure.update_layout(barmode="overlay", showlegend=False)
