@@ -4,8 +4,8 @@
 
 namespace synapse::poly {
 
-/// Runs `work`. Throws UserError where that takes more of ISL's operations than one compilation may,
-/// as ISL can need exponential time for a short kernel.
+/// Runs `work`. Throws UserError where that takes more of ISL's operations than one compilation
+/// may, as ISL can need exponential time for a short kernel.
 void with_work_limit(const std::function<void()>& work);
 
 }  // namespace synapse::poly

@@ -38,7 +38,7 @@ def timings() -> Iterator[tuple[str, float]]:
     a, b = tensor.input("a", ("M", "K")), tensor.input("b", ("K", "N"))
     kernel = tensor.Kernel([a, b], [a @ b])
     yield "untiled", best_seconds(functools.partial(kernel.build("cpu"), x, y), 1)
-    products = []
+    products: list[Any] = []
     for options, blocks in TILINGS:
         function = kernel.tile("B", **options).build("cpu")
         for block in blocks:

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, TypeVar
 
 from synapse import _core
+from synapse._core import poly
 
 T = TypeVar("T", bound="Object")
 E = TypeVar("E", bound=enum.Enum)
@@ -18,7 +19,7 @@ E = TypeVar("E", bound=enum.Enum)
 # the same ISL as the extension itself does.
 _library = ctypes.PyDLL(_core.__file__)
 _classes: dict[str, type["Object"]] = {}
-CONTEXT = c_void_p(_core.poly.context())
+CONTEXT = c_void_p(poly.context())
 
 
 class Error(_core.UserError):

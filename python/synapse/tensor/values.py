@@ -80,7 +80,7 @@ class Tensor:
 
     def pad(self, widths: int | Sequence[Pair], value: float = 0) -> Tensor:
         """A width, or (before, after), for each axis; or one width for all."""
-        listed = _flat([widths]) if _is_list(widths) else [widths] * self.ndim
+        listed: list[Any] = _flat([widths]) if _is_list(widths) else [widths] * self.ndim
         pairs = [_pair(width, "a width") for width in listed]
         return Tensor(_native.pad(self._node, pairs, _operand(value, self.dtype)))
 
@@ -204,16 +204,16 @@ class Tensor:
     def __rshift__(self, other: Operand) -> Tensor:
         return _apply("ashr", self, other)
 
-    def __lt__(self, other: Operand) -> Tensor:
+    def __lt__(self, other: Operand) -> Tensor:  # type: ignore[misc]
         return _apply("lt", self, other)
 
-    def __le__(self, other: Operand) -> Tensor:
+    def __le__(self, other: Operand) -> Tensor:  # type: ignore[misc]
         return _apply("le", self, other)
 
-    def __gt__(self, other: Operand) -> Tensor:
+    def __gt__(self, other: Operand) -> Tensor:  # type: ignore[misc]
         return _apply("lt", other, self)
 
-    def __ge__(self, other: Operand) -> Tensor:
+    def __ge__(self, other: Operand) -> Tensor:  # type: ignore[misc]
         return _apply("le", other, self)
 
     def __eq__(self, other: Operand) -> Tensor:  # type: ignore[override]
@@ -258,7 +258,7 @@ def _converted(values: ArrayLike, dtype: str, name: str) -> NDArray[Any]:
     if given.dtype.kind not in "biuf":
         raise UserError(f"{name} must hold {dtype}, not {given.dtype}")
     with np.errstate(all="ignore"):
-        array = np.require(given, wanted, "CA")
+        array = np.require(given, wanted, ["C", "A"])
     if array is not given and wanted.kind != "f" and not np.array_equal(array, given):
         raise UserError(f"{name} is {dtype}, which cannot hold these values of {given.dtype}")
     return array
