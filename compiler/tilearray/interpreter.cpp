@@ -260,8 +260,7 @@ class Interpreter {
     return stray != 0 ? Value{.stray = stray} : Value{read(tensors_[stream.tensor], offset), 1};
   }
 
-  void store(const Node& node, std::int64_t iteration, std::int64_t offset,
-             std::uint32_t stray) {
+  void store(const Node& node, std::int64_t iteration, std::int64_t offset, std::uint32_t stray) {
     const ir::TensorView& tensor = tensors_[node.stream.tensor];
     const Value stored = fetch(node, 0, iteration);
     if (node.predicated && stored.valid == 0) return;
@@ -273,7 +272,8 @@ class Interpreter {
     }
     const arch::Opcode add = ir::is_float(node.type) ? arch::Opcode::Fadd : arch::Opcode::Add;
     write(tensor, offset,
-          adds(node, point_of(iteration)) ? apply(add, {read(tensor, offset)}, stored.word()).bits : stored.word().bits);
+          adds(node, point_of(iteration)) ? apply(add, {read(tensor, offset)}, stored.word()).bits
+                                          : stored.word().bits);
   }
 
   bool adds(const Node& node, const Point& point) const {

@@ -123,7 +123,8 @@ py::tuple describe_operation(Document& document, int op) {
         py::make_tuple(converted<int>(block.arguments), converted<int>(block.operations)));
   }
   return py::make_tuple(info.name, info.location, number(info.parent),
-                        converted<int>(info.operands), converted<int>(info.results), blocks, info.outputs);
+                        converted<int>(info.operands), converted<int>(info.results), blocks,
+                        info.outputs);
 }
 
 py::tuple describe_value(Document& document, int value) {

@@ -232,7 +232,7 @@ def matmul_pattern(action):
 def using(program):
     return matmul_pattern(
         lambda op, rewriter: rewriter.replace_with_tile_array(
-            op, program=program, arguments=op.operands
+            op, program=program, arguments=[*op.inputs, *op.outputs]
         )
     )
 
@@ -250,6 +250,15 @@ def test_a_program_that_throws_leaves_the_ir_unchanged():
     with pytest.raises(ValueError, match="ws_gemm_3x3 needs"):
         apply_patterns(module, [using(ws_gemm_3x3)])
     assert str(module) == before
+
+
+def test_a_pattern_that_throws_leaves_the_ir_unchanged():
+    module = Module.parse(function(FILL + NAMED))
+    before = str(module)
+    with pytest.raises(ZeroDivisionError):
+        apply_patterns(module, [matmul_pattern(lambda op, rewriter: 1 / 0), LinalgGemmPattern])
+    assert str(module) == before
+    assert apply_patterns(module, [LinalgGemmPattern]) == 1
 
 
 @pytest.mark.parametrize(
@@ -271,6 +280,7 @@ def test_the_rewriter_edits_plain_operations_safely():
     def edit(op, rewriter):
         zero, one, fill = op.parent.blocks[0].operations[:3]
         assert (zero.attributes, zero.results[0].users) == ({"value": "0 : i32"}, [fill])
+        assert (fill.inputs, fill.outputs, zero.outputs) == (zero.results, op.outputs, [])
         rewriter.ip = fill
         real = rewriter.create("arith.constant", [], ["f32"], {"value": "1.0 : f32"})
         with pytest.raises(TypeError, match="cannot become f32"):

@@ -139,6 +139,36 @@ def test_a_store_feeds_the_next_iterations_load():
     np.testing.assert_array_equal(x, expected)
 
 
+def test_float_edges_have_numpys_bits_on_both_engines():
+    def program(X, Y, Out):
+        array = synl.TileArray(4, 4)
+        x, y = synl.load(X[:], tile=array[0, 1]), synl.load(Y[:], tile=array[0, 2])
+        for i, operation in enumerate([synl.add, synl.mul, synl.div], start=1):
+            synl.store(operation(x, y, tile=array[i, 2]), target=Out[i, :], tile=array[i, 0])
+        total, _ = synl.mac(x, y, stationary=X[0], tile=array[2, 3])
+        synl.store(total, target=Out[0, :], tile=array[0, 3])
+
+    edges = np.float32([1.7, 0, -0.0, np.inf, -np.inf, np.nan, 1e-45, -1e-40, 3e38, -1e-20])
+    x, y = map(np.ravel, np.meshgrid(edges, edges))
+    out = np.zeros((4, len(x)), np.float32)
+    run(program, x, y, out, engine="both")
+    with np.errstate(all="ignore"):
+        expected = np.stack([x * x[0] + y, x + y, x * y, x / y])
+    expected[np.isnan(expected)] = np.nan
+    np.testing.assert_array_equal(out.view(np.int32), expected.view(np.int32))
+
+
+def test_a_dependence_holds_across_scratchpad_blocks():
+    def repeat(X):
+        array = synl.TileArray(4, 4)
+        synl.store(synl.load(X[:-50], tile=array[0, 3]), target=X[50:], tile=array[3, 0])
+
+    x = numbers(2000)
+    expected = np.tile(x[:50], 40)
+    run(repeat, x, arch=synapse.Arch(settings={"scratchpad.capacity_kib": 2}))
+    np.testing.assert_array_equal(x, expected)
+
+
 def test_floats_divide_compare_and_convert():
     def program(X, Scale, Y, N):
         tile = synl.TileArray(1, 1)[0, 0]

@@ -56,7 +56,8 @@ ParseResult TaskOp::parse(mlir::OpAsmParser& parser, mlir::OperationState& state
   ClauseParser lists(parser, state);
   if (parser.parseSymbolName(state.getOrAddProperties<Properties>().task_name) ||
       lists.clause({"will_reads", "dependency_read_in", "read_memrefs"}) ||
-      lists.clause({"will_writes", "dependency_write_in", "write_memrefs"}) || lists.clause({"value_inputs"})) {
+      lists.clause({"will_writes", "dependency_write_in", "write_memrefs"}) ||
+      lists.clause({"value_inputs"})) {
     return failure();
   }
   const auto inputs = llvm::to_vector(mlir::ValueRange(state.operands).getTypes());

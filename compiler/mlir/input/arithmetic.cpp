@@ -151,7 +151,9 @@ Scalar Scope::evaluate(mlir::AffineExpr expression, const Subscripts& operands,
   const Scalar b = evaluate(binary.getRHS(), operands, dimensions);
   if (binary.getKind() == mlir::AffineExprKind::Add) return graph.apply(OpKind::Add, a, b);
   if (binary.getKind() == mlir::AffineExprKind::Mul) return graph.apply(OpKind::Mul, a, b);
-  if (graph.constant(b) <= 0) { throw Refusal("an affine map may divide by positive constants only; give a divisor with --in"); }
+  if (graph.constant(b) <= 0) {
+    throw Refusal("an affine map may divide by positive constants only; give a divisor with --in");
+  }
   if (binary.getKind() == mlir::AffineExprKind::Mod) return graph.modulo(a, b);
   return binary.getKind() == mlir::AffineExprKind::FloorDiv ? graph.floor_divide(a, b)
                                                             : graph.ceil_divide(a, b);

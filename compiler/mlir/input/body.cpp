@@ -60,7 +60,6 @@ Scalar Body::load(Element element) {
 }
 
 void Body::store(Element element, Scalar value) {
-  
   Event event = here(Event::Kind::Store);
   event.target = std::move(element);
   event.value = value;

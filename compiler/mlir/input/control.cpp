@@ -277,7 +277,9 @@ class ControlImporter {
       if (llvm::isa<mlir::BaseMemRefType>(value.getType())) {
         // Bufferisation threads a buffer through the loops that update it in place.
         if (content.getTerminator()->getOperand(i) != content.getArgument(i + 1)) {
-          throw Refusal("a loop that swaps buffers can run a fixed {} times at most; swap by copying", kMaxUnrolled);
+          throw Refusal(
+              "a loop that swaps buffers can run a fixed {} times at most; swap by copying",
+              kMaxUnrolled);
         }
         pass({value, value}, {content.getArgument(i + 1), op->getResult(i)});
         continue;

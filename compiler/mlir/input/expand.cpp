@@ -76,8 +76,9 @@ mlir::Operation* on_tensors(Inserter& inserter, mlir::Operation* op) {
     tensors.push_back(
         inserter.add("bufferization.to_tensor", buffer, type, flag("restrict"))->getResult(0));
   }
-  mlir::Operation* made = inserter.add(op->getName().getStringRef(), tensors, tensors.back().getType(),
-                                       op->getAttrDictionary().getValue());
+  mlir::Operation* made =
+      inserter.add(op->getName().getStringRef(), tensors, tensors.back().getType(),
+                   op->getAttrDictionary().getValue());
   inserter.add("bufferization.materialize_in_destination",
                {made->getResult(0), op->getOperands().back()}, {}, flag("writable"));
   op->erase();
@@ -87,7 +88,8 @@ mlir::Operation* on_tensors(Inserter& inserter, mlir::Operation* op) {
 
 void decompose(Inserter& inserter, mlir::Operation* op) {
   inserter.load({"math", "tensor"});
-  const auto parts = llvm::cast<mlir::linalg::AggregatedOpInterface>(op).decomposeOperation(inserter);
+  const auto parts =
+      llvm::cast<mlir::linalg::AggregatedOpInterface>(op).decomposeOperation(inserter);
   if (mlir::succeeded(parts)) inserter.replaceOp(op, *parts);
 }
 

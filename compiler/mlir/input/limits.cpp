@@ -54,7 +54,7 @@ class LimitFinder {
     }
   }
 
-   void require_elements(int buffer, std::int64_t limit) {
+  void require_elements(int buffer, std::int64_t limit) {
     if (body_.buffers[buffer].role == ir::Buffer::Role::Argument) {
       std::int64_t& least = limits.try_emplace(buffer, limit).first->second;
       least = std::min(least, limit);

@@ -39,10 +39,12 @@ View allocate_largest(Scope& scope, mlir::MemRefType type, mlir::Operation* op) 
   ir::Shape largest;
   auto next = op->operand_begin();
   for (const std::int64_t size : type.getShape()) {
-    sizes.push_back(mlir::ShapedType::isDynamic(size) ? scope.scalar(*next++) : graph.integer(size));
+    sizes.push_back(mlir::ShapedType::isDynamic(size) ? scope.scalar(*next++)
+                                                      : graph.integer(size));
     const std::optional<isl::pw_aff>& form = graph[sizes.back()].affine;
     if (!form) throw Refusal("a size must follow from loop indices and the arguments' shapes");
-    largest.push_back(graph.domain.is_empty() ? 0 : value_range(*form, graph.domain).second.num_si());
+    largest.push_back(graph.domain.is_empty() ? 0
+                                              : value_range(*form, graph.domain).second.num_si());
   }
   const int buffer = scope.body.add_buffer({scalar_type(type.getElementType(), op), largest});
   View view = whole_view(scope.body, buffer);

@@ -177,7 +177,7 @@ void lower_to_loops(Module& owner, mlir::Operation* function) {
         (name_of(op) == "affine.parallel" && op->getNumResults() > 0) ||
         (name_of(op).starts_with("affine.") && llvm::any_of(op->getResultTypes(), is_tensor));
     passes_memref |= (op->getNumRegions() > 0 || name_of(op) == "arith.select") &&
-                      llvm::any_of(op->getResultTypes(), llvm::IsaPred<mlir::MemRefType>);
+                     llvm::any_of(op->getResultTypes(), llvm::IsaPred<mlir::MemRefType>);
     tensors |= llvm::any_of(op->getResultTypes(), is_tensor);
     tosa |= name_of(op).starts_with("tosa.");
     // The array wraps and rounds strictly, so the reference may not assume otherwise.
@@ -212,7 +212,8 @@ void lower_to_loops(Module& owner, mlir::Operation* function) {
     if (!passes_memref) pass_buffers_by_copy(function);
   }
   assert_equal_sizes(function);
-  owner.run_passes(module, "scf-forall-to-for,convert-linalg-to-loops");
+  owner.run_passes(module,
+                   "convert-bufferization-to-memref,scf-forall-to-for,convert-linalg-to-loops");
 }
 
 }  // namespace synapse::frontend

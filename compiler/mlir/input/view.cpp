@@ -140,9 +140,10 @@ View subview(Body& body, const View& source, const Subscripts& offsets, const Su
   View view{.buffer = source.buffer, .is_whole = source.is_whole, .splat = source.splat};
   for (std::size_t i = 0; i < sizes.size(); ++i) {
     if (graph[offsets[i]].affine) {
-    require_inside(graph, offsets[i], source.shape[i], filled, i);
-    require_inside(graph, last_offset(graph, offsets[i], sizes[i], strides[i]), source.shape[i],
-                   filled, i); }
+      require_inside(graph, offsets[i], source.shape[i], filled, i);
+      require_inside(graph, last_offset(graph, offsets[i], sizes[i], strides[i]), source.shape[i],
+                     filled, i);
+    }
     if (!dropped[i]) view.shape.push_back(sizes[i]);
     view.is_whole &= graph.constant(strides[i]) == 1 && graph.constant(sizes[i]) &&
                      graph.constant(sizes[i]) == graph.constant(source.shape[i]);

@@ -19,6 +19,10 @@ func.func private @synapse_fault(i32, index, index)
 func.func private @synapse_poll()
 func.func private @synapse_bind(index)
 func.func private @synapse_program(i32)
+func.func private @log1p(f64) -> f64
+func.func private @log1pf(f32) -> f32
+func.func private @expm1(f64) -> f64
+func.func private @expm1f(f32) -> f32
 )";
 
 // The bodies below see their operands as %a0, %a1 and %a2, and leave their result in %r.
@@ -120,6 +124,11 @@ std::string defined_form(mlir::Operation* op) {
   if (name == "arith.minnumf" || name == "arith.maxnumf") {
     return fmt::format(kPickNumber, "T"_a = text,
                        "op"_a = name == "arith.minnumf" ? "arith.minimumf" : "arith.maximumf");
+  }
+  // MLIR's lowering of these adds or subtracts 1, which loses a small operand.
+  if (name == "math.log1p" || name == "math.expm1") {
+    return fmt::format("%r = func.call @{0}{1}(%a0) : ({2}) -> {2}",
+                       name.substr(name.find('.') + 1), type.isF32() ? "f" : "", text);
   }
   return name == "math.fma" ? fmt::format(kMultiplyAdd, "T"_a = text) : std::string();
 }
@@ -293,8 +302,8 @@ class HarnessWriter {
     mlir::Operation* made = nullptr;
     mlir::Value result;
     if (name_of(op).starts_with("arith.index_cast")) {
-      const bool widens = operands[0].getType().getIntOrFloatBitWidth() <
-                          word(type).getIntOrFloatBitWidth();
+      const bool widens =
+          operands[0].getType().getIntOrFloatBitWidth() < word(type).getIntOrFloatBitWidth();
       const char* extend = name_of(op).ends_with("ui") ? "arith.extui" : "arith.extsi";
       result = cast(op, widens ? extend : "arith.trunci", operands[0], word(type));
     } else {

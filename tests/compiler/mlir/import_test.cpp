@@ -283,9 +283,15 @@ TEST(Import, RefusalsGiveTheLineAndTheCause) {
       {start + "%n = memref.load %x[%c] : memref<4xindex>\nscf.for %i = %c to %n step %c {\n"
                "memref.store %i, %x[%c] : memref<4xindex> }\nreturn }",
        "k.mlir:4: a loop's bounds must be affine"},
-      {start +
-           "%n = memref.atomic_rmw assign %c, %x[%c] : (index, memref<4xindex>) -> index\nreturn }",
-       "k.mlir:3"},
+      {start + "%n = math.ctpop %c : index\nreturn }", "k.mlir:3: math.ctpop is not supported"},
+      {start + "scf.while : () -> () { %go = arith.constant true\nscf.condition(%go) }\n"
+               "do { scf.yield }\nreturn }",
+       "k.mlir:3: an scf.while must count"},
+      {start + "%y = memref.alloc() : memref<4xindex>\n"
+               "%r:2 = affine.for %i = 0 to 65 iter_args(%a = %x, %b = %y) -> (memref<4xindex>, "
+               "memref<4xindex>) {\naffine.yield %b, %a : memref<4xindex>, memref<4xindex> }\n"
+               "return }",
+       "k.mlir:4: a loop that swaps buffers can run a fixed 64 times"},
       {"func.func @f(%x: memref<4xf16>) { return }", "k.mlir:1: type f16 is not supported"},
       {"func.func @f(%x: memref<4xi32, strided<[2]>>) { return }", "row-major"},
       {"func.func @f(%x: memref<99999x99999xi32>) { return }", "2^30 elements"},
