@@ -142,7 +142,8 @@ class RandomFunction:
 
         def run(state):
             current = [state[value] for value in initial]
-            for state[index] in range(low, state[outer] if outer else high, step):
+            for count in range(low, state[outer] if outer else high, step):
+                state[index] = count
                 state.update(zip(carried, current, strict=True))
                 current = body(state)
             state.update(zip(names, current, strict=True))

@@ -302,21 +302,21 @@ class ControlImporter {
   }
 
   void branch(mlir::Operation* op, Scalar condition) {
-    const auto used = llvm::to_vector(llvm::make_filter_range(
-        op->getResults(), [](mlir::Value result) { return !result.use_empty(); }));
-    Subscripts yielded[2];
+    mlir::ValueRange yielded[2];
     const auto side = [&](int region) {
       return [&, region] {
-        if (op->getRegion(region).empty()) return;
-        const mlir::ValueRange values = block(op->getRegion(region).front());
-        for (const mlir::OpResult result : used) {
-          yielded[region].push_back(scope_.scalar(values[result.getResultNumber()]));
-        }
+        if (!op->getRegion(region).empty()) yielded[region] = block(op->getRegion(region).front());
       };
     };
     body_.branch(condition, side(0), side(1));
-    for (const auto [i, result] : llvm::enumerate(used)) {
-      scope_.scalars[result] = graph_.select(condition, yielded[0][i], yielded[1][i]);
+    if (const std::optional<bool> holds = graph_.truth(condition)) {
+      pass(yielded[*holds ? 0 : 1], op->getResults());
+      return;
+    }
+    for (const auto [i, result] : llvm::enumerate(op->getResults())) {
+      if (result.use_empty()) continue;
+      const Subscripts sides = scope_.list({yielded[0][i], yielded[1][i]});
+      scope_.scalars[result] = graph_.select(condition, sides[0], sides[1]);
     }
   }
 
@@ -329,7 +329,7 @@ class ControlImporter {
 
 bool is_extent(mlir::OpOperand& use) {
   mlir::Operation* user = use.getOwner();
-  if (llvm::isa<scf::IfOp, mlir::arith::SelectOp>(user)) return false;
+  if (llvm::isa<scf::IfOp>(user)) return false;
   if (llvm::isa<affine::AffineForOp, scf::ForOp>(user)) {
     return use.getOperandNumber() + user->getNumResults() < user->getNumOperands();
   }

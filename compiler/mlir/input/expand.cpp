@@ -134,6 +134,7 @@ void choose_by_copy(mlir::scf::IfOp choice) {
 
 mlir::scf::IfOp as_branch(mlir::arith::SelectOp select) {
   Inserter inserter(select);
+  inserter.load({"scf"});
   const auto giving = [](mlir::Value value) {
     return [value](mlir::OpBuilder& builder, mlir::Location location) {
       builder.create<mlir::scf::YieldOp>(location, value);
@@ -156,6 +157,8 @@ void expand_operation(mlir::Operation* op) {
     mlir::RewritePatternSet patterns(op->getContext());
     mlir::tensor::populateDecomposeTensorConcatPatterns(patterns);
     (void)mlir::applyOpPatternsAndFold(op, std::move(patterns));
+  } else if (name == "arith.select" && llvm::isa<mlir::MemRefType>(types[0])) {
+    as_branch(llvm::cast<mlir::arith::SelectOp>(op));
   } else if (name == "scf.while") {
     replace_with_counted_loop(op);
   } else if (name == "bufferization.to_tensor") {
@@ -197,7 +200,6 @@ void replace_library_calls(mlir::Operation* function) {
 void expand_operations(mlir::Operation* function) { function->walk(expand_operation); }
 
 void pass_buffers_by_copy(mlir::Operation* function) {
-  function->getContext()->getOrLoadDialect("scf");
   function->walk([](mlir::Operation* op) {
     if (auto loop = llvm::dyn_cast<mlir::scf::ForOp>(op)) {
       carry_by_copy(loop);
@@ -207,6 +209,14 @@ void pass_buffers_by_copy(mlir::Operation* function) {
                select && llvm::isa<mlir::MemRefType>(select.getType())) {
       choose_by_copy(as_branch(select));
     }
+  });
+}
+
+void narrow_extreme_indices(mlir::Operation* function) {
+  function->walk([](mlir::arith::ConstantIndexOp constant) {
+    if (constant.value() != INT64_MAX && constant.value() != INT64_MIN) return;
+    constant.setValueAttr(
+        mlir::IntegerAttr::get(constant.getType(), constant.value() > 0 ? INT32_MAX : INT32_MIN));
   });
 }
 

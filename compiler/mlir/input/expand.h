@@ -15,6 +15,9 @@ void expand_operations(mlir::Operation* function);
 /// to give, it copies into one instead.
 void pass_buffers_by_copy(mlir::Operation* function);
 
+/// Front ends write an open end of a slice as the largest index, which here has 32 bits.
+void narrow_extreme_indices(mlir::Operation* function);
+
 /// Asserts that the dynamic sizes of each linalg operation's buffers agree.
 void assert_equal_sizes(mlir::Operation* function);
 

@@ -83,10 +83,7 @@ Scalar Graph::apply(OpKind kind, Scalar a, Scalar b) {
 
 Scalar Graph::select(Scalar condition, Scalar if_true, Scalar if_false) {
   if (if_true == if_false) return if_true;
-  if (const std::optional<isl::set>& holds = (*this)[condition].holds) {
-    if (domain.is_subset(*holds)) return if_true;
-    if (domain.is_disjoint(*holds)) return if_false;
-  }
+  if (const std::optional<bool> holds = truth(condition)) return *holds ? if_true : if_false;
   return apply(OpKind::Select, (*this)[if_true].type, {condition, if_true, if_false});
 }
 
@@ -144,6 +141,13 @@ std::optional<std::int64_t> Graph::constant(Scalar value) const {
   return form->as_aff().constant_val().num_si();
 }
 
+std::optional<bool> Graph::truth(Scalar condition) const {
+  const std::optional<isl::set>& holds = (*this)[condition].holds;
+  if (holds && domain.is_subset(*holds)) return true;
+  if (holds && domain.is_disjoint(*holds)) return false;
+  return std::nullopt;
+}
+
 bool Graph::is_within(const isl::pw_aff& function, std::int64_t least, std::int64_t most) const {
   if (domain.is_empty()) return true;
   const auto [low, high] = value_range(function, domain);
@@ -179,6 +183,10 @@ std::optional<isl::pw_aff> Graph::affine_form(const Expression& expression) cons
       return form(0)->min(*form(1));
     case OpKind::Max:
       return form(0)->max(*form(1));
+    case OpKind::Umin:
+    case OpKind::Umax:
+      if (!is_natural(operands[0]) || !is_natural(operands[1])) return std::nullopt;
+      return expression.kind == OpKind::Umin ? form(0)->min(*form(1)) : form(0)->max(*form(1));
     case OpKind::Mul:
       if (const auto factor = constant(operands[0])) return form(1)->scale(*factor);
       [[fallthrough]];

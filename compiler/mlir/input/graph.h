@@ -68,6 +68,8 @@ class Graph {
   Scalar modulo(Scalar a, Scalar b);
 
   std::optional<std::int64_t> constant(Scalar value) const;
+  /// Of an i1 that is the same throughout `domain`.
+  std::optional<bool> truth(Scalar condition) const;
 
   /// The counter values for which new expressions are evaluated.
   isl::set domain;

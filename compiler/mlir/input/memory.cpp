@@ -131,6 +131,32 @@ View cast(Scope& scope, memref::CastOp op) {
   return view;
 }
 
+/// The value of a vector's element, where the last store that may reach it certainly does.
+Scalar stored_element(Body& body, const View& vector, std::int64_t position) {
+  const Element place{vector.buffer, vector.locate({body.graph.integer(position)})};
+  for (const Event& event : llvm::reverse(body.events)) {
+    if (event.kind == Event::Kind::Load || !body.may_touch(event, place, body.graph.domain)) {
+      continue;
+    }
+    if (event.kind == Event::Kind::Store && !event.condition && body.depth() == 0 &&
+        event.loops.empty() && body.is_same(event.target, place)) {
+      return event.value;
+    }
+    break;
+  }
+  throw Refusal("a new shape must be static, or be stored size by size outside loops");
+}
+
+ir::Shape new_shape(Scope& scope, memref::ReshapeOp op) {
+  ir::Shape shape = row_major_type(op.getType()).getShape().vec();
+  for (std::int64_t i = 0; i < std::ssize(shape); ++i) {
+    if (!mlir::ShapedType::isDynamic(shape[i])) continue;
+    const Scalar size = stored_element(scope.body, scope.view(op.getShape()), i);
+    shape[i] = constant_shape(scope.body, {size}).front();
+  }
+  return shape;
+}
+
 View window(Scope& scope, memref::SubViewOp op) {
   const Subscripts offsets = mixed(scope, op.getMixedOffsets());
   const llvm::SmallBitVector bits = op.getDroppedDims();
@@ -174,10 +200,7 @@ std::optional<View> make_view(Scope& scope, mlir::Operation* op) {
         mixed(scope, strided.getMixedSizes()), mixed(scope, strided.getMixedStrides()));
   }
   if (auto change = llvm::dyn_cast<memref::ReshapeOp>(op)) {
-    const auto type = llvm::dyn_cast<mlir::MemRefType>(change.getType());
-    if (type && type.hasStaticShape()) {
-      return reshape(body, scope.view(change.getSource()), type.getShape().vec());
-    }
+    return reshape(body, scope.view(change.getSource()), new_shape(scope, change));
   }
   return std::nullopt;
 }

@@ -176,7 +176,7 @@ void lower_to_loops(Module& owner, mlir::Operation* function) {
         name_of(op) == "affine.delinearize_index" ||
         (name_of(op) == "affine.parallel" && op->getNumResults() > 0) ||
         (name_of(op).starts_with("affine.") && llvm::any_of(op->getResultTypes(), is_tensor));
-    passes_memref |= (op->getNumRegions() > 0 || name_of(op) == "arith.select") &&
+    passes_memref |= op->getNumRegions() > 0 &&
                      llvm::any_of(op->getResultTypes(), llvm::IsaPred<mlir::MemRefType>);
     tensors |= llvm::any_of(op->getResultTypes(), is_tensor);
     tosa |= name_of(op).starts_with("tosa.");
@@ -214,6 +214,7 @@ void lower_to_loops(Module& owner, mlir::Operation* function) {
   assert_equal_sizes(function);
   owner.run_passes(module,
                    "convert-bufferization-to-memref,scf-forall-to-for,convert-linalg-to-loops");
+  narrow_extreme_indices(function);
 }
 
 }  // namespace synapse::frontend

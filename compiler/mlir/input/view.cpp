@@ -172,6 +172,9 @@ View transpose(const View& source, const std::vector<std::size_t>& order) {
 View reshape(Body& body, const View& source, const ir::Shape& shape) {
   const View base = source.is_whole ? whole_view(body, source.buffer) : source;
   const ir::Shape base_shape = constant_shape(body, base.shape);
+  if (std::ranges::any_of(shape, [](std::int64_t size) { return size < 0; })) {
+    throw Refusal("a view's size is negative");
+  }
   if (ir::element_count(shape) != ir::element_count(base_shape)) {
     throw Refusal("cannot reshape {} elements to {}", ir::element_count(base_shape),
                   ir::element_count(shape));

@@ -283,13 +283,16 @@ TEST(Import, RefusalsGiveTheLineAndTheCause) {
       {start + "%n = memref.load %x[%c] : memref<4xindex>\nscf.for %i = %c to %n step %c {\n"
                "memref.store %i, %x[%c] : memref<4xindex> }\nreturn }",
        "k.mlir:4: a loop's bounds must be affine"},
-      {start + "%n = math.ctpop %c : index\nreturn }", "k.mlir:3: math.ctpop is not supported"},
+      {start + "%n = memref.extract_aligned_pointer_as_index %x : memref<4xindex> -> index\n"
+               "memref.store %n, %x[%c] : memref<4xindex>\nreturn }",
+       "k.mlir:3: memref.extract_aligned_pointer_as_index is not supported"},
       {start + "scf.while : () -> () { %go = arith.constant true\nscf.condition(%go) }\n"
                "do { scf.yield }\nreturn }",
        "k.mlir:3: an scf.while must count"},
       {start + "%y = memref.alloc() : memref<4xindex>\n"
                "%r:2 = affine.for %i = 0 to 65 iter_args(%a = %x, %b = %y) -> (memref<4xindex>, "
-               "memref<4xindex>) {\naffine.yield %b, %a : memref<4xindex>, memref<4xindex> }\n"
+               "memref<4xindex>) {\nmemref.store %i, %a[%c] : memref<4xindex>\n"
+               "affine.yield %b, %a : memref<4xindex>, memref<4xindex> }\n"
                "return }",
        "k.mlir:4: a loop that swaps buffers can run a fixed 64 times"},
       {"func.func @f(%x: memref<4xf16>) { return }", "k.mlir:1: type f16 is not supported"},

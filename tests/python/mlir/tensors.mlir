@@ -247,3 +247,57 @@ func.func @partly_bufferised(%a: tensor<8xf32>) -> tensor<8xf32> {
   %t = bufferization.to_tensor %y : memref<8xf32>
   return %t : tensor<8xf32>
 }
+
+// -----
+
+func.func @slices_at_an_offset(%a: tensor<16xf32>, %at: tensor<i32>, %u: tensor<4xf32>) -> (tensor<4xf32>, tensor<16xf32>) {
+  %v = tensor.extract %at[] : tensor<i32>
+  %i = arith.index_cast %v : i32 to index
+  %s = tensor.extract_slice %a[%i] [4] [2] : tensor<16xf32> to tensor<4xf32>
+  %o = tensor.insert_slice %u into %a[%i] [4] [1] : tensor<4xf32> into tensor<16xf32>
+  return %s, %o : tensor<4xf32>, tensor<16xf32>
+}
+
+// -----
+
+func.func @dynamic_broadcast(%x: tensor<?x4xf32>, %y: tensor<?x4xf32>) -> tensor<?x4xf32> {
+  %s = tosa.add %x, %y : (tensor<?x4xf32>, tensor<?x4xf32>) -> tensor<?x4xf32>
+  return %s : tensor<?x4xf32>
+}
+
+// -----
+
+func.func @dynamic_reshape(%x: tensor<?x6xf32>) -> tensor<?x3xf32> {
+  %c0 = arith.constant 0 : index
+  %c2 = arith.constant 2 : index
+  %c3 = arith.constant 3 : index
+  %n = tensor.dim %x, %c0 : tensor<?x6xf32>
+  %m = arith.muli %n, %c2 : index
+  %s = tensor.from_elements %m, %c3 : tensor<2xindex>
+  %r = tensor.reshape %x(%s) : (tensor<?x6xf32>, tensor<2xindex>) -> tensor<?x3xf32>
+  return %r : tensor<?x3xf32>
+}
+
+// -----
+
+func.func @open_slice(%x: tensor<?xf32>) -> tensor<?xf32> {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %end = arith.constant 9223372036854775807 : index
+  %n = tensor.dim %x, %c0 : tensor<?xf32>
+  %g = arith.cmpi sgt, %end, %n : index
+  %e = arith.select %g, %n, %end : index
+  %len = arith.subi %e, %c1 : index
+  %r = tensor.extract_slice %x[1] [%len] [1] : tensor<?xf32> to tensor<?xf32>
+  return %r : tensor<?xf32>
+}
+
+// -----
+
+func.func @chosen_then_changed(%a: tensor<4xi32>, %b: tensor<4xi32>, %c: i1, %k: i32) -> (tensor<4xi32>, tensor<4xi32>) {
+  %z = arith.constant 0 : index
+  %s = arith.addi %a, %b : tensor<4xi32>
+  %r = scf.if %c -> tensor<4xi32> { scf.yield %s : tensor<4xi32> } else { scf.yield %b : tensor<4xi32> }
+  %w = tensor.insert %k into %r[%z] : tensor<4xi32>
+  return %w, %s : tensor<4xi32>, tensor<4xi32>
+}
