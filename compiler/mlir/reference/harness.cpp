@@ -139,6 +139,14 @@ bool computes_with_index(mlir::Operation* op) {
          (llvm::any_of(op->getOperandTypes(), is_index) || is_index(op->getResultTypes()[0]));
 }
 
+/// Whether a buffer that is allocated in the block may outlive it.
+bool yields_own_buffer(mlir::Block* block) {
+  return llvm::any_of(block->getTerminator()->getOperands(), [&](mlir::Value value) {
+    return llvm::isa<mlir::BaseMemRefType>(value.getType()) && value.getDefiningOp() != nullptr &&
+           value.getParentBlock() == block;
+  });
+}
+
 std::string type_list(mlir::TypeRange types) {
   std::vector<std::string> texts;
   for (const mlir::Type type : types) texts.push_back(to_text(type));
@@ -338,7 +346,7 @@ class HarnessWriter {
       mlir::Operation* heap = create(op, "memref.alloc", op->getOperands(), op->getResultTypes(),
                                      op->getAttrDictionary().getValue());
       op->replaceAllUsesWith(heap);
-      if (name_of(op->getParentOp()) != "func.func") {
+      if (name_of(op->getParentOp()) != "func.func" && !yields_own_buffer(op->getBlock())) {
         builder_.setInsertionPoint(op->getBlock()->getTerminator());
         create(op, "memref.dealloc", heap->getResults(), {}, {});
       }
