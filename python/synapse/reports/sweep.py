@@ -12,6 +12,8 @@ from synapse.sweeps.jobs import OK
 from synapse.sweeps.rows import STALLS, Row
 
 _MAX_BARS = 24
+_MAX_LABELLED = 30
+_MAX_TABLE_ROWS = 10_000
 _SYMBOLS = ("circle", "square", "diamond", "triangle-up", "x", "star")
 _FORMATS = {"cycles": ",", "utilization": ".1%", "area": ",.0f", "energy_pj": ",.0f", "ii": "d"}
 
@@ -37,10 +39,18 @@ def write_report(path: FilePath, name: str, keys: list[str], rows: Sequence[Row]
         title=f"Sweep {name}",
         sections=sections,
         keys=keys,
-        rows=rows,
+        rows=_table_rows(rows),
+        total=len(rows),
         formats=_FORMATS,
         unit=unit,
     )
+
+
+def _table_rows(rows: Sequence[Row]) -> Sequence[Row]:
+    """A browser cannot sort more; the front comes first where some are left out."""
+    if len(rows) <= _MAX_TABLE_ROWS:
+        return rows
+    return sorted(rows, key=lambda row: not row["pareto"])[:_MAX_TABLE_ROWS]
 
 
 def pareto_figure(rows: Sequence[Row], keys: list[str]) -> go.Figure:
@@ -55,6 +65,20 @@ def pareto_figure(rows: Sequence[Row], keys: list[str]) -> go.Figure:
         hoverinfo="skip",
     )
     _add_points(figure, rows, keys, [(row["area"], row["cycles"]) for row in rows])
+    if len(rows) <= _MAX_LABELLED:
+        named = [key for key in _varying(rows, keys) if key != _series_key(keys)]
+        figure.add_scatter(
+            x=[row["area"] for row in rows],
+            y=[row["cycles"] for row in rows],
+            text=[label(", ".join(str(row[key]) for key in named)) for row in rows],
+            mode="markers+text",
+            marker={"size": 11, "opacity": 0},
+            textposition="top center",
+            textfont_size=10,
+            showlegend=False,
+            hoverinfo="skip",
+            cliponaxis=False,
+        )
     figure.update_xaxes(type="log", title=label(f"area ({rows[0]['area_unit']})"), dtick="D2")
     figure.update_yaxes(type="log", title="cycles", dtick="D2")
     return figure
@@ -62,6 +86,14 @@ def pareto_figure(rows: Sequence[Row], keys: list[str]) -> go.Figure:
 
 def _front(rows: Sequence[Row]) -> list[Row]:
     return sorted((row for row in rows if row["pareto"]), key=lambda row: row["area"])
+
+
+def _varying(rows: Sequence[Row], keys: list[str]) -> list[str]:
+    return [key for key in keys if any(row[key] != rows[0][key] for row in rows)]
+
+
+def _series_key(keys: list[str]) -> str:
+    return "topology" if "topology" in keys else next(iter(keys), "workload")
 
 
 def _describe(row: Row, keys: list[str]) -> str:
@@ -72,7 +104,7 @@ def _add_points(
     figure: go.Figure, rows: Sequence[Row], keys: list[str], places: list[tuple[float, float]]
 ) -> None:
     """A series for each topology, or else for each value of the first swept key."""
-    key = "topology" if "topology" in keys else next(iter(keys), "workload")
+    key = _series_key(keys)
     for number, value in enumerate(dict.fromkeys(row[key] for row in rows)):
         chosen = [pair for pair in zip(rows, places, strict=True) if pair[0][key] == value]
         figure.add_scatter(
