@@ -108,8 +108,10 @@ class Converter {
       : origin_(std::move(origin)), is_file_(is_file), aliases_(&aliases) {}
 
   /// Fills a value that has its key and path.
-  void parse(const std::string& text, YamlValue& value) {
+  void parse(std::string text, YamlValue& value) {
     value.where = origin_;
+    // yaml-cpp ends no line at a lone carriage return, so a comment would swallow the file.
+    if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
     try {
       if (Survey::has_too_many_values(text)) refuse_size();
       std::vector<YAML::Node> documents = YAML::LoadAll(text);
@@ -121,9 +123,8 @@ class Converter {
     } catch (const YAML::DeepRecursion&) {
       refuse_size();
     } catch (const YAML::Exception& error) {
-      const bool tabs = text.find("\n\t") != std::string::npos;
       throw UserError("{}: this is not YAML: {}{}", place(error.mark), error.msg,
-                      tabs ? "; indent with spaces, not tabs" : "");
+                      yaml_advice(text));
     }
   }
 
@@ -254,6 +255,17 @@ bool YamlValue::boolean() const {
 const std::vector<YamlValue>& YamlValue::list() const {
   if (kind != Kind::List) throw UserError("{}", message("expected a list"));
   return children;
+}
+
+std::string yaml_advice(const std::string& text) {
+  constexpr std::pair<const char*, const char*> kSlips[] = {
+      {"```", "; remove the lines of ```"},
+      {"\n\t", "; indent with spaces, not tabs"},
+      {"\u00a0", "; replace its no-break spaces with plain ones"}};
+  for (const auto& [mark, advice] : kSlips) {
+    if (text.find(mark) != std::string::npos) return advice;
+  }
+  return "";
 }
 
 YamlValue parse_yaml(const std::string& text, const std::string& origin,

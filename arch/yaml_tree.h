@@ -34,6 +34,9 @@ struct YamlValue {
 /// Other spellings of keys, each with the one that replaces it.
 using KeyAliases = std::map<std::string, std::string>;
 
+/// For text that does not parse: the cure for a usual slip that it shows, after a semicolon.
+std::string yaml_advice(const std::string& text);
+
 /// Expands anchors and merge keys. A key given twice must not contradict itself.
 YamlValue parse_yaml(const std::string& text, const std::string& origin, const KeyAliases& aliases);
 

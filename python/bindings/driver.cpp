@@ -5,6 +5,7 @@
 #include "arch/drawing.h"
 #include "arch/files.h"
 #include "arch/text.h"
+#include "arch/yaml_tree.h"
 #include "compiler/mapper/reuse.h"
 #include "driver/cli/command.h"
 #include "driver/energy.h"
@@ -173,6 +174,7 @@ void bind(py::module_& module) {
   module.def("check_gemm_spec", [](const std::string& spec) { driver::parse_gemm(spec); });
   module.def("energy_prices", [](const Text& file) { return driver::load_energy_table(file); });
   module.def("suggest", &suggest);
+  module.def("yaml_advice", &arch::yaml_advice);
 }
 
 const Submodule kDriver("driver", bind);

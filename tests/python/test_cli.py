@@ -188,6 +188,42 @@ def test_arch_shows_the_file_with_its_overrides(cli):
     assert (len(shown["tiles"]), len(shown["links"])) == (6, 22)
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("newline", ["\r\n", "\r"])
+def test_architecture_files_as_editors_save_them(cli, encoding, newline):
+    text = "# Für Zoë\nper_cgra_defaults:\n  rows: 2\n  Columns: '3'\n"
+    Path("a.yaml").write_text(text, encoding, newline=newline)
+    assert len(json.loads(cli("arch --arch a.yaml --json").stdout)["tiles"]) == 6
+
+
+@pytest.mark.parametrize("line", ["arch --arch a.yaml", "explore a.yaml --out out"])
+@pytest.mark.parametrize(
+    "text, advice",
+    [
+        ("a:\n\tb: 1\n\tc: 2", "not tabs"),
+        ("a:\u00a01\nb: 2", "no-break spaces"),
+        ("```yaml\na: 1\n```", "remove the lines"),
+    ],
+)
+def test_slips_in_yaml_are_named(cli, line, text, advice):
+    Path("a.yaml").write_text(text)
+    assert advice in cli.refusal(line)
+
+
+@pytest.mark.parametrize("name", ["gemm_v1.syn", "mlir_v1.syn"])
+def test_images_of_version_1_still_run(cli, name):
+    stored = Path(__file__).with_name("stored") / name
+    assert cli.report(f"'{stored}'")["check"] == "pass"
+    cli(f"compile '{stored}' --array 3x2 -o new.syn")
+    assert cli.report("new.syn")["check"] == "pass"
+
+
+def test_an_image_from_a_later_version_is_refused(cli):
+    image = (Path(__file__).with_name("stored") / "gemm_v1.syn").read_bytes()
+    Path("k.syn").write_bytes(image[:8] + b"\x63" + image[9:])
+    assert "format version 99" in cli.refusal("run k.syn")
+
+
 def test_every_command_has_an_example(cli):
     listed = cli("--help").stdout.split("Subcommands:\n")[1].split("\n\n")[0]
     commands = {line.split()[0] for line in listed.splitlines()}

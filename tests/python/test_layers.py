@@ -51,6 +51,8 @@ def test_a_title_between_layers_is_passed_over_aloud():
     [
         ("Layer,M,N,K\n\na,1,2", "a.csv:3: k is ''"),
         ("Layer,M,N,K\na,0,2,3", "m is '0'"),
+        ("Layer,M,N,K\na,#DIV/0!,2,3\nb,1,2,3", "m is '#DIV/0!'"),
+        ("Layer,M,N,K,Count\na,1,2,3,#N/A", "count is '#N/A'"),
         ("Layer;M;N;K\na;1.000;2;3", "m is '1.000'"),
         ("Layer,M,N,K\na,12,544,64,147", "5 cells under 4 columns"),
         (CONVOLUTION + "a,7,7,1,1,1,280,64,1", "9 cells under 8 columns"),

@@ -259,7 +259,9 @@ def test_the_report_draws_sorts_and_keeps_names_as_text(open_page):
     page = open_page("out/report.html")
     assert page.title() == "Sweep <sweep>"
     assert page.locator("h2").all_inner_texts()[:2] == names
-    assert page.locator(".scatterlayer .point").count() == 2 * len(rows)
+    assert page.locator(".scatterlayer .trace:not(:has(.textpoint)) .point").count() == 2 * len(
+        rows
+    )
     assert page.locator(".barlayer .point").count() == 2 * 6
     page.get_by_role("button", name="cycles").click()
     shown = page.locator("tbody td:nth-child(3)").all_inner_texts()

@@ -30,7 +30,7 @@ def write_report(path: FilePath, name: str, keys: list[str], rows: Sequence[Row]
             section["roofline"] = embed(_roofline(timed, keys))
             bars = _front(timed)
             bars = bars[:: -(-len(bars) // _MAX_BARS) or 1]
-            section["stalls"] = embed(_stalls(bars, keys), 130 + 22 * len(bars))
+            section["stalls"] = embed(_stalls(bars, _varying(own, keys)), 130 + 22 * len(bars))
         sections.append(section)
     unit = next((row["area_unit"] for row in rows if row["area_unit"]), "")
     write_page(
@@ -66,22 +66,35 @@ def pareto_figure(rows: Sequence[Row], keys: list[str]) -> go.Figure:
     )
     _add_points(figure, rows, keys, [(row["area"], row["cycles"]) for row in rows])
     if len(rows) <= _MAX_LABELLED:
-        named = [key for key in _varying(rows, keys) if key != _series_key(keys)]
-        figure.add_scatter(
-            x=[row["area"] for row in rows],
-            y=[row["cycles"] for row in rows],
-            text=[label(", ".join(str(row[key]) for key in named)) for row in rows],
-            mode="markers+text",
-            marker={"size": 11, "opacity": 0},
-            textposition="top center",
-            textfont_size=10,
-            showlegend=False,
-            hoverinfo="skip",
-            cliponaxis=False,
-        )
-    figure.update_xaxes(type="log", title=label(f"area ({rows[0]['area_unit']})"), dtick="D2")
-    figure.update_yaxes(type="log", title="cycles", dtick="D2")
+        _add_labels(figure, rows, [key for key in keys if key != _series_key(keys)])
+    unit = rows[0]["area_unit"]
+    figure.update_xaxes(_axis(f"area ({unit})", [row["area"] for row in rows]))
+    figure.update_yaxes(_axis("cycles", [row["cycles"] for row in rows]))
     return figure
+
+
+def _axis(title: str, values: Sequence[float]) -> dict[str, Any]:
+    """Logarithmic where the values span a decade."""
+    axis = {"title": label(title), "tickformat": "~s" if min(values) >= 1 else "~g"}
+    span = max(values) / min(values)
+    return axis if span < 10 else axis | {"type": "log", "dtick": "D2" if span < 1000 else 1}
+
+
+def _add_labels(figure: go.Figure, rows: Sequence[Row], keys: list[str]) -> None:
+    """Points with one name and nearly the same cycles share a label."""
+    varying = _varying(rows, keys)
+    labelled = {(_describe(row, varying), f"{row['cycles']:.2g}"): row for row in reversed(rows)}
+    figure.add_scatter(
+        x=[row["area"] for row in labelled.values()],
+        y=[row["cycles"] for row in labelled.values()],
+        text=[name for name, _ in labelled],
+        mode="markers+text",
+        marker={"size": 11, "opacity": 0},
+        textposition="top right",
+        showlegend=False,
+        hoverinfo="skip",
+        cliponaxis=False,
+    )
 
 
 def _front(rows: Sequence[Row]) -> list[Row]:
@@ -97,7 +110,7 @@ def _series_key(keys: list[str]) -> str:
 
 
 def _describe(row: Row, keys: list[str]) -> str:
-    return label(", ".join(str(row[key]) for key in keys) or "the architecture")
+    return label(", ".join(str(row[key]) for key in keys))
 
 
 def _add_points(
@@ -137,22 +150,24 @@ def _roofline(rows: Sequence[Row], keys: list[str]) -> go.Figure:
         )
         for row in rows
     ]
-    left, right = min(x for x, _ in places) / 3, max(x for x, _ in places) * 3
+
     roofs = sorted(
         {(row["tiles"] if work == "macs" else 1, row["bytes_per_cycle"]) for row in rows}
     )
+    intensities = [x for x, _ in places] + [peak / bandwidth for peak, bandwidth in roofs]
+    left, right = min(filter(None, intensities)) / 3, max(intensities) * 3
     xs: list[float | None] = []
     ys: list[float | None] = []
     for peak, bandwidth in roofs:
-        corners = [left, min(max(peak / bandwidth, left), right), right]
+        corners = [left, peak / bandwidth, right]
         xs += [*corners, None]
         ys += [*(min(peak, x * bandwidth) for x in corners), None]
     figure = go.Figure()
     line = {"color": "#c3cad4", "width": 1}
     figure.add_scatter(x=xs, y=ys, mode="lines", line=line, name="roofs", hoverinfo="skip")
     _add_points(figure, rows, keys, places)
-    figure.update_xaxes(type="log", title=f"{unit} per byte of main memory", dtick="D2")
-    figure.update_yaxes(type="log", title=f"{unit} per cycle", dtick="D2")
+    figure.update_xaxes(_axis(f"{unit} per byte of main memory", [left, right]), type="log")
+    figure.update_yaxes(_axis(f"{unit} per cycle", [y for y in ys if y]), type="log")
     return figure
 
 
@@ -162,7 +177,7 @@ def _stalls(rows: Sequence[Row], keys: list[str]) -> go.Figure:
     for cause, column in columns.items():
         figure.add_bar(
             x=[row[column] / row["cycles"] for row in rows],
-            y=[_describe(row, keys) for row in rows],
+            y=[_describe(row, keys) or "the architecture" for row in rows],
             name=cause,
             orientation="h",
             marker_color=STALL_COLORS[cause],

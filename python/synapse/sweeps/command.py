@@ -1,5 +1,6 @@
 """`synapse explore`, once its options are parsed."""
 
+import io
 import sys
 import warnings
 from pathlib import Path
@@ -14,6 +15,8 @@ _MAX_LISTED = 12
 def main(arguments: list[str]) -> int:
     sweep, out, jobs, scheduler, verify, liberty, energy_table = arguments
     warnings.formatwarning = lambda message, *_, **__: f"synapse: warning: {message}\n"
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     rows = explore(
         sweep,
         out,

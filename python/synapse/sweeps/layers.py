@@ -1,6 +1,7 @@
 """Layer lists in SCALE-Sim's two topology formats. Each layer becomes a GEMM."""
 
 import csv
+import io
 import itertools
 import re
 import warnings
@@ -64,7 +65,7 @@ def parse_layers(text: str, origin: str) -> list[Layer]:
 
 
 def _split(text: str, separator: str, origin: str) -> list[Row]:
-    reader = csv.reader(text.splitlines(), delimiter=separator, skipinitialspace=True)
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
     rows = []
     try:
         for raw in reader:
@@ -80,8 +81,9 @@ def _split(text: str, separator: str, origin: str) -> list[Row]:
 
 
 def _is_comment(cell: str) -> bool:
-    """Not a heading such as `# Filters`, which counts something."""
-    return cell.startswith("#") and _headings([cell])[0] not in CONVOLUTION
+    """Not a heading such as `# Filters`, which counts something, nor a spreadsheet's `#REF!`."""
+    is_error = re.fullmatch(r"#(N/A|[A-Z/0]+[!?])", cell)
+    return cell.startswith("#") and not is_error and _headings([cell])[0] not in CONVOLUTION
 
 
 def _headings(cells: Sequence[str]) -> list[str]:

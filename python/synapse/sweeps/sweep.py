@@ -56,7 +56,8 @@ class _Reader:
             raise UserError(f"{self.origin} is nested too deeply") from None
         except yaml.YAMLError as error:
             message = str(error).replace("<unicode string>", self.origin)
-            raise UserError(f"{self.origin} is not YAML: {message}") from None
+            advice = driver.yaml_advice(text)
+            raise UserError(f"{self.origin} is not YAML{advice}:\n{message}") from None
         if root is None:
             raise UserError(f"{self.origin} is empty; it needs `workloads` and `sweep`")
         keys = self.mapping(root, ["format_version", "workloads", "arch", "sweep"])
