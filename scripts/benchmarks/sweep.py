@@ -9,13 +9,16 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks._frame import ROOT, synapse, table
+from synapse import Arch
+from synapse.area import measure_area
+from synapse.sweeps.sweep import load_sweep
 
 SWEEP = ROOT / "examples/sweeps/wide.yaml"
 
 
 def samples(rows: list[dict[str, str]]) -> Iterator[list[Any]]:
     """Small arrays, whose RTL builds in seconds."""
-    small = [row for row in rows if row["status"] == "ok" and row["array"] in ("4x4", "8x8")]
+    small = [row for row in rows if row["status"] == "ok" and row["array"] in ("2x2", "4x4")]
     for row in random.Random(0).sample(small, 4):
         options = shlex.split(row["command"])[1:-2]
         rtl = synapse(*options, "--engine", "rtl", "--json").report
@@ -23,15 +26,15 @@ def samples(rows: list[dict[str, str]]) -> Iterator[list[Any]]:
 
 
 def main() -> None:
+    for point in load_sweep(SWEEP).points:
+        if point.values["main_memory.bytes_per_cycle"] == "1":
+            measure_area(Arch(yaml=point.arch))
     with tempfile.TemporaryDirectory() as folder:
-        cases = {"First, which fills the area cache": "a", "With areas cached": "b", "Rerun": "b"}
-        table(
-            ["Run", "Seconds"],
-            (
-                [case, synapse("explore", SWEEP, "--out", Path(folder, out)).seconds]
-                for case, out in cases.items()
-            ),
-        )
-        rows = list(csv.DictReader(Path(folder, "b/results.csv").read_text().splitlines()))
+        runs = {name: synapse("explore", SWEEP, "--out", folder) for name in ("First", "Rerun")}
+        rows = list(csv.DictReader(Path(folder, "results.csv").read_text().splitlines()))
+    table(
+        ["Run, with areas cached", "Seconds", "CPU seconds", "Peak MB"],
+        ([name, run.seconds, run.cpu_seconds, run.peak_megabytes] for name, run in runs.items()),
+    )
     print(f"{sum(row['status'] == 'ok' for row in rows):,} of {len(rows):,} rows are ok.\n")
     table(["Point", "Sweep's cycles", "RTL's cycles"], samples(rows))
