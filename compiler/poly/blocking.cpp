@@ -1,6 +1,7 @@
 #include "compiler/poly/blocking.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "arch/error.h"
 #include "compiler/ir/access.h"
@@ -40,8 +41,7 @@ Node blocked(const BlockableNest& nest, const Blocking& blocking) {
   const isl::set& domain = nest.statement->domain;
   Node body = leaf(domain);
   for (const std::vector<int>* dims : {&nest.reduced, &nest.free}) {
-    for (auto dim = dims->rbegin(); dim != dims->rend(); ++dim)
-      body = loop(index(domain, *dim), body);
+    for (int dim : std::views::reverse(*dims)) body = loop(index(domain, dim), body);
   }
   Tiling tiling{.sizes = std::vector<TileSize>(nest.free.size(), {"1"}), .local = true};
   std::fill_n(tiling.sizes.rbegin(), std::min<std::size_t>(blocking.dimensions, nest.free.size()),

@@ -139,7 +139,8 @@ void Module::run(std::span<const Launch> launches, std::span<const Buffer> buffe
     void* function = nullptr;
     checked("cuModuleGetFunction", &function, handle_.get(), launch.function.c_str());
     std::vector<const void*> parameters;
-    for (int buffer : launch.buffers) parameters.push_back(&addresses[buffer]);
+    for (int buffer : launch.buffers)
+      parameters.push_back(static_cast<const void*>(&addresses[buffer]));
     for (const std::int64_t& size : sizes) parameters.push_back(&size);
     checked("cuLaunchKernel", function, groups, 1U, 1U, threads, 1U, 1U, 0U, nullptr,
             parameters.data(), nullptr);
