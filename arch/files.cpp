@@ -1,41 +1,16 @@
 #include "arch/files.h"
 
-#include <unistd.h>
-
 #include <array>
 #include <cerrno>
 #include <cstring>
 #include <fstream>
 
 #include "arch/error.h"
+#include "arch/partial_file.h"
 
 namespace synapse {
-namespace {
 
 namespace fs = std::filesystem;
-
-std::error_code write_in_place(const fs::path& path, std::string_view contents) {
-  std::ofstream stream(path, std::ios::binary);
-  stream.write(contents.data(), static_cast<std::streamsize>(contents.size()));
-  stream.close();
-  return {stream ? 0 : errno, std::generic_category()};
-}
-
-std::error_code write_and_rename(const fs::path& path, std::string_view contents) {
-  std::error_code error;
-  // Follow links, so that the file is replaced and the link to it stays.
-  const fs::path target = fs::weakly_canonical(fs::absolute(path), error);
-  if (!error) fs::create_directories(target.parent_path(), error);
-  if (error) return error;
-  const fs::path partial = fmt::format("{}.{}.partial", target.string(), getpid());
-  error = write_in_place(partial, contents);
-  if (!error) fs::rename(partial, target, error);
-  std::error_code ignored;
-  if (error) fs::remove(partial, ignored);
-  return error;
-}
-
-}  // namespace
 
 std::string read_file(const fs::path& path, std::size_t max_bytes) {
   std::error_code has_no_size;
@@ -61,11 +36,12 @@ std::string read_file(const fs::path& path, std::size_t max_bytes) {
 }
 
 void write_file(const fs::path& path, std::string_view contents) {
-  std::error_code error;
-  // A device or a pipe, such as /dev/stdout, must not be replaced.
-  error =
-      fs::is_other(path, error) ? write_in_place(path, contents) : write_and_rename(path, contents);
-  if (error) throw UserError("cannot write {}: {}", path.string(), error.message());
+  PartialFile file(path);
+  std::ofstream stream(file.path(), std::ios::binary);
+  stream.write(contents.data(), static_cast<std::streamsize>(contents.size()));
+  stream.close();
+  if (!stream) throw UserError("cannot write {}: {}", path.string(), std::strerror(errno));
+  file.commit();
 }
 
 }  // namespace synapse

@@ -6,6 +6,7 @@
 #include "arch/drawing.h"
 #include "arch/error.h"
 #include "arch/files.h"
+#include "arch/partial_file.h"
 #include "arch/text.h"
 #include "driver/check.h"
 #include "driver/memory.h"
@@ -55,8 +56,10 @@ Outcome execute(const Compiled& compiled, const std::string& name, sim::Engine& 
   for (const codegen::Stage& stage : compiled.executable.stages) {
     if (const auto* image = std::get_if<arch::Image>(&stage)) {
       sim::RunOptions own = options;
-      if (options.trace) own.trace = numbered(*options.trace, images++);
+      std::optional<PartialFile> waveform;
+      if (options.trace) own.trace = waveform.emplace(numbered(*options.trace, images++)).path();
       const sim::RunResult result = engine.run(*image, outcome.memory, own);
+      if (waveform) waveform->commit();
       if (model != nullptr) {
         append(*outcome.activity, model->activity(), outcome.report.counters.cycles);
       }

@@ -76,12 +76,21 @@ class Compilation {
   void write_image() {
     Plan plan = std::exchange(pending_, {});
     if (plan.steps.empty()) return;
-    arch::Image image = target_.generate(plan.steps).image;
-    target_.image_address = static_cast<arch::Address>(image.memory_words);
-    executable_.stages.emplace_back(std::move(image));
+    add_images(plan.steps);
     std::ranges::move(plan.kernels, std::back_inserter(executable_.kernels));
     std::ranges::move(plan.mapped, std::back_inserter(executable_.mapped));
     executable_.schedule += plan.schedule;
+  }
+
+  /// Steps that the sequencer cannot hold together become several images.
+  void add_images(std::span<const codegen::Step> steps) try {
+    arch::Image image = target_.generate(steps).image;
+    target_.image_address = static_cast<arch::Address>(image.memory_words);
+    executable_.stages.emplace_back(std::move(image));
+  } catch (const UserError&) {
+    if (steps.size() == 1) throw;
+    add_images(steps.first(steps.size() / 2));
+    add_images(steps.subspan(steps.size() / 2));
   }
 
   void check_loop_names() const {

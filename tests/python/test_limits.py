@@ -72,5 +72,18 @@ def test_past_a_limit(cli, line, text, message):
     assert message in cli.refusal(line, preexec_fn=confine)
 
 
+def test_more_loops_than_the_sequencer_holds_at_once(cli):
+    copy = """affine.for %i = 0 to 1024 {{
+      %x = affine.load %a{0}[%i] : memref<1024xi32>
+      affine.store %x, %a{1}[1023 - %i] : memref<1024xi32>
+    }}"""
+    arguments = ", ".join(f"%a{n}: memref<1024xi32>" for n in range(61))
+    body = "\n".join(copy.format(n, n + 1) for n in range(60))
+    Path("k.mlir").write_text(f"func.func @f({arguments}) {{\n{body}\nreturn\n}}")
+    report = cli.report("k.mlir --fuse off")
+    assert report["check"] == "pass" and report["config_bytes"] > 8 * 4096
+    assert [kernel["placed"] for kernel in report["kernels"]] == ["array"] * 60
+
+
 def test_within_the_limits_memory_may_still_run_out(cli):
     assert "out of memory" in cli.refusal("run gemm:22000x22000x1", preexec_fn=confine)
