@@ -101,7 +101,7 @@ std::vector<std::string> Expectation::differences(std::span<const ir::TensorView
       const long double a = element(got, at);
       const long double b = element(wanted, at);
       if (a == b || (std::isnan(a) && std::isnan(b))) continue;
-      if (ir::is_float(got.type) && std::abs(a - b) <= bound(tensor, at)) continue;
+      if (std::abs(a - b) <= bound(tensor, at)) continue;
       if (wrong++ == 0) first = at;
     }
     if (wrong == 0) continue;

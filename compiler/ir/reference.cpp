@@ -51,9 +51,7 @@ class Evaluation {
       chosen = chosen.unite(statement.domain);
       Storage& target = storage_[statement.target.buffer];
       target.written = true;
-      if (keep_errors && is_float(target.view.type)) {
-        target.errors.resize(element_count(target.view.shape));
-      }
+      if (keep_errors) target.errors.resize(element_count(target.view.shape));
     }
     loops_ = interpreter::source_loops(kernel, chosen);
     counters_.resize(loops_.counters);
@@ -123,7 +121,10 @@ void evaluate(const Kernel& kernel, std::span<const TensorView> buffers,
 
 ErrorBounds evaluate_with_bounds(const Kernel& kernel, std::span<const TensorView> buffers,
                                  const ReferenceOptions& options) {
-  Evaluation done(kernel, buffers, options, true);
+  const bool has_floats = std::ranges::any_of(kernel.statements, [](const Statement& statement) {
+    return std::ranges::any_of(statement.ops, [](const Op& op) { return is_float(op.type); });
+  });
+  Evaluation done(kernel, buffers, options, has_floats);
   ErrorBounds bounds;
   for (std::size_t at = 0; at < buffers.size(); ++at) bounds.push_back(done.take_errors(at));
   return bounds;

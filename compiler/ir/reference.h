@@ -24,11 +24,11 @@ void evaluate(const Kernel& kernel, std::span<const TensorView> buffers,
               const ReferenceOptions& options = {});
 
 /// For each view, and each of its elements, how far a correct result may lie from the reference's
-/// when sums are reordered or multiply-adds fused. Empty for an integer or unwritten buffer.
+/// when sums are reordered or multiply-adds fused. Empty if unwritten, or the kernel has no float.
 using ErrorBounds = std::vector<std::vector<double>>;
 
 /// `evaluate`, with a running error analysis that makes it a few times slower. So compare exactly
-/// first, and ask for bounds only where floats differ. docs/reference.md gives the rule.
+/// first, and ask for bounds only where values differ. docs/reference.md gives the rule.
 ErrorBounds evaluate_with_bounds(const Kernel& kernel, std::span<const TensorView> buffers,
                                  const ReferenceOptions& options = {});
 

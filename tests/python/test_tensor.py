@@ -97,6 +97,15 @@ def test_names_that_are_words_of_c_or_of_the_renderer(target):
     assert (build(kernel, target)(x, y, side=2)[0] == x @ y).all()
 
 
+def test_a_quantised_product_passes_its_check_in_another_order():
+    a, b = tensor.input("a", (20, 64)), tensor.input("b", (64, 30))
+    kernel = tensor.Kernel([a, b], [((a @ b) * 1e5).astype("i32") + 3])
+    random = np.random.default_rng(0)
+    x, y = random.normal(size=a.shape), random.normal(size=b.shape)
+    (one,), (other,) = (kernel.build("neura", dataflow=d)(x, y) for d in ("ws", "os"))
+    assert 0 < abs(one - other).max() < 10
+
+
 def test_arrays_of_any_layout_and_exact_type():
     x = tensor.input("x", ("M", "N"), np.int32)
     function = tensor.Kernel([x], [x.sum(0)]).build("cpu")

@@ -215,8 +215,11 @@ void perturb(const Step& step, int count) {
     apply(nearby, count);
     for (int l = 0; l < count; ++l) {
       double& error = (*step.errors)[l];
-      if (is_comparison(step.kind)) {
-        error += result.i32[l] != step.result->i32[l] ? 1 : 0;
+      if (!is_float(step.type)) {
+        const auto at = [&](const Lanes& lanes) {
+          return static_cast<long double>(integer_at(lanes, step.type, l));
+        };
+        error = std::max(error, static_cast<double>(std::abs(at(result) - at(*step.result))));
       } else {
         const double value = as<T>(step.result)[l];
         const double own = step.kind == Floor || step.kind == Ceil ? 0 : kLibraryError;
@@ -227,22 +230,31 @@ void perturb(const Step& step, int count) {
   }
 }
 
-template <typename T>
-void propagate(const Step& step, int count) {
-  const double unit = rounding(step.type);
-  constexpr double kTiny = std::numeric_limits<T>::denorm_min();
+/// `rule` takes the last two operands, their errors, and the lane.
+template <typename T, typename Rule>
+void bound_by(const Step& step, int count, Rule rule) {
   const int last = operand_count(step.kind) - 1;
   const int first = std::max(last - 1, 0);
-  const auto run = [&](auto rule) {
-    const T* a = as<T>(step.operands[first]);
-    const T* b = as<T>(step.operands[last]);
-    const double* ea = step.operand_errors[first]->data();
-    const double* eb = step.operand_errors[last]->data();
-    double* __restrict errors = step.errors->data();
-    for (int l = 0; l < count; ++l) errors[l] = finite_or_zero(rule(a[l], b[l], ea[l], eb[l], l));
-  };
+  const T* a = as<T>(step.operands[first]);
+  const T* b = as<T>(step.operands[last]);
+  const double* ea = step.operand_errors[first]->data();
+  const double* eb = step.operand_errors[last]->data();
+  double* __restrict errors = step.errors->data();
+  for (int l = 0; l < count; ++l) errors[l] = finite_or_zero(rule(a[l], b[l], ea[l], eb[l], l));
+}
+
+/// An integer has an error only where it comes from a float.
+template <typename T>
+void propagate(const Step& step, int count) {
   using D = double;
   using std::abs;
+  constexpr bool kIsFloat = std::is_floating_point_v<T>;
+  const D unit = is_float(step.type) ? rounding(step.type) : 0;
+  constexpr D kTiny = std::numeric_limits<T>::denorm_min();
+  const auto run = [&](auto rule) { bound_by<T>(step, count, rule); };
+  if constexpr (kIsFloat) {
+    if (!is_float(step.type)) return perturb<T>(step, count);
+  }
   // clang-format off
   switch (step.kind) {
     case Add: case Sub:
@@ -250,7 +262,7 @@ void propagate(const Step& step, int count) {
     case Mul:
       return run([=](D a, D b, D ea, D eb, int) {
         return abs(a) * eb + (abs(b) + eb) * ea + unit * abs(a * b) + kTiny; });
-    case Neg: case Abs: case Bitcast: case Min: case Max: case MinNum: case MaxNum:
+    case Neg: case Abs: case Min: case Max: case MinNum: case MaxNum: case Umin: case Umax:
       return run([](D, D, D ea, D eb, int) { return std::max(ea, eb); });
     case Cast: case UnsignedCast:
       return run([=](D a, D, D ea, D, int) { return ea == 0 ? 0 : ea + unit * abs(a); });
@@ -258,9 +270,18 @@ void propagate(const Step& step, int count) {
       return run([&](D a, D b, D ea, D eb, int l) {
         if ((*step.operand_errors[0])[l] != 0) return std::max(ea, eb) + abs(a - b);
         return step.operands[0]->i32[l] != 0 ? ea : eb; });
-    default: return perturb<T>(step, count);
+    default: break;
   }
   // clang-format on
+  if constexpr (kIsFloat) {
+    perturb<T>(step, count);
+  } else if (step.type == Type::I1) {  // A comparison, or logic on comparisons.
+    run([](D a, D b, D ea, D eb, int) { return ea + eb > 0 && abs(a - b) <= ea + eb ? 1 : 0; });
+  } else {
+    const bool shrinks =
+        step.kind == Div || step.kind == Udiv || step.kind == Ashr || step.kind == Lshr;
+    run([=](D, D, D ea, D, int) { return shrinks ? ea : 0; });
+  }
 }
 
 template <typename T>
@@ -308,15 +329,7 @@ void apply(const Step& step, int count) {
 }
 
 void propagate_errors(const Step& step, int count) {
-  if (step.operand_type == Type::F32) return propagate<float>(step, count);
-  if (step.operand_type == Type::F64) return propagate<double>(step, count);
-  // Logic on comparisons that may go either way may go either way.
-  for (int l = 0; l < count; ++l) {
-    (*step.errors)[l] = 0;
-    for (const Errors* errors : step.operand_errors) {
-      if (errors != nullptr && (*errors)[l] != 0) (*step.errors)[l] = 1;
-    }
-  }
+  with_lane_type(step.operand_type, [&]<typename T>(T) { propagate<T>(step, count); });
 }
 
 bool folds(OpKind kind) {

@@ -38,7 +38,7 @@ struct Step {
 };
 
 void apply(const Step& step, int count);
-/// After `apply`, for an operation on floats or a select.
+/// After `apply`.
 void propagate_errors(const Step& step, int count);
 
 /// Whether `fold` takes the operation.

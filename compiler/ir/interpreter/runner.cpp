@@ -112,9 +112,7 @@ void Runner::prepare_step(int at, bool keep_errors) {
     step.operands[operand] = &values_[op.operands[operand]];
     if (keep_errors) step.operand_errors[operand] = &errors_[op.operands[operand]];
   }
-  const bool inexact = is_float(op.type) ? is_float(step.operand_type)
-                                         : op.type == Type::I1 && op.kind < OpKind::Cast;
-  if (keep_errors && inexact) step.errors = &errors_[at];
+  if (keep_errors) step.errors = &errors_[at];
   steps_.push_back(step);
   if (op.kind != OpKind::Constant) return;
   if (is_float(op.type)) return fill_real(values_[at], op.type, op.real);

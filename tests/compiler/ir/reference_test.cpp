@@ -149,6 +149,24 @@ TEST(Reference, BoundsAdmitAnotherOrderButNoDroppedTerm) {
   }
 }
 
+TEST(Reference, AnIntegerHasABoundOnlyNearAStepOfItsFloat) {
+  KernelBuilder kernel("quantise");
+  kernel.argument("x", Type::F32, {2}).result("q", Type::I32, {2}).result("y", Type::F32, {2});
+  auto& s = kernel.statement("S[i] : 0 <= i < 2");
+  const Value doubled = s.read("x", {"i"}) + s.read("x", {"i"});
+  s.write("q", {"i"},
+          s.cast(doubled, Type::I32) * s.constant(Type::I32, 3) + s.constant(Type::I32, 7));
+  auto& t = kernel.statement("T[i] : 0 <= i < 2");
+  t.write("y", {"i"}, t.cast(t.read("q", {"i"}), Type::F32));
+  std::vector x{2.0F, 2.25F};
+  std::vector<int> q(2);
+  std::vector<float> y(2);
+  const ErrorBounds bounds =
+      evaluate_with_bounds(kernel.build(), std::array{view(x), view(q), view(y)});
+  EXPECT_THAT(bounds[1], ElementsAre(3, 0));
+  EXPECT_THAT(bounds[2], ElementsAre(testing::DoubleNear(3, 1e-3), 0));
+}
+
 TEST(Reference, ThePollStopsIt) {
   std::vector<int> a(256 * 256);
   std::vector<int> c(a.size());
