@@ -15,7 +15,8 @@ bool same_element(const Access& a, const Access& b) {
   return a.buffer == b.buffer &&
          std::ranges::equal(a.subscripts, b.subscripts, [](const Subscript& x, const Subscript& y) {
            if (!x.affine || !y.affine) return !x.affine && !y.affine && x.op == y.op;
-           return x.affine->ne_set(*y.affine).is_empty();
+           return isl_pw_aff_plain_is_equal(x.affine->get(), y.affine->get()) == isl_bool_true ||
+                  x.affine->ne_set(*y.affine).is_empty();
          });
 }
 

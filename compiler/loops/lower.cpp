@@ -42,14 +42,21 @@ Statements copy_body(const Nest& nest, const std::vector<int>& unroll, const isl
   return body;
 }
 
-/// Where an iteration needs the element's value anyway, a tile adds and passes the sum on.
-bool needs_element(const ir::Statement& other, const ir::Statement& adding) {
-  const std::optional<Accumulation> accumulation = find_accumulation(other);
-  std::vector<ir::Access> accesses = needed_reads(other, accumulation);
-  if (!accumulation) accesses.push_back(other.target);
-  return std::ranges::any_of(accesses, [&](const ir::Access& access) {
-    return ir::same_element(access, adding.target) && !other.domain.is_disjoint(adding.domain);
-  });
+/// An element whose value a statement has in hand, as it reads or overwrites it.
+struct InHand {
+  ir::Access access;
+  isl::set domain;
+};
+
+std::vector<InHand> elements_in_hand(const Statements& body) {
+  std::vector<InHand> found;
+  for (const ir::Statement& statement : body) {
+    const std::optional<Accumulation> accumulation = find_accumulation(statement);
+    for (const ir::Access& read : needed_reads(statement, accumulation))
+      found.push_back({read, statement.domain});
+    if (!accumulation) found.push_back({statement.target, statement.domain});
+  }
+  return found;
 }
 
 /// Whether the sum takes in the one before it, which is quicker from a register.
@@ -227,11 +234,16 @@ Lowered lower(const ir::Kernel& kernel, const Nest& nest, const std::vector<int>
   Graph graph = empty_graph(kernel, nest, unroll);
   const Statements body = copy_body(nest, unroll, graph.iterations);
   const std::set<int> written = written_buffers(kernel, nest);
+  const std::vector<InHand> in_hand = elements_in_hand(body);
   for (const ir::Statement& statement : body) {
     StatementLowering lowering(graph, kernel, statement, written, arch);
     const std::optional<Accumulation> accumulation = find_accumulation(statement);
-    const auto needs_value = [&](const auto& other) { return needs_element(other, statement); };
-    if (accumulation && std::ranges::none_of(body, needs_value) &&
+    // Where an iteration has the element's value anyway, a tile adds and passes the sum on.
+    const auto is_target = [&](const InHand& element) {
+      return ir::same_element(element.access, statement.target) &&
+             !element.domain.is_disjoint(statement.domain);
+    };
+    if (accumulation && std::ranges::none_of(in_hand, is_target) &&
         !adds_previous_sum(statement, *accumulation, graph.loops())) {
       lowering.accumulate(*accumulation,
                           nest.starts_at_zero ? Node::Update::Sum : Node::Update::Add);

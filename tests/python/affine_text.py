@@ -1,5 +1,6 @@
 """Writes MLIR's affine dialect from Python loops, so that a kernel can be had at any size."""
 
+import re
 from contextlib import contextmanager
 
 
@@ -9,7 +10,7 @@ class Index:
     def __init__(self, text):
         self.text = text
 
-    def __str__(self):
+    def __repr__(self):
         return self.text
 
     def __add__(self, other):
@@ -133,11 +134,13 @@ class Function:
         return array
 
     def range(self, first, end=None, step=1):
-        """Yields once. The loop's body is what the caller writes meanwhile."""
+        """Yields once, and the caller writes the body meanwhile. A bound may be a list of them."""
         first, end = (0, first) if end is None else (first, end)
         index = f"%i{len(self.indices)}"
-        first, end = (self._applied("map", "->", bound) for bound in (first, end))
-        with self._region(f"affine.for {index} = {first} to {end} step {step}"):
+        first, end = (
+            self._applied("map", "->", re.sub(r"[][]", "", str(bound))) for bound in (first, end)
+        )
+        with self._region(f"affine.for {index} = max {first} to min {end} step {step}"):
             self.indices.append(index)
             yield Index(index)
             self.indices.pop()

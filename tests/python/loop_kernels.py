@@ -472,3 +472,41 @@ def gather_in_place(f, n, m):
     a, b = f.array(n, m), f.array(n, m)
     for i, j in f.grid(n, m):
         a[i, j] = b[i, a[i, j]]
+
+
+@kernel()
+def tiled_gemm(f, n, m):
+    a, b, c = f.array(n, m), f.array(m, n), f.array(n, n)
+    for rows in f.range(0, n, 8):
+        for columns in f.range(0, n, 5):
+            for depth in f.range(0, m, 4):
+                for i in f.range(rows, [rows + 8, n]):
+                    for j in f.range(columns, [columns + 5, n]):
+                        for k in f.range(depth, [depth + 4, m]):
+                            c[i, j] += a[i, k] * b[k, j]
+
+
+@kernel()
+def banded_product(f, n, m):
+    a, x, y = f.array(n, n), f.array(n), f.array(n)
+    for i in f.range(n):
+        y[i] = 0
+        for j in f.range([0, i - 2], [i + 4, n]):
+            y[i] += a[i, j] * x[j]
+
+
+@kernel()
+def wavefront(f, n, m):
+    a = f.array(n + 1, m + 1)
+    for diagonal in f.range(n + m - 1):
+        for i in f.range([0, diagonal - (m - 1)], [diagonal + 1, n]):
+            j = diagonal - i
+            a[i + 1, j + 1] = a[i, j + 1].max(a[i + 1, j]) + a[i, j]
+
+
+@kernel()
+def eight_loops(f, n, m):
+    image, weights, out = f.array(2, 2, n + 2, m + 1), f.array(2, 2, 2, 3, 2), f.array(2, 4, n, m)
+    for b, group, o, y, x, c, r, s in f.grid(2, 2, 2, n, m, 2, 3, 2):
+        element = (b, group * 2 + o, y, x)
+        out[element] = out[element].max(image[b, c, y + r, x + s] + weights[group, o, c, r, s])

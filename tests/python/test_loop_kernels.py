@@ -22,7 +22,7 @@ SETTINGS = [
 def assert_runs_on_the_array(text, arch):
     report = synapse.run(text, arch=arch)
     assert report.check == "pass", report.failures
-    assert {nest["placed"] for nest in report.kernels} == {"array"}
+    assert all(nest["placed"] == "array" for nest in report.kernels)
 
 
 @pytest.mark.parametrize("name", KERNELS)
