@@ -119,6 +119,24 @@ class StatementLowering {
     return value(*statement_.condition);
   }
 
+  /// As `ir::access_relation`, with no name for the elements; the usual access needs no clipping.
+  isl::map cells(const ir::Access& access) const {
+    const ir::Shape& shape = graph_.builder.program().tensors[access.buffer].shape;
+    const isl::space space = statement_.domain.space();
+    isl::multi_aff element = space.add_unnamed_tuple(access.subscripts.size()).zero_multi_aff();
+    for (int dim = 0; dim < std::ssize(access.subscripts); ++dim) {
+      const std::optional<isl::pw_aff>& function = access.subscripts[dim].affine;
+      const auto affine = function ? to_affine(*function, statement_.domain) : std::nullopt;
+      if (!affine || !Interval{0, shape[dim] - 1}.contains(value_range(*affine, graph_.loops()))) {
+        return isl::manage(isl_map_reset_tuple_id(
+            ir::access_relation(kernel_, statement_, access).release(), isl_dim_out));
+      }
+      element =
+          element.set_at(dim, function->isa_aff() ? function->as_aff() : to_isl(*affine, space));
+    }
+    return element.as_map().intersect_domain(statement_.domain);
+  }
+
   /// The part of an indirect first subscript that the stream can generate.
   std::optional<Affine> first_row(const ir::Access& access) const {
     const std::optional<Displaced> row = as_displaced(statement_, access.subscripts[0]);
@@ -132,7 +150,7 @@ class StatementLowering {
   Place place(const ir::Access& access, int half) {
     Place found{.tensor = access.buffer,
                 .domain = statement_.domain,
-                .cells = ir::access_relation(kernel_, statement_, access),
+                .cells = cells(access),
                 .large = is_large(kernel_.buffers[access.buffer], arch_)};
     for (const ir::Subscript& subscript : access.subscripts) {
       if (subscript.affine) {

@@ -92,6 +92,7 @@ class Orderer {
     if (a.stream.tensor != b.stream.tensor || both_load || interleave(a, b)) return;
     const bool starts_twice = first != second && a.update == Node::Update::Sum;
     if (commutes(a) && commutes(b) && !starts_twice) return;
+    if (first == second && !is_new_kind_of_store(first)) return;
     isl::map pairs =
         graph_.accesses.at(first).cells.apply_range(graph_.accesses.at(second).cells.reverse());
     for (int loop = 0; loop < shared_; ++loop) pairs = equate(pairs, loop);
@@ -114,6 +115,22 @@ class Orderer {
   }
 
  private:
+  /// An unrolled loop's copies of a store each meet themselves in the same iterations.
+  bool is_new_kind_of_store(NodeId id) {
+    const Node& store = graph_.node(id);
+    if (index_operand(store) != Operand{}) return true;
+    const isl::set active = graph_.accesses.at(id).cells.domain();
+    for (const auto& [other, other_active] : stores_) {
+      if (std::ranges::equal(store.stream.subscripts, graph_.node(other).stream.subscripts,
+                             tilearray::same_coefficients) &&
+          active.is_subset(other_active)) {
+        return false;
+      }
+    }
+    stores_.emplace(id, active);
+    return true;
+  }
+
   void note_carrying_loops(const isl::map& pairs) {
     for (int loop = shared_; loop < std::ssize(carries_); ++loop) {
       if (!carries_[loop]) carries_[loop] = !pairs.is_subset(equate(pairs, loop));
@@ -136,6 +153,7 @@ class Orderer {
   Graph& graph_;
   int shared_;
   const std::map<NodeId, int>& carried_;
+  std::map<NodeId, isl::set> stores_;  ///< One of each kind, and its iterations.
   std::vector<bool> carries_;
   bool relies_on_distance_ = false;
 };

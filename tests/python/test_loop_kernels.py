@@ -78,3 +78,30 @@ def test_a_body_that_cannot_fit_is_refused():
         x[i] = values[-1]
     with pytest.raises(synapse.UserError, match="num_registers"):
         synapse.run(str(f))
+
+
+def test_a_real_sum_may_run_in_passes():
+    f = Function("sparse_dot", "f32")
+    values, table, total = f.array(300), f.array(2000), f.array()
+    f.arguments.append("%keys: memref<300xi32>")
+    for i in f.range(300):
+        key = f.value(f"affine.load %keys[{i}] : memref<300xi32>")
+        at = f.value(f"arith.index_cast {key} : i32 to index")
+        total[()] += values[i] * f.value(f"memref.load {table.name}[{at}] : {table.type}")
+    assert_runs_on_the_array(str(f), synapse.Arch(settings={KIB: 2}))
+
+
+def test_a_subscript_that_a_condition_makes_a_fraction():
+    f = Function("halves")
+    x, y = f.array(40), f.array(40)
+    for i, j in f.grid(14, 14):
+        with f.when(f"{i * 2 - (14 - j)} == 0"):
+            y[i + 2] += x[(i + 1) % 14]
+        with f.otherwise():
+            y[j] += x[(i + 1) % 14]
+    assert_runs_on_the_array(str(f), synapse.Arch())
+
+
+def test_bounds_with_min_take_few_operations():
+    (nest,) = synapse.run(KERNELS["tiled_gemm"](9, 7), arch=synapse.Arch(array="1x1")).kernels
+    assert nest["ii"] <= 3 * nest.get("unroll", 1)

@@ -92,6 +92,15 @@ void Body::loop(Scalar lower, Scalar upper, std::int64_t step,
   graph.domain = outside.intersect(variable.ge_set(start))
                      .intersect(variable.lt_set(*graph[upper].affine))
                      .coalesce();
+  // A `min` or `max` bound splits the domain into cases, which tiles would have to tell apart.
+  isl::set convex = outside;
+  graph[lower].affine->foreach_piece([&](const isl::set&, const isl::multi_aff& bound) {
+    convex = convex.intersect(variable.ge_set(bound.at(0)));
+  });
+  graph[upper].affine->foreach_piece([&](const isl::set&, const isl::multi_aff& bound) {
+    convex = convex.intersect(variable.lt_set(bound.at(0)));
+  });
+  if (graph.domain.n_basic_set() > 1 && convex.is_equal(graph.domain)) graph.domain = convex;
   loops_.push_back(loop_count_++);
   content(graph.add({.kind = OpKind::Index, .type = graph[lower].type, .affine = variable}));
   loops_.pop_back();

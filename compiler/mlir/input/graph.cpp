@@ -27,7 +27,8 @@ std::string counter_name(std::size_t depth) {
 }
 
 std::pair<isl::val, isl::val> value_range(const isl::pw_aff& function, const isl::set& domain) {
-  const isl::pw_multi_aff restricted = function.intersect_params(domain);
+  // ISL optimises no function with a denominator, which the domain's equalities can bring in.
+  const isl::pw_multi_aff restricted = function.intersect_params(domain).floor();
   return {restricted.min_multi_val().at(0), restricted.max_multi_val().at(0)};
 }
 
