@@ -12,7 +12,7 @@
 
 namespace synapse::frontend {
 
-struct Pattern {
+struct OpPattern {
   std::vector<std::string> roots;  ///< Names of operations.
   /// An empty reason makes no remark.
   std::function<Refused(OpId)> match_and_rewrite;
@@ -25,7 +25,7 @@ struct Rewrites {
 
 /// One pre-order walk. The first pattern that rewrites an operation wins, and the walk skips what
 /// was inside it.
-Rewrites apply_patterns(Document& document, std::span<const Pattern> patterns);
+Rewrites apply_patterns(Document& document, std::span<const OpPattern> patterns);
 
 /// What C holds before a matrix product.
 enum class GemmStart : std::uint8_t { Zero, Any };
@@ -43,7 +43,7 @@ Refused rewrite_gemm(Document& document, OpId op, GemmStart start, const arch::A
 const std::vector<std::string>& named_gemms();
 
 /// For a zero C: named, generic and affine. Then one for all three with any C.
-std::vector<Pattern> default_patterns(Document& document, const arch::Architecture& arch,
-                                      const Dataflows& dataflows);
+std::vector<OpPattern> default_patterns(Document& document, const arch::Architecture& arch,
+                                        const Dataflows& dataflows);
 
 }  // namespace synapse::frontend

@@ -138,7 +138,7 @@ using Rule = std::pair<std::vector<std::string>, std::function<frontend::Refused
 
 std::pair<int, std::vector<std::string>> apply_patterns(Document& document,
                                                         const std::vector<Rule>& rules) {
-  std::vector<frontend::Pattern> patterns;
+  std::vector<frontend::OpPattern> patterns;
   patterns.reserve(rules.size());
   for (const Rule& rule : rules) {
     patterns.push_back(

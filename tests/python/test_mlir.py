@@ -229,6 +229,18 @@ def test_functions_are_accurate_at_their_edges(operation, name, dtype):
     assert np.array_equal(np.signbit(x[:2]), np.signbit(expected[:2]))
 
 
+def test_a_reordered_sum_may_round_either_way():
+    a, b, c, whole = (f"tensor<{t}>" for t in ["9x64xf32", "64x9xf32", "9x9xf32", "9x9xi32"])
+    text = f"""func.func @f(%a: {a}, %b: {b}, %c: {c}) -> {whole} {{
+      %sum = linalg.matmul ins(%a, %b : {a}, {b}) outs(%c : {c}) -> {c}
+      %rounded = tosa.cast %sum : ({c}) -> {whole}
+      return %rounded : {whole}
+    }}"""
+    x, y = 1e6 * reals(9, 64), reals(64, 9)
+    report = run(text, x, y, np.zeros((9, 9), np.float32), dataflow="ws")
+    np.testing.assert_allclose(report.results[0], x.astype(np.float64) @ y, atol=4)
+
+
 def test_a_row_from_outside_the_table_is_refused():
     with pytest.raises(synapse.UserError, match="out of bounds: subscript 0 is 9 on the given"):
         synapse.run(SOURCES["gathered_rows"], None, np.int32([0, 1, 9, 2, 3]), None)

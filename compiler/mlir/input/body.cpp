@@ -21,7 +21,8 @@ int Body::add_buffer(Storage storage) {
   std::int64_t count = 1;
   for (const std::int64_t size : storage.shape) {
     if (size < 0) throw Refusal("a buffer's size is negative");
-    if (size > kMaxElements || (count *= size) > kMaxElements) {
+    count *= std::min(size, kMaxElements + 1);
+    if (size > kMaxElements || count > kMaxElements) {
       throw Refusal("a buffer can have 2^30 elements at most");
     }
   }

@@ -35,12 +35,11 @@ class Identities {
   Scalar of(ir::OpKind kind, Scalar a) { return graph_.apply(kind, type_, {a}); }
   Scalar of(ir::OpKind kind, Scalar a, Scalar b) { return graph_.apply(kind, a, b); }
 
+  /// A select keeps the reference's error bound, which logic on the bits would lose.
   Scalar with_sign(Scalar magnitude, Scalar sign) {
-    const bool is_wide = type_ == ir::Type::F64;
-    const ir::Type word = is_wide ? ir::Type::I64 : ir::Type::I32;
-    const Scalar sign_bit = of(And, graph_.cast(sign, word, Bitcast),
-                               graph_.integer(is_wide ? INT64_MIN : INT32_MIN, word));
-    return graph_.cast(of(Or, graph_.cast(magnitude, word, Bitcast), sign_bit), type_, Bitcast);
+    const ir::Type word = type_ == ir::Type::F64 ? ir::Type::I64 : ir::Type::I32;
+    const Scalar is_negative = of(Lt, graph_.cast(sign, word, Bitcast), graph_.integer(0, word));
+    return graph_.select(is_negative, of(Neg, magnitude), magnitude);
   }
 
   Scalar round_half_up(Scalar magnitude) {

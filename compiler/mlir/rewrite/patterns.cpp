@@ -7,9 +7,9 @@
 namespace synapse::frontend {
 namespace {
 
-void visit(Document& document, OpId op, std::span<const Pattern> patterns, Rewrites& rewrites) {
+void visit(Document& document, OpId op, std::span<const OpPattern> patterns, Rewrites& rewrites) {
   std::string reason;
-  for (const Pattern& pattern : patterns) {
+  for (const OpPattern& pattern : patterns) {
     if (!document.exists(op)) return;
     if (std::ranges::count(pattern.roots, document.describe(op).name) == 0) continue;
     const Refused refused = pattern.match_and_rewrite(op);
@@ -31,7 +31,7 @@ void visit(Document& document, OpId op, std::span<const Pattern> patterns, Rewri
 
 }  // namespace
 
-Rewrites apply_patterns(Document& document, std::span<const Pattern> patterns) {
+Rewrites apply_patterns(Document& document, std::span<const OpPattern> patterns) {
   Rewrites rewrites;
   visit(document, document.root(), patterns, rewrites);
   return rewrites;
@@ -44,8 +44,8 @@ const std::vector<std::string>& named_gemms() {
   return names;
 }
 
-std::vector<Pattern> default_patterns(Document& document, const arch::Architecture& arch,
-                                      const Dataflows& dataflows) {
+std::vector<OpPattern> default_patterns(Document& document, const arch::Architecture& arch,
+                                        const Dataflows& dataflows) {
   const auto from = [&](GemmStart start) {
     return [&, start, dataflows](OpId op) {
       return rewrite_gemm(document, op, start, arch, dataflows);
