@@ -90,7 +90,11 @@ Arguments verilator_command(const BuildOptions& options) {
       " ");
   command.emplace_back(rtl::kTopModule);
   if (options.waveform) command = command + Arguments{"--trace", "--no-trace-params"};
-  if (options.coverage) command = command + Arguments{"--coverage-line", "--coverage-toggle"};
+  if (options.coverage) {
+    // Each bit of each instance costs code. Wider signals are mostly words side by side.
+    command =
+        command + Arguments{"--coverage-line", "--coverage-toggle", "--coverage-max-width", "64"};
+  }
   return command;
 }
 
@@ -174,7 +178,7 @@ std::vector<CompileUnit> compile_units(const fs::path& work, bool optimize) {
 void compile_library(const BuildOptions& options, const fs::path& work, const fs::path& library) {
   const Arguments compiler = compiler_command(options) + include_flags(work);
   auto runtime = std::async(std::launch::async, runtime_object, options, compiler, work);
-  // Toggle counters multiply the code, and -O2 then takes minutes to no gain.
+  // Toggle counters multiply the code, and -O2 then takes minutes.
   const char* hot = options.coverage ? "-O1" : "-O2";
   Arguments objects;
   std::vector<std::future<std::string>> jobs;

@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 import pytest
 
 MUTATE = Path(__file__).resolve().parents[2] / "scripts" / "mutate.py"
-SMALL = "--array 2x2 --set scratchpad.capacity_kib=2 --set scratchpad.banks=4"
+SMALL = "--set scratchpad.capacity_kib=2 --set scratchpad.banks=4"
 INTEGER = "--set tile_defaults.fu_types=[add,mul,logic] --set tile_defaults.num_registers=8"
 
 
@@ -57,7 +57,7 @@ def test_a_test_list_of_the_users_own(cli):
 
 def test_a_fault_in_one_tile_is_located_shrunk_and_replayed(cli):
     """The unit of tile (1,0) flips a bit of every `sub`, and the RTL says when it does."""
-    cli(f"rtl {SMALL} {INTEGER} -o 'my rtl'")
+    cli(f"rtl --array 2x2 {SMALL} {INTEGER} -o 'my rtl'")
     tile = Path("my rtl/synapse_tile.sv")
     fault = """
       synapse_pkg::word_t sound;
@@ -110,19 +110,19 @@ def test_a_fault_in_one_tile_is_located_shrunk_and_replayed(cli):
 
 
 def test_line_coverage_lists_its_holes(cli):
-    options = f"{SMALL} {INTEGER} --no-optimize --cases 6 --jobs 2 --coverage holes.txt"
-    coverage = results(cli, options)["coverage"]
+    options = f"--array 1x1 {SMALL} {INTEGER} --no-optimize --cases 6 --jobs 2"
+    coverage = results(cli, f"{options} --coverage holes.txt")["coverage"]
     holes = Path("holes.txt").read_text().split("Never hit:\n")[1].splitlines()
     assert holes == [f"{name}: {at}" for name, group in coverage.items() for at in group["holes"]]
     for name in ["line", "toggle"]:
         assert coverage[name]["points"] / 2 < coverage[name]["hit"] < coverage[name]["points"]
-    # These tiles lack the `shift` unit.
+    # This tile lacks the `shift` unit.
     assert any(hole.startswith("line: synapse_alu.sv") for hole in holes)
 
 
 def test_mutants_are_caught_and_a_second_run_resumes(cli):
     def mutate():
-        options = ["--count=3", "--cases=40", "--jobs=1", "--out=."]
+        options = ["--count=3", "--cases=200", "--jobs=1", "--out=."]
         return subprocess.check_output([sys.executable, MUTATE, *options], text=True)
 
     assert mutate().startswith("caught 3 of 3 mutants")
@@ -156,7 +156,7 @@ def test_bad_input(cli, options, message):
 
 
 def test_edited_rtl_must_compile_and_fixes_the_architecture(cli):
-    cli(f"rtl {SMALL} -o edited")
+    cli(f"rtl --array 2x2 {SMALL} -o edited")
     assert "differs" in cli.refusal("regress --rtl edited --array 3x3")
     Path("edited/synapse_mul.sv").write_text("module synapse_mul;\n  assign = ;\nendmodule\n")
     assert "synapse_mul.sv:2" in cli.refusal("regress --rtl edited --jobs 1")
