@@ -90,7 +90,7 @@ def measure_area(
     bits = round(parts.pop(_SRAM_BITS)) + 32 * counts["Banks"] * counts["BankRows"]
     logic = {part: parts.get(part, 0.0) for part in _PART_OF_MODULE.values()}
     unit = "NAND2 gates" if liberty is None else f"area units of {library.path.name}"
-    paths = {} if liberty is None else _critical_paths(samples, library)
+    paths = _critical_paths(samples, library) if library.has_timing else {}
     return Area(unit, logic, bits, bits * sram_bit, paths)
 
 
@@ -163,16 +163,15 @@ def _add_up(sample: Sources, library: CellLibrary) -> Amounts:
     return dict(json.loads(cached("area", _key(sample, library), compute)))
 
 
-def _time(sample: Sources, library: CellLibrary, part: str) -> float | None:
+def _time(sample: Sources, library: CellLibrary, part: str) -> float:
     """The longest path inside the sample's module of that name."""
 
     def compute(folder: Path) -> str:
         netlist, top = _elaborate_sample(folder, sample)
         (module,) = (kind for kind in netlist.family(top) if source_name(kind) == part)
-        return json.dumps(library.delay(netlist.whole(module)))
+        return str(library.delay(netlist.whole(module)))
 
-    delay: float | None = json.loads(cached("delay", _key(sample, library) + part, compute))
-    return delay
+    return float(cached("delay", _key(sample, library) + part, compute))
 
 
 def _critical_paths(samples: Mapping[str, Sources], library: CellLibrary) -> dict[str, float]:

@@ -4,6 +4,7 @@ import functools
 import hashlib
 import os
 import re
+import signal
 import subprocess
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -26,7 +27,7 @@ opt_clean
 stat -liberty cells.lib
 """
 _FOR_AREA = "strash;amap,-m"
-_FOR_SPEED = "strash;dch;map;topo;buffer,-p;upsize;dnsize;stime"
+_FOR_SPEED = "strash;map;topo;buffer,-p;upsize;dnsize;stime"
 
 _NAND = r"""module \nand
   wire input 1 \a
@@ -74,12 +75,19 @@ class CellLibrary:
     path: Path
 
     @functools.cached_property
-    def key(self) -> str:
+    def _contents(self) -> bytes:
         try:
-            contents = self.path.read_bytes()
+            return self.path.read_bytes()
         except OSError as error:
             raise UserError(f"cannot read the Liberty file {self.path}: {error.strerror}") from None
-        return hashlib.sha256(contents).hexdigest() + _SYNTHESIS + _FOR_AREA + _FOR_SPEED
+
+    @functools.cached_property
+    def key(self) -> str:
+        return hashlib.sha256(self._contents).hexdigest() + _SYNTHESIS + _FOR_AREA + _FOR_SPEED
+
+    @property
+    def has_timing(self) -> bool:
+        return b"cell_rise" in self._contents
 
     def area(self, design: str) -> float:
         found = self._measure(design, _FOR_AREA, r"Chip area for module .*: ([\d.]+)")
@@ -91,10 +99,10 @@ class CellLibrary:
             raise UserError(f"the Liberty file {self.path} gives its cells no area")
         return area
 
-    def delay(self, design: str) -> float | None:
-        """The longest path in nanoseconds, if the library has timing tables."""
+    def delay(self, design: str) -> float:
+        """The longest path in nanoseconds. The library must have timing."""
         found = self._measure(design, _FOR_SPEED, r"Delay = *([\d.]+) ps")
-        return float(found or 0) / 1000 or None
+        return float(found or 0) / 1000
 
     def _measure(self, design: str, abc: str, pattern: str) -> str:
         def compute(folder: Path) -> str:
@@ -127,7 +135,10 @@ def _yosys(*arguments: str, folder: Path | None = None) -> subprocess.CompletedP
 
 def _run(folder: Path, script: str) -> subprocess.CompletedProcess[str]:
     (folder / "script.ys").write_text(script)
-    return _yosys("script.ys", folder=folder)
+    run = _yosys("script.ys", folder=folder)
+    if run.returncode == -signal.SIGKILL:
+        raise UserError("Yosys was killed; it may have run out of memory")
+    return run
 
 
 @functools.cache
