@@ -8,6 +8,7 @@
 #include "arch/error.h"
 #include "compiler/ir/query.h"
 #include "compiler/poly/context.h"
+#include "compiler/poly/work_limit.h"
 
 namespace synapse::poly {
 namespace {
@@ -75,6 +76,24 @@ isl::union_map in_order(const isl::union_map& pairs, const isl::union_map& times
   return result;
 }
 
+/// With many divisions, ISL's numbers grow, and each operation takes a hundred times as long.
+unsigned long operations_to_compare(const isl::union_map& a, const isl::union_map& b) {
+  constexpr int kManyDivisions = 4;
+  int divisions = 0;
+  const auto pieces = [&](const isl::union_map& accesses) {
+    unsigned long count = 0;
+    accesses.foreach_map([&](const isl::map& map) {
+      map.foreach_basic_map([&](const isl::basic_map& piece) {
+        divisions = std::max(divisions, isl_basic_map_dim(piece.get(), isl_dim_div));
+        ++count;
+      });
+    });
+    return count;
+  };
+  const unsigned long piece_pairs = std::max(1UL, pieces(a) * pieces(b));
+  return piece_pairs * (divisions < kManyDivisions ? 500'000 : 50'000);
+}
+
 std::optional<std::string> find_miscount(const isl::union_set& instances,
                                          const isl::schedule& schedule,
                                          const isl::union_map& times) {
@@ -138,9 +157,11 @@ std::vector<Dependence> dependences(const isl::schedule& order, const isl::union
     const isl::union_map read = reads.intersect_range(cells.space().range());
     const isl::union_map written = writes.intersect_range(cells.space().range());
     const auto add = [&](Dependence::Kind kind, const isl::union_map& a, const isl::union_map& b) {
-      for (const isl::map& map : sorted_maps(in_order(a.apply_range(b.reverse()), times))) {
-        found.push_back({kind, tuple_name(cells, isl_dim_out), map.coalesce()});
-      }
+      with_tighter_limit(operations_to_compare(a, b), [&] {
+        for (const isl::map& map : sorted_maps(in_order(a.apply_range(b.reverse()), times))) {
+          found.push_back({kind, tuple_name(cells, isl_dim_out), map.coalesce()});
+        }
+      });
     };
     add(Dependence::Kind::Raw, written, read);
     add(Dependence::Kind::War, read, written);

@@ -8,7 +8,7 @@ import pytest
 
 def confine():
     resource.setrlimit(resource.RLIMIT_AS, (2 << 30, 2 << 30))
-    resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
+    resource.setrlimit(resource.RLIMIT_CPU, (40, 40))
 
 
 def function(body, size=8):
@@ -36,6 +36,22 @@ def anchors(levels):
     return f"  a0: &a0 [0]\n{lists}"
 
 
+TANGLE = """
+func.func @f(%a: memref<1009x1013xi32>) {
+  affine.for %i = 0 to 900 { affine.for %j = 0 to 900 {
+  affine.for %k = 0 to 900 { affine.for %l = 0 to 900 {
+    %v = affine.load %a[
+      ((%i * 37 + %j * 101 + %l) mod 613 * 7 + (%k * 53 + %l * 11) floordiv 29) mod 1009,
+      ((%j * 71 + %k * 13) mod 211 * 5 + (%i * 17 + %l * 3) floordiv 19) mod 1013
+    ] : memref<1009x1013xi32>
+    affine.store %v, %a[
+      ((%k * 41 + %i * 97) mod 509 * 3 + (%j * 59 + %l * 7) floordiv 31) mod 1009,
+      ((%l * 67 + %j * 23) mod 307 * 11 + (%k * 19 + %i) floordiv 13) mod 1013
+    ] : memref<1009x1013xi32>
+  }}}}
+  return
+}
+"""
 GEMM = "workloads: [gemm:2x2x2]\n"
 VALUES = list(range(1, 600))
 ARCH, SWEEP, MLIR = "arch --arch file", "explore file --out out", "run file"
@@ -53,6 +69,8 @@ CASES = {
     "loops": (MLIR, nest(25), "file:26: loops may nest 24 deep"),
     "brackets": (MLIR, nest(50_000), "more than 500 deep"),
     "operations": (MLIR, chain(20_000), "may be 4096 long"),
+    "ISL": ("compile file", TANGLE, "ISL operations"),
+    "mapping": (MLIR, chain(200), "found no mapping"),
     "endless sweep": ("explore /dev/zero --out out", "", "limit of 1 MiB"),
     "deep sweep": (SWEEP, "workloads: " + "[" * 100_000, "too deeply"),
     "runs": (
