@@ -16,13 +16,13 @@ using tilearray::Node;
 /// How far above both bounds a grid may be before another mapping is worth its compile time.
 constexpr double kNearBound = 1.25;
 
-/// Whether the grid has so many idle tiles that neither they nor main memory set its pace.
+/// Whether the grid has so many idle tiles that an unrolled loop could outpace it.
 bool is_underfilled(const Lowered& lowered, const arch::Architecture& arch, double macs) {
   double bytes = 0;
   for (const tilearray::Tensor& tensor : lowered.program().tensors)
     bytes += 4 * static_cast<double>(ir::element_count(tensor.shape));
-  const double bound = std::max(macs / static_cast<double>(arch.tiles().size()),
-                                bytes / arch.main_memory().bytes_per_cycle);
+  const double lanes = std::min<double>(std::ssize(arch.tiles()), loops::kMaxUnroll);
+  const double bound = std::max(macs / lanes, bytes / arch.main_memory().bytes_per_cycle);
   return Estimator(lowered, arch).least_busy() > kNearBound * bound + arch.main_memory().latency;
 }
 

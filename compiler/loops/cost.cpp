@@ -13,8 +13,6 @@ namespace {
 
 using tilearray::Program;
 
-constexpr int kMaxUnroll = 16;
-
 /// About the cycles that main memory needs for `iterations` of the program.
 double memory_cycles(const Program& program, double iterations, const arch::MainMemory& memory) {
   std::set<std::pair<int, Node::Kind>> transfers;

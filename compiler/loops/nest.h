@@ -50,6 +50,9 @@ std::vector<Item> split_into_nests(const ir::Kernel& kernel,
                                    const std::optional<isl::schedule>& schedule = std::nullopt,
                                    const arch::Architecture* arch = nullptr);
 
+/// The most source iterations in one iteration of a mapped nest.
+inline constexpr int kMaxUnroll = 16;
+
 struct MappedNest {
   /// Its loops are the nest's, in order; an unrolled one has fewer iterations, each of which does
   /// `unroll[loop]` neighbouring ones. Its tensors have the buffers' names.
