@@ -32,7 +32,7 @@ def test_memories_are_counted_apart_from_logic():
     assert larger.parts == base.parts
     assert larger.sram_bits - base.sram_bits == 32 * 1024 * 8
     assert larger.total == larger.logic + 2 * larger.sram_bits
-    assert [part for part, area in base.parts.items() if area <= 0] == ["links"]
+    assert all(area > 0 for area in base.parts.values())
     assert (base.unit, base.critical_path) == ("NAND2 gates", None)
 
 
@@ -40,11 +40,17 @@ def test_each_part_follows_its_own_setting():
     base = measure_area(small()).parts
     slow_link = "link_overrides: [{src_tile_x: 0, src_tile_y: 0, dst_tile_x: 1, dst_tile_y: 0, "
     slow = measure_area(Arch(yaml=small().to_yaml() + slow_link + "latency: 2}]")).parts
-    assert slow["links"] > 33 * 4  # A word's flip-flops.
-    assert slow | {"links": 0} == base
+    assert slow["links"] - base["links"] > 33 * 4  # A word's flip-flops.
+    assert slow | {"links": base["links"]} == base
     banked = measure_area(small(scratchpad__banks=8)).parts
     assert banked["banks"] == pytest.approx(base["banks"] / 2)
     assert banked["crossbar"] < base["crossbar"]
+
+
+def test_only_ports_with_a_link_cost_area():
+    mesh, torus = (measure_area(Arch(topology=name)).parts for name in ("mesh", "torus"))
+    assert mesh["tiles"] == torus["tiles"]
+    assert torus["links"] / mesh["links"] == pytest.approx(64 / 48)
 
 
 def test_a_sum_of_modules_is_near_their_flat_synthesis(tmp_path):

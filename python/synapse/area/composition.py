@@ -22,6 +22,7 @@ _METHOD_VERSION = "2"
 _TOP = "synapse_top.sv"
 _CONTROLLER = "synapse_controller"
 _INSTANCE = re.compile(r"^  (synapse_\w+(?: #\([^;]*?\))?) u_\w+ \(", re.MULTILINE)
+_SENT_WORD = re.compile(r"_outputs\[\d+\*W\+:W\]")
 
 # Each starts a part, to which all below it belongs.
 _PART_OF_MODULE = {
@@ -34,6 +35,9 @@ _PART_OF_MODULE = {
     _CONTROLLER: "sequencer",
 }
 _SRAM_BITS = "sram_bits"
+
+# The ports whose lowest bits are a tile's links.
+_LINK_PORTS = {"synapse_tile": ["outputs_o"], "synapse_crossbar": ["inputs_i", "late_o"]}
 
 # Logic is synthesised for banks of this depth, so that every capacity shares it.
 _BANK_KIB = 4
@@ -87,6 +91,11 @@ def measure_area(
         [(count, _add_up(samples[instance], library)) for instance, count in instances.items()]
         + [(1, _scratchpad_logic(counts, library))]
     )
+    tiles = [instance for instance in instances if instance.startswith("synapse_tile")]
+    # Every tile is written with the same ports, but only those with a link are built.
+    port = _port_area(samples[tiles[0]], counts, library)
+    parts["tiles"] -= port * counts["Ports"] * sum(instances[tile] for tile in tiles)
+    parts["links"] += port * len(_SENT_WORD.findall(sources[_TOP]))
     bits = round(parts.pop(_SRAM_BITS)) + 32 * counts["Banks"] * counts["BankRows"]
     logic = {part: parts.get(part, 0.0) for part in _PART_OF_MODULE.values()}
     unit = "NAND2 gates" if liberty is None else f"area units of {library.path.name}"
@@ -161,6 +170,21 @@ def _add_up(sample: Sources, library: CellLibrary) -> Amounts:
         return json.dumps(below(top, ""))
 
     return dict(json.loads(cached("area", _key(sample, library), compute)))
+
+
+def _port_area(tile: Sources, counts: Mapping[str, int], library: CellLibrary) -> float:
+    """An output register, and a link's share of the crossbars at both of its ends."""
+
+    def compute(folder: Path) -> str:
+        netlist, top = _elaborate_sample(folder, tile)
+        saved = 0.0
+        for module in netlist.family(top):
+            if ports := _LINK_PORTS.get(source_name(module)):
+                bare = netlist.tied_off(module, ports, counts["Ports"] * counts["WordBits"])
+                saved += library.area(netlist.alone(module)) - library.area(bare.alone(module))
+        return str(saved / counts["Ports"])
+
+    return float(cached("port-area", _key(tile, library), compute))
 
 
 def _time(sample: Sources, library: CellLibrary, part: str) -> float:

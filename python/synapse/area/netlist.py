@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass
 
 _MODULE = re.compile(r"^module (\S+)\n(.*?)^end\n", re.MULTILINE | re.DOTALL)
@@ -50,6 +51,19 @@ class Netlist:
         for parent in modules:
             modules += [kind for kind in self.instances(parent) if kind not in modules]
         return modules
+
+    def tied_off(self, module: str, ports: Collection[str], bits: int) -> "Netlist":
+        """The lowest bits of these ports become zeros, so that the logic that needs them can go."""
+        body = self.bodies[module]
+        for port in ports:
+            (found,) = re.finditer(rf"  wire width (\d+) (input|output) \d+ \\{port}\n", body)
+            width, inner, outer = int(found[1]), f"\\{port}", f"\\{port}_outside"
+            source, sink = (outer, inner) if found[2] == "input" else (inner, outer)
+            kept = f"{source} [{width - 1}:{bits}]" if bits < width else ""
+            wires = found[0].replace(inner, outer) + f"  wire width {width} {inner}\n"
+            body = body.replace(found[0], wires)
+            body += f"  connect {sink} {{ {kept} {bits}'{'0' * bits} }}\n"
+        return Netlist(self.bodies | {module: body})
 
     def _black_box(self, module: str, name: str) -> str:
         ports = "".join(_PORT.findall(self.bodies[module]))
