@@ -36,9 +36,11 @@ mappings::Judge timing_judge(const arch::Architecture& arch, const std::function
   };
 }
 
-bool traces_timeline(const RunSettings& settings) {
-  return settings.trace && normalized(settings.trace->extension().string()) == ".json";
+bool traces_to(const RunSettings& settings, std::string_view extension) {
+  return settings.trace && normalized(settings.trace->extension().string()) == extension;
 }
+
+bool traces_timeline(const RunSettings& settings) { return traces_to(settings, ".json"); }
 
 /// Each image after the first gets a trace of its own, as `run.1.vcd`.
 std::filesystem::path numbered(std::filesystem::path trace, int image) {
@@ -193,6 +195,10 @@ Report run(const Compiled& compiled, std::span<const ir::TensorView> tensors,
   const bool has_data = settings.engine != EngineKind::Timing;
   if (settings.rtl && settings.engine != EngineKind::Rtl && settings.engine != EngineKind::Both) {
     throw UserError("a folder of RTL needs the engine rtl or both");
+  }
+  if (traces_to(settings, ".fst")) {
+    throw UserError("waveforms are written as VCD: name it FILE.vcd, not {}",
+                    settings.trace->string());
   }
   if (has_data) check_tensors(compiled.source, tensors);
   if (!is_array(settings.engine)) return run_rendered(compiled.source, tensors, settings);

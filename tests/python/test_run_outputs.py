@@ -50,13 +50,15 @@ def test_timeline_adds_up_to_the_counters(cli, engine):
         assert all(first[1] <= second[0] for first, second in pairwise(spans))
 
 
-def test_gtkwave_reads_the_waveform(cli):
-    cli("run gemm:4x4x4 --trace waves/run.vcd")
+@pytest.mark.parametrize(("engine", "tile"), [("systemc", "tile_1_1"), ("rtl", "u_tile_x1_y1")])
+def test_gtkwave_reads_the_waveform(cli, engine, tile):
+    run = f"run gemm:4x4x4 --array 2x2 --engine {engine}"
+    cli(f"{run} --trace waves/run.vcd")
     subprocess.run(["vcd2fst", "waves/run.vcd", "run.fst"], check=True)
     read_back = subprocess.run(["fst2vcd", "run.fst"], capture_output=True, text=True).stdout
-    assert "$scope module tile_3_3" in read_back
+    assert f"$scope module {tile}" in read_back
     assert read_back.count("\n#") == Path("waves/run.vcd").read_text().count("\n#")
-    assert ".vcd" in cli.refusal("run gemm:4x4x4 --trace run.fst")
+    assert ".vcd" in cli.refusal(f"{run} --trace run.fst")
     assert "systemc" in cli.refusal("run gemm:4x4x4 --engine timing --trace run.vcd")
 
 

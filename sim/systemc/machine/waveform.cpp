@@ -22,9 +22,6 @@ std::string signal_code(std::size_t number) {
 Waveform::Waveform(const std::filesystem::path& path, const arch::Architecture& arch,
                    RunContext& context)
     : path_(path) {
-  if (path.extension() == ".fst") {
-    throw UserError("the model writes no FST: name the waveform FILE.vcd, not {}", path.string());
-  }
   write_file(path, "");
   out_.open(path);
   out_ << "$timescale 1ns $end\n$scope module synapse $end\n";
