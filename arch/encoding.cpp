@@ -126,9 +126,15 @@ struct BitWalker {
   void each(Range& range, Visit visit) {
     for (auto& element : range) visit(element);
   }
+
+ private:
+  explicit BitWalker(const Architecture* described) : arch(described) {}
+  friend Derived;
 };
 
 struct Packer : BitWalker<Packer> {
+  explicit Packer(const Architecture* described) : BitWalker(described) {}
+
   std::vector<std::uint32_t> words;
 
   template <typename T>
@@ -147,6 +153,9 @@ struct Packer : BitWalker<Packer> {
 };
 
 struct Unpacker : BitWalker<Unpacker> {
+  Unpacker(const Architecture* described, std::span<const std::uint32_t> packed)
+      : BitWalker(described), words(packed) {}
+
   std::span<const std::uint32_t> words;
 
   std::uint64_t word(std::size_t at) const { return at < words.size() ? words[at] : 0; }
@@ -195,14 +204,14 @@ RecordLayout describe(const Architecture& arch, const char* name) {
 
 template <typename Record>
 std::vector<std::uint32_t> pack(const Architecture* arch, Record record) {
-  Packer packer{{arch}};
+  Packer packer(arch);
   fields(packer, record);
   return packer.words;
 }
 
 template <typename Record>
 Record unpack(const Architecture* arch, std::span<const std::uint32_t> words) {
-  Unpacker unpacker{{arch}, words};
+  Unpacker unpacker(arch, words);
   Record record;
   fields(unpacker, record);
   return record;

@@ -39,9 +39,10 @@ Value& Value::operator+=(const Value& other) {
     const auto same = std::ranges::find(terms_, term.reg, &Term::reg);
     if (same == terms_.end()) {
       terms_.push_back(term);
-    } else if ((same->factor += term.factor) == 0) {
-      terms_.erase(same);
+      continue;
     }
+    same->factor += term.factor;
+    if (same->factor == 0) terms_.erase(same);
   }
   return *this;
 }

@@ -69,7 +69,7 @@ TEST_P(EachDataflow, KeepsEveryTileBusy) {
   const Architecture arch;
   const codegen::Executable executable =
       compile_judged(gemm(256, 256, 256), arch, {.dataflow = GetParam()});
-  EXPECT_LT(cycles(executable, arch), 256 * 256 * 256 / 16 / 0.98);
+  EXPECT_LT(cycles(executable, arch), 256.0 * 256 * 256 / 16 / 0.98);
 }
 
 TEST_P(EachDataflow, AGapCostsOnlyItsRowAndColumn) {
@@ -83,7 +83,7 @@ TEST_P(EachDataflow, AGapCostsOnlyItsRowAndColumn) {
     const Outcome outcome =
         run(gemm(120, 120, 120), Architecture(description), {.dataflow = GetParam()});
     EXPECT_EQ(outcome.mismatch, "");
-    EXPECT_LT(outcome.counters.cycles, 120 * 120 * 120 / 25 / 0.95);
+    EXPECT_LT(outcome.counters.cycles, 120.0 * 120 * 120 / 25 / 0.95);
   }
 }
 
