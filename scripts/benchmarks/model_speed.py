@@ -1,6 +1,6 @@
 """The SystemC engine against a native loop and against Verilator, and the timing engine.
 
-Seconds are simulation alone, on one thread; for the native loop and the model, the best of three.
+Seconds are simulation alone, on one thread; for the native loop and the model, the best of five.
 """
 
 import subprocess
@@ -30,14 +30,14 @@ int main(void) {
 
 
 def model_seconds(kernel: str | Path, *options: str) -> float:
-    reports = [run(kernel, "--no-check", *options) for _ in range(3)]
+    reports = [run(kernel, "--no-check", *options) for _ in range(5)]
     return float(min(report["engines"]["systemc"]["seconds"] for report in reports))
 
 
 def against_native(folder: Path) -> Iterator[list[Any]]:
     (folder / "gemm.c").write_text(NATIVE_GEMM)
     subprocess.run(["cc", "-O3", "-march=native", "gemm.c", "-o", "gemm"], cwd=folder, check=True)
-    native = min(float(measure(folder / "gemm").output.split()[0]) for _ in range(3))
+    native = min(float(measure(folder / "gemm").output.split()[0]) for _ in range(5))
     yield ["i-k-j loop, i32, `-O3 -march=native`", native, 1.0]
     for element in ("i32", "f32"):
         for dataflow in ("auto", "ws", "os"):

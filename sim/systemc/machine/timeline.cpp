@@ -1,6 +1,7 @@
 #include "sim/systemc/machine/timeline.h"
 
 #include <algorithm>
+#include <ranges>
 
 namespace synapse::sim::model {
 
@@ -11,9 +12,9 @@ Cycles Timeline::completion(std::uint64_t ticket) const {
 
 template <typename Test>
 Cycles Timeline::last_completion(Test test) const {
-  for (auto flight = flights_.rbegin(); flight != flights_.rend(); ++flight) {
-    if (flight->complete <= now()) break;
-    if (test(flight->kind)) return flight->complete;
+  for (const Flight& flight : std::views::reverse(flights_)) {
+    if (flight.complete <= now()) break;
+    if (test(flight.kind)) return flight.complete;
   }
   return 0;
 }
