@@ -49,6 +49,7 @@ class Programmer {
     writer_.transfer(Store, kDataWords, 0, window);
     if (random_.one_in(4)) writer_.emit(Launch);
     writer_.emit(Halt);
+    if (random_.one_in(20)) move_up();
     return writer_.finish();
   }
 
@@ -79,6 +80,15 @@ class Programmer {
   }
 
  private:
+  /// Puts the program behind a skip, at times into the very last rows of the program memory.
+  void move_up() {
+    std::vector<arch::Command>& commands = writer_.commands();
+    const int room = arch_.program_capacity() - static_cast<int>(commands.size());
+    const int gap = random_.one_in(2) ? room : random_.between(1, room);
+    commands.insert(commands.begin(), gap, {Halt});
+    commands.front() = {.kind = SkipIfZero, .immediate = gap - 1};
+  }
+
   void phase() {
     const int most = arch_.control_words();
     const int ii = random_.one_in(6) ? most : random_.between(1, std::min(most, 3));
