@@ -48,7 +48,7 @@ def _summarize(rows: list[Row]) -> None:
     if front:
         shown = f"one in {step} of the " if step > 1 else ""
         print(f"  {'area':>14} {'cycles':>15} {'utilization':>12}  {shown}Pareto points")
-    for row in front[::step]:
+    for row in front[:-1:step] + front[-1:]:
         point = " ".join(f"{key}={row[key]}" for key in keys)
         mark = " (equal on the RTL)" if row["verified"] == "pass" else ""
         figures = "{area:>14,.0f} {cycles:>15,} {utilization:>12.1%}".format_map(row)
