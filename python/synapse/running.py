@@ -25,6 +25,8 @@ class Report(Mapping[str, Any]):
     failures: list[str]
     cycles: int
     macs: int
+    tiles: int
+    bytes_per_cycle: int
     utilization: float
     compile_seconds: float
     dram_read_bytes: int
