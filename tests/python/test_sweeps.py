@@ -123,7 +123,8 @@ def test_every_kind_of_workload(cli):
 
 
 def test_refusals_are_rows_and_the_front_is_verified():
-    Path("k.mlir").write_text(GATHER.replace("16xi32", "4096xi32"))
+    # A loop that changes its own keys needs the whole table in the scratchpad.
+    Path("k.mlir").write_text(GATHER.replace("16xi32", "4096xi32").replace("%y[%i]", "%at[%i]"))
     sweep = {"scratchpad.capacity_kib": [4, 256, 512], "main_memory.bytes_per_cycle": [1, 32]}
     rows = pd.DataFrame(explore(["k.mlir"], sweep, verify=1))
     small = rows["scratchpad.capacity_kib"] == 4
@@ -259,9 +260,8 @@ def test_the_report_draws_sorts_and_keeps_names_as_text(open_page):
     page = open_page("out/report.html")
     assert page.title() == "Sweep <sweep>"
     assert page.locator("h2").all_inner_texts()[:2] == names
-    assert page.locator(".scatterlayer .trace:not(:has(.textpoint)) .point").count() == 2 * len(
-        rows
-    )
+    points = page.locator(".scatterlayer .point:not([style*='opacity: 0;'])")
+    assert points.count() == 2 * len(rows)
     assert page.locator(".barlayer .point").count() == 2 * 6
     page.get_by_role("button", name="cycles").click()
     shown = page.locator("tbody td:nth-child(3)").all_inner_texts()
