@@ -33,7 +33,8 @@ Compiled open_container(const std::string& path, const Request& request,
   return stored;
 }
 
-Compiled read_and_compile(Request request, const Inputs& inputs, const std::function<void()>& poll) {
+Compiled read_and_compile(Request request, const Inputs& inputs,
+                          const std::function<void()>& poll) {
   if (const auto* name = std::get_if<std::string>(&request.kernel)) {
     if (is_container(*name)) return open_container(*name, request, poll);
     request.kernel = read_source(*name);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "arch/architecture.h"
 #include "arch/error.h"
 
 namespace synapse::codegen {
@@ -172,10 +173,18 @@ void Assembler::for_each(const Value& first, const Value& count,
     if (count.constant() == 1) body(first);
     return;
   }
+  if (open_loops_ == arch::kSequencerLoops) {
+    throw UserError(
+        "one loop nest needs more than the sequencer's {} loops around its blocks: merge some "
+        "of its loops",
+        arch::kSequencerLoops);
+  }
   const Register counter = variable(first);
   skippable(CommandKind::Loop, count, [&] {
     known_.clear();
+    ++open_loops_;
     body(counter);
+    --open_loops_;
     assign(*counter, Value(counter) + 1);
     emit(CommandKind::EndLoop);
   });

@@ -61,7 +61,7 @@ class Assembler {
   Value both(const Value& x, const Value& y);
 
   void when(const Value& condition, const std::function<void()>& body);
-  /// Runs the body for `count` values from `first` on.
+  /// Runs the body for `count` values from `first` on. Throws UserError when loops nest too deeply.
   void for_each(const Value& first, const Value& count,
                 const std::function<void(const Value&)>& body);
 
@@ -80,6 +80,7 @@ class Assembler {
   std::vector<arch::Command> commands_;
   std::bitset<arch::reg::kCount> in_use_;
   std::map<int, std::int64_t> known_;  ///< Registers whose contents are certain here.
+  int open_loops_ = 0;
 };
 
 }  // namespace synapse::codegen

@@ -34,10 +34,10 @@ Command explore_command() {
            &given->energy_table},
       },
       [given](const Host& host) {
-        return host.call_python("synapse.sweeps.command", "main",
-                                {given->sweep, given->out, std::to_string(given->jobs),
-                                 given->scheduler, std::to_string(given->verify), given->liberty,
-                                 given->energy_table});
+        return host.call_python(
+            "synapse.sweeps.command", "main",
+            {given->sweep, given->out, std::to_string(given->jobs), given->scheduler,
+             std::to_string(given->verify), given->liberty, given->energy_table});
       }};
 }
 

@@ -1,5 +1,7 @@
 #include <gtest/gtest.h>
 
+#include "arch/error.h"
+#include "compiler/codegen/assembler.h"
 #include "compiler/ir/builder.h"
 #include "tests/mappings/harness.h"
 
@@ -55,6 +57,17 @@ TEST(Blocks, FiveDimensionsExceedTheDmasLoops) {
   auto& s = kernel.statement("S[v, w, x, y, z] : 0 <= v, w, x, y, z < 3");
   s.write("b", {"v", "w", "x", "y", "z + 1"}, s.read("a", {"z", "y", "x", "w", "v"}));
   expect_right_on_any_scratchpad(kernel.build());
+}
+
+void nest_loops(codegen::Assembler& assembler, int depth) {
+  if (depth == 0) return;
+  assembler.for_each(0, 2, [&](const codegen::Value&) { nest_loops(assembler, depth - 1); });
+}
+
+TEST(Blocks, TheirLoopsNestNoDeeperThanTheSequencers) {
+  codegen::Assembler assembler;
+  EXPECT_NO_THROW(nest_loops(assembler, arch::kSequencerLoops));
+  EXPECT_THROW(nest_loops(assembler, arch::kSequencerLoops + 1), UserError);
 }
 
 }  // namespace

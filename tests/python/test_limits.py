@@ -66,7 +66,7 @@ CASES = {
     "array file": ("run gemm:2x2x2 --in 0=huge", "", "limit of 4096 MiB"),
     "tensor": (MLIR, function("", 2**31), "elements"),
     "data": (MLIR, function("", 2**30), "2 GiB"),
-    "loops": (MLIR, nest(25), "file:26: loops may nest 24 deep"),
+    "loops": (MLIR, nest(21), "file:22: loops may nest 20 deep"),
     "brackets": (MLIR, nest(50_000), "more than 500 deep"),
     "operations": (MLIR, chain(20_000), "may be 4096 long"),
     "ISL": ("compile file", TANGLE, "ISL operations"),
@@ -88,6 +88,11 @@ def test_past_a_limit(cli, line, text, message):
     with open("huge", "wb") as sparse:
         sparse.truncate(5 << 30)
     assert message in cli.refusal(line, preexec_fn=confine)
+
+
+def test_the_deepest_nest_runs(cli):
+    Path("k.mlir").write_text(nest(20))
+    assert cli.report("k.mlir")["check"] == "pass"
 
 
 def test_more_loops_than_the_sequencer_holds_at_once(cli):

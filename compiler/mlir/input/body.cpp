@@ -10,12 +10,16 @@ namespace {
 
 using ir::OpKind;
 
-/// ISL's time grows steeply with the depth.
-constexpr std::size_t kMaxLoopDepth = 24;
 constexpr std::int64_t kMaxElements = std::int64_t{1} << 30;
 constexpr std::int64_t kMaxPrivateElements = std::int64_t{1} << 24;
 
 }  // namespace
+
+void check_loop_depth(std::size_t depth) {
+  // ISL's time grows steeply with the depth, and the hardware has few more counters.
+  constexpr std::size_t kMaxLoopDepth = 20;
+  if (depth > kMaxLoopDepth) throw Refusal("loops may nest {} deep", kMaxLoopDepth);
+}
 
 int Body::add_buffer(Storage storage) {
   std::int64_t count = 1;
@@ -79,7 +83,7 @@ void Body::run_program(std::vector<int> program_buffers) {
 
 void Body::loop(Scalar lower, Scalar upper, std::int64_t step,
                 const std::function<void(Scalar)>& content) {
-  if (depth() == kMaxLoopDepth) throw Refusal("loops may nest {} deep", kMaxLoopDepth);
+  check_loop_depth(depth() + 1);
   if (!graph[lower].affine || !graph[upper].affine) {
     throw Refusal(
         "a loop's bounds must be affine in the outer loops and fit 32 bits; for a bound that "

@@ -9,6 +9,9 @@
 // A function as the list of its memory accesses in text order, on its way to statements.
 namespace synapse::frontend {
 
+/// Refuses loops that nest too deeply.
+void check_loop_depth(std::size_t depth);
+
 struct Storage {
   ir::Type type = ir::Type::I32;
   ir::Shape shape;

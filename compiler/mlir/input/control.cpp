@@ -1,5 +1,6 @@
 #include "compiler/mlir/input/control.h"
 
+#include <llvm/Support/SaveAndRestore.h>
 #include <mlir/Dialect/Affine/IR/AffineOps.h>
 #include <mlir/Dialect/MemRef/IR/MemRef.h>
 #include <mlir/Dialect/SCF/IR/SCF.h>
@@ -230,6 +231,8 @@ class ControlImporter {
 
   /// A short loop is unrolled where its body needs constants, as the stages of an FFT do.
   void counted(mlir::Operation* op, const Range& range, mlir::ValueRange initial) {
+    const llvm::SaveAndRestore deeper(source_depth_, source_depth_ + 1);
+    check_loop_depth(source_depth_);
     try {
       body_.all_or_nothing([&] { rolled(op, range, initial); });
     } catch (const UserError&) {
@@ -325,6 +328,7 @@ class ControlImporter {
   Graph& graph_;
   const OtherOperation& other_;
   std::int64_t unrolled_ = 0;
+  std::size_t source_depth_ = 0;  ///< Of the open loops, unrolled ones included.
 };
 
 bool is_extent(mlir::OpOperand& use) {
