@@ -133,7 +133,7 @@ void bind(py::module_& module) {
       .def("to_json", [](const Arch& self) { return arch::to_json(self); })
       .def("draw", &arch::draw)
       .def("headline", &arch::headline);
-  py::class_<driver::Source>(module, "Source");
+  py::class_<driver::Source>(module, "Source").doc() = "A kernel that has been read.";
   py::class_<mapper::MappingCache>(module, "MappingCache")
       .def(py::init())
       .def_property_readonly("searches", &mapper::MappingCache::searches);
