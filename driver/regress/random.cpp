@@ -1,6 +1,7 @@
 #include "driver/regress/random.h"
 
 #include <algorithm>
+#include <bit>
 
 namespace synapse::regress {
 namespace {
@@ -60,7 +61,9 @@ std::uint32_t Random::partner(std::uint32_t first) {
   // The exponent of a product or quotient at the edge of the subnormals, or of overflow.
   const int edge = one_in(2) ? between(-25, 2) : between(253, 255);
   const int offset = between(-27, 27);
-  switch (below(8)) {
+  // This power of two moves the lowest set bit to half the least subnormal, which makes a tie.
+  const int to_tie = -exponent - std::countr_zero(first | 1U << kFractionBits);
+  switch (below(9)) {
     case 0:
       return (first ^ sign) + pick({0, 0, 1, -1, offset});
     case 1:
@@ -70,6 +73,8 @@ std::uint32_t Random::partner(std::uint32_t first) {
       return make_float(sign, edge + kBias - exponent, fraction());
     case 4:
       return make_float(sign, exponent + kBias - edge, fraction());
+    case 5:
+      return make_float(sign, kBias + pick({to_tie, -to_tie}), 0);
     default:
       return word();
   }
