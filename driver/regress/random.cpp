@@ -63,7 +63,7 @@ std::uint32_t Random::partner(std::uint32_t first) {
   const int offset = between(-27, 27);
   // This power of two moves the lowest set bit to half the least subnormal, which makes a tie.
   const int to_tie = -exponent - std::countr_zero(first | 1U << kFractionBits);
-  switch (below(9)) {
+  switch (below(10)) {
     case 0:
       return (first ^ sign) + pick({0, 0, 1, -1, offset});
     case 1:
@@ -75,6 +75,9 @@ std::uint32_t Random::partner(std::uint32_t first) {
       return make_float(sign, exponent + kBias - edge, fraction());
     case 5:
       return make_float(sign, kBias + pick({to_tie, -to_tie}), 0);
+    case 6:
+      // Half the last place of a sum, and so little more that only the sticky bit tells.
+      return make_float(sign, exponent - kFractionBits - 1, bits() % 4);
     default:
       return word();
   }

@@ -1,5 +1,6 @@
 #include <bit>
 
+#include "arch/encoding.h"
 #include "driver/regress/stimulus.h"
 
 namespace synapse::regress {
@@ -54,7 +55,11 @@ class Configurer {
         random_.below(random_.one_in(10) ? 1 << arch::kOpcodeBits : arch::operations().size()));
   }
 
+  /// Now and then the first reserved code, where there is one.
   arch::Source source() {
+    const arch::Source reserved{Kind::File, arch_.register_files()};
+    const bool fits = arch::source_code(arch_, reserved) >> arch::source_bits(arch_) == 0;
+    if (fits && random_.one_in(30)) return reserved;
     switch (random_.below(6)) {
       case 0:
         return {Kind::Input, random_.below(arch_.ports())};

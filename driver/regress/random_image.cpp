@@ -115,9 +115,12 @@ class Programmer {
   }
 
   std::uint32_t header() {
-    const arch::PacketHeader near{
+    arch::PacketHeader near{
         random_.below(arch_.tile_id_count()), random_.below(std::min(arch_.control_words(), 3)),
         random_.one_in(2) ? 0 : random_.below(4), random_.one_in(2) ? 0 : random_.below(6)};
+    // The index just past the end must not wrap round to entry 0.
+    const int depth = near.record == 0 ? arch_.control_words() : arch_.stream_contexts();
+    if (random_.one_in(4)) near.index = static_cast<std::uint8_t>(depth);
     return arch::encode(near) ^ (random_.one_in(3) ? 1U << random_.below(32) : 0);
   }
 
