@@ -62,7 +62,7 @@ suites:
   # For scripts/mutate.py. It compiles no kernel, so that only the RTL decides a verdict.
   mutation:
     cases: 600
-    architectures: [tiny, shallow]
+    architectures: [tiny, shallow, holed]
     stimulus: {image: 5, operation: 4, failure: 1}
   nightly:
     cases: 10000
