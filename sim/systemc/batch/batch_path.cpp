@@ -125,7 +125,7 @@ class BatchRun {
     cursors_[task.number].take(waves_, [&](const StreamSpan& span) {
       const auto [group, address, stride, count] = span.stripe;
       std::uint32_t* const words = task.out + span.first;
-      std::fill(unwritten, words, 0);
+      if (unwritten != words) std::fill(unwritten, words, 0);
       unwritten = words + count;
       if (task.kind == NodeKind::InRange) {
         std::fill(words, unwritten, 1);
