@@ -1,11 +1,14 @@
 """The SystemC engine against a native loop and against Verilator, and the timing engine.
 
-Seconds are simulation alone, on one thread; for the native loop and the model, the best of five.
+Seconds are simulation alone, on one thread. The native loop and the model give their best of
+several runs, which take turns, so that a busy spell of the machine slows both.
 """
 
 import subprocess
 import tempfile
+from collections import defaultdict
 from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -30,20 +33,21 @@ int main(void) {
 
 
 def model_seconds(kernel: str | Path, *options: str) -> float:
-    reports = [run(kernel, "--no-check", *options) for _ in range(5)]
-    return float(min(report["engines"]["systemc"]["seconds"] for report in reports))
+    return float(run(kernel, "--no-check", *options)["engines"]["systemc"]["seconds"])
 
 
 def against_native(folder: Path) -> Iterator[list[Any]]:
     (folder / "gemm.c").write_text(NATIVE_GEMM)
     subprocess.run(["cc", "-O3", "-march=native", "gemm.c", "-o", "gemm"], cwd=folder, check=True)
-    native = min(float(measure(folder / "gemm").output.split()[0]) for _ in range(5))
-    yield ["i-k-j loop, i32, `-O3 -march=native`", native, 1.0]
-    for element in ("i32", "f32"):
-        for dataflow in ("auto", "ws", "os"):
-            options = ("--array", "16x16", "--dataflow", dataflow)
-            seconds = model_seconds(f"gemm:512x512x512:{element}", *options)
-            yield [f"systemc on 16x16, {element}, {dataflow}", seconds, seconds / native]
+    native = "i-k-j loop, i32, `-O3 -march=native`"
+    times: dict[str, list[float]] = defaultdict(list)
+    for _, element, dataflow in product(range(10), ("i32", "f32"), ("auto", "ws", "os")):
+        times[native].append(float(measure(folder / "gemm").output.split()[0]))
+        options = ("--array", "16x16", "--dataflow", dataflow)
+        seconds = model_seconds(f"gemm:512x512x512:{element}", *options)
+        times[f"systemc on 16x16, {element}, {dataflow}"].append(seconds)
+    for name, seconds_each in times.items():
+        yield [name, min(seconds_each), min(seconds_each) / min(times[native])]
 
 
 def against_verilator(folder: Path) -> Iterator[list[Any]]:
@@ -54,7 +58,8 @@ def against_verilator(folder: Path) -> Iterator[list[Any]]:
         kernels[f"{name}, 2^20 elements"] = folder / f"{name}.mlir"
     for name, kernel in kernels.items():
         report = run(kernel, "--engine", "both")
-        model, rtl = model_seconds(kernel), report["engines"]["rtl"]["seconds"]
+        model = min(model_seconds(kernel) for _ in range(5))
+        rtl = report["engines"]["rtl"]["seconds"]
         yield [name, report["cycles"], model, rtl, rtl / model]
 
 
