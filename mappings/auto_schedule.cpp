@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <ranges>
 
 #include "arch/error.h"
 #include "compiler/codegen/streams.h"
@@ -18,6 +19,9 @@ using codegen::Tiling;
 constexpr int kJudged = 6;
 /// A dataflow's search ends once a result is this close to the best that was estimated for it.
 constexpr double kCloseEnough = 1.002;
+/// In a run this short, what the estimates only guess at weighs enough to judge more of them.
+constexpr double kShortRun = 10'000;
+constexpr int kJudgedAgain = 24;
 /// Shortening the first and last transfers is tried where they take this share of the run.
 constexpr double kWorthShortening = 0.003;
 
@@ -32,23 +36,21 @@ class Search {
             candidates, [&](const Candidate& candidate) { return is_beaten(candidate.estimate); }))
       return;
 
-    const bool exhaustive = target_.options.exhaustive;
-    const Candidate* best = nullptr;
-    double least = std::numeric_limits<double>::infinity();
+    Leader leader;
+    std::vector<const Candidate*> rest;
     int judged = 0;
     for (const Candidate& candidate : candidates) {
-      const bool enough = judged >= kJudged || least <= candidate.estimate.cycles * kCloseEnough;
-      if (enough && !exhaustive) break;
-      const std::optional<double> cycles =
-          attempt(lowered, candidate.tiling, candidate.estimate.cycles);
-      if (!cycles) continue;
-      ++judged;
-      if (*cycles < least) {
-        best = &candidate;
-        least = *cycles;
+      const bool enough =
+          judged >= kJudged || leader.cycles <= candidate.estimate.cycles * kCloseEnough;
+      if (enough && !target_.options.exhaustive) {
+        rest.push_back(&candidate);
+      } else if (challenge(lowered, candidate, leader)) {
+        ++judged;
       }
     }
-    if (best != nullptr && can_judge(lowered)) shorten_ends(lowered, *best, least);
+    if (leader.candidate == nullptr || !can_judge(lowered)) return;
+    if (leader.cycles < kShortRun) look_again(lowered, std::move(rest), leader);
+    shorten_ends(lowered, *leader.candidate, leader.cycles);
   }
 
   Scheduled result() const {
@@ -57,6 +59,28 @@ class Search {
   }
 
  private:
+  /// The best tiling of one lowering so far.
+  struct Leader {
+    const Candidate* candidate = nullptr;
+    double cycles = std::numeric_limits<double>::infinity();
+  };
+
+  /// Whether the hardware can run the candidate.
+  bool challenge(const Lowered& lowered, const Candidate& candidate, Leader& leader) {
+    const std::optional<double> cycles =
+        attempt(lowered, candidate.tiling, candidate.estimate.cycles);
+    if (cycles && *cycles < leader.cycles) leader = {&candidate, *cycles};
+    return cycles.has_value();
+  }
+
+  void look_again(const Lowered& lowered, std::vector<const Candidate*> rest, Leader& leader) {
+    std::ranges::stable_sort(rest, {}, [](const Candidate* one) { return one->estimate.hoped; });
+    for (const Candidate* candidate : rest | std::views::take(kJudgedAgain)) {
+      if (leader.cycles <= candidate->estimate.hoped * kCloseEnough) return;
+      if (!is_beaten(candidate->estimate)) challenge(lowered, *candidate, leader);
+    }
+  }
+
   bool can_judge(const Lowered& lowered) const {
     return target_.options.judge && lowered.shared == 0;
   }

@@ -111,6 +111,14 @@ bool advance(std::vector<std::size_t>& at, const std::vector<Sizes>& choices, bo
   return false;
 }
 
+/// Keeps the first, and of the rest those with most to gain if their crowding proves harmless.
+void keep_promising(std::vector<Candidate>& candidates) {
+  if (candidates.size() <= 2 * kKept) return;
+  std::ranges::stable_sort(candidates.begin() + kKept, candidates.end(), {},
+                           [](const Candidate& candidate) { return candidate.estimate.hoped; });
+  candidates.resize(2 * kKept);
+}
+
 }  // namespace
 
 std::vector<Candidate> candidate_tilings(const Lowered& lowered, const arch::Architecture& arch,
@@ -151,11 +159,11 @@ std::vector<Candidate> candidate_tilings(const Lowered& lowered, const arch::Arc
   }
   std::ranges::stable_sort(candidates, {},
                            [](const Candidate& candidate) { return candidate.estimate.cycles; });
-  if (!options.exhaustive && candidates.size() > kKept) candidates.resize(kKept);
+  if (!options.exhaustive) keep_promising(candidates);
   // Estimates take no account of a footprint that shifts, so these are the last resort.
   if (std::ranges::find(candidates, *smallest, &Candidate::tiling) == candidates.end()) {
     const double never = 1e30;
-    candidates.push_back({*smallest, estimator(*smallest).value_or(Estimate{never})});
+    candidates.push_back({*smallest, estimator(*smallest).value_or(Estimate{never, never})});
   }
   return candidates;
 }

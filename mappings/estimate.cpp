@@ -198,6 +198,7 @@ std::optional<Estimate> Estimator::operator()(const Tiling& tiling) const {
   result.at_least = latency + std::max(result.head + busy + result.tail, transfers);
   result.cycles =
       std::max(result.head + paced + result.tail, transfers + busy / blocks + 2 * latency);
+  result.hoped = result.cycles;
   if (doubled_words > capacity) {
     result.cycles *= kSingleCopyPenalty;
   } else if (banks > arch_.banks()) {

@@ -12,6 +12,7 @@ namespace synapse::mappings {
 
 struct Estimate {
   double cycles = 0;
+  double hoped = 0;     ///< The same, if short banks or a single copy cost nothing.
   double at_least = 0;  ///< No run of that tiling is shorter.
   double head = 0;      ///< The first block's loads and the last one's stores, which nothing hides.
   double tail = 0;

@@ -131,6 +131,16 @@ TEST(AutoSchedule, IsNeverSlowerThanAForcedDataflow) {
   }
 }
 
+TEST(AutoSchedule, IsCloseToExhaustiveWhereTheBestBlocksCrowdTheBanks) {
+  const Architecture arch({.scratchpad_kib = 4});
+  const auto found = [&](bool exhaustive) {
+    CompileOptions options{.dataflow = Dataflow::WeightStationary};
+    options.exhaustive = exhaustive;
+    return cycles(compile_judged(gemm(6, 18, 27), arch, options), arch);
+  };
+  EXPECT_LE(found(false) * 100, found(true) * 102);
+}
+
 TEST(AutoSchedule, TheImageDoesNotGrowWithTheProblem) {
   const auto commands = [](std::int64_t size) {
     return std::get<arch::Image>(compile(gemm(size, size, size), Architecture()).stages[0])
