@@ -1,7 +1,7 @@
 """The SystemC engine against a native loop and against Verilator, and the timing engine.
 
-Seconds are simulation alone, on one thread. The native loop and the model give their best of
-several runs, which take turns, so that a busy spell of the machine slows both.
+Seconds are simulation alone, on one thread. The native loop and the model take turns, and give
+their medians: on a shared machine, the shorter run more often finds a quiet moment for its best.
 """
 
 import subprocess
@@ -10,6 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import product
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 from benchmarks._frame import ROOT, measure, run, synapse, table
@@ -47,7 +48,7 @@ def against_native(folder: Path) -> Iterator[list[Any]]:
         seconds = model_seconds(f"gemm:512x512x512:{element}", *options)
         times[f"systemc on 16x16, {element}, {dataflow}"].append(seconds)
     for name, seconds_each in times.items():
-        yield [name, min(seconds_each), min(seconds_each) / min(times[native])]
+        yield [name, median(seconds_each), median(seconds_each) / median(times[native])]
 
 
 def against_verilator(folder: Path) -> Iterator[list[Any]]:
@@ -58,7 +59,7 @@ def against_verilator(folder: Path) -> Iterator[list[Any]]:
         kernels[f"{name}, 2^20 elements"] = folder / f"{name}.mlir"
     for name, kernel in kernels.items():
         report = run(kernel, "--engine", "both")
-        model = min(model_seconds(kernel) for _ in range(5))
+        model = median(model_seconds(kernel) for _ in range(5))
         rtl = report["engines"]["rtl"]["seconds"]
         yield [name, report["cycles"], model, rtl, rtl / model]
 
