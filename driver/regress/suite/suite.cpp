@@ -101,8 +101,8 @@ Suite load_suite(const std::optional<std::filesystem::path>& file, const std::st
   const YamlValue root =
       file ? arch::parse_yaml(read_file(*file, 1 << 24), file->string(), {})
            : arch::parse_yaml(std::string(kBuiltIn[0].second), "the built-in test list", {});
-  require_keys(root, {"version", "architectures", "suites"});
-  if (const YamlValue* version = root.find("version");
+  require_keys(root, {"format_version", "architectures", "suites"});
+  if (const YamlValue* version = root.find("format_version");
       version && version->integer(1) != kListVersion) {
     refuse(*version, fmt::format("this Synapse reads version {}", kListVersion));
   }

@@ -1,5 +1,5 @@
 # The built-in test list. docs/verification.md describes the format.
-version: 1
+format_version: 1
 
 architectures:
   # Depths that are no power of two, a slow link, and one tile with few units.
