@@ -49,14 +49,15 @@ auto zero_extension(Type type) {
 
 template <typename T>
 T quiet(T x) {
-  return x != x ? std::numeric_limits<T>::quiet_NaN() : x;
+  return std::isnan(x) ? std::numeric_limits<T>::quiet_NaN() : x;
 }
 
 template <typename T>
 T pick(OpKind kind, T a, T b) {
   const bool lower = kind == Min || kind == MinNum;
   if constexpr (std::is_floating_point_v<T>) {
-    if (a != a || b != b) return kind == Min || kind == Max ? quiet(a + b) : quiet(a != a ? b : a);
+    if (std::isnan(a) || std::isnan(b))
+      return kind == Min || kind == Max ? quiet(a + b) : quiet(std::isnan(a) ? b : a);
     if (a == b) return std::signbit(a) == lower ? a : b;
   }
   return (a < b) == lower ? a : b;
@@ -152,7 +153,7 @@ void apply_float(const Step& step, int count) {
 template <typename Integer, typename T>
 Integer saturated(T x) {
   using Limits = std::numeric_limits<Integer>;
-  if (x != x) return 0;
+  if (std::isnan(x)) return 0;
   if (x <= static_cast<T>(Limits::min())) return Limits::min();
   return x >= static_cast<T>(Limits::max()) ? Limits::max() : static_cast<Integer>(x);
 }
