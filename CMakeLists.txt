@@ -15,7 +15,7 @@ include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
 
-set(layers arch compiler mappings rtl sim runtime driver)
+set(layers support arch compiler mappings rtl sim runtime driver)
 foreach(layer ${layers})
   add_subdirectory(${layer})
 endforeach()

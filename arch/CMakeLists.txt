@@ -1,1 +1,1 @@
-synapse_library(arch FOLDERS . USES fmt::fmt Boost::headers yaml-cpp nlohmann_json::nlohmann_json)
+synapse_library(arch FOLDERS . USES synapse_support nlohmann_json::nlohmann_json)

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <utility>
 
-#include "arch/error.h"
+#include "support/error.h"
 
 namespace synapse::arch {
 namespace {

@@ -4,7 +4,7 @@
 #include <bit>
 
 #include "arch/command.h"
-#include "arch/error.h"
+#include "support/error.h"
 
 namespace synapse::arch {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "arch/error.h"
+#include "support/error.h"
 
 namespace synapse::arch {
 

@@ -4,10 +4,10 @@
 #include <map>
 
 #include "arch/architecture.h"
-#include "arch/error.h"
-#include "arch/files.h"
-#include "arch/text.h"
-#include "arch/yaml_tree.h"
+#include "support/error.h"
+#include "support/files.h"
+#include "support/text.h"
+#include "support/yaml_tree.h"
 
 namespace synapse::arch {
 namespace {

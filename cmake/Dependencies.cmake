@@ -1,6 +1,7 @@
 find_package(PkgConfig REQUIRED)
 find_package(fmt REQUIRED)
 find_package(Boost REQUIRED CONFIG)
+find_package(tl-expected REQUIRED)
 find_package(yaml-cpp REQUIRED)
 find_package(nlohmann_json REQUIRED)
 pkg_check_modules(ISL REQUIRED IMPORTED_TARGET isl)

@@ -33,6 +33,7 @@ function(synapse_library name)
     -Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off)
   target_link_libraries(synapse_${name} PUBLIC ${arg_USES})
   set_target_properties(synapse_${name} PROPERTIES EXPORT_NAME ${name})
+  set_property(GLOBAL APPEND PROPERTY SYNAPSE_LIBRARIES synapse_${name})
   install(TARGETS synapse_${name} EXPORT SynapseTargets)
 endfunction()
 

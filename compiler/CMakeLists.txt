@@ -1,5 +1,19 @@
-synapse_library(compiler FOLDERS ir ir/interpreter poly render tensor tilearray mapper loops codegen USES synapse_arch PkgConfig::ISL)
-target_link_libraries(synapse_compiler PRIVATE ${CADICAL_LIBRARY})
+# A target may use only what it names. The tests link each one alone, which holds it to that.
+synapse_library(ir FOLDERS ir ir/interpreter ir/isl
+  USES synapse_support nlohmann_json::nlohmann_json PkgConfig::ISL)
+synapse_library(schedule FOLDERS schedule USES synapse_ir)
+synapse_library(tilearray FOLDERS tilearray USES synapse_arch synapse_ir)
+synapse_library(mapper FOLDERS mapper USES synapse_tilearray)
+synapse_library(nests FOLDERS schedule/nests USES synapse_schedule synapse_tilearray)
+synapse_library(passes FOLDERS passes USES synapse_nests)
+synapse_library(lowering FOLDERS tilearray/lowering USES synapse_nests)
+synapse_library(array_backend FOLDERS backend/array USES synapse_mapper)
+synapse_library(source_backend FOLDERS backend/source USES synapse_schedule)
+synapse_library(search FOLDERS schedule/search
+  USES synapse_passes synapse_lowering synapse_array_backend)
+synapse_library(tensor FOLDERS frontend/tensor USES synapse_source_backend)
+add_subdirectory(frontend/mlir)
+
+target_link_libraries(synapse_mapper PRIVATE ${CADICAL_LIBRARY})
 set_source_files_properties(ir/interpreter/lanes.cpp ir/interpreter/runner.cpp
   PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math")
-add_subdirectory(mlir)

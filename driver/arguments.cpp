@@ -6,7 +6,7 @@
 #include <limits>
 #include <random>
 
-#include "arch/error.h"
+#include "support/error.h"
 
 namespace synapse::driver {
 namespace {

@@ -4,10 +4,10 @@
 #include <cmath>
 #include <cstring>
 
-#include "arch/error.h"
 #include "compiler/ir/query.h"
 #include "compiler/ir/reference.h"
 #include "compiler/tilearray/interpreter.h"
+#include "support/error.h"
 
 namespace synapse::driver {
 namespace {

@@ -6,9 +6,9 @@
 #include <nlohmann/json.hpp>
 
 #include "arch/drawing.h"
-#include "arch/error.h"
 #include "arch/yaml.h"
 #include "driver/memory.h"
+#include "support/error.h"
 
 namespace synapse::codegen {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Allocation, name, type, shape, address)

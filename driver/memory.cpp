@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cstring>
 
-#include "arch/error.h"
 #include "compiler/ir/query.h"
 #include "compiler/ir/reference.h"
 #include "driver/tensor.h"
+#include "support/error.h"
 
 namespace synapse::driver {
 namespace {

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "compiler/codegen/executable.h"
-#include "compiler/mlir/import.h"
+#include "compiler/backend/array/executable.h"
+#include "compiler/frontend/mlir/import.h"
 
 // The host's side of main memory.
 namespace synapse::driver {

@@ -6,8 +6,8 @@
 #include <bit>
 #include <cstring>
 
-#include "arch/error.h"
-#include "arch/text.h"
+#include "support/error.h"
+#include "support/text.h"
 
 namespace synapse::driver {
 namespace {

@@ -4,16 +4,16 @@
 #include <chrono>
 
 #include "arch/drawing.h"
-#include "arch/error.h"
-#include "arch/files.h"
-#include "arch/partial_file.h"
-#include "arch/text.h"
 #include "driver/check.h"
 #include "driver/memory.h"
 #include "driver/profile.h"
 #include "driver/rendered.h"
 #include "sim/systemc/model.h"
 #include "sim/verilator/engine.h"
+#include "support/error.h"
+#include "support/files.h"
+#include "support/partial_file.h"
+#include "support/text.h"
 
 namespace synapse::driver {
 namespace {
@@ -26,7 +26,8 @@ struct Outcome {
   std::optional<sim::Activity> activity;  ///< Only the model counts events.
 };
 
-mappings::Judge timing_judge(const arch::Architecture& arch, const std::function<void()>& poll) {
+mappings::CycleCounter timing_judge(const arch::Architecture& arch,
+                                    const std::function<void()>& poll) {
   using Verdicts = std::vector<std::pair<arch::Image, std::optional<sim::Cycles>>>;
   return [&arch, poll, known = Verdicts{}](const arch::Image& image) mutable {
     if (poll) poll();

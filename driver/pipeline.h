@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "arch/architecture.h"
-#include "compiler/codegen/executable.h"
+#include "compiler/backend/array/executable.h"
 #include "driver/report.h"
 #include "driver/source.h"
 #include "mappings/compile.h"

@@ -2,10 +2,10 @@
 
 #include <chrono>
 
-#include "arch/error.h"
-#include "compiler/render/render.h"
+#include "compiler/backend/source/render.h"
 #include "driver/check.h"
 #include "runtime/program.h"
+#include "support/error.h"
 
 namespace synapse::driver {
 namespace {

@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "compiler/codegen/executable.h"
+#include "compiler/backend/array/executable.h"
 #include "driver/energy.h"
 #include "sim/engine.h"
 

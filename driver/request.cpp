@@ -1,11 +1,11 @@
 #include "driver/request.h"
 
 #include "arch/drawing.h"
-#include "arch/error.h"
-#include "arch/files.h"
-#include "arch/text.h"
-#include "compiler/poly/work_limit.h"
+#include "compiler/ir/isl/work_limit.h"
 #include "driver/container.h"
+#include "support/error.h"
+#include "support/files.h"
+#include "support/text.h"
 
 namespace synapse::driver {
 namespace {

@@ -3,14 +3,14 @@
 #include <filesystem>
 #include <set>
 
-#include "arch/error.h"
-#include "arch/files.h"
-#include "arch/text.h"
 #include "compiler/ir/gemm.h"
+#include "compiler/ir/isl/context.h"
 #include "compiler/ir/query.h"
 #include "compiler/ir/reference.h"
-#include "compiler/poly/context.h"
 #include "compiler/tilearray/interpreter.h"
+#include "support/error.h"
+#include "support/files.h"
+#include "support/text.h"
 
 namespace synapse::driver {
 namespace {

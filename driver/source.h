@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "arch/architecture.h"
-#include "compiler/mlir/import.h"
+#include "compiler/frontend/mlir/import.h"
 #include "driver/tensor.h"
 
 namespace synapse::driver {

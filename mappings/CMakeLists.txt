@@ -1,1 +1,1 @@
-synapse_library(mappings FOLDERS . USES synapse_compiler)
+synapse_library(mappings FOLDERS . USES synapse_search)

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "arch/error.h"
-#include "compiler/codegen/streams.h"
+#include "compiler/backend/array/streams.h"
 #include "compiler/ir/query.h"
 #include "mappings/dataflow.h"
 #include "mappings/estimate.h"
+#include "support/error.h"
 
 namespace synapse::mappings {
 namespace {
@@ -17,7 +17,7 @@ using tilearray::Node;
 constexpr double kNearBound = 1.25;
 
 /// Whether the grid has so many idle tiles that an unrolled loop could outpace it.
-bool is_underfilled(const Lowered& lowered, const arch::Architecture& arch, double macs) {
+bool is_underfilled(const NestProgram& lowered, const arch::Architecture& arch, double macs) {
   double bytes = 0;
   for (const tilearray::Tensor& tensor : lowered.program().tensors)
     bytes += 4 * static_cast<double>(ir::element_count(tensor.shape));
@@ -28,19 +28,22 @@ bool is_underfilled(const Lowered& lowered, const arch::Architecture& arch, doub
 
 }  // namespace
 
-Lowered lower_generally(const ir::Kernel& kernel, const loops::Nest& nest, const Target& target) {
+NestProgram lower_generally(const ir::Kernel& kernel, const loops::Nest& nest,
+                            const Target& target) {
   loops::MappedNest mapped = loops::map_nest(kernel, nest, target.arch, target.options.mapper);
-  Lowered result{.mapped = std::make_shared<const mapper::Mapped>(std::move(mapped.mapped)),
-                 .splittable = mapped.splittable,
-                 .permutable = mapped.permutable,
-                 .shared = nest.shared};
+  NestProgram result{.mapped = std::make_shared<mapper::Mapped>(std::move(mapped.mapped)),
+                     .splittable = mapped.splittable,
+                     .permutable = mapped.permutable,
+                     .shared = nest.shared,
+                     .source = nest.statements.back().source};
+  if (nest.regroups_sums) result.regrouped = kernel.buffers[nest.statements[0].target.buffer].name;
   for (int loop = 0; loop < std::ssize(nest.loops); ++loop)
     result.origins.push_back({loop, mapped.unroll[loop]});
   return result;
 }
 
-std::vector<Lowered> alternatives(const ir::Kernel& kernel, const loops::Nest& nest,
-                                  const Target& target) {
+std::vector<NestProgram> alternatives(const ir::Kernel& kernel, const loops::Nest& nest,
+                                      const Target& target) {
   const Dataflow asked = target.options.dataflow;
   // A user's schedule fixes the order of the loops, which a dataflow would change.
   const auto contraction = target.options.schedule ? std::nullopt : match_contraction(kernel, nest);
@@ -48,7 +51,7 @@ std::vector<Lowered> alternatives(const ir::Kernel& kernel, const loops::Nest& n
     return {map_contraction(*contraction, asked, target.arch)};
   if (!contraction || nest.loops.size() < 3) return {lower_generally(kernel, nest, target)};
 
-  std::vector<Lowered> result;
+  std::vector<NestProgram> result;
   std::string refusal;
   const auto offer = [&](const auto& lower) {
     try {
@@ -63,7 +66,7 @@ std::vector<Lowered> alternatives(const ir::Kernel& kernel, const loops::Nest& n
   }
   // A skinny shape fills a few lines of a grid. Unrolled as a general loop, it folds onto the rest.
   const auto macs = static_cast<double>(ir::count_points(nest.statements[0].domain));
-  if (std::ranges::all_of(result, [&](const Lowered& lowered) {
+  if (std::ranges::all_of(result, [&](const NestProgram& lowered) {
         return is_underfilled(lowered, target.arch, macs);
       })) {
     offer([&] { return lower_generally(kernel, nest, target); });
@@ -72,11 +75,11 @@ std::vector<Lowered> alternatives(const ir::Kernel& kernel, const loops::Nest& n
   return result;
 }
 
-Lowered as_written(const mapper::Mapped& mapped) {
+NestProgram as_written(const mapper::Mapped& mapped) {
   const tilearray::Program& program = mapped.program;
   const int loops = static_cast<int>(program.loops.size());
-  Lowered result{.mapped = std::make_shared<const mapper::Mapped>(mapped),
-                 .permutable = program.orderings.empty()};
+  NestProgram result{.mapped = std::make_shared<mapper::Mapped>(mapped),
+                     .permutable = program.orderings.empty()};
 
   // Partial sums of a period may be added up in memory, but no other value outlives a launch.
   const bool adds_only = std::ranges::all_of(program.nodes, [](const Node& node) {

@@ -2,19 +2,20 @@
 
 #include <vector>
 
-#include "compiler/loops/nest.h"
+#include "compiler/schedule/nests/nest.h"
 #include "mappings/auto_schedule.h"
 
 namespace synapse::mappings {
 
 /// The ways to map a nest that are worth timing, the preferred one first: the dataflows for a
 /// contraction, and the general mapper for the rest. Throws UserError where none maps.
-std::vector<Lowered> alternatives(const ir::Kernel& kernel, const loops::Nest& nest,
-                                  const Target& target);
+std::vector<NestProgram> alternatives(const ir::Kernel& kernel, const loops::Nest& nest,
+                                      const Target& target);
 
-Lowered lower_generally(const ir::Kernel& kernel, const loops::Nest& nest, const Target& target);
+NestProgram lower_generally(const ir::Kernel& kernel, const loops::Nest& nest,
+                            const Target& target);
 
 /// A user's program, with the freedom to cut it into blocks that its own nodes leave.
-Lowered as_written(const mapper::Mapped& mapped);
+NestProgram as_written(const mapper::Mapped& mapped);
 
 }  // namespace synapse::mappings

@@ -4,9 +4,9 @@
 #include <limits>
 #include <ranges>
 
-#include "arch/error.h"
-#include "compiler/codegen/streams.h"
+#include "compiler/backend/array/streams.h"
 #include "mappings/block_search.h"
+#include "support/error.h"
 
 // Estimates rank the tilings, and the exact timing model judges the best few. A candidate is passed
 // over only where its lower bound is no better than a result in hand, so choosing among dataflows
@@ -29,7 +29,7 @@ class Search {
  public:
   explicit Search(const Target& target) : target_(target) {}
 
-  void explore(const Lowered& lowered) {
+  void explore(const NestProgram& lowered) {
     const std::vector<Candidate> candidates =
         candidate_tilings(lowered, target_.arch, target_.options);
     if (std::ranges::all_of(
@@ -66,14 +66,14 @@ class Search {
   };
 
   /// Whether the hardware can run the candidate.
-  bool challenge(const Lowered& lowered, const Candidate& candidate, Leader& leader) {
+  bool challenge(const NestProgram& lowered, const Candidate& candidate, Leader& leader) {
     const std::optional<double> cycles =
         attempt(lowered, candidate.tiling, candidate.estimate.cycles);
     if (cycles && *cycles < leader.cycles) leader = {&candidate, *cycles};
     return cycles.has_value();
   }
 
-  void look_again(const Lowered& lowered, std::vector<const Candidate*> rest, Leader& leader) {
+  void look_again(const NestProgram& lowered, std::vector<const Candidate*> rest, Leader& leader) {
     std::ranges::stable_sort(rest, {}, [](const Candidate* one) { return one->estimate.hoped; });
     for (const Candidate* candidate : rest | std::views::take(kJudgedAgain)) {
       if (leader.cycles <= candidate->estimate.hoped * kCloseEnough) return;
@@ -81,7 +81,7 @@ class Search {
     }
   }
 
-  bool can_judge(const Lowered& lowered) const {
+  bool can_judge(const NestProgram& lowered) const {
     return target_.options.judge && lowered.shared == 0;
   }
 
@@ -90,7 +90,7 @@ class Search {
            estimate.at_least - (estimate.head + estimate.tail) / 2 >= best_->cycles;
   }
 
-  void shorten_ends(const Lowered& lowered, const Candidate& start, double least) {
+  void shorten_ends(const NestProgram& lowered, const Candidate& start, double least) {
     const auto rectangular = [](const tilearray::Loop& loop) { return is_constant(loop.extent); };
     if (start.tiling.order.empty() || !lowered.permutable || is_beaten(start.estimate) ||
         !std::ranges::all_of(lowered.program().loops, rectangular)) {
@@ -117,7 +117,7 @@ class Search {
   }
 
   /// The tiling's cycles, or nothing where the hardware cannot run it.
-  std::optional<double> attempt(const Lowered& lowered, const Tiling& tiling, double estimate) {
+  std::optional<double> attempt(const NestProgram& lowered, const Tiling& tiling, double estimate) {
     try {
       codegen::Step step{codegen::tile(lowered.mapped, tiling)};
       for (int depth = lowered.shared; depth > 0; --depth) {
@@ -146,9 +146,9 @@ std::optional<double> Target::judge(const arch::Image& image) const {
   return cycles ? std::optional(static_cast<double>(*cycles)) : std::nullopt;
 }
 
-Scheduled auto_schedule(std::span<const Lowered> alternatives, const Target& target) {
+Scheduled auto_schedule(std::span<const NestProgram> alternatives, const Target& target) {
   Search search(target);
-  for (const Lowered& lowered : alternatives) search.explore(lowered);
+  for (const NestProgram& lowered : alternatives) search.explore(lowered);
   return search.result();
 }
 

@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
-#include "compiler/codegen/generate.h"
-#include "compiler/codegen/tiling.h"
+#include "compiler/backend/array/generate.h"
+#include "compiler/backend/array/tiling.h"
 #include "mappings/compile.h"
 #include "mappings/lowered.h"
 
@@ -25,7 +25,7 @@ struct Target {
 };
 
 struct Scheduled {
-  Lowered lowered;
+  NestProgram lowered;
   codegen::Tiling tiling;
   double cycles = 0;
   double traffic = 0;
@@ -33,7 +33,7 @@ struct Scheduled {
 
 /// The fastest tiling of any of the alternatives; of equals, the first.
 /// Throws UserError where the hardware can run none.
-Scheduled auto_schedule(std::span<const Lowered> alternatives, const Target& target);
+Scheduled auto_schedule(std::span<const NestProgram> alternatives, const Target& target);
 
 /// The step that runs the last of the shared loops around `body`.
 codegen::Step repeat(std::span<const tilearray::Loop> shared, std::vector<codegen::Step> body);

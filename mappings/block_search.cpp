@@ -4,8 +4,8 @@
 #include <numeric>
 #include <set>
 
-#include "arch/error.h"
-#include "compiler/codegen/streams.h"
+#include "compiler/backend/array/streams.h"
+#include "support/error.h"
 
 namespace synapse::mappings {
 namespace {
@@ -30,7 +30,7 @@ Sizes sizes_between(std::int64_t least, std::int64_t extent, double ratio) {
   return {sizes.lower_bound(std::min(least, extent)), sizes.end()};
 }
 
-std::int64_t least_size(const Lowered& lowered, const Sizes& extents, std::size_t loop) {
+std::int64_t least_size(const NestProgram& lowered, const Sizes& extents, std::size_t loop) {
   if (!lowered.splittable[loop]) return extents[loop];
   if (loop + lowered.program().period_loops != extents.size()) return 1;
   const std::int64_t inner = std::accumulate(extents.begin() + loop + 1, extents.end(),
@@ -38,7 +38,7 @@ std::int64_t least_size(const Lowered& lowered, const Sizes& extents, std::size_
   return ceil_div(lowered.mapped->mapping.min_period, inner);
 }
 
-std::vector<Sizes> size_choices(const Lowered& lowered, const Sizes& extents,
+std::vector<Sizes> size_choices(const NestProgram& lowered, const Sizes& extents,
                                 const CompileOptions& options) {
   for (double ratio = options.exhaustive ? 1 : 1.1;; ratio *= 1.15) {
     std::vector<Sizes> choices;
@@ -58,7 +58,7 @@ std::vector<Sizes> size_choices(const Lowered& lowered, const Sizes& extents,
   }
 }
 
-std::vector<std::vector<int>> order_choices(const Lowered& lowered, const Estimator& estimator,
+std::vector<std::vector<int>> order_choices(const NestProgram& lowered, const Estimator& estimator,
                                             const CompileOptions& options) {
   std::vector<int> order(estimator.extents().size());
   std::iota(order.begin(), order.end(), 0);
@@ -81,7 +81,7 @@ std::vector<std::vector<int>> order_choices(const Lowered& lowered, const Estima
 }
 
 /// Whether the hardware has loops enough for a block, and the blocks keep an order that must stay.
-bool is_legal(const Lowered& lowered, const Sizes& extents, const Sizes& sizes) {
+bool is_legal(const NestProgram& lowered, const Sizes& extents, const Sizes& sizes) {
   int levels = 0;
   for (std::size_t loop = 0; loop < sizes.size(); ++loop) {
     if (!lowered.permutable && levels > 0 && sizes[loop] < extents[loop]) return false;
@@ -95,7 +95,7 @@ bool is_legal(const Lowered& lowered, const Sizes& extents, const Sizes& sizes) 
   return levels <= arch::kLoopLevels;
 }
 
-Tiling make_tiling(const Lowered& lowered, const Sizes& extents, const Sizes& sizes,
+Tiling make_tiling(const NestProgram& lowered, const Sizes& extents, const Sizes& sizes,
                    std::vector<int> order) {
   std::erase_if(order, [&](int loop) { return sizes[loop] == extents[loop]; });
   return {lowered.shared, sizes, order};
@@ -121,7 +121,7 @@ void keep_promising(std::vector<Candidate>& candidates) {
 
 }  // namespace
 
-std::vector<Candidate> candidate_tilings(const Lowered& lowered, const arch::Architecture& arch,
+std::vector<Candidate> candidate_tilings(const NestProgram& lowered, const arch::Architecture& arch,
                                          const CompileOptions& options) {
   const Estimator estimator(lowered, arch);
   const Sizes& extents = estimator.extents();

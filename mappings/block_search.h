@@ -14,7 +14,7 @@ struct Candidate {
 
 /// Legal tilings that keep to the user's sizes and order, the most promising first. Where nothing
 /// fits the scratchpad it gives the smallest blocks, so that the refusal names what they need.
-std::vector<Candidate> candidate_tilings(const Lowered& lowered, const arch::Architecture& arch,
+std::vector<Candidate> candidate_tilings(const NestProgram& lowered, const arch::Architecture& arch,
                                          const CompileOptions& options);
 
 }  // namespace synapse::mappings

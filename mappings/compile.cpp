@@ -6,10 +6,10 @@
 #include <set>
 #include <utility>
 
-#include "arch/error.h"
+#include "support/error.h"
 
 #include "compiler/ir/query.h"
-#include "compiler/poly/dependence.h"
+#include "compiler/schedule/dependence.h"
 #include "mappings/planner.h"
 #include "mappings/useful_macs.h"
 
@@ -23,7 +23,7 @@ class Compilation {
  public:
   Compilation(std::vector<codegen::Allocation> allocations, const arch::Architecture& arch,
               const CompileOptions& options)
-      : executable_{.allocations = std::move(allocations)},
+      : executable_{.allocations = std::move(allocations), .regrouped = std::set<std::string>{}},
         target_{arch, options, executable_.allocations,
                 codegen::allocate(executable_.allocations)} {}
 
@@ -69,28 +69,42 @@ class Compilation {
     });
     executable_.macs -= ir::count_macs(on_host);
     executable_.stages.emplace_back(codegen::HostStage{host.statements, part});
-    executable_.kernels.push_back(
-        {.name = host.statements.front(), .on_array = false, .reason = host.reason});
+    executable_.kernels.push_back({.name = host.statements.front(),
+                                   .on_array = false,
+                                   .reason = host.reason,
+                                   .source = on_host.statements.back().source,
+                                   .stage = static_cast<int>(executable_.stages.size()) - 1});
   }
 
   void write_image() {
     Plan plan = std::exchange(pending_, {});
     if (plan.steps.empty()) return;
-    add_images(plan.steps);
+    if (target_.options.remap) {
+      for (const auto& mapped : plan.mapped)
+        *std::const_pointer_cast<mapper::Mapped>(mapped) = target_.options.remap(*mapped);
+    }
+    add_images(plan.steps, plan);
+    executable_.regrouped->merge(plan.regrouped);
     std::ranges::move(plan.kernels, std::back_inserter(executable_.kernels));
-    std::ranges::move(plan.mapped, std::back_inserter(executable_.mapped));
+    for (const auto& mapped : plan.mapped) executable_.mapped.push_back(*mapped);
     executable_.schedule += plan.schedule;
   }
 
   /// Steps that the sequencer cannot hold together become several images.
-  void add_images(std::span<const codegen::Step> steps) try {
-    arch::Image image = target_.generate(steps).image;
+  void add_images(std::span<const codegen::Step> steps, Plan& plan) try {
+    auto [image, traffic, launch_commands] = target_.generate(steps);
+    for (std::size_t at = 0; at < plan.mapped.size(); ++at) {
+      const auto launch = launch_commands.find(plan.mapped[at].get());
+      if (launch == launch_commands.end()) continue;
+      plan.kernels[at].stage = static_cast<int>(executable_.stages.size());
+      plan.kernels[at].launch_command = launch->second;
+    }
     target_.image_address = static_cast<arch::Address>(image.memory_words);
     executable_.stages.emplace_back(std::move(image));
   } catch (const UserError&) {
     if (steps.size() == 1) throw;
-    add_images(steps.first(steps.size() / 2));
-    add_images(steps.subspan(steps.size() / 2));
+    add_images(steps.first(steps.size() / 2), plan);
+    add_images(steps.subspan(steps.size() / 2), plan);
   }
 
   void check_loop_names() const {

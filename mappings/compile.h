@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "arch/architecture.h"
-#include "compiler/codegen/executable.h"
+#include "compiler/backend/array/executable.h"
 #include "compiler/ir/kernel.h"
 #include "compiler/mapper/mapper.h"
 
@@ -24,7 +24,7 @@ constexpr std::string_view name(Dataflow dataflow) {
 }
 
 /// An image's exact cycle count, or nothing where that depends on data.
-using Judge = std::function<std::optional<std::uint64_t>(const arch::Image&)>;
+using CycleCounter = std::function<std::optional<std::uint64_t>(const arch::Image&)>;
 
 struct CompileOptions {
   Dataflow dataflow = Dataflow::Auto;
@@ -33,9 +33,12 @@ struct CompileOptions {
   std::vector<std::string> order;              ///< The block loops' order, outermost first.
   bool exhaustive = false;                     ///< Judge every candidate, with no pruning.
   mapper::MapOptions mapper;
-  Judge judge;  ///< Without one, the compiler's estimate decides.
+  CycleCounter judge;  ///< Without one, the compiler's estimate decides.
   /// A legal schedule to follow, in place of one that the compiler chooses.
   std::optional<isl::schedule> schedule;
+  /// Called for each program that was chosen, in the order of `Executable::mapped`. The mapping
+  /// that it returns takes the place of the mapper's.
+  std::function<mapper::Mapped(const mapper::Mapped&)> remap;
 };
 
 /// Compiles a kernel with no unbound parameter. Throws UserError where it cannot be mapped.

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "compiler/codegen/streams.h"
+#include "compiler/backend/array/streams.h"
 
 #include "compiler/ir/access.h"
 #include "compiler/ir/query.h"
-#include "compiler/loops/affine.h"
+#include "compiler/schedule/nests/affine.h"
 
 namespace synapse::mappings {
 namespace {
@@ -78,7 +78,8 @@ std::optional<Contraction> match_contraction(const ir::Kernel& kernel, const loo
     return std::nullopt;
   }
 
-  Contraction result{nest.name, nest.loops, *output, *left, *right, nest.starts_at_zero};
+  Contraction result{nest.name, nest.loops,          *output,         *left,
+                     *right,    nest.starts_at_zero, statement.source};
   // The weights of a convolution are the operand with no sliding window.
   bool swap = is_injective(*left) && !is_injective(*right);
   for (int loop = 0; is_injective(*left) == is_injective(*right) && loop < std::ssize(nest.loops);

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "compiler/ir/kernel.h"
-#include "compiler/loops/nest.h"
+#include "compiler/schedule/nests/nest.h"
 #include "compiler/tilearray/program.h"
 
 namespace synapse::mappings {
@@ -26,6 +26,7 @@ struct Contraction {
   TensorAccess left;
   TensorAccess right;  ///< The weights: B of a GEMM, or the filter of a convolution.
   bool starts_at_zero = false;
+  std::string source;
 };
 
 std::optional<Contraction> match_contraction(const ir::Kernel& kernel, const loops::Nest& nest);

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "arch/error.h"
-#include "compiler/codegen/streams.h"
+#include "compiler/backend/array/streams.h"
 #include "mappings/systolic.h"
+#include "support/error.h"
 
 namespace synapse::mappings {
 namespace {
@@ -140,16 +140,19 @@ std::pair<Grid, mapper::Mapped> map_on_best_grid(const Contraction& contraction,
 
 }  // namespace
 
-Lowered map_contraction(Contraction contraction, Dataflow dataflow,
-                        const arch::Architecture& arch) {
+NestProgram map_contraction(Contraction contraction, Dataflow dataflow,
+                            const arch::Architecture& arch) {
   require_units(contraction, arch);
   const Kinds kinds = classify(contraction);
   const Roles roles = assign_roles(contraction, kinds, dataflow, arch);
   auto [grid, mapped] = map_on_best_grid(contraction, dataflow, roles, arch);
 
-  Lowered result{.mapped = std::make_shared<const mapper::Mapped>(std::move(mapped)),
-                 .permutable = true,
-                 .dataflow = std::string(name(dataflow))};
+  NestProgram result{.mapped = std::make_shared<mapper::Mapped>(std::move(mapped)),
+                     .permutable = true,
+                     .dataflow = std::string(name(dataflow)),
+                     .source = contraction.source};
+  if (ir::is_float(contraction.output.tensor.type))
+    result.regrouped = contraction.output.tensor.name;
   for (int loop : roles.outer) {
     result.origins.push_back(
         {loop, loop == roles.rows ? grid.rows : (loop == roles.columns ? grid.columns : 1)});

@@ -10,7 +10,8 @@ namespace synapse::mappings {
 
 /// Maps one dataflow (not `Auto`) on the best part of the array that routes.
 /// Throws UserError where none does.
-Lowered map_contraction(Contraction contraction, Dataflow dataflow, const arch::Architecture& arch);
+NestProgram map_contraction(Contraction contraction, Dataflow dataflow,
+                            const arch::Architecture& arch);
 
 /// The dataflow's program for a kernel that is one contraction, with or without the zeroing of its
 /// output before it; nothing for any other kernel. `Auto` means weight-stationary.

@@ -4,8 +4,8 @@
 #include <bit>
 #include <numeric>
 
-#include "compiler/codegen/sharing.h"
-#include "compiler/codegen/streams.h"
+#include "compiler/backend/array/sharing.h"
+#include "compiler/backend/array/streams.h"
 
 namespace synapse::mappings {
 namespace {
@@ -28,7 +28,7 @@ double real(std::int64_t value) { return static_cast<double>(value); }
 
 }  // namespace
 
-Estimator::Estimator(const Lowered& lowered, const arch::Architecture& arch)
+Estimator::Estimator(const NestProgram& lowered, const arch::Architecture& arch)
     : lowered_(lowered), arch_(arch) {
   const tilearray::Program& program = lowered.program();
   for (const tilearray::Loop& loop : program.loops) {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "arch/architecture.h"
-#include "compiler/codegen/tiling.h"
+#include "compiler/backend/array/tiling.h"
 #include "mappings/lowered.h"
 
 namespace synapse::mappings {
@@ -21,7 +21,7 @@ struct Estimate {
 /// Predicts a tiling's cycles from box sizes alone, about a thousand times sooner than timing it.
 class Estimator {
  public:
-  Estimator(const Lowered& lowered, const arch::Architecture& arch);
+  Estimator(const NestProgram& lowered, const arch::Architecture& arch);
 
   /// The most iterations of each loop.
   const std::vector<std::int64_t>& extents() const { return extents_; }
@@ -61,7 +61,7 @@ class Estimator {
   Footprint footprint(const Operand& operand, const codegen::Tiling& tiling, bool doubled) const;
   double launch_cycles(const codegen::Tiling& tiling, double blocks) const;
 
-  const Lowered& lowered_;
+  const NestProgram& lowered_;
   const arch::Architecture& arch_;
   std::vector<std::int64_t> extents_;
   std::vector<Operand> operands_;

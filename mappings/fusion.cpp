@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <set>
 
-#include "arch/error.h"
-#include "compiler/codegen/streams.h"
+#include "compiler/backend/array/streams.h"
 #include "compiler/ir/access.h"
+#include "compiler/ir/isl/context.h"
 #include "compiler/ir/query.h"
-#include "compiler/poly/context.h"
 #include "mappings/schedule_tree.h"
+#include "support/error.h"
 
 // The last nest of a group, its consumer, is cut into blocks of its output. Going backwards, each
 // earlier nest then runs for the pre-image of what the later ones need in that block.
@@ -125,7 +125,7 @@ class Fuser {
   }
 
   std::optional<Plan> search() {
-    const Lowered& lowered = lowered_.back();
+    const NestProgram& lowered = lowered_.back();
     std::vector<int> cuttable;
     codegen::Tiling whole;
     for (int loop = 0; loop < std::ssize(lowered.origins); ++loop) {
@@ -247,7 +247,7 @@ class Fuser {
   const Target& target_;
   const loops::Nest& consumer_;
   std::vector<ir::Accesses> accesses_;
-  std::vector<Lowered> lowered_;
+  std::vector<NestProgram> lowered_;
   double unfused_traffic_ = 0;
   std::optional<Plan> best_;
   double best_cost_ = 0;

@@ -10,7 +10,7 @@ namespace synapse::mappings {
 
 struct FusionMember {
   const loops::Nest* nest = nullptr;
-  std::vector<Lowered> lowerings;
+  std::vector<NestProgram> lowerings;
   Scheduled alone;  ///< How it runs unfused.
 };
 

@@ -15,13 +15,15 @@ struct LoopOrigin {
 };
 
 /// A mapped program, and the freedom that there is in cutting it into blocks.
-struct Lowered {
+struct NestProgram {
   std::shared_ptr<const mapper::Mapped> mapped;
   std::vector<LoopOrigin> origins;  ///< By loop of the program.
   std::vector<bool> splittable;
   bool permutable = false;
   int shared = 0;
-  std::string dataflow;  ///< Empty for a general loop.
+  std::string dataflow;                  ///< Empty for a general loop.
+  std::string source;                    ///< As in `KernelSummary`.
+  std::optional<std::string> regrouped;  ///< The buffer whose float sums it may regroup.
 
   const tilearray::Program& program() const { return mapped->program; }
 };

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <utility>
 
-#include "arch/error.h"
-#include "compiler/codegen/streams.h"
-#include "compiler/loops/lookups.h"
+#include "compiler/backend/array/streams.h"
+#include "compiler/schedule/nests/lookups.h"
 #include "mappings/alternatives.h"
 #include "mappings/fusion.h"
 #include "mappings/schedule_tree.h"
+#include "support/error.h"
 
 namespace synapse::mappings {
 namespace {
@@ -26,7 +26,7 @@ Plan plan_nest(const ir::Kernel& kernel, const loops::Nest& nest, const Schedule
 std::optional<Plan> plan_slice(const ir::Kernel& kernel, const loops::Nest& whole,
                                const Target& target) try {
   const loops::Nest nest = loops::look_up_in_parts(kernel, whole, target.arch);
-  const Lowered lowered = lower_generally(kernel, nest, target);
+  const NestProgram lowered = lower_generally(kernel, nest, target);
   return plan_nest(kernel, nest, auto_schedule({&lowered, 1}, target));
 } catch (const UserError&) {
   return std::nullopt;
@@ -67,7 +67,7 @@ std::optional<Plan> plan_in_slices(const ir::Kernel& kernel, loops::Nest nest,
 
 /// The best tiling of the lowerings, or else the nest's whole plan in slices.
 std::variant<Scheduled, Plan> schedule_or_slice(const ir::Kernel& kernel, const loops::Nest& nest,
-                                                std::span<const Lowered> lowerings,
+                                                std::span<const NestProgram> lowerings,
                                                 const Target& target) try {
   return auto_schedule(lowerings, target);
 } catch (const UserError&) {
@@ -97,7 +97,7 @@ class SerialPlanner {
  private:
   struct Member {
     const loops::Nest* nest = nullptr;
-    Lowered lowered;
+    NestProgram lowered;
     isl::set place;  ///< The positions of the serial loops around it, and its own.
   };
 
@@ -185,7 +185,7 @@ Plan plan_run(const ir::Kernel& kernel, std::span<const FusionMember> run, const
 
 }  // namespace
 
-std::string block_sizes(const Lowered& lowered, const codegen::Tiling& tiling,
+std::string block_sizes(const NestProgram& lowered, const codegen::Tiling& tiling,
                         std::span<const tilearray::Loop> source_loops) {
   std::vector<int> order = tiling.order;
   for (int loop = lowered.shared; loop < std::ssize(lowered.origins); ++loop) {
@@ -208,10 +208,11 @@ void Plan::append(Plan other) {
   std::ranges::move(other.kernels, std::back_inserter(kernels));
   std::ranges::move(other.mapped, std::back_inserter(mapped));
 
+  regrouped.merge(other.regrouped);
   schedule += other.schedule;
 }
 
-void Plan::describe(const Lowered& lowered, std::string blocks) {
+void Plan::describe(const NestProgram& lowered, std::string blocks) {
   const mapper::Mapping& mapping = lowered.mapped->mapping;
   int unroll = 1;
   for (const LoopOrigin& origin : lowered.origins) unroll *= static_cast<int>(origin.factor);
@@ -223,8 +224,10 @@ void Plan::describe(const Lowered& lowered, std::string blocks) {
                      .limit = mapping.bounds.limit,
                      .dataflow = lowered.dataflow,
                      .blocks = std::move(blocks),
-                     .repeated = lowered.shared > 0});
-  mapped.push_back(*lowered.mapped);
+                     .repeated = lowered.shared > 0,
+                     .source = lowered.source});
+  mapped.push_back(lowered.mapped);
+  if (lowered.regrouped) regrouped.insert(*lowered.regrouped);
 }
 
 Plan plan_items(const ir::Kernel& kernel, std::span<const loops::Item> items,
@@ -233,7 +236,7 @@ Plan plan_items(const ir::Kernel& kernel, std::span<const loops::Item> items,
   std::vector<FusionMember> run;
   for (const loops::Item& item : items) {
     if (const auto* nest = std::get_if<loops::Nest>(&item.content)) {
-      std::vector<Lowered> lowerings = alternatives(kernel, *nest, target);
+      std::vector<NestProgram> lowerings = alternatives(kernel, *nest, target);
       const auto found = schedule_or_slice(kernel, *nest, lowerings, target);
       if (const auto* alone = std::get_if<Scheduled>(&found)) {
         run.push_back({nest, std::move(lowerings), *alone});
@@ -251,7 +254,7 @@ Plan plan_items(const ir::Kernel& kernel, std::span<const loops::Item> items,
 }
 
 Plan plan_program(const mapper::Mapped& mapped, const Target& target) {
-  const Lowered lowered = as_written(mapped);
+  const NestProgram lowered = as_written(mapped);
   const Scheduled scheduled = auto_schedule({&lowered, 1}, target);
   Plan plan{.steps = {{codegen::tile(lowered.mapped, scheduled.tiling)}}};
   plan.describe(lowered, block_sizes(scheduled.lowered, scheduled.tiling, mapped.program.loops));

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "compiler/loops/nest.h"
+#include "compiler/schedule/nests/nest.h"
 #include "mappings/auto_schedule.h"
 
 namespace synapse::mappings {
@@ -13,16 +13,17 @@ namespace synapse::mappings {
 struct Plan {
   std::vector<codegen::Step> steps;
   std::vector<codegen::KernelSummary> kernels;
-  std::vector<mapper::Mapped> mapped;
+  std::vector<std::shared_ptr<const mapper::Mapped>> mapped;
+  std::set<std::string> regrouped;
   std::string schedule;
 
   void append(Plan other);
   /// Records one program; `blocks` is how it was cut.
-  void describe(const Lowered& lowered, std::string blocks);
+  void describe(const NestProgram& lowered, std::string blocks);
 };
 
 /// The block loops in their order, then the loops that a block takes whole, in source iterations.
-std::string block_sizes(const Lowered& lowered, const codegen::Tiling& tiling,
+std::string block_sizes(const NestProgram& lowered, const codegen::Tiling& tiling,
                         std::span<const tilearray::Loop> source_loops);
 
 /// Plans items that all run on the array. Throws UserError where one cannot be mapped.

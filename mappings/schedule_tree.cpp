@@ -7,10 +7,10 @@
 #include <cstdlib>
 #include <memory>
 
-#include "arch/error.h"
 #include "compiler/ir/access.h"
 #include "compiler/ir/builder.h"
-#include "compiler/poly/dependence.h"
+#include "compiler/schedule/dependence.h"
+#include "support/error.h"
 
 namespace synapse::mappings {
 namespace {
@@ -32,7 +32,7 @@ isl::multi_aff members(const isl::space& domain, const isl::aff_list& list) {
 }
 
 /// The loops that the array spreads over its tiles, each within one step of the program's loop.
-isl::multi_aff within_iteration(const ir::Statement& statement, const Lowered& lowered) {
+isl::multi_aff within_iteration(const ir::Statement& statement, const NestProgram& lowered) {
   const isl::space space = statement.domain.space();
   isl::aff_list list(space.ctx(), 0);
   for (const LoopOrigin& origin : lowered.origins) {
@@ -49,7 +49,7 @@ isl::schedule_node under(const isl::schedule_node& node, const char* mark,
 
 }  // namespace
 
-isl::multi_aff to_iterations(const ir::Statement& statement, const Lowered& lowered) {
+isl::multi_aff to_iterations(const ir::Statement& statement, const NestProgram& lowered) {
   const isl::space space = statement.domain.space();
   isl::aff_list list(space.ctx(), 0);
   for (const LoopOrigin& origin : lowered.origins) {
@@ -61,7 +61,7 @@ isl::multi_aff to_iterations(const ir::Statement& statement, const Lowered& lowe
   return members(space, list).set_range_tuple(codegen::kIterationTuple);
 }
 
-isl::schedule schedule_tree(const loops::Nest& nest, const Lowered& lowered,
+isl::schedule schedule_tree(const loops::Nest& nest, const NestProgram& lowered,
                             const codegen::Tiling& tiling) {
   isl::schedule body;
   for (const ir::Statement& statement : nest.statements) {

@@ -4,18 +4,18 @@
 
 #include <string>
 
-#include "compiler/codegen/tiling.h"
-#include "compiler/loops/nest.h"
+#include "compiler/backend/array/tiling.h"
+#include "compiler/schedule/nests/nest.h"
 #include "mappings/lowered.h"
 
 namespace synapse::mappings {
 
 /// From a statement's instances to the iterations of the program that runs them.
-isl::multi_aff to_iterations(const ir::Statement& statement, const Lowered& lowered);
+isl::multi_aff to_iterations(const ir::Statement& statement, const NestProgram& lowered);
 
 /// The order in which the nest's instances run: scratchpad blocks, then the hardware's loops over
 /// array tiles and streams, then what the array does at once.
-isl::schedule schedule_tree(const loops::Nest& nest, const Lowered& lowered,
+isl::schedule schedule_tree(const loops::Nest& nest, const NestProgram& lowered,
                             const codegen::Tiling& tiling);
 
 /// Throws InternalError where that order breaks a dependence of a contraction. A sum over several

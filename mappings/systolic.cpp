@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "compiler/codegen/streams.h"
+#include "compiler/backend/array/streams.h"
 #include "compiler/tilearray/builder.h"
 
 namespace synapse::mappings {

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <map>
 
-#include "compiler/codegen/streams.h"
-#include "compiler/codegen/tiling.h"
+#include "compiler/backend/array/streams.h"
+#include "compiler/backend/array/tiling.h"
+#include "compiler/ir/isl/context.h"
 #include "compiler/ir/query.h"
-#include "compiler/poly/context.h"
 
 namespace synapse::mappings {
 namespace {

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <string_view>
 
-#include "arch/error.h"
-#include "arch/files.h"
 #include "arch/yaml.h"
 #include "rtl/generator.h"
+#include "support/error.h"
+#include "support/files.h"
 
 namespace synapse::rtl {
 namespace {

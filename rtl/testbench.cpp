@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "arch/files.h"
 #include "rtl/design.h"
 #include "rtl/generator.h"
+#include "support/files.h"
 
 namespace synapse::rtl {
 namespace {

@@ -5,13 +5,13 @@
 
 #include <algorithm>
 
-#include "arch/cache.h"
-#include "arch/error.h"
-#include "arch/files.h"
-#include "arch/process.h"
-#include "arch/text.h"
-#include "compiler/render/render.h"
+#include "compiler/backend/source/render.h"
 #include "runtime/cuda/module.h"
+#include "support/cache.h"
+#include "support/error.h"
+#include "support/files.h"
+#include "support/process.h"
+#include "support/text.h"
 
 namespace synapse::runtime {
 namespace {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "compiler/ir/query.h"
-#include "compiler/poly/schedule.h"
+#include "compiler/schedule/schedule.h"
 
 // Runs rendered code.
 namespace synapse::runtime {

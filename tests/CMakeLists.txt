@@ -8,3 +8,12 @@ foreach(suite ${suites})
   cmake_path(GET suite PARENT_PATH folder)
   add_subdirectory(${folder})
 endforeach()
+
+# A static library may call anything. Linked whole, with only what it names, it fails to build as
+# soon as it calls into a layer above it.
+get_property(libraries GLOBAL PROPERTY SYNAPSE_LIBRARIES)
+add_library(empty_main OBJECT layers/main.cpp)
+foreach(library ${libraries})
+  add_executable(${library}_alone $<TARGET_OBJECTS:empty_main>)
+  target_link_libraries(${library}_alone PRIVATE "$<LINK_LIBRARY:WHOLE_ARCHIVE,${library}>")
+endforeach()

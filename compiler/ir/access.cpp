@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "compiler/poly/context.h"
+#include "compiler/ir/isl/context.h"
 
 namespace synapse::ir {
 

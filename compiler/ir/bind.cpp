@@ -1,9 +1,9 @@
 #include <isl/schedule.h>
 #include <isl/schedule_node.h>
 
-#include "arch/error.h"
+#include "compiler/ir/isl/context.h"
 #include "compiler/ir/query.h"
-#include "compiler/poly/context.h"
+#include "support/error.h"
 
 namespace synapse::ir {
 namespace {

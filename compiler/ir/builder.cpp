@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 #include <isl/schedule.h>
 
-#include "arch/error.h"
+#include "compiler/ir/isl/context.h"
 #include "compiler/ir/query.h"
-#include "compiler/poly/context.h"
+#include "support/error.h"
 
 namespace synapse::ir {
 namespace {

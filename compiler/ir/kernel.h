@@ -66,6 +66,7 @@ struct Statement {
   Access target;
   int value = 0;
   std::optional<int> condition;  ///< An i1 operation; where it is false, nothing is written.
+  std::string source;            ///< Where the user wrote it, as `file:line`; may be empty.
 };
 
 struct Kernel {

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "arch/error.h"
-#include "compiler/poly/context.h"
+#include "compiler/ir/isl/context.h"
+#include "support/error.h"
 
 namespace synapse::ir {
 namespace {

@@ -4,15 +4,15 @@
 
 #include <algorithm>
 
-#include "arch/error.h"
 #include "compiler/ir/interpreter/runner.h"
+#include "compiler/ir/isl/context.h"
 #include "compiler/ir/query.h"
-#include "compiler/poly/context.h"
+#include "support/error.h"
 
 namespace synapse::ir {
 namespace {
 
-using interpreter::Node;
+using interpreter::ControlNode;
 using interpreter::Storage;
 
 Storage storage_for(const Buffer& buffer, const TensorView* given) {
@@ -74,13 +74,13 @@ class Evaluation {
     options_.poll();
   }
 
-  void walk_loop(const Node& loop) {
-    const Node& body = loop.children[0];
+  void walk_loop(const ControlNode& loop) {
+    const ControlNode& body = loop.children[0];
     const std::int64_t end = loop.end.at(counters_);
     std::int64_t& counter = counters_[loop.counter];
     for (counter = loop.first.at(counters_); counter < end;) {
       std::int64_t count = 1;
-      if (body.kind == Node::Kind::Call) {
+      if (body.kind == ControlNode::Kind::Call) {
         count = std::min<std::int64_t>((end - counter - 1) / loop.step + 1, interpreter::kLanes);
         run(body.site, loop.counter, loop.step, static_cast<int>(count));
       } else {
@@ -90,11 +90,11 @@ class Evaluation {
     }
   }
 
-  void walk(const Node& node) {
-    if (node.kind == Node::Kind::Loop) return walk_loop(node);
-    if (node.kind == Node::Kind::Call) return run(node.site, 0, 1, 1);
-    if (node.kind == Node::Kind::Block) {
-      for (const Node& child : node.children) walk(child);
+  void walk(const ControlNode& node) {
+    if (node.kind == ControlNode::Kind::Loop) return walk_loop(node);
+    if (node.kind == ControlNode::Kind::Call) return run(node.site, 0, 1, 1);
+    if (node.kind == ControlNode::Kind::Block) {
+      for (const ControlNode& child : node.children) walk(child);
     } else if (node.first.at(counters_) != 0) {
       walk(node.children[0]);
     } else if (node.children.size() > 1) {

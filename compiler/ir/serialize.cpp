@@ -4,9 +4,9 @@
 #include <boost/algorithm/hex.hpp>
 #include <nlohmann/json.hpp>
 
-#include "arch/error.h"
+#include "compiler/ir/isl/context.h"
 #include "compiler/ir/query.h"
-#include "compiler/poly/context.h"
+#include "support/error.h"
 
 namespace synapse::ir {
 namespace {

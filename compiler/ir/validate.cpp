@@ -2,10 +2,10 @@
 #include <cctype>
 #include <set>
 
-#include "arch/error.h"
 #include "compiler/ir/access.h"
+#include "compiler/ir/isl/context.h"
 #include "compiler/ir/query.h"
-#include "compiler/poly/context.h"
+#include "support/error.h"
 
 namespace synapse::ir {
 namespace {

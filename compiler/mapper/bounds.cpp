@@ -4,8 +4,8 @@
 #include <array>
 #include <set>
 
-#include "arch/error.h"
 #include "compiler/tilearray/check.h"
+#include "support/error.h"
 
 namespace synapse::mapper {
 namespace {

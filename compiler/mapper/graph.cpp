@@ -8,8 +8,8 @@
 #include <set>
 #include <tuple>
 
-#include "arch/error.h"
 #include "compiler/tilearray/check.h"
+#include "support/error.h"
 
 namespace synapse::mapper {
 namespace {

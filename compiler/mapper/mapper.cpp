@@ -6,13 +6,13 @@
 #include <map>
 #include <utility>
 
-#include "arch/error.h"
 #include "compiler/mapper/bounds.h"
 #include "compiler/mapper/exact.h"
 #include "compiler/mapper/heuristic.h"
 #include "compiler/mapper/reuse.h"
 #include "compiler/mapper/verifier.h"
 #include "compiler/tilearray/check.h"
+#include "support/error.h"
 
 namespace synapse::mapper {
 namespace {

@@ -4,7 +4,7 @@
 #include <tuple>
 #include <utility>
 
-#include "arch/error.h"
+#include "support/error.h"
 
 namespace synapse::mapper {
 namespace {

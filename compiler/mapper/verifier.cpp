@@ -6,8 +6,8 @@
 #include <map>
 #include <tuple>
 
-#include "arch/error.h"
 #include "compiler/tilearray/check.h"
+#include "support/error.h"
 
 namespace synapse::mapper {
 namespace {

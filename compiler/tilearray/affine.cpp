@@ -1,6 +1,6 @@
 #include "compiler/tilearray/affine.h"
 
-#include "compiler/poly/context.h"
+#include "compiler/ir/isl/context.h"
 
 namespace synapse::tilearray {
 namespace {

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <limits>
 
-#include "arch/error.h"
+#include "support/error.h"
 
 namespace synapse::tilearray {
 namespace {

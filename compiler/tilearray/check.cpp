@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "arch/error.h"
+#include "support/error.h"
 
 namespace synapse::tilearray {
 namespace {

@@ -4,9 +4,9 @@
 #include <cstring>
 #include <functional>
 
-#include "arch/error.h"
 #include "compiler/tilearray/arithmetic.h"
 #include "compiler/tilearray/check.h"
+#include "support/error.h"
 
 namespace synapse::tilearray {
 namespace {

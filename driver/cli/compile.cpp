@@ -3,13 +3,13 @@
 #include <memory>
 
 #include "arch/drawing.h"
-#include "arch/error.h"
-#include "arch/files.h"
-#include "arch/text.h"
 #include "compiler/mapper/listing.h"
 #include "driver/cli/kernel_options.h"
 #include "driver/container.h"
 #include "driver/rendered.h"
+#include "support/error.h"
+#include "support/files.h"
+#include "support/text.h"
 
 namespace synapse::cli {
 namespace {

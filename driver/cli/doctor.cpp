@@ -5,10 +5,10 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "arch/cache.h"
-#include "arch/error.h"
-#include "arch/text.h"
 #include "driver/cli/command.h"
+#include "support/cache.h"
+#include "support/error.h"
+#include "support/text.h"
 
 namespace synapse::cli {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <limits>
 
-#include "arch/error.h"
-#include "arch/files.h"
-#include "arch/text.h"
+#include "support/error.h"
+#include "support/files.h"
+#include "support/text.h"
 
 namespace synapse::cli {
 namespace {

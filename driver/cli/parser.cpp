@@ -5,10 +5,10 @@
 #include <cstdio>
 #include <system_error>
 
-#include "arch/error.h"
-#include "arch/text.h"
 #include "driver/cli/command.h"
 #include "driver/cli/interrupt.h"
+#include "support/error.h"
+#include "support/text.h"
 
 namespace synapse::cli {
 namespace {

@@ -3,13 +3,13 @@
 #include <thread>
 
 #include "arch/drawing.h"
-#include "arch/error.h"
-#include "arch/files.h"
-#include "arch/text.h"
 #include "driver/cli/arch_options.h"
 #include "driver/regress/suite/records.h"
 #include "driver/regress/suite/reports.h"
 #include "rtl/design.h"
+#include "support/error.h"
+#include "support/files.h"
+#include "support/text.h"
 
 namespace synapse::cli {
 namespace {

@@ -2,10 +2,10 @@
 
 #include <memory>
 
-#include "arch/files.h"
-#include "compiler/mlir/patterns.h"
+#include "compiler/frontend/mlir/patterns.h"
 #include "driver/cli/arch_options.h"
 #include "mappings/dataflow.h"
+#include "support/files.h"
 
 namespace synapse::cli {
 namespace {
@@ -19,7 +19,7 @@ struct RewriteOptions {
 
 Status rewrite(const RewriteOptions& options) {
   const arch::Architecture arch(options.arch.load());
-  frontend::Document document(frontend::Source{read_file(options.file), options.file});
+  frontend::EditableModule document(frontend::Source{read_file(options.file), options.file});
   const auto dataflows = [](const ir::Kernel& kernel, const arch::Architecture& target) {
     return mappings::map_contraction(kernel, target);
   };

@@ -3,13 +3,13 @@
 #include <memory>
 
 #include "arch/drawing.h"
-#include "arch/error.h"
 #include "driver/arguments.h"
 #include "driver/cli/kernel_options.h"
 #include "driver/regress/suite/cases.h"
 #include "rtl/design.h"
 #include "rtl/testbench.h"
 #include "sim/systemc/model.h"
+#include "support/error.h"
 
 namespace synapse::cli {
 namespace {

@@ -1,10 +1,10 @@
 #include <filesystem>
 #include <memory>
 
-#include "arch/error.h"
-#include "arch/files.h"
 #include "driver/cli/kernel_options.h"
 #include "rtl/design.h"
+#include "support/error.h"
+#include "support/files.h"
 
 namespace synapse::cli {
 namespace {

@@ -1,5 +1,5 @@
-#include "arch/error.h"
 #include "driver/cli/command.h"
+#include "support/error.h"
 
 int main(int argc, char** argv) {
   const auto refuse = [](const auto&...) -> synapse::cli::Status {

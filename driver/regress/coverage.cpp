@@ -8,8 +8,8 @@
 #include <string_view>
 
 #include "arch/encoding.h"
-#include "arch/files.h"
 #include "rtl/ports.h"
+#include "support/files.h"
 
 namespace synapse::regress {
 namespace {

@@ -7,11 +7,11 @@
 #include <array>
 #include <bit>
 
-#include "arch/error.h"
 #include "driver/regress/image_writer.h"
 #include "rtl/ports.h"
 #include "sim/systemc/model.h"
 #include "sim/verilator/engine.h"
+#include "support/error.h"
 
 namespace synapse::regress {
 namespace {

@@ -1,17 +1,17 @@
 #include <fmt/core.h>
 #include <pybind11/stl.h>
 
-#include "arch/cache.h"
 #include "arch/drawing.h"
-#include "arch/files.h"
-#include "arch/text.h"
-#include "arch/yaml_tree.h"
 #include "compiler/mapper/reuse.h"
 #include "driver/cli/command.h"
 #include "driver/energy.h"
 #include "driver/request.h"
 #include "python/bindings/module.h"
 #include "rtl/design.h"
+#include "support/cache.h"
+#include "support/files.h"
+#include "support/text.h"
+#include "support/yaml_tree.h"
 
 namespace synapse::python {
 namespace {

@@ -3,20 +3,20 @@
 
 #include <algorithm>
 
-#include "arch/error.h"
-#include "compiler/mlir/patterns.h"
+#include "compiler/frontend/mlir/patterns.h"
 #include "compiler/tilearray/builder.h"
 #include "mappings/dataflow.h"
 #include "python/bindings/module.h"
+#include "support/error.h"
 
 namespace py = pybind11;
 
 namespace synapse::python {
 namespace {
 
-using frontend::Document;
+using frontend::EditableModule;
 using frontend::OpId;
-using frontend::Sketch;
+using frontend::StatedProgram;
 using frontend::ValueId;
 using tilearray::NodeId;
 using tilearray::Operand;
@@ -82,7 +82,7 @@ class Recorder {
     builder_.node(id).type = builder_.node(NodeId{input}).type;
   }
 
-  Sketch finish() {
+  StatedProgram finish() {
     sketch_.program.nodes = builder_.program().nodes;
     return sketch_;
   }
@@ -101,7 +101,7 @@ class Recorder {
   }
 
   tilearray::Builder builder_;
-  Sketch sketch_;
+  StatedProgram sketch_;
 };
 
 template <typename To, typename From>
@@ -115,7 +115,7 @@ std::optional<int> number(std::optional<OpId> id) {
   return id ? std::optional(static_cast<int>(*id)) : std::nullopt;
 }
 
-py::tuple describe_operation(Document& document, int op) {
+py::tuple describe_operation(EditableModule& document, int op) {
   const frontend::OpInfo info = document.describe(OpId{op});
   py::list blocks;
   for (const frontend::BlockInfo& block : info.blocks) {
@@ -127,7 +127,7 @@ py::tuple describe_operation(Document& document, int op) {
                         info.outputs);
 }
 
-py::tuple describe_value(Document& document, int value) {
+py::tuple describe_value(EditableModule& document, int value) {
   const frontend::ValueInfo info = document.describe(ValueId{value});
   py::object tensor = py::none();
   if (info.tensor) tensor = py::make_tuple(info.tensor->shape, ir::name(info.tensor->type));
@@ -136,7 +136,7 @@ py::tuple describe_value(Document& document, int value) {
 
 using Rule = std::pair<std::vector<std::string>, std::function<frontend::Refused(int)>>;
 
-std::pair<int, std::vector<std::string>> apply_patterns(Document& document,
+std::pair<int, std::vector<std::string>> apply_patterns(EditableModule& document,
                                                         const std::vector<Rule>& rules) {
   std::vector<frontend::OpPattern> patterns;
   patterns.reserve(rules.size());
@@ -150,38 +150,38 @@ std::pair<int, std::vector<std::string>> apply_patterns(Document& document,
 
 void bind_document(py::module_& module) {
   using Ids = const std::vector<int>&;
-  py::class_<Document>(module, "Document")
-      .def(py::init<const Sketch&>())
+  py::class_<EditableModule>(module, "EditableModule")
+      .def(py::init<const StatedProgram&>())
       .def(py::init([](std::string text, std::string path) {
-        return std::make_unique<Document>(frontend::Source{std::move(text), std::move(path)});
+        return std::make_unique<EditableModule>(frontend::Source{std::move(text), std::move(path)});
       }))
-      .def("text", py::overload_cast<bool>(&Document::text))
+      .def("text", py::overload_cast<bool>(&EditableModule::text))
       .def("map_kernels",
-           [](Document& self, const arch::Architecture& arch) { self.map_kernels(arch); })
-      .def("root", [](Document& self) { return static_cast<int>(self.root()); })
+           [](EditableModule& self, const arch::Architecture& arch) { self.map_kernels(arch); })
+      .def("root", [](EditableModule& self) { return static_cast<int>(self.root()); })
       .def("operation", describe_operation)
       .def("value", describe_value)
-      .def("attributes", [](Document& self, int op) { return self.attributes(OpId{op}); })
-      .def("operation_text", [](Document& self, int op) { return self.text(OpId{op}); })
+      .def("attributes", [](EditableModule& self, int op) { return self.attributes(OpId{op}); })
+      .def("operation_text", [](EditableModule& self, int op) { return self.text(OpId{op}); })
       .def("insert",
-           [](Document& self, int before, const std::string& name, Ids operands,
+           [](EditableModule& self, int before, const std::string& name, Ids operands,
               const std::vector<std::string>& types,
               const std::map<std::string, std::string>& attributes) {
              return static_cast<int>(
                  self.insert(OpId{before}, name, converted<ValueId>(operands), types, attributes));
            })
-      .def("replace", [](Document& self, int op,
+      .def("replace", [](EditableModule& self, int op,
                          Ids values) { self.replace(OpId{op}, converted<ValueId>(values)); })
       .def("check_site",
-           [](Document& self, int op, Ids arguments) {
+           [](EditableModule& self, int op, Ids arguments) {
              return self.check_site(OpId{op}, converted<ValueId>(arguments));
            })
       .def("replace_with_kernel",
-           [](Document& self, int op, const Sketch& sketch, Ids arguments) {
+           [](EditableModule& self, int op, const StatedProgram& sketch, Ids arguments) {
              return self.replace_with_kernel(OpId{op}, sketch, converted<ValueId>(arguments));
            })
       .def("rewrite_gemm",
-           [](Document& self, int op, bool zero, const arch::Architecture& arch) {
+           [](EditableModule& self, int op, bool zero, const arch::Architecture& arch) {
              const auto start = zero ? frontend::GemmStart::Zero : frontend::GemmStart::Any;
              return rewrite_gemm(self, OpId{op}, start, arch,
                                  [](const auto& kernel, const auto& target) {
@@ -192,7 +192,9 @@ void bind_document(py::module_& module) {
 }
 
 const Submodule kMlir("mlir", [](py::module_& module) {
-  py::class_<Sketch>(module, "Sketch").def("check", [](const Sketch& self) { resolve(self); });
+  py::class_<StatedProgram>(module, "StatedProgram").def("check", [](const StatedProgram& self) {
+    resolve(self);
+  });
   py::class_<Recorder>(module, "Recorder")
       .def(py::init<std::string,
                     const std::vector<std::tuple<std::string, std::string, ir::Shape>>&>())

@@ -5,7 +5,7 @@
 #include <map>
 #include <string>
 
-#include "arch/error.h"
+#include "support/error.h"
 
 namespace py = pybind11;
 

@@ -1,11 +1,11 @@
 #include <pybind11/stl.h>
 
-#include "arch/error.h"
-#include "compiler/poly/code.h"
-#include "compiler/poly/context.h"
-#include "compiler/poly/schedule.h"
-#include "compiler/poly/transform.h"
+#include "compiler/ir/isl/context.h"
+#include "compiler/schedule/code.h"
+#include "compiler/schedule/schedule.h"
+#include "compiler/schedule/transform.h"
 #include "python/bindings/module.h"
+#include "support/error.h"
 
 namespace py = pybind11;
 
@@ -26,15 +26,15 @@ Address give(Object object) {
 }
 
 template <typename... Arguments>
-auto step(const char* name, Node (*transform)(Node, const std::string&, Arguments...)) {
+auto step(const char* name, TreeNode (*transform)(TreeNode, const std::string&, Arguments...)) {
   return [=](Schedule& schedule, const std::string& statement, Arguments... arguments) {
     schedule.replace(transform(schedule.tree(), statement, arguments...),
                      fmt::format("{} of {}", name, statement));
   };
 }
 
-Node tile_by(Node tree, const std::string& statement, const LoopName& first,
-             const std::vector<std::string>& sizes) {
+TreeNode tile_by(TreeNode tree, const std::string& statement, const LoopName& first,
+                 const std::vector<std::string>& sizes) {
   Tiling tiling;
   for (const std::string& size : sizes) tiling.sizes.push_back({size});
   return tile(std::move(tree), statement, first, tiling);

@@ -1,15 +1,15 @@
 #include <pybind11/stl.h>
 
-#include "arch/error.h"
-#include "compiler/mlir/import.h"
-#include "compiler/poly/blocking.h"
-#include "compiler/poly/code.h"
-#include "compiler/render/render.h"
-#include "compiler/tensor/operations.h"
-#include "compiler/tensor/scheduled_kernel.h"
+#include "compiler/backend/source/render.h"
+#include "compiler/frontend/mlir/import.h"
+#include "compiler/frontend/tensor/operations.h"
+#include "compiler/frontend/tensor/scheduled_kernel.h"
+#include "compiler/schedule/blocking.h"
+#include "compiler/schedule/code.h"
 #include "driver/source.h"
 #include "python/bindings/module.h"
 #include "runtime/program.h"
+#include "support/error.h"
 
 namespace py = pybind11;
 
@@ -37,10 +37,10 @@ ir::TensorView view_of(const py::buffer& array, const std::string& type) {
 }
 
 void bind_graph(py::module_& module) {
-  py::class_<Node, py::smart_holder>(module, "Node")
-      .def_property_readonly("type", [](const Node& node) { return name(node.type); })
+  py::class_<TensorNode, py::smart_holder>(module, "TensorNode")
+      .def_property_readonly("type", [](const TensorNode& node) { return name(node.type); })
       .def_property_readonly("shape",
-                             [](const Node& node) {
+                             [](const TensorNode& node) {
                                Names sizes;
                                for (const Size& size : node.shape) sizes.push_back(to_string(size));
                                return sizes;

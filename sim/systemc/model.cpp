@@ -5,9 +5,9 @@
 #include <limits>
 #include <utility>
 
-#include "arch/error.h"
 #include "sim/systemc/tlm/accelerator.h"
 #include "sim/systemc/tlm/main_memory.h"
+#include "support/error.h"
 
 namespace synapse::sim {
 namespace {

@@ -1,9 +1,9 @@
 #include <algorithm>
 
-#include "arch/error.h"
-#include "sim/systemc/array/survey.h"
+#include "sim/systemc/array/access_analysis.h"
 #include "sim/systemc/machine/steady_state.h"
 #include "sim/systemc/model.h"
+#include "support/error.h"
 
 namespace synapse::sim {
 namespace model {
@@ -18,7 +18,7 @@ class TimingDatapath : public Datapath {
         packets_begin_(image.packets_address),
         packets_end_(packets_begin_ + std::ssize(image.packets)),
         configuration_(arch),
-        surveyor_(arch) {}
+        analyzer_(arch) {}
 
   ConfigurationMemory& configuration() { return configuration_; }
   /// The addresses in main memory at which a transfer's meaning changes.
@@ -47,7 +47,7 @@ class TimingDatapath : public Datapath {
     ++context_.launches.timed;
     const std::shared_ptr<const ArrayProgram> program = configuration_.program(launch.ii);
     context_.spend(8 * program->streams.size());
-    return {program, surveyor_.cost(program, launch, context_)};
+    return {program, analyzer_.cost(program, launch, context_)};
   }
 
  private:
@@ -67,7 +67,7 @@ class TimingDatapath : public Datapath {
   std::int64_t packets_end_;
   bool packets_intact_ = true;
   ConfigurationMemory configuration_;
-  Surveyor surveyor_;
+  AccessAnalyzer analyzer_;
 };
 
 RunResult time_image(const arch::Architecture& arch, const arch::Image& image, RunContext& context,

@@ -10,12 +10,12 @@
 #include <thread>
 #include <vector>
 
-#include "arch/cache.h"
-#include "arch/error.h"
-#include "arch/files.h"
-#include "arch/process.h"
-#include "arch/text.h"
 #include "rtl/design.h"
+#include "support/cache.h"
+#include "support/error.h"
+#include "support/files.h"
+#include "support/process.h"
+#include "support/text.h"
 
 // Every tool runs in the folder that it works on and is given relative names, so that no path needs
 // quoting. For the same reason the compiler is called directly: make cannot work under a space.

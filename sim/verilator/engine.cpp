@@ -4,13 +4,13 @@
 #include <cstring>
 #include <vector>
 
-#include "arch/error.h"
-#include "arch/files.h"
 #include "rtl/design.h"
 #include "rtl/ports.h"
 #include "sim/verilator/build.h"
 #include "sim/verilator/main_memory.h"
 #include "sim/verilator/tile_probe.h"
+#include "support/error.h"
+#include "support/files.h"
 
 namespace synapse::sim {
 namespace {

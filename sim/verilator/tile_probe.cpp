@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <bit>
 
-#include "arch/error.h"
 #include "rtl/design.h"
 #include "rtl/ports.h"
+#include "support/error.h"
 
 namespace synapse::sim {
 namespace {

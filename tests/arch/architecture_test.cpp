@@ -2,8 +2,8 @@
 
 #include <gmock/gmock.h>
 
-#include "arch/error.h"
 #include "arch/routing_graph.h"
+#include "support/error.h"
 
 namespace synapse::arch {
 namespace {

@@ -6,7 +6,7 @@
 #include <random>
 
 #include "arch/command.h"
-#include "arch/error.h"
+#include "support/error.h"
 
 namespace synapse::arch {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "arch/architecture.h"
 #include "arch/drawing.h"
-#include "arch/error.h"
+#include "support/error.h"
 
 namespace synapse::arch {
 namespace {

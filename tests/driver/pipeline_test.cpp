@@ -7,12 +7,12 @@
 #include <random>
 
 #include "arch/encoding.h"
-#include "arch/error.h"
 #include "driver/arguments.h"
 #include "driver/check.h"
 #include "driver/container.h"
 #include "driver/memory.h"
 #include "sim/systemc/model.h"
+#include "support/error.h"
 
 namespace synapse::driver {
 namespace {

@@ -1,8 +1,8 @@
 #include <gtest/gtest.h>
 
-#include "arch/error.h"
-#include "compiler/codegen/assembler.h"
+#include "compiler/backend/array/assembler.h"
 #include "compiler/ir/builder.h"
+#include "support/error.h"
 #include "tests/mappings/harness.h"
 
 // Kernels whose blocks meet in main memory, on scratchpads from roomy to cramped.

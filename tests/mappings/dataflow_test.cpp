@@ -2,9 +2,9 @@
 
 #include <random>
 
-#include "arch/error.h"
 #include "compiler/ir/builder.h"
 #include "compiler/ir/gemm.h"
+#include "support/error.h"
 #include "tests/mappings/harness.h"
 
 namespace synapse::mappings {

@@ -6,8 +6,8 @@
 #include <limits>
 #include <type_traits>
 
-#include "arch/error.h"
 #include "compiler/ir/query.h"
+#include "support/error.h"
 
 namespace synapse::ir::interpreter {
 namespace {

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <map>
 
-#include "arch/error.h"
 #include "compiler/ir/query.h"
+#include "support/error.h"
 
 namespace synapse::ir::interpreter {
 namespace {
@@ -93,12 +93,12 @@ class Translator {
         call.copy(), isl_id_alloc(call.ctx().get(), number.c_str(), nullptr)));
   }
 
-  Node loop(const isl::ast_node_for& source) {
-    Node loop{.kind = Node::Kind::Loop,
-              .children = {node(source.body())},
-              .first = expr(source.init()),
-              .step = expr(source.inc()).constant,
-              .counter = expr(source.iterator()).terms[0].first};
+  ControlNode loop(const isl::ast_node_for& source) {
+    ControlNode loop{.kind = ControlNode::Kind::Loop,
+                     .children = {node(source.body())},
+                     .first = expr(source.init()),
+                     .step = expr(source.inc()).constant,
+                     .counter = expr(source.iterator()).terms[0].first};
     const Expr test = expr(source.cond());
     if (test.operation != isl_ast_expr_op_le && test.operation != isl_ast_expr_op_lt) {
       throw InternalError("a loop has no single upper bound: {}", source.cond().to_C_str());
@@ -108,16 +108,16 @@ class Translator {
     return loop;
   }
 
-  Node node(const isl::ast_node& source) {
+  ControlNode node(const isl::ast_node& source) {
     if (source.isa<isl::ast_node_for>()) return loop(source.as<isl::ast_node_for>());
     if (source.isa<isl::ast_node_mark>()) return node(source.as<isl::ast_node_mark>().node());
-    Node result;
+    ControlNode result;
     if (source.isa<isl::ast_node_user>()) {
-      result.kind = Node::Kind::Call;
+      result.kind = ControlNode::Kind::Call;
       result.site = std::stoi(isl::manage(isl_ast_node_get_annotation(source.get())).name());
     } else if (source.isa<isl::ast_node_if>()) {
       const auto branch = source.as<isl::ast_node_if>();
-      result = {Node::Kind::Branch, {node(branch.then_node())}, expr(branch.cond())};
+      result = {ControlNode::Kind::Branch, {node(branch.then_node())}, expr(branch.cond())};
       if (branch.has_else_node()) result.children.push_back(node(branch.else_node()));
     } else {
       source.as<isl::ast_node_block>().children().foreach (

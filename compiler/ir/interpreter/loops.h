@@ -35,20 +35,20 @@ struct Site {
   std::vector<Expr> target;
 };
 
-struct Node {
+struct ControlNode {
   enum class Kind : std::uint8_t { Block, Loop, Branch, Call };
 
   Kind kind = Kind::Block;
-  std::vector<Node> children;  ///< A branch has one or two, and a loop one.
-  Expr first;                  ///< A loop's first value, or a branch's condition.
-  Expr end;                    ///< The loop runs while its counter is below this.
+  std::vector<ControlNode> children;  ///< A branch has one or two, and a loop one.
+  Expr first;                         ///< A loop's first value, or a branch's condition.
+  Expr end;                           ///< The loop runs while its counter is below this.
   std::int64_t step = 1;
   int counter = 0;
   int site = 0;
 };
 
 struct Loops {
-  Node root;
+  ControlNode root;
   std::vector<Site> sites;
   int counters = 0;
 };

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cstring>
 
-#include "arch/error.h"
 #include "compiler/ir/access.h"
 #include "compiler/ir/query.h"
+#include "support/error.h"
 
 namespace synapse::ir::interpreter {
 namespace {

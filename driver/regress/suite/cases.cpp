@@ -4,7 +4,6 @@
 #include <memory>
 #include <numeric>
 
-#include "arch/error.h"
 #include "compiler/ir/gemm.h"
 #include "compiler/tilearray/builder.h"
 #include "driver/arguments.h"
@@ -14,6 +13,7 @@
 #include "driver/regress/image_writer.h"
 #include "driver/regress/random_nest.h"
 #include "sim/systemc/model.h"
+#include "support/error.h"
 
 namespace synapse::regress {
 namespace {

@@ -1,13 +1,13 @@
 #include <algorithm>
 #include <cctype>
 
-#include "arch/error.h"
-#include "arch/files.h"
 #include "arch/yaml.h"
 #include "driver/regress/suite/cases.h"
 #include "driver/regress/suite/records.h"
 #include "driver/regress/suite/reports.h"
 #include "rtl/design.h"
+#include "support/error.h"
+#include "support/files.h"
 
 namespace synapse::regress {
 namespace {

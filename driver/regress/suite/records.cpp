@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
-#include "arch/error.h"
+#include "support/error.h"
 
 namespace synapse::regress {
 namespace {

@@ -17,10 +17,10 @@
 #include <thread>
 #include <utility>
 
-#include "arch/error.h"
-#include "arch/files.h"
 #include "driver/regress/suite/cases.h"
 #include "driver/regress/suite/records.h"
+#include "support/error.h"
+#include "support/files.h"
 
 namespace synapse::regress {
 namespace {

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <numeric>
 
-#include "arch/error.h"
-#include "arch/files.h"
-#include "arch/text.h"
 #include "arch/yaml.h"
-#include "arch/yaml_tree.h"
+#include "support/error.h"
+#include "support/files.h"
+#include "support/text.h"
+#include "support/yaml_tree.h"
 
 namespace synapse::regress {
 namespace {

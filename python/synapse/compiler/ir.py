@@ -11,7 +11,7 @@ from synapse.language.types import DType, TensorType
 class Value:
     """A result or a block argument."""
 
-    document: mlir.Document = field(repr=False)
+    document: mlir.EditableModule = field(repr=False)
     id: int
 
     @property
@@ -46,7 +46,7 @@ class Block:
 class Operation:
     """`str` gives its text."""
 
-    document: mlir.Document = field(repr=False)
+    document: mlir.EditableModule = field(repr=False)
     id: int
 
     @property
@@ -113,14 +113,14 @@ class Operation:
 class Module:
     """`str` verifies it, and gives its text."""
 
-    document: mlir.Document
+    document: mlir.EditableModule
 
     @classmethod
     def parse(cls, source: str, path: str = "<string>") -> "Module":
         """`path` is for messages."""
         if not isinstance(source, str):
             raise TypeError(f"expected IR text, not a {type(source).__name__}")
-        return cls(mlir.Document(source, path))
+        return cls(mlir.EditableModule(source, path))
 
     @property
     def operation(self) -> Operation:

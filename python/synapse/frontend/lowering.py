@@ -65,7 +65,7 @@ class TileArrayProgramLowering:
         steps = ([i * stride for i in range(count)] for count, stride in runs)
         return tuple(start + sum(parts) for parts in itertools.product(*steps))
 
-    def lower_to_kernel(self) -> mlir.Sketch:
+    def lower_to_kernel(self) -> mlir.StatedProgram:
         """The kernel, for a task of its own or in place of a matched operation."""
         tensors = [(t.name, str(t.type.dtype), t.type.shape) for t in self.program.arguments]
         recorder = mlir.Recorder(self.name, tensors)
@@ -77,7 +77,7 @@ class TileArrayProgramLowering:
 
     def lower_to_single_task(self) -> str:
         """The text of a function whose one task runs the kernel."""
-        return mlir.Document(self.lower_to_kernel()).text(False)
+        return mlir.EditableModule(self.lower_to_kernel()).text(False)
 
     def _record(self, recorder: mlir.Recorder, op: TileArrayOp, inputs: list[int]) -> Sequence[int]:
         site = (op.tile.x, op.tile.y, op.origin)
@@ -133,11 +133,11 @@ def lower(program_fn: ProgramFunction, *, argument_types: Sequence[TensorType] =
 
 def checked_document(
     program_fn: ProgramFunction, argument_types: Sequence[TensorType]
-) -> mlir.Document:
+) -> mlir.EditableModule:
     """The IR of a program that is to be mapped. The check comes while tensors have their names."""
     kernel = lowering_of(program_fn, argument_types).lower_to_kernel()
     kernel.check()
-    return mlir.Document(kernel)
+    return mlir.EditableModule(kernel)
 
 
 def lower_for_run(program_fn: ProgramFunction, arrays: Sequence[Any]) -> str:

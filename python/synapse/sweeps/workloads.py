@@ -60,7 +60,7 @@ def load_kernels(
     match path.suffix.lower():
         case ".mlir":
             text = read_text(path, MAX_MLIR_SIZE)
-            mlir.Document(text, str(path))  # Text that does not parse is no point's refusal.
+            mlir.EditableModule(text, str(path))  # Text that does not parse is no point's refusal.
             return (Kernel(kernel, text, True, function, path),)
         case ".py":
             return (Kernel(kernel, _lower(path, function, arguments), True),)

@@ -82,7 +82,7 @@ class Kernel:
         return str(self._native)
 
 
-def _nodes(tensors: Sequence[Tensor], what: str) -> list[_native.Node]:
+def _nodes(tensors: Sequence[Tensor], what: str) -> list[_native.TensorNode]:
     if not isinstance(tensors, Sequence) or not all(isinstance(one, Tensor) for one in tensors):
         raise TypeError(f"the {what} must be a list of tensors")
     return [tensor._node for tensor in tensors]

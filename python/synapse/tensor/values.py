@@ -37,7 +37,7 @@ class Tensor:
 
     __array_ufunc__ = None  # Has NumPy leave `array + tensor` to the tensor.
 
-    def __init__(self, node: _native.Node) -> None:
+    def __init__(self, node: _native.TensorNode) -> None:
         self._node = node
 
     @property
@@ -264,7 +264,7 @@ def _converted(values: ArrayLike, dtype: str, name: str) -> NDArray[Any]:
     return array
 
 
-def _operand(value: Operand, dtype: str) -> _native.Node:
+def _operand(value: Operand, dtype: str) -> _native.TensorNode:
     if isinstance(value, Tensor):
         return value._node
     if isinstance(value, int | np.integer | np.bool_) and abs(int(value) + 0.5) <= 2**63:
@@ -274,7 +274,7 @@ def _operand(value: Operand, dtype: str) -> _native.Node:
     return _native.constant(_converted(value, dtype, "the constant"), dtype)
 
 
-def _operands(*values: Operand) -> list[_native.Node]:
+def _operands(*values: Operand) -> list[_native.TensorNode]:
     types = [value.dtype for value in values if isinstance(value, Tensor)]
     types += ["f32" for value in values if np.asarray(value).dtype.kind == "f"] if not types else []
     return [_operand(value, types[0] if types else "i32") for value in values]

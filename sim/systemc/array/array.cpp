@@ -7,16 +7,17 @@ constexpr std::size_t kMaxPrograms = 64;
 
 }  // namespace
 
-const Survey* Array::survey_for_batch(const std::shared_ptr<const ArrayProgram>& program,
-                                      const Launch& launch, const Surroundings& around) {
+const LaunchAccesses* Array::accesses_for_batch(const std::shared_ptr<const ArrayProgram>& program,
+                                                const Launch& launch, const Surroundings& around) {
   const ModelOptions& options = around.context.model;
   if (options.path == Path::Step || options.probe || program->indexed || program->shares_contexts) {
     return nullptr;
   }
-  const Survey& survey = surveyor_.survey(program, launch, around.context);
-  const Cycles end = survey.cost.end(launch);
+  const LaunchAccesses& accesses = analyzer_.survey(program, launch, around.context);
+  const Cycles end = accesses.cost.end(launch);
   around.context.require_cycles(end);
-  return survey.safe_waves == 0 || around.dma.races(survey.footprints, end) ? nullptr : &survey;
+  return accesses.safe_waves == 0 || around.dma.races(accesses.footprints, end) ? nullptr
+                                                                                : &accesses;
 }
 
 LaunchOutcome Array::run(const Launch& launch, Surroundings around) {
@@ -24,17 +25,17 @@ LaunchOutcome Array::run(const Launch& launch, Surroundings around) {
   if (paths_.size() >= kMaxPrograms && !paths_.contains(program)) paths_.clear();
   Paths& paths = paths_[program];
 
-  if (const Survey* survey = survey_for_batch(program, launch, around)) {
+  if (const LaunchAccesses* accesses = accesses_for_batch(program, launch, around)) {
     ++around.context.launches.batched;
-    std::optional<BatchPlan>& plan = paths.batches[survey->independent];
+    std::optional<BatchPlan>& plan = paths.batches[accesses->independent];
     if (!plan) {
       Graph graph = optimise(trace_circuit(*arch_, *program));
-      if (survey->independent) retime(graph, *program);
+      if (accesses->independent) retime(graph, *program);
       plan = plan_batch(std::move(graph));
     }
-    run_batch(*plan, launch, *survey,
+    run_batch(*plan, launch, *accesses,
               {*program, configuration_, around.scratchpad, around.context});
-    return {program, survey->cost};
+    return {program, accesses->cost};
   }
   ++around.context.launches.stepped;
   const bool probed = static_cast<bool>(around.context.model.probe);

@@ -15,7 +15,7 @@ class Array {
  public:
   /// Keeps a reference to the architecture.
   explicit Array(const arch::Architecture& arch)
-      : arch_(&arch), configuration_(arch), surveyor_(arch) {}
+      : arch_(&arch), configuration_(arch), analyzer_(arch) {}
 
   ConfigurationMemory& configuration() { return configuration_; }
   LaunchOutcome run(const Launch& launch, Surroundings around);
@@ -27,12 +27,12 @@ class Array {
   };
 
   /// Null where the launch needs the step path.
-  const Survey* survey_for_batch(const std::shared_ptr<const ArrayProgram>& program,
-                                 const Launch& launch, const Surroundings& around);
+  const LaunchAccesses* accesses_for_batch(const std::shared_ptr<const ArrayProgram>& program,
+                                           const Launch& launch, const Surroundings& around);
 
   const arch::Architecture* arch_;
   ConfigurationMemory configuration_;
-  Surveyor surveyor_;
+  AccessAnalyzer analyzer_;
   std::map<std::shared_ptr<const ArrayProgram>, Paths> paths_;
 };
 

@@ -14,12 +14,12 @@ using Input = BatchPlan::Input;
 
 class BatchRun {
  public:
-  BatchRun(BatchPlan& plan, const Launch& launch, const Survey& survey,
+  BatchRun(BatchPlan& plan, const Launch& launch, const LaunchAccesses& accesses,
            const BatchSurroundings& around)
       : plan_(plan),
         program_(around.program),
         scratchpad_(around.scratchpad),
-        left_(static_cast<std::int64_t>(survey.cost.waves(launch))) {
+        left_(static_cast<std::int64_t>(accesses.cost.waves(launch))) {
     plan.row_mask = std::bit_ceil(most_events(launch)) - 1;
     std::ranges::fill(plan.totals, 0);
     for (SumGrid& grid : plan.grids) grid.clear();
@@ -38,7 +38,7 @@ class BatchRun {
     for (BatchPlan::Port& port : plan.ports) {
       const Stream& stream = program_.streams[port.stream];
       cursors_.emplace_back(stream, launch, bounds, port.lag);
-      port.cache.start(stream, launch, survey.independent);
+      port.cache.start(stream, launch, accesses.independent);
     }
   }
 
@@ -222,11 +222,11 @@ int first_row_wave(const BatchPlan& plan, const ArrayProgram& program) {
 
 }  // namespace
 
-void run_batch(BatchPlan& plan, const Launch& launch, const Survey& survey,
+void run_batch(BatchPlan& plan, const Launch& launch, const LaunchAccesses& accesses,
                const BatchSurroundings& around) {
-  BatchRun run(plan, launch, survey, around);
+  BatchRun run(plan, launch, accesses, around);
   // Chunks of whole rows cut no span, and keep the vectors aligned.
-  std::int64_t chunk = std::min<std::uint64_t>(plan.chunk, survey.safe_waves);
+  std::int64_t chunk = std::min<std::uint64_t>(plan.chunk, accesses.safe_waves);
   if (const std::int64_t row = LoopNest(launch).length(); row <= chunk) chunk -= chunk % row;
   std::int64_t next = first_row_wave(plan, around.program) % chunk;
   if (next == 0 || run.waves_left() <= chunk) next = chunk;

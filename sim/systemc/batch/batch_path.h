@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-#include "sim/systemc/array/survey.h"
+#include "sim/systemc/array/access_analysis.h"
 #include "sim/systemc/batch/graph.h"
 #include "sim/systemc/batch/kernels.h"
 #include "sim/systemc/batch/row_cache.h"
@@ -52,7 +52,7 @@ struct BatchPlan {
     RowCache cache;
   };
   struct Constant {
-    Node node;
+    CircuitNode node;
     std::uint32_t* waves = nullptr;
   };
 
@@ -87,7 +87,7 @@ struct BatchSurroundings {
 };
 
 /// Evaluates each task over a chunk of waves at a time.
-void run_batch(BatchPlan& plan, const Launch& launch, const Survey& survey,
+void run_batch(BatchPlan& plan, const Launch& launch, const LaunchAccesses& accesses,
                const BatchSurroundings& around);
 
 }  // namespace synapse::sim::model

@@ -34,7 +34,7 @@ class CircuitTracer {
   CircuitTracer(const arch::Architecture& arch, const ArrayProgram& program)
       : arch_(arch), program_(program), nodes_(1), true_(add({.value = 1})) {}
 
-  std::vector<Node> trace() {
+  std::vector<CircuitNode> trace() {
     for (int number = 0; number < std::ssize(program_.streams); ++number) add_store(number);
     while (!undefined_.empty()) {
       const auto [signal, node] = undefined_.back();
@@ -42,7 +42,7 @@ class CircuitTracer {
       const Ref definition = define(signal);
       nodes_[node].inputs = {definition};
     }
-    for (Node& node : nodes_) {
+    for (CircuitNode& node : nodes_) {
       if (node.kind == NodeKind::Alias) continue;
       for (Ref& input : node.inputs) input = resolve(input);
     }
@@ -50,7 +50,7 @@ class CircuitTracer {
   }
 
  private:
-  Ref add(Node node) {
+  Ref add(CircuitNode node) {
     nodes_.push_back(std::move(node));
     return {static_cast<int>(nodes_.size()) - 1};
   }
@@ -73,7 +73,7 @@ class CircuitTracer {
     const Stream& stream = program_.streams[number];
     if (!stream.stores()) return;
     const Signal here{stream.tile, stream.slot};
-    Node store{
+    CircuitNode store{
         .kind = NodeKind::Store, .inputs = {read(here, word(here).stored)}, .stream = number};
     if (stream.descriptor.predicated) {
       store.inputs.push_back(read(here.with(Half::Predicate), word(here).stored));
@@ -263,7 +263,7 @@ class CircuitTracer {
 
   const arch::Architecture& arch_;
   const ArrayProgram& program_;
-  std::vector<Node> nodes_;
+  std::vector<CircuitNode> nodes_;
   Ref true_;
   std::map<Signal, Ref> signals_;
   std::vector<std::pair<Signal, int>> undefined_;
@@ -273,7 +273,8 @@ class CircuitTracer {
 
 }  // namespace
 
-std::vector<Node> trace_circuit(const arch::Architecture& arch, const ArrayProgram& program) {
+std::vector<CircuitNode> trace_circuit(const arch::Architecture& arch,
+                                       const ArrayProgram& program) {
   return CircuitTracer(arch, program).trace();
 }
 

@@ -9,7 +9,7 @@
 // its graph is one number for each wave, and 0 before the launch. Predicates are nodes of 0 and 1.
 namespace synapse::sim::model {
 
-/// A node's value of `delay` waves ago. Node 0 is always 0.
+/// A node's value of `delay` waves ago. CircuitNode 0 is always 0.
 struct Ref {
   int node = 0;
   int delay = 0;
@@ -32,7 +32,7 @@ enum class NodeKind : std::uint8_t {
   Overlay,    ///< Its first input, or a further one if that one's trigger fires; the last wins.
 };
 
-struct Node {
+struct CircuitNode {
   NodeKind kind = NodeKind::Constant;
   arch::Opcode opcode = arch::Opcode::Nop;
   std::vector<Ref> inputs;
@@ -55,17 +55,17 @@ struct Stage {
 };
 
 struct Graph {
-  std::vector<Node> nodes;
+  std::vector<CircuitNode> nodes;
   /// By level, and the stores last, in the order of their streams.
   std::vector<Stage> stages;
 };
 
 /// The nodes that the stores depend on, of the kinds up to `Operation`. For programs with no
 /// indexed stream and no shared context.
-std::vector<Node> trace_circuit(const arch::Architecture& arch, const ArrayProgram& program);
+std::vector<CircuitNode> trace_circuit(const arch::Architecture& arch, const ArrayProgram& program);
 
 /// Orders the nodes, and replaces the patterns that have faster forms.
-Graph optimise(std::vector<Node> nodes);
+Graph optimise(std::vector<CircuitNode> nodes);
 
 /// Takes the skew out of the graph, so that nodes meet the starts of rows in the same waves, and
 /// their inputs need no delay. That changes the order of the streams' accesses among each other.

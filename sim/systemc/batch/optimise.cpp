@@ -12,7 +12,7 @@ namespace {
 using arch::Opcode;
 
 /// Numbers the strongly connected components, each after those that it reads.
-std::vector<int> number_components(const std::vector<Node>& nodes, bool with_delays) {
+std::vector<int> number_components(const std::vector<CircuitNode>& nodes, bool with_delays) {
   boost::adjacency_list<> graph(nodes.size());
   for (int node = 0; node < std::ssize(nodes); ++node) {
     if (nodes[node].kind == NodeKind::Alias) continue;
@@ -27,7 +27,7 @@ std::vector<int> number_components(const std::vector<Node>& nodes, bool with_del
 
 class Optimiser {
  public:
-  explicit Optimiser(std::vector<Node> nodes)
+  explicit Optimiser(std::vector<CircuitNode> nodes)
       : nodes_(std::move(nodes)), negative_zero_(static_cast<int>(nodes_.size())) {
     nodes_.push_back({.value = std::bit_cast<std::uint32_t>(-0.0F)});
   }
@@ -40,7 +40,7 @@ class Optimiser {
     }
     for (const Stage& stage : stages) {
       if (stage.recurrent) continue;
-      Node& node = nodes_[stage.nodes.front()];
+      CircuitNode& node = nodes_[stage.nodes.front()];
       if (!make_products(node)) make_overlay(node);
     }
     count_uses();
@@ -64,7 +64,7 @@ class Optimiser {
       if (nodes_[node].kind == NodeKind::Store) reached.push_back(node);
     }
     while (!reached.empty()) {
-      const Node& node = nodes_[reached.back()];
+      const CircuitNode& node = nodes_[reached.back()];
       reached.pop_back();
       for (Ref input : node.inputs) {
         if (uses_[input.node]++ == 0) reached.push_back(input.node);
@@ -107,16 +107,16 @@ class Optimiser {
   }
 
   /// The trigger of a node that chooses by one.
-  std::optional<arch::Trigger> chooser(const Node& node) const {
+  std::optional<arch::Trigger> chooser(const CircuitNode& node) const {
     if (node.kind != NodeKind::Operation || node.opcode != Opcode::Select) return std::nullopt;
-    const Node& fire = nodes_[node.inputs[2].node];
+    const CircuitNode& fire = nodes_[node.inputs[2].node];
     if (fire.kind != NodeKind::Fire) return std::nullopt;
     return arch::Trigger{fire.triggers.front().threshold, node.inputs[2].delay};
   }
 
   bool make_hold(const Stage& stage) {
     const int self = stage.nodes.front();
-    Node& node = nodes_[self];
+    CircuitNode& node = nodes_[self];
     const std::optional<arch::Trigger> trigger = chooser(node);
     if (stage.nodes.size() != 1 || !trigger || node.inputs[0].node == self ||
         node.inputs[1] != Ref{self, 1}) {
@@ -128,7 +128,7 @@ class Optimiser {
 
   bool make_reduction(Stage& stage) {
     const int self = stage.nodes.back();
-    Node reduction = nodes_[self];
+    CircuitNode reduction = nodes_[self];
     reduction.kind = NodeKind::Reduction;
     if (stage.nodes.size() == 1 && reduction.inputs[0] == Ref{self, 1}) {
       reduction.inputs[0] = {};
@@ -156,16 +156,16 @@ class Optimiser {
   }
 
   /// The node's inputs and triggers as its only reader sees them, or nothing if it has others.
-  std::optional<Node> inlined(Ref ref, NodeKind kind) const {
+  std::optional<CircuitNode> inlined(Ref ref, NodeKind kind) const {
     if (nodes_[ref.node].kind != kind || uses_[ref.node] != 1) return std::nullopt;
-    Node node = nodes_[ref.node];
+    CircuitNode node = nodes_[ref.node];
     for (Ref& input : node.inputs) input = input.delayed(ref.delay);
     for (arch::Trigger& trigger : node.triggers) trigger.stage += ref.delay;
     return node;
   }
 
   /// Joins a chain of MACs whose stationary values change together.
-  bool make_products(Node& node) {
+  bool make_products(CircuitNode& node) {
     const bool adds = node.opcode == Opcode::Mac || node.opcode == Opcode::Fmac;
     const bool floats = node.opcode == Opcode::Fmul || node.opcode == Opcode::Fmac;
     if (node.kind != NodeKind::Operation || !(adds || floats || node.opcode == Opcode::Mul)) {
@@ -177,8 +177,9 @@ class Optimiser {
     if (nodes_[held.node].kind != NodeKind::Hold) return false;
 
     const Ref sum = adds ? node.inputs[0] : Ref{floats ? negative_zero_ : 0};
-    Node products{NodeKind::Products, floats ? Opcode::Fmac : Opcode::Mac, {sum}, {change(held)}};
-    const std::optional<Node> earlier = inlined(sum, NodeKind::Products);
+    CircuitNode products{
+        NodeKind::Products, floats ? Opcode::Fmac : Opcode::Mac, {sum}, {change(held)}};
+    const std::optional<CircuitNode> earlier = inlined(sum, NodeKind::Products);
     if (earlier && earlier->opcode == products.opcode && earlier->triggers == products.triggers) {
       products = *earlier;
     }
@@ -188,20 +189,21 @@ class Optimiser {
   }
 
   /// Joins a chain of taps.
-  void make_overlay(Node& node) {
+  void make_overlay(CircuitNode& node) {
     const std::optional<arch::Trigger> trigger = chooser(node);
     if (!trigger) return;
-    Node overlay = inlined(node.inputs[1], NodeKind::Overlay)
-                       .value_or(Node{.kind = NodeKind::Overlay, .inputs = {node.inputs[1]}});
+    CircuitNode overlay =
+        inlined(node.inputs[1], NodeKind::Overlay)
+            .value_or(CircuitNode{.kind = NodeKind::Overlay, .inputs = {node.inputs[1]}});
     overlay.inputs.push_back(node.inputs[0]);
     overlay.triggers.push_back(*trigger);
     node = std::move(overlay);
   }
 
   /// Whether a reader can do with the sparse form of one of its inputs.
-  bool samples(const Node& reader, int position) const {
+  bool samples(const CircuitNode& reader, int position) const {
     const Ref ref = reader.inputs[position];
-    const Node& input = nodes_[ref.node];
+    const CircuitNode& input = nodes_[ref.node];
     if (input.kind == NodeKind::Hold) {
       return reader.kind == NodeKind::Hold || (reader.kind == NodeKind::Overlay && position != 0) ||
              (reader.kind == NodeKind::Products && position != 0 && position % 2 == 0);
@@ -213,12 +215,12 @@ class Optimiser {
   }
 
   void mark_sparse(const std::vector<Stage>& stages) {
-    for (Node& node : nodes_) {
+    for (CircuitNode& node : nodes_) {
       node.sparse = node.kind == NodeKind::Hold || node.kind == NodeKind::Reduction;
     }
     for (const Stage& stage : stages) {
       for (int reader : stage.nodes) {
-        const Node& node = nodes_[reader];
+        const CircuitNode& node = nodes_[reader];
         for (int position = 0; position < std::ssize(node.inputs); ++position) {
           if (!samples(node, position)) nodes_[node.inputs[position].node].sparse = false;
         }
@@ -226,13 +228,13 @@ class Optimiser {
     }
   }
 
-  std::vector<Node> nodes_;
+  std::vector<CircuitNode> nodes_;
   int negative_zero_;  ///< Adding it changes no float.
   std::vector<int> uses_;
 };
 
 }  // namespace
 
-Graph optimise(std::vector<Node> nodes) { return Optimiser(std::move(nodes)).run(); }
+Graph optimise(std::vector<CircuitNode> nodes) { return Optimiser(std::move(nodes)).run(); }
 
 }  // namespace synapse::sim::model

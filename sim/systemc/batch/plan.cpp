@@ -44,9 +44,9 @@ class Planner {
 
   /// Equal for the sparse nodes that one task can do. It orders by level first.
   Kinship kinship(const Stage& stage) const {
-    const Node& node = graph_.nodes[stage.nodes.front()];
+    const CircuitNode& node = graph_.nodes[stage.nodes.front()];
     if (!node.sparse) return {stage.level, {}, {}, 0, 0, 0, 0};
-    const Node& input = graph_.nodes[node.inputs[0].node];
+    const CircuitNode& input = graph_.nodes[node.inputs[0].node];
     arch::Trigger change;
     if (node.kind == NodeKind::Hold && input.kind == NodeKind::Hold && input.sparse) {
       change = {input.triggers[0].threshold, input.triggers[0].stage + node.inputs[0].delay};
@@ -78,7 +78,7 @@ class Planner {
     std::size_t inputs = 0;
     int dense = 1;
     for (int number : live_) {
-      const Node& node = graph_.nodes[number];
+      const CircuitNode& node = graph_.nodes[number];
       for (Ref ref : node.inputs) histories_[ref.node] = std::max(histories_[ref.node], ref.delay);
       if (node.kind == NodeKind::Store) plan_.store_lag = std::max(plan_.store_lag, node.lag);
       if (node.kind == NodeKind::Hold) columns_[number] = plan_.columns++;
@@ -93,7 +93,7 @@ class Planner {
 
   void allocate_tracks() {
     for (int number : live_) {
-      const Node& node = graph_.nodes[number];
+      const CircuitNode& node = graph_.nodes[number];
       if (node.kind == NodeKind::Store || (node.kind == NodeKind::Hold && node.sparse)) continue;
       waves_[number] = plan_.tracks.emplace_back(histories_[number], plan_.chunk).waves();
     }
@@ -121,7 +121,7 @@ class Planner {
   }
 
   BatchPlan::Input input(Ref ref) const {
-    const Node& node = graph_.nodes[ref.node];
+    const CircuitNode& node = graph_.nodes[ref.node];
     BatchPlan::Input input{.column = columns_[ref.node]};
     if (waves_[ref.node] != nullptr) input.waves = waves_[ref.node] - ref.delay;
     if (node.kind == NodeKind::Hold) input.change = timer(node.triggers.front(), ref.delay);
@@ -129,7 +129,7 @@ class Planner {
   }
 
   void add_task(int number, int recurrence) {
-    const Node& node = graph_.nodes[number];
+    const CircuitNode& node = graph_.nodes[number];
     if (node.kind == NodeKind::Constant || node.kind == NodeKind::Immediate) {
       plan_.constants.push_back({node, waves_[number]});
       return;

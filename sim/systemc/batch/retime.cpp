@@ -22,7 +22,7 @@ class Retimer {
     if (const int lacking = choose_lags(last_stage)) choose_lags(last_stage + lacking);
     for (const Stage& stage : graph_.stages) {
       for (int number : stage.nodes) {
-        Node& node = graph_.nodes[number];
+        CircuitNode& node = graph_.nodes[number];
         node.lag = lags_[number];
         for (Ref& input : node.inputs) input.delay += node.lag - lags_[input.node];
         for (arch::Trigger& trigger : node.triggers) trigger.stage += node.lag;
@@ -32,7 +32,7 @@ class Retimer {
 
  private:
   /// A late node is evaluated for waves before the launch, where it must give 0.
-  static bool may_lag(const Node& node) {
+  static bool may_lag(const CircuitNode& node) {
     if (node.kind == NodeKind::Immediate) return false;
     return node.value == 0 && compute(node.opcode, 0, 0, 0) == 0;
   }
@@ -76,7 +76,7 @@ class Retimer {
   void settle(const Stage& stage, int store_stage) {
     int lag = std::numeric_limits<int>::max();
     for (int number : stage.nodes) {
-      const Node& node = graph_.nodes[number];
+      const CircuitNode& node = graph_.nodes[number];
       if (node.kind == NodeKind::Store) {
         lag = store_stage - program_.streams[node.stream].descriptor.stage;
       }

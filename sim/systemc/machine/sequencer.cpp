@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <chrono>
 
-#include "arch/error.h"
+#include "support/error.h"
 
 namespace synapse::sim::model {
 namespace {

@@ -19,38 +19,42 @@ Registers difference(const Registers& later, const Registers& earlier) {
 void SteadyStateSkipper::before_command(Sequencer& sequencer, const arch::Command& command) {
   if (command.kind == Kind::Mul) reject_cross_terms(command);
   for (Watch& watch : watches_) {
-    if (watch.drift && watch.drift->periods() != 0) follow(*watch.drift, sequencer, command);
+    if (watch.extrapolator && watch.extrapolator->periods() != 0)
+      follow(*watch.extrapolator, sequencer, command);
   }
 }
 
-void SteadyStateSkipper::follow(Drift& drift, Sequencer& sequencer,
+void SteadyStateSkipper::follow(PeriodExtrapolator& extrapolator, Sequencer& sequencer,
                                 const arch::Command& command) const {
   const Registers& registers = sequencer.registers();
   if (command.kind >= Kind::Add && command.kind <= Kind::Equal) {
-    drift.follow_arithmetic(command, registers);
+    extrapolator.follow_arithmetic(command, registers);
   } else if (command.kind == Kind::Loop || command.kind == Kind::SkipIfZero) {
-    drift.follow_branch(command, registers);
+    extrapolator.follow_branch(command, registers);
   } else if (const auto kind = transfer_kind(command.kind)) {
-    drift.follow_transfer(command, read_transfer(*kind, registers, BankLayout(*arch_)), borders_);
+    extrapolator.follow_transfer(command, read_transfer(*kind, registers, BankLayout(*arch_)),
+                                 borders_);
   } else if (command.kind == Kind::Launch) {
     const Launch launch = read_launch(registers, *arch_, 0);
-    drift.follow_launch(launch, *configuration_->program(launch.ii));
+    extrapolator.follow_launch(launch, *configuration_->program(launch.ii));
   } else if (command.kind == Kind::WaitDma) {
     const auto ticket =
         static_cast<std::int32_t>(std::int64_t{registers[command.b]} + command.immediate);
-    drift.follow_wait(command, registers, sequencer.timeline().is_complete(std::max(ticket, 0)));
+    extrapolator.follow_wait(command, registers,
+                             sequencer.timeline().is_complete(std::max(ticket, 0)));
   }
 }
 
-// A product of two loops' counters would give an outer drift a slope that changes while it skips.
+// A product of two loops' counters would give an outer extrapolator a slope that changes while it
+// skips.
 void SteadyStateSkipper::reject_cross_terms(const arch::Command& command) {
   bool outer_x = false;
   bool outer_y = false;
   for (Watch& watch : watches_) {
-    if (!watch.drift || watch.drift->periods() == 0) continue;
-    const bool x = watch.drift->slopes()[command.a] != 0;
-    const bool y = watch.drift->slopes()[command.b] != 0;
-    if ((x && outer_y) || (y && outer_x)) watch.drift->abandon();
+    if (!watch.extrapolator || watch.extrapolator->periods() == 0) continue;
+    const bool x = watch.extrapolator->slopes()[command.a] != 0;
+    const bool y = watch.extrapolator->slopes()[command.b] != 0;
+    if ((x && outer_y) || (y && outer_x)) watch.extrapolator->abandon();
     outer_x |= x;
     outer_y |= y;
   }
@@ -66,7 +70,7 @@ void SteadyStateSkipper::after_command(Sequencer& sequencer, const arch::Command
 
 void SteadyStateSkipper::end_period(Sequencer& sequencer, Watch& watch) {
   Timeline& timeline = sequencer.timeline();
-  const std::uint32_t periods_to_first_skip = watch.drift ? 0 : watch.mark ? 1 : 2;
+  const std::uint32_t periods_to_first_skip = watch.extrapolator ? 0 : watch.mark ? 1 : 2;
   if (timeline.records_intervals() ||
       sequencer.loops().back().remaining + 1 < (periods_to_first_skip + 2) * watch.period()) {
     watch = {.failures = watch.failures};
@@ -76,7 +80,7 @@ void SteadyStateSkipper::end_period(Sequencer& sequencer, Watch& watch) {
   timeline.settle();
   Mark now{sequencer.registers(), timeline.totals(), timeline.outlook(),
            configuration_->identity()};
-  if (watch.drift) {
+  if (watch.extrapolator) {
     if (skip(sequencer, watch, now)) {
       watch = {.countdown = watch.period(), .failures = watch.failures};
       return;
@@ -87,11 +91,11 @@ void SteadyStateSkipper::end_period(Sequencer& sequencer, Watch& watch) {
     }
   }
   if (watch.mark) {
-    watch.drift.emplace(difference(now.registers, watch.mark->registers),
-                        now.totals.tickets - watch.mark->totals.tickets);
+    watch.extrapolator.emplace(difference(now.registers, watch.mark->registers),
+                               now.totals.tickets - watch.mark->totals.tickets);
     watch.first_slopes.clear();
     for (const Watch& open : watches_) {
-      watch.first_slopes.push_back(open.drift ? open.drift->slopes() : Registers{});
+      watch.first_slopes.push_back(open.extrapolator ? open.extrapolator->slopes() : Registers{});
     }
   }
   watch.mark = std::move(now);
@@ -99,17 +103,17 @@ void SteadyStateSkipper::end_period(Sequencer& sequencer, Watch& watch) {
 }
 
 bool SteadyStateSkipper::skip(Sequencer& sequencer, const Watch& watch, const Mark& now) {
-  const Drift& drift = *watch.drift;
+  const PeriodExtrapolator& extrapolator = *watch.extrapolator;
   const Mark& before = *watch.mark;
   const Registers& slopes = watch.first_slopes.back();
-  if (drift.slopes() != slopes || difference(now.registers, before.registers) != slopes ||
-      std::cmp_not_equal(now.totals.tickets - before.totals.tickets, drift.ticket_slope()) ||
+  if (extrapolator.slopes() != slopes || difference(now.registers, before.registers) != slopes ||
+      std::cmp_not_equal(now.totals.tickets - before.totals.tickets, extrapolator.ticket_slope()) ||
       now.outlook != before.outlook || now.configuration != before.configuration) {
     return false;
   }
   OpenLoop& loop = sequencer.loops().back();
   const std::uint64_t alike =
-      std::min<std::uint64_t>(drift.periods(), (loop.remaining + 1) / watch.period());
+      std::min<std::uint64_t>(extrapolator.periods(), (loop.remaining + 1) / watch.period());
   if (alike < 2) return false;
   const std::uint64_t skipped = alike - 1;
 
@@ -122,7 +126,7 @@ bool SteadyStateSkipper::skip(Sequencer& sequencer, const Watch& watch, const Ma
     sequencer.registers()[number] = now.registers[number] + skipped * slopes[number];
   }
   for (std::size_t outer = 0; outer + 1 < watches_.size(); ++outer) {
-    std::optional<Drift>& other = watches_[outer].drift;
+    std::optional<PeriodExtrapolator>& other = watches_[outer].extrapolator;
     if (other && other->slopes() != watch.first_slopes[outer]) other->abandon();
   }
   return true;

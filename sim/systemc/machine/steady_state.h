@@ -4,19 +4,20 @@
 #include <optional>
 #include <vector>
 
-#include "sim/systemc/machine/drift.h"
+#include "sim/systemc/machine/period_extrapolator.h"
 
 namespace synapse::sim::model {
 
 /// Skips iterations of sequencer loops that provably take the same cycles as the last ones.
 ///
-/// One period of a loop shows how its registers grow. The next is followed by a `Drift`. If it ends
-/// with the same growth, configuration and outlook, then the periods that the drift allows repeat
-/// it. The last of them still runs: the drifts of outer loops are bound by linear conditions, so
-/// they need to see only the first and the last.
+/// One period of a loop shows how its registers grow. The next is followed by a
+/// `PeriodExtrapolator`. If it ends with the same growth, configuration and outlook, then the
+/// periods that the extrapolator allows repeat it. The last of them still runs: the drifts of outer
+/// loops are bound by linear conditions, so they need to see only the first and the last.
 class SteadyStateSkipper : public SequencerObserver {
  public:
-  /// Keeps references to all but the borders, which are those of `Drift::follow_transfer`.
+  /// Keeps references to all but the borders, which are those of
+  /// `PeriodExtrapolator::follow_transfer`.
   SteadyStateSkipper(const arch::Architecture& arch, ConfigurationMemory& configuration,
                      const RunContext& context, std::vector<std::int64_t> borders)
       : arch_(&arch),
@@ -40,14 +41,15 @@ class SteadyStateSkipper : public SequencerObserver {
     std::uint32_t countdown = 1;  ///< Iterations until the next mark.
     int failures = 0;
     std::optional<Mark> mark;
-    std::optional<Drift> drift;
-    std::vector<Registers> first_slopes;  ///< Of each open loop, when this drift began.
+    std::optional<PeriodExtrapolator> extrapolator;
+    std::vector<Registers> first_slopes;  ///< Of each open loop, when this extrapolator began.
 
     /// Two iterations cover double buffering; twelve cover other small rotations.
     std::uint32_t period() const { return failures < 4 ? 2 : 12; }
   };
 
-  void follow(Drift& drift, Sequencer& sequencer, const arch::Command& command) const;
+  void follow(PeriodExtrapolator& extrapolator, Sequencer& sequencer,
+              const arch::Command& command) const;
   void reject_cross_terms(const arch::Command& command);
   void end_period(Sequencer& sequencer, Watch& watch);
   bool skip(Sequencer& sequencer, const Watch& watch, const Mark& now);

@@ -1,7 +1,7 @@
 #include "sim/systemc/machine/waveform.h"
 
-#include "arch/error.h"
-#include "arch/files.h"
+#include "support/error.h"
+#include "support/files.h"
 
 namespace synapse::sim::model {
 namespace {

@@ -4,7 +4,7 @@
 #include <exception>
 
 #include "sim/systemc/machine/waveform.h"
-#include "sim/systemc/tlm/parts.h"
+#include "sim/systemc/tlm/modules.h"
 
 namespace synapse::sim {
 namespace model {
@@ -25,8 +25,8 @@ class SequencerModule : public sc_core::sc_module, private Datapath {
   std::exception_ptr error;
 
   SC_HAS_PROCESS(SequencerModule);
-  SequencerModule(const sc_core::sc_module_name& name, Chassis& chassis)
-      : sc_module(name), chassis_(&chassis), commands_(chassis.arch.program_capacity()) {
+  SequencerModule(const sc_core::sc_module_name& name, AcceleratorContext& shared)
+      : sc_module(name), shared_(&shared), commands_(shared.arch.program_capacity()) {
     control.register_b_transport(this, &SequencerModule::access_register);
     program.register_b_transport(this, &SequencerModule::write_program);
     SC_THREAD(serve);
@@ -80,7 +80,7 @@ class SequencerModule : public sc_core::sc_module, private Datapath {
       }
       const bool failed = error || result.failure;
       if (failed) reset_parts();
-      wait(chassis_->delay_until(failed ? 0 : result.counters.cycles));
+      wait(shared_->delay_until(failed ? 0 : result.counters.cycles));
       at(control::kCyclesLow) = result.counters.cycles;
       at(control::kCyclesHigh) = result.counters.cycles >> 32;
       at(control::kStatus) = failed ? control::kFailed : control::kIdle;
@@ -89,12 +89,12 @@ class SequencerModule : public sc_core::sc_module, private Datapath {
   }
 
   void run() {
-    chassis_->origin = sc_core::sc_time_stamp();
-    RunContext& context = chassis_->context;
+    shared_->origin = sc_core::sc_time_stamp();
+    RunContext& context = shared_->context;
     context = {model_options, run_options, at(control::kMemoryWords)};
     std::optional<Waveform> waveform;
-    if (run_options.trace) waveform.emplace(*run_options.trace, chassis_->arch, context);
-    Sequencer sequencer(chassis_->arch, *this, context);
+    if (run_options.trace) waveform.emplace(*run_options.trace, shared_->arch, context);
+    Sequencer sequencer(shared_->arch, *this, context);
     result = sequencer.run(at(control::kCommandsAddress), at(control::kCommandCount));
     activity = sequencer.timeline().activity();
     if (waveform) waveform->finish(result.counters.cycles);
@@ -113,7 +113,7 @@ class SequencerModule : public sc_core::sc_module, private Datapath {
     return send(array, Launching{launch}).outcome;
   }
 
-  Chassis* chassis_;
+  AcceleratorContext* shared_;
   std::array<std::uint32_t, control::kCyclesHigh / sizeof(std::uint32_t) + 1> registers_{};
   std::vector<arch::Command> commands_;
   sc_core::sc_event start_;
@@ -122,19 +122,19 @@ class SequencerModule : public sc_core::sc_module, private Datapath {
 }  // namespace model
 
 struct Accelerator::Parts {
-  model::Chassis chassis;
-  model::SequencerModule sequencer{"sequencer", chassis};
-  model::DmaModule dma{"dma", chassis};
-  model::ScratchpadModule scratchpad{"scratchpad", chassis};
-  model::ArrayModule array{"array", chassis};
+  model::AcceleratorContext shared;
+  model::SequencerModule sequencer{"sequencer", shared};
+  model::DmaModule dma{"dma", shared};
+  model::ScratchpadModule scratchpad{"scratchpad", shared};
+  model::ArrayModule array{"array", shared};
 
-  Parts(const arch::Architecture& arch, const sc_core::sc_time& period) : chassis{arch, period} {}
+  Parts(const arch::Architecture& arch, const sc_core::sc_time& period) : shared{arch, period} {}
 };
 
 Accelerator::Accelerator(const sc_core::sc_module_name& name, const arch::Architecture& arch,
                          const sc_core::sc_time& clock_period)
     : sc_module(name), parts_(std::make_unique<Parts>(arch, clock_period)) {
-  auto& [chassis, sequencer, dma, scratchpad, array] = *parts_;
+  auto& [shared, sequencer, dma, scratchpad, array] = *parts_;
   control.bind(sequencer.control);
   sequencer.done.bind(done);
   sequencer.dma.bind(dma.transfers);
@@ -160,7 +160,7 @@ const RunResult& Accelerator::result() const {
   return parts_->sequencer.result;
 }
 
-LaunchCounts Accelerator::launch_counts() const { return parts_->chassis.context.launches; }
+LaunchCounts Accelerator::launch_counts() const { return parts_->shared.context.launches; }
 
 const Activity& Accelerator::activity() const { return parts_->sequencer.activity; }
 

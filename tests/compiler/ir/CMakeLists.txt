@@ -1,1 +1,1 @@
-synapse_test(ir USES synapse_compiler)
+synapse_test(ir USES synapse_schedule)

@@ -2,14 +2,14 @@
 
 #include <nlohmann/json.hpp>
 
-#include "arch/error.h"
 #include "compiler/ir/access.h"
 #include "compiler/ir/builder.h"
+#include "compiler/ir/isl/context.h"
 #include "compiler/ir/query.h"
 #include "compiler/ir/serialize.h"
-#include "compiler/poly/context.h"
-#include "compiler/poly/dependence.h"
-#include "compiler/poly/slice.h"
+#include "compiler/schedule/dependence.h"
+#include "compiler/schedule/slice.h"
+#include "support/error.h"
 
 namespace synapse::ir {
 namespace {

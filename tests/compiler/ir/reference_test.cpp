@@ -8,9 +8,9 @@
 #include <numeric>
 #include <random>
 
-#include "arch/error.h"
 #include "compiler/ir/builder.h"
 #include "compiler/ir/query.h"
+#include "support/error.h"
 
 namespace synapse::ir {
 namespace {

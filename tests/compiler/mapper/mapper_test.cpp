@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "arch/error.h"
 #include "compiler/mapper/listing.h"
 #include "compiler/tilearray/check.h"
+#include "support/error.h"
 #include "tests/compiler/mapper/programs.h"
 
 // `map` verifies what it returns, so these tests look at what it achieves and what it refuses.

@@ -1,1 +1,1 @@
-synapse_test(tilearray USES synapse_compiler)
+synapse_test(tilearray USES synapse_tilearray)

@@ -5,10 +5,10 @@
 #include <cmath>
 #include <functional>
 
-#include "arch/error.h"
 #include "compiler/tilearray/arithmetic.h"
 #include "compiler/tilearray/builder.h"
 #include "compiler/tilearray/interpreter.h"
+#include "support/error.h"
 
 namespace synapse::tilearray {
 namespace {

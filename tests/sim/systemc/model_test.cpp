@@ -4,9 +4,9 @@
 #include <filesystem>
 
 #include "arch/encoding.h"
-#include "arch/error.h"
-#include "arch/files.h"
 #include "images.h"
+#include "support/error.h"
+#include "support/files.h"
 
 // Expected cycles are worked out from docs/hardware.md.
 namespace synapse::sim {

@@ -1,0 +1,139 @@
+#include "compiler/backend/array/formula.h"
+
+#include <isl/aff.h>
+#include <isl/ast.h>
+#include <isl/set.h>
+
+#include <vector>
+
+#include "support/error.h"
+
+namespace synapse::codegen {
+namespace {
+
+using arch::CommandKind;
+
+Value evaluate_expression(Assembler& out, const isl::ast_expr& expression, const Indices& indices) {
+  if (expression.isa<isl::ast_expr_int>()) return expression.as<isl::ast_expr_int>().val().num_si();
+  if (expression.isa<isl::ast_expr_id>()) {
+    return indices.at(expression.as<isl::ast_expr_id>().id().name());
+  }
+  const auto op = expression.as<isl::ast_expr_op>();
+  std::vector<Value> args;
+  for (unsigned i = 0; i < op.n_arg(); ++i) {
+    args.push_back(evaluate_expression(out, op.arg(static_cast<int>(i)), indices));
+  }
+  const auto reduce = [&](CommandKind kind) {
+    Value result = args[0];
+    for (const Value& arg : std::span(args).subspan(1)) result = out.apply(kind, result, arg);
+    return result;
+  };
+  switch (isl_ast_expr_op_get_type(op.get())) {
+    case isl_ast_expr_op_minus:
+      return args[0] * -1;
+    case isl_ast_expr_op_add:
+      return args[0] + args[1];
+    case isl_ast_expr_op_sub:
+      return args[0] - args[1];
+    case isl_ast_expr_op_mul:
+      return reduce(CommandKind::Mul);
+    case isl_ast_expr_op_min:
+      return reduce(CommandKind::Min);
+    case isl_ast_expr_op_max:
+    case isl_ast_expr_op_or:
+    case isl_ast_expr_op_or_else:
+      return reduce(CommandKind::Max);
+    case isl_ast_expr_op_and:
+    case isl_ast_expr_op_and_then:
+      return out.both(args[0], args[1]);
+    case isl_ast_expr_op_div:
+    case isl_ast_expr_op_fdiv_q:
+    case isl_ast_expr_op_pdiv_q:
+      return reduce(CommandKind::Div);
+    case isl_ast_expr_op_pdiv_r:
+    case isl_ast_expr_op_zdiv_r:
+      return args[0] - out.apply(CommandKind::Mul, reduce(CommandKind::Div), args[1]);
+    case isl_ast_expr_op_cond:
+    case isl_ast_expr_op_select:
+      return args[2] + out.apply(CommandKind::Mul, args[0], args[1] - args[2]);
+    case isl_ast_expr_op_eq:
+      return reduce(CommandKind::Equal);
+    case isl_ast_expr_op_lt:
+      return out.less(args[0], args[1]);
+    case isl_ast_expr_op_le:
+      return out.less(args[0], args[1] + 1);
+    case isl_ast_expr_op_gt:
+      return out.less(args[1], args[0]);
+    case isl_ast_expr_op_ge:
+      return out.less(args[1], args[0] + 1);
+    default:
+      throw InternalError("the sequencer cannot compute {}", expression.to_C_str());
+  }
+}
+
+isl::set project_out(isl::set domain, std::span<const std::string> names) {
+  for (const std::string& name : names) domain = domain.project_out_param(name);
+  return domain;
+}
+
+}  // namespace
+
+// ISL optimises no function with a denominator, even one that is whole on its domain.
+Formula::Formula(const isl::pw_aff& function) : function_(function.floor().coalesce()) {
+  const isl::val least = function_.min_val();
+  const isl::val greatest = function_.max_val();
+  if (!least.is_int() || !greatest.is_int()) throw InternalError("a loop bound has no range");
+  min_ = least.num_si();
+  max_ = greatest.num_si();
+}
+
+Value Formula::evaluate(Assembler& assembler, const Indices& indices) const {
+  if (is_constant()) return min_;
+  if (!expression_) {
+    expression_ = isl::ast_build::from_context(function_.domain().coalesce()).expr_from(function_);
+  }
+  return evaluate_expression(assembler, *expression_, indices);
+}
+
+Value test(Assembler& assembler, const isl::set& set, const isl::set& context,
+           const Indices& indices) {
+  if (context.is_subset(set)) return 1;
+  const isl::set aligned = isl::manage(isl_set_align_params(context.copy(), set.space().release()));
+  return evaluate_expression(assembler, isl::ast_build::from_context(aligned).expr_from(set),
+                             indices);
+}
+
+std::pair<Formula, Formula> index_bounds(const isl::set& domain, const std::string& index,
+                                         std::span<const std::string> inner) {
+  const isl::id id(domain.ctx(), index);
+  const isl::space line = isl::space::unit(domain.ctx()).add_unnamed_tuple(1);
+  const isl::set values =
+      project_out(domain, inner).unbind_params(isl::multi_id(line, isl::id_list(id)));
+  return {Formula(isl::manage(isl_set_dim_min(values.copy(), 0))),
+          Formula(isl::manage(isl_set_dim_max(values.copy(), 0)))};
+}
+
+void scan(Assembler& assembler, const isl::set& domain, const isl::set& context,
+          std::span<const std::string> names, const Indices& indices,
+          const std::function<void(const Indices&)>& body) {
+  const isl::set outer = project_out(domain, names);
+  assembler.when(test(assembler, outer, context, indices), [&] {
+    if (names.empty()) {
+      body(indices);
+      return;
+    }
+    const auto [lower, upper] = index_bounds(domain, names[0], names.subspan(1));
+    const isl::pw_aff index = isl::pw_aff::param_on_domain(outer, isl::id(domain.ctx(), names[0]));
+    const isl::set reached =
+        index.ge_set(lower.function()).intersect(index.le_set(upper.function()));
+    const Value first = lower.evaluate(assembler, indices);
+    assembler.for_each(first, upper.evaluate(assembler, indices) - first + 1,
+                       [&](const Value& value) {
+                         Indices deeper = indices;
+                         deeper[names[0]] = value;
+                         scan(assembler, domain, reached, names.subspan(1), deeper, body);
+                       });
+  });
+}
+
+}  // namespace synapse::codegen

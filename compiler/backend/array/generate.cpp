@@ -1,0 +1,54 @@
+#include "compiler/backend/array/generate.h"
+
+#include "compiler/backend/array/region.h"
+#include "compiler/ir/isl/context.h"
+#include "support/error.h"
+
+namespace synapse::codegen {
+namespace {
+
+/// Unused words before and after each tensor, in which a stray store shows.
+constexpr std::int64_t kGap = 8;
+/// Addresses stay positive in the sequencer's signed registers, with room for the images.
+constexpr std::int64_t kMaxDataWords = (std::int64_t{1} << 31) - (1 << 26);
+
+void emit_steps(ImageWriter& writer, std::span<const Step> steps, const isl::set& context,
+                const Indices& indices) {
+  for (const Step& step : steps) {
+    if (const auto* region = std::get_if<Region>(&step.content)) {
+      emit_region(writer, *region, context, indices);
+      continue;
+    }
+    const auto& repeat = std::get<Repeat>(step.content);
+    const isl::set values = repeat.values.intersect(context);
+    if (values.is_empty()) continue;
+    scan(writer.assembler(), values, context, {&repeat.index, 1}, indices,
+         [&](const Indices& inner) { emit_steps(writer, repeat.body, values, inner); });
+  }
+}
+
+}  // namespace
+
+arch::Address allocate(std::span<Allocation> allocations) {
+  std::int64_t next = kGap;
+  for (Allocation& allocation : allocations) {
+    double words = ir::byte_size(allocation.type) > 4 ? 2 : 1;
+    for (std::int64_t size : allocation.shape) words *= static_cast<double>(size);
+    if (static_cast<double>(next) + words > kMaxDataWords) {
+      throw UserError("with {}, the kernel's data exceeds the {} words that main memory can hold",
+                      allocation.name, kMaxDataWords);
+    }
+    allocation.address = static_cast<arch::Address>(next);
+    next += static_cast<std::int64_t>(words) + kGap;
+  }
+  return static_cast<arch::Address>(next);
+}
+
+Generated generate(std::span<const Step> steps, std::span<const Allocation> allocations,
+                   arch::Address address, const arch::Architecture& arch) {
+  ImageWriter writer(arch, allocations, address);
+  emit_steps(writer, steps, isl::set::universe(isl::space::unit(poly::context())), {});
+  return {writer.finish(), writer.traffic(), writer.launch_commands()};
+}
+
+}  // namespace synapse::codegen

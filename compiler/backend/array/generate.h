@@ -1,0 +1,29 @@
+#pragma once
+
+#include <map>
+#include <span>
+
+#include "arch/architecture.h"
+#include "arch/image.h"
+#include "compiler/backend/array/executable.h"
+#include "compiler/backend/array/plan.h"
+
+namespace synapse::codegen {
+
+/// Gives each allocation its address, and returns the first free one.
+/// Throws UserError where they exceed main memory's addresses.
+arch::Address allocate(std::span<Allocation> allocations);
+
+struct Generated {
+  arch::Image image;
+  double traffic = 0;  ///< About how many words of data one pass through each region moves.
+  /// By program: the position of its `launch` among the commands.
+  std::map<const mapper::Mapped*, int> launch_commands;
+};
+
+/// The image that runs the steps in order, with its own words from `address` on.
+/// Throws UserError where the hardware cannot run them.
+Generated generate(std::span<const Step> steps, std::span<const Allocation> allocations,
+                   arch::Address address, const arch::Architecture& arch);
+
+}  // namespace synapse::codegen

@@ -1,0 +1,50 @@
+#include "compiler/backend/array/image_writer.h"
+
+#include <algorithm>
+
+#include "arch/encoding.h"
+#include "compiler/backend/array/transfer.h"
+#include "support/error.h"
+
+namespace synapse::codegen {
+
+using arch::CommandKind;
+
+arch::Address ImageWriter::address_of(const std::string& tensor) const {
+  const auto found = std::ranges::find(allocations_, tensor, &Allocation::name);
+  if (found == allocations_.end()) throw InternalError("{} has no place in main memory", tensor);
+  return found->address;
+}
+
+void ImageWriter::configure(const tilearray::Program& program, const mapper::Encoded& encoded) {
+  const std::vector<std::uint32_t> packets = arch::encode_packets(arch_, encoded.configuration);
+  assembler_.emit(CommandKind::Clear);
+  emit_transfer(assembler_, {.kind = CommandKind::Configure,
+                             .main_address = address_ + std::ssize(packets_),
+                             .loops = {{std::ssize(packets), 1, 1}}});
+  packets_.insert(packets_.end(), packets.begin(), packets.end());
+  for (const mapper::Binding& binding : encoded.bindings) {
+    emit_transfer(
+        assembler_,
+        {.kind = CommandKind::Bind,
+         .main_address = address_of(program.tensors[binding.tensor].name) + binding.offset,
+         .local_address =
+             std::int64_t{arch::encode(arch::PacketHeader{index(binding.tile), binding.slot})}});
+  }
+}
+
+arch::Image ImageWriter::finish() {
+  assembler_.emit(CommandKind::Halt);
+  arch::Image image{.commands = assembler_.commands(),
+                    .commands_address = address_ + static_cast<arch::Address>(packets_.size()),
+                    .packets = packets_,
+                    .packets_address = address_};
+  if (std::ssize(image.commands) > arch_.program_capacity()) {
+    throw UserError("the program needs {} commands, and the sequencer holds {}: split the kernel",
+                    image.commands.size(), arch_.program_capacity());
+  }
+  image.memory_words = image.commands_address + image.commands.size() * arch::kCommandWords;
+  return image;
+}
+
+}  // namespace synapse::codegen

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "arch/architecture.h"
+#include "arch/image.h"
+#include "compiler/backend/array/assembler.h"
+#include "compiler/backend/array/executable.h"
+#include "compiler/mapper/encoder.h"
+
+namespace synapse::codegen {
+
+/// An image under construction. It keeps references to its arguments.
+class ImageWriter {
+ public:
+  /// The packets, and then the commands, go to main memory from `address` on.
+  ImageWriter(const arch::Architecture& arch, std::span<const Allocation> allocations,
+              arch::Address address)
+      : arch_(arch), allocations_(allocations), address_(address) {}
+
+  const arch::Architecture& arch() const { return arch_; }
+  Assembler& assembler() { return assembler_; }
+  arch::Address address_of(const std::string& tensor) const;
+
+  /// Emits the commands that replace the array's configuration.
+  void configure(const tilearray::Program& program, const mapper::Encoded& encoded);
+
+  /// Records that the next command launches this program.
+  void note_launch(const mapper::Mapped& mapped) {
+    launch_commands_[&mapped] = static_cast<int>(assembler_.commands().size());
+  }
+  const std::map<const mapper::Mapped*, int>& launch_commands() const { return launch_commands_; }
+
+  void add_traffic(double words) { traffic_ += words; }
+  double traffic() const { return traffic_; }
+
+  /// Throws UserError where the commands overflow the sequencer's memory.
+  arch::Image finish();
+
+ private:
+  const arch::Architecture& arch_;
+  std::span<const Allocation> allocations_;
+  arch::Address address_;
+  Assembler assembler_;
+  std::vector<std::uint32_t> packets_;
+  double traffic_ = 0;
+  std::map<const mapper::Mapped*, int> launch_commands_;
+};
+
+}  // namespace synapse::codegen

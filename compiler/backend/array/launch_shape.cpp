@@ -1,0 +1,91 @@
+#include "compiler/backend/array/launch_shape.h"
+
+#include <isl/set.h>
+
+#include "compiler/backend/array/streams.h"
+#include "support/error.h"
+
+namespace synapse::codegen {
+namespace {
+
+/// Holds and drains need a least number of iterations between swaps. The streams' conditions keep
+/// iterations past the loop's end from having any effect.
+void pad_period(LaunchShape& shape) {
+  const tilearray::Program& program = shape.program();
+  if (program.period_loops == 0) return;
+  const std::size_t outer = shape.first_period_loop();
+  for (std::size_t loop = outer + 1; loop < shape.spans.size(); ++loop) {
+    if (!shape.spans[loop].extent.is_constant()) {
+      throw UserError("loop {} of {} must be cut into equal blocks", program.loops[loop].name,
+                      program.name);
+    }
+  }
+  Span& span = shape.spans[outer];
+  const std::int64_t least = ceil_div(shape.mapped->mapping.min_period, shape.period_stride(outer));
+  if (span.extent.min() >= least) return;
+
+  const isl::pw_aff& extent = span.extent.function();
+  const isl::pw_aff zero = extent.scale(0);
+  const isl::set padded = extent.lt_set(zero.add_constant(least));
+  const Formula end(span.lower.function().add(extent).intersect_domain(padded));
+  if (end.min() < program.loops[outer].extent.constant) {
+    throw UserError("blocks of loop {} of {} need at least {} iterations",
+                    program.loops[outer].name, program.name, least);
+  }
+  span.extent = Formula(extent.max(zero.add_constant(least)));
+  shape.loops[outer].extent = {Formula(span.lower.function().add(span.extent.function())).max()};
+}
+
+void assign_levels(LaunchShape& shape) {
+  const tilearray::Program& program = shape.program();
+  int levels = 0;
+  for (std::size_t loop = shape.spans.size(); loop-- > 0;) {
+    if (shape.spans[loop].extent.max() > 1) shape.spans[loop].level = levels++;
+  }
+  if (levels > arch::kLoopLevels) {
+    throw UserError("a block of {} has {} loops, and a launch runs {}", program.name, levels,
+                    arch::kLoopLevels);
+  }
+  for (std::size_t loop = 0; loop < shape.spans.size(); ++loop) {
+    Span& span = shape.spans[loop];
+    for (std::size_t outer = 0; outer < loop; ++outer) {
+      span.sloped |=
+          program.loops[loop].extent.coefficient(outer) != 0 && shape.spans[outer].level >= 0;
+    }
+    if (span.sloped && span.lower.max() != 0) {
+      throw UserError("loop {} of {} is triangular, so it cannot be cut into blocks",
+                      program.loops[loop].name, program.name);
+    }
+  }
+}
+
+}  // namespace
+
+std::int64_t LaunchShape::period_stride(std::size_t loop) const {
+  if (loop < first_period_loop()) return 0;
+  std::int64_t stride = 1;
+  for (std::size_t inner = loop + 1; inner < spans.size(); ++inner)
+    stride *= spans[inner].extent.max();
+  return stride;
+}
+
+std::int64_t LaunchShape::most_iterations() const {
+  std::int64_t count = 1;
+  for (const Span& span : spans) count *= span.extent.max();
+  return count;
+}
+
+LaunchShape shape_of(const mapper::Mapped& mapped, const isl::set& iterations) {
+  LaunchShape shape{
+      .mapped = &mapped, .blocks = iterations.params().coalesce(), .loops = mapped.program.loops};
+  for (int loop = 0; loop < std::ssize(shape.loops); ++loop) {
+    const isl::pw_aff lower = isl::manage(isl_set_dim_min(iterations.copy(), loop));
+    const isl::pw_aff upper = isl::manage(isl_set_dim_max(iterations.copy(), loop));
+    shape.spans.push_back({Formula(lower), Formula(upper.sub(lower).add_constant(1))});
+  }
+  pad_period(shape);
+  assign_levels(shape);
+  return shape;
+}
+
+}  // namespace synapse::codegen

@@ -1,0 +1,162 @@
+#include "compiler/backend/array/layout.h"
+
+#include <algorithm>
+#include <bit>
+#include <limits>
+#include <numeric>
+#include <optional>
+#include <set>
+
+#include "compiler/backend/array/conflicts.h"
+#include "support/error.h"
+
+namespace synapse::codegen {
+namespace {
+
+constexpr double kImpossible = std::numeric_limits<double>::infinity();
+/// A stall always costs its cycle, whereas a slow transfer is often hidden.
+constexpr double kDmaWeight = 0.3;
+constexpr std::int64_t kMostPadding = 32;
+
+/// Row-major, except that `innermost` comes last and is padded to `pitch`.
+Layout arrange(const ir::Shape& size, int innermost, std::int64_t pitch) {
+  Layout layout{.pitches = std::vector<std::int64_t>(size.size(), 1), .words = pitch};
+  for (int dim = static_cast<int>(size.size()) - 1; dim >= 0; --dim) {
+    if (dim == innermost) continue;
+    layout.pitches[dim] = layout.words;
+    layout.words *= size[dim];
+  }
+  return layout;
+}
+
+Layout dense(const ir::Shape& size) {
+  return arrange(size, static_cast<int>(size.size()) - 1, size.empty() ? 1 : size.back());
+}
+
+/// The dense layout comes first, and small paddings before large ones.
+std::vector<Layout> arrangements(const Buffer& buffer, std::int64_t banks) {
+  std::vector<Layout> result = {dense(buffer.size)};
+  const auto wide = std::ranges::count_if(buffer.size, [](std::int64_t size) { return size > 1; });
+  if (buffer.indexed || wide < 2) return result;
+  for (int dim = static_cast<int>(buffer.size.size()) - 1; dim >= 0; --dim) {
+    if (buffer.size[dim] == 1) continue;
+    std::set<std::int64_t> pitches;
+    for (std::int64_t multiple = 1; multiple <= banks; multiple *= 2) {
+      for (int extra = 0; extra < 4; ++extra)
+        pitches.insert(ceil_div(buffer.size[dim], multiple) * multiple + extra);
+    }
+    // Unrolled loops and stencils read several rows at once, each a little ahead of the next.
+    for (std::int64_t extra = 4; extra < std::min(banks, kMostPadding); ++extra)
+      pitches.insert(buffer.size[dim] + extra);
+    for (std::int64_t pitch : pitches) result.push_back(arrange(buffer.size, dim, pitch));
+  }
+  return result;
+}
+
+/// The cycles by which the banks slow the buffer's transfers below main memory's rate.
+double dma_delay(const Buffer& buffer, const Layout& layout, const arch::Architecture& arch) {
+  std::int64_t step = 1;
+  for (std::size_t dim = 0; dim < buffer.size.size(); ++dim) {
+    if (buffer.tensor.shape[dim] > 1) step = layout.pitches[dim];
+  }
+  const std::int64_t banks = std::int64_t{1} << layout.banks.log2_size;
+  const auto width =
+      static_cast<double>(std::min<std::int64_t>(arch.dma_lanes(), banks / std::gcd(step, banks)));
+  const double per_word = std::max(0.0, 1 / width - 4.0 / arch.main_memory().bytes_per_cycle);
+  return per_word * buffer.traffic();
+}
+
+struct Choice {
+  Layout layout;
+  double cost = kImpossible;
+};
+
+/// The best layout for each size of bank group, by its log2.
+std::vector<Choice> choices(const Blocks& blocks, const Buffer& buffer, bool doubled,
+                            const arch::Architecture& arch) {
+  const ConflictSample sample(blocks, buffer);
+  std::vector<Choice> result;
+  for (int log2 = 0; 1 << log2 <= arch.banks(); ++log2) {
+    Choice& best = result.emplace_back();
+    for (Layout& layout : arrangements(buffer, 1 << log2)) {
+      layout.banks.log2_size = log2;
+      layout.doubled = doubled && buffer.streams_in_blocks();
+      if (layout.words * (layout.doubled ? 2 : 1) > std::int64_t{arch.bank_rows()} << log2)
+        continue;
+      double cost = kDmaWeight * dma_delay(buffer, layout, arch);
+      if (cost < best.cost) cost += sample.stalls(layout, best.cost - cost);
+      if (cost < best.cost) best = {layout, cost};
+    }
+    if (best.cost == 0) break;
+  }
+  return result;
+}
+
+/// Shares the banks out at the least total cost: a knapsack over the buffers.
+std::optional<std::vector<Layout>> in_separate_banks(const Blocks& blocks,
+                                                     std::span<const Buffer> buffers, bool doubled,
+                                                     const arch::Architecture& arch) {
+  struct Partial {
+    double cost = kImpossible;
+    std::vector<Layout> layouts;
+  };
+  std::vector<Partial> by_banks_used(arch.banks() + 1);
+  by_banks_used[0].cost = 0;
+  for (const Buffer& buffer : buffers) {
+    std::vector<Partial> next(by_banks_used.size());
+    for (Choice& choice : choices(blocks, buffer, doubled, arch)) {
+      const int size = 1 << choice.layout.banks.log2_size;
+      for (int used = 0; used + size <= arch.banks(); ++used) {
+        const double cost = by_banks_used[used].cost + choice.cost;
+        if (cost >= next[used + size].cost) continue;
+        choice.layout.banks.first = used;
+        next[used + size] = {cost, by_banks_used[used].layouts};
+        next[used + size].layouts.push_back(choice.layout);
+      }
+    }
+    by_banks_used = std::move(next);
+  }
+  const Partial& best = *std::ranges::min_element(by_banks_used, {}, &Partial::cost);
+  if (best.cost == kImpossible) return std::nullopt;
+  return best.layouts;
+}
+
+/// One after the other over all banks, which wastes no word. Returns the words that they take.
+std::int64_t stack(std::span<const Buffer> buffers, bool doubled, const arch::Architecture& arch,
+                   std::vector<Layout>& layouts) {
+  layouts.clear();
+  std::int64_t used = 0;
+  for (const Buffer& buffer : buffers) {
+    Layout& layout = layouts.emplace_back(dense(buffer.size));
+    layout.banks.log2_size = std::countr_zero(static_cast<unsigned>(arch.banks()));
+    layout.doubled = doubled && buffer.streams_in_blocks();
+    layout.base = used;
+    used += layout.words * (layout.doubled ? 2 : 1);
+  }
+  return used;
+}
+
+}  // namespace
+
+std::vector<Layout> lay_out(const Blocks& blocks, std::span<const Buffer> buffers,
+                            const arch::Architecture& arch) {
+  const std::int64_t capacity = std::int64_t{arch.banks()} * arch.bank_rows();
+  std::vector<Layout> stacked;
+  std::int64_t needed = 0;
+  for (bool doubled : {true, false}) {
+    needed = stack(buffers, doubled, arch, stacked);
+    if (needed <= capacity)
+      return in_separate_banks(blocks, buffers, doubled, arch).value_or(stacked);
+  }
+  const Buffer& largest = *std::ranges::max_element(
+      buffers, {}, [](const Buffer& buffer) { return ir::element_count(buffer.size); });
+  throw UserError(
+      "the scratchpad is too small for {}: a block takes {} words, {} of them for {}{}, and it has "
+      "{}. "
+      "Set scratchpad.capacity_kib to {} or more",
+      blocks.launches[0].program().name, needed, ir::element_count(largest.size),
+      largest.tensor.name, largest.indexed ? " (all that a computed index may reach)" : "",
+      capacity, ceil_div(ceil_div(needed, arch.banks()) * arch.banks(), 256));
+}
+
+}  // namespace synapse::codegen

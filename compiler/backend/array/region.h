@@ -1,0 +1,14 @@
+#pragma once
+
+#include "compiler/backend/array/formula.h"
+#include "compiler/backend/array/image_writer.h"
+#include "compiler/backend/array/plan.h"
+
+namespace synapse::codegen {
+
+/// Emits a region's block loops, transfers and launches. `indices` are those of the enclosing
+/// `Repeat` loops, and lie in `context`. Throws UserError where the hardware cannot run it.
+void emit_region(ImageWriter& writer, const Region& region, const isl::set& context,
+                 const Indices& indices);
+
+}  // namespace synapse::codegen

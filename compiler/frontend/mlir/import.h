@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <span>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "arch/architecture.h"
+#include "compiler/frontend/mlir/source.h"
+#include "compiler/ir/kernel.h"
+#include "compiler/mapper/mapper.h"
+
+// MLIR text as input to the compiler.
+namespace synapse::frontend {
+
+struct ImportOptions {
+  std::string function;  ///< May be empty where the module has one entry point.
+  /// The arguments that the user gave, by position. They bind dynamic dimensions, and integer
+  /// scalars that loop bounds or sizes depend on.
+  std::map<int, ir::TensorView> given;
+  std::uint64_t seed = 0;  ///< For weights that were elided.
+  mapper::MapOptions mapper;
+};
+
+/// A stretch of ordinary code, or one `neura.kernel`. Each names its buffers as the function does;
+/// a program may give one another shape of the same size.
+using Part = std::variant<ir::Kernel, mapper::Mapped>;
+
+struct Function {
+  std::string name;
+  std::vector<ir::Buffer> buffers;  ///< Arguments in order, then results, then the others.
+  /// The buffer of each returned value. A returned argument has no second buffer.
+  std::vector<int> results;
+  /// They run in order. Without a `neura.kernel` there is one, which has exactly `buffers`.
+  std::vector<Part> parts;
+  /// By argument: the size of the dimension that its elements index. Made-up data must be below it.
+  std::map<int, std::int64_t> index_limits;
+  /// By argument: the scalars whose given value is compiled in.
+  std::map<int, std::int64_t> fixed_scalars;
+  std::vector<std::string> warnings;
+  /// Runs the source through MLIR's own lowering, on one view for each argument and result buffer.
+  /// Throws UserError, with the line, for an access out of bounds. `poll` may be empty, or throw.
+  std::function<void(std::span<const ir::TensorView>, const std::function<void()>& poll)> reference;
+};
+
+/// Kernels that are not mapped yet are mapped on `arch`, and stated mappings are verified on it.
+/// Throws UserError with the file and line of what cannot be read.
+Function import_function(const Source& source, const arch::Architecture& arch,
+                         const ImportOptions& options = {});
+
+/// The one part of a function that has no `neura.kernel`.
+ir::Kernel import_kernel(const Source& source, const ImportOptions& options = {});
+
+/// Mapped IR: the function with a task for each program, in order. Where those are not all of its
+/// work, `omitted` says what is missing, and the text cannot be run.
+std::string print_mapped(const Function& function, std::span<const mapper::Mapped> programs,
+                         const arch::Architecture& arch, const std::string& omitted = "");
+
+}  // namespace synapse::frontend

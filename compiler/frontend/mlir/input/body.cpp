@@ -1,0 +1,229 @@
+#include "compiler/frontend/mlir/input/body.h"
+
+#include <algorithm>
+#include <set>
+#include <tuple>
+#include <utility>
+
+namespace synapse::frontend {
+namespace {
+
+using ir::OpKind;
+
+constexpr std::int64_t kMaxElements = std::int64_t{1} << 30;
+constexpr std::int64_t kMaxPrivateElements = std::int64_t{1} << 24;
+
+}  // namespace
+
+void check_loop_depth(std::size_t depth) {
+  // ISL's time grows steeply with the depth, and the hardware has few more counters.
+  constexpr std::size_t kMaxLoopDepth = 20;
+  if (depth > kMaxLoopDepth) throw Refusal("loops may nest {} deep", kMaxLoopDepth);
+}
+
+int Body::add_buffer(Storage storage) {
+  std::int64_t count = 1;
+  for (const std::int64_t size : storage.shape) {
+    if (size < 0) throw Refusal("a buffer's size is negative");
+    count *= std::min(size, kMaxElements + 1);
+    if (size > kMaxElements || count > kMaxElements) {
+      throw Refusal("a buffer can have 2^30 elements at most");
+    }
+  }
+  buffers.push_back(std::move(storage));
+  return static_cast<int>(buffers.size()) - 1;
+}
+
+Element Body::add_private(ir::Type type, const ir::Shape& shape, std::size_t depth,
+                          const isl::set& domain) {
+  Element element{add_buffer({.type = type, .shape = shape})};
+  if (domain.is_empty()) return element;
+  ir::Shape& expanded = buffers.back().shape;
+  while (depth-- > 0) {
+    const isl::pw_aff counter = *graph[graph.counter(depth)].affine;
+    const auto [least, most] = value_range(counter, domain);
+    const std::int64_t extent = most.num_si() - least.num_si() + 1;
+    if (ir::element_count(expanded) * extent > kMaxPrivateElements) break;
+    expanded.insert(expanded.begin(), extent);
+    element.subscripts.insert(
+        element.subscripts.begin(),
+        graph.add({.kind = OpKind::Index, .affine = counter.add_constant(least.neg())}));
+  }
+  return element;
+}
+
+Event Body::here(Event::Kind kind) const {
+  return {.kind = kind, .loops = loops_, .domain = graph.domain, .condition = condition_};
+}
+
+Scalar Body::load(Element element) {
+  Event event = here(Event::Kind::Load);
+  event.value = graph.add(
+      {.kind = OpKind::Read, .type = buffers[element.buffer].type, .element = std::move(element)});
+  events.push_back(event);
+  return event.value;
+}
+
+void Body::store(Element element, Scalar value) {
+  Event event = here(Event::Kind::Store);
+  event.target = std::move(element);
+  event.value = value;
+  events.push_back(event);
+}
+
+void Body::store_private(Element element, Scalar value) {
+  store(std::move(element), value);
+  if (condition_ && !reads_indirectly(value)) events.back().condition.reset();
+}
+
+void Body::run_program(std::vector<int> program_buffers) {
+  events.push_back(here(Event::Kind::Program));
+  events.back().buffers = std::move(program_buffers);
+}
+
+void Body::loop(Scalar lower, Scalar upper, std::int64_t step,
+                const std::function<void(Scalar)>& content) {
+  check_loop_depth(depth() + 1);
+  if (!graph[lower].affine || !graph[upper].affine) {
+    throw Refusal(
+        "a loop's bounds must be affine in the outer loops and fit 32 bits; for a bound that "
+        "depends on data, loop to its largest value and guard the body with scf.if");
+  }
+  const isl::set outside = graph.domain;
+  const isl::pw_aff start = graph[lower].affine->gist(outside);
+  const isl::pw_aff counter = *graph[graph.counter(depth())].affine;
+  // With a step, the counter numbers the iterations, so that the domain has no holes.
+  const isl::pw_aff variable = step == 1 ? counter : start.add(counter.scale(step));
+  graph.domain = outside.intersect(variable.ge_set(start))
+                     .intersect(variable.lt_set(*graph[upper].affine))
+                     .coalesce();
+  // A `min` or `max` bound splits the domain into cases, which tiles would have to tell apart.
+  isl::set convex = outside;
+  graph[lower].affine->foreach_piece([&](const isl::set&, const isl::multi_aff& bound) {
+    convex = convex.intersect(variable.ge_set(bound.at(0)));
+  });
+  graph[upper].affine->foreach_piece([&](const isl::set&, const isl::multi_aff& bound) {
+    convex = convex.intersect(variable.lt_set(bound.at(0)));
+  });
+  if (graph.domain.n_basic_set() > 1 && convex.is_equal(graph.domain)) graph.domain = convex;
+  loops_.push_back(loop_count_++);
+  content(graph.add({.kind = OpKind::Index, .type = graph[lower].type, .affine = variable}));
+  loops_.pop_back();
+  graph.domain = outside;
+}
+
+void Body::branch(Scalar condition, const std::function<void()>& if_true,
+                  const std::function<void()>& if_false) {
+  if (const std::optional<isl::set> holds = graph[condition].holds) {
+    const isl::set outside = graph.domain;
+    graph.domain = outside.intersect(*holds).coalesce();
+    if_true();
+    graph.domain = outside.subtract(*holds).coalesce();
+    if_false();
+    graph.domain = outside;
+    return;
+  }
+  const std::optional<Scalar> outer = condition_;
+  const auto within = [&](Scalar inner) {
+    return outer ? graph.apply(OpKind::And, *outer, inner) : inner;
+  };
+  const Scalar true_condition = within(condition);
+  const Scalar false_condition = within(graph.negate(condition));
+  const std::size_t first = events.size();
+  condition_ = true_condition;
+  if_true();
+  const std::size_t middle = events.size();
+  condition_ = false_condition;
+  if_false();
+  condition_ = outer;
+  merge_branches(condition, first, middle, true_condition, false_condition);
+}
+
+void Body::all_or_nothing(const std::function<void()>& work) {
+  const std::tuple place{graph.domain, loops_, condition_};
+  const auto keeper = [](auto& list) {
+    return [&list, size = std::ssize(list)] { list.erase(list.begin() + size, list.end()); };
+  };
+  const std::function<void()> undo[] = {keeper(events), keeper(carried), keeper(data_bounds)};
+  try {
+    work();
+  } catch (const UserError&) {
+    std::tie(graph.domain, loops_, condition_) = place;
+    for (const auto& step : undo) step();
+    throw;
+  }
+}
+
+// A store that is its branch's last access to a buffer can move behind the whole `if`.
+void Body::merge_branches(Scalar condition, std::size_t first, std::size_t middle,
+                          Scalar true_condition, Scalar false_condition) {
+  const auto last_access = [&](std::size_t begin, std::size_t end, int buffer) {
+    while (end > begin && element(events[end - 1]).buffer != buffer) --end;
+    return end > begin ? &events[end - 1] : nullptr;
+  };
+  const auto is_direct_store = [&](const Event* event, Scalar guard) {
+    return event != nullptr && event->kind == Event::Kind::Store && event->condition == guard &&
+           event->loops == loops_ && event->domain.is_equal(graph.domain);
+  };
+  std::size_t end = events.size();
+  for (std::size_t i = middle; i-- > first;) {
+    const Event* a = &events[i];
+    if (!is_direct_store(a, true_condition)) continue;
+    const Event* b = last_access(middle, end, a->target.buffer);
+    if (last_access(first, middle, a->target.buffer) != a || !is_direct_store(b, false_condition) ||
+        !is_same(a->target, b->target)) {
+      continue;
+    }
+    Event merged = *a;
+    merged.value = graph.select(condition, a->value, b->value);
+    merged.condition = condition_;
+    events.erase(events.begin() + (b - events.data()));
+    events.erase(events.begin() + i);
+    middle -= 1;
+    end -= 2;
+    events.insert(events.begin() + end, merged);
+  }
+}
+
+const Element& Body::element(const Event& event) const {
+  return event.kind == Event::Kind::Load ? graph[event.value].element : event.target;
+}
+
+bool Body::is_same(const Element& a, const Element& b) const {
+  return a.buffer == b.buffer &&
+         std::ranges::equal(a.subscripts, b.subscripts, [&](Scalar x, Scalar y) {
+           return x == y || (graph[x].affine && graph[y].affine &&
+                             graph[x].affine->ne_set(*graph[y].affine).is_empty());
+         });
+}
+
+bool Body::reads_indirectly(Scalar value) const {
+  const auto is_data = [&](Scalar subscript) { return !graph[subscript].affine; };
+  std::set<Scalar> seen;
+  for (std::vector<Scalar> pending{value}; !pending.empty();) {
+    const Expression& made = graph[pending.back()];
+    pending.pop_back();
+    if (std::ranges::any_of(made.element.subscripts, is_data)) return true;
+    for (const Scalar operand : made.operands) {
+      if (seen.insert(operand).second) pending.push_back(operand);
+    }
+  }
+  return false;
+}
+
+bool Body::may_touch(const Event& event, const Element& place, const isl::set& domain) const {
+  if (event.kind == Event::Kind::Program) {
+    return std::ranges::count(event.buffers, place.buffer) > 0;
+  }
+  const Element& other = element(event);
+  if (other.buffer != place.buffer) return false;
+  isl::set meeting = event.domain.intersect(domain);
+  for (std::size_t i = 0; i < place.subscripts.size(); ++i) {
+    const std::optional<isl::pw_aff>& a = graph[place.subscripts[i]].affine;
+    const std::optional<isl::pw_aff>& b = graph[other.subscripts[i]].affine;
+    if (a && b) meeting = meeting.intersect(a->eq_set(*b));
+  }
+  return !meeting.is_empty();
+}
+
+}  // namespace synapse::frontend

@@ -1,0 +1,87 @@
+#pragma once
+
+#include <isl/cpp.h>
+
+#include <cstdint>
+#include <deque>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "compiler/ir/kernel.h"
+#include "support/error.h"
+
+// The scalar values of a function. Loop counters are ISL parameters, one for each depth, so that
+// sets and functions from different loops combine with no change of space.
+namespace synapse::frontend {
+
+/// A UserError that still lacks its file and line.
+class Refusal : public UserError {
+  using UserError::UserError;
+};
+
+enum class Scalar : int {};
+
+struct Element {
+  int buffer = 0;
+  std::vector<Scalar> subscripts;
+};
+
+struct Expression {
+  ir::OpKind kind = ir::OpKind::Constant;
+  ir::Type type = ir::Type::I32;
+  std::vector<Scalar> operands;
+  std::int64_t integer = 0;
+  double real = 0;
+  Element element;                    ///< Of a `Read`.
+  std::optional<isl::pw_aff> affine;  ///< Its value, where the counters decide it.
+  std::optional<isl::set> holds;      ///< The same for an i1.
+  int height = 0;                     ///< The longest chain of operations that it ends.
+};
+
+/// `i`, `j`, `k` and so on.
+std::string counter_name(std::size_t depth);
+
+/// The least and the greatest value on a domain that is not empty.
+std::pair<isl::val, isl::val> value_range(const isl::pw_aff& function, const isl::set& domain);
+
+class Graph {
+ public:
+  Graph();
+
+  Expression& operator[](Scalar value) { return expressions_[static_cast<int>(value)]; }
+  const Expression& operator[](Scalar value) const { return expressions_[static_cast<int>(value)]; }
+  const std::deque<Expression>& expressions() const { return expressions_; }
+
+  Scalar add(Expression expression);
+  Scalar integer(std::int64_t value, ir::Type type = ir::Type::I32);
+  Scalar real(double value, ir::Type type);
+  Scalar counter(std::size_t depth);
+  Scalar apply(ir::OpKind kind, ir::Type type, std::vector<Scalar> operands);
+  /// The type is that of the operands, or i1 for a comparison.
+  Scalar apply(ir::OpKind kind, Scalar a, Scalar b);
+  Scalar select(Scalar condition, Scalar if_true, Scalar if_false);
+  Scalar negate(Scalar condition);
+  Scalar cast(Scalar value, ir::Type type, ir::OpKind kind = ir::OpKind::Cast);
+  Scalar floor_divide(Scalar a, Scalar b);
+  Scalar ceil_divide(Scalar a, Scalar b);
+  Scalar modulo(Scalar a, Scalar b);
+
+  std::optional<std::int64_t> constant(Scalar value) const;
+  /// Of an i1 that is the same throughout `domain`.
+  std::optional<bool> truth(Scalar condition) const;
+
+  /// The counter values for which new expressions are evaluated.
+  isl::set domain;
+
+ private:
+  bool is_within(const isl::pw_aff& function, std::int64_t least, std::int64_t most) const;
+  bool is_natural(Scalar value) const;
+  std::optional<isl::pw_aff> affine_form(const Expression& expression) const;
+  std::optional<isl::pw_aff> scaled_form(ir::OpKind kind, Scalar a, std::int64_t b) const;
+  std::optional<isl::set> truth_set(const Expression& expression) const;
+
+  std::deque<Expression> expressions_;
+};
+
+}  // namespace synapse::frontend

@@ -1,0 +1,86 @@
+#include "compiler/frontend/mlir/input/identities.h"
+
+#include <numbers>
+
+namespace synapse::frontend {
+namespace {
+
+/// Functions of one float, `x`.
+class Identities {
+  using enum ir::OpKind;
+
+ public:
+  Identities(Graph& graph, Scalar x) : graph_(graph), x_(x), type_(graph[x].type) {}
+
+  std::optional<Scalar> apply(std::string_view name, const std::vector<Scalar>& in) {
+    if (name == "math.fma") return of(Add, of(Mul, x_, in[1]), in[2]);
+    if (name == "math.rsqrt") return of(Div, number(1), of(Sqrt, x_));
+    if (name == "math.tan") return of(Div, of(Sin, x_), of(Cos, x_));
+    if (name == "math.exp2") return of(Pow, number(2), x_);
+    if (name == "math.log2") return of(Div, of(Log, x_), number(std::numbers::ln2));
+    if (name == "math.log10") return of(Div, of(Log, x_), number(std::numbers::ln10));
+    if (name == "math.log1p") return log1p();
+    if (name == "math.expm1") return expm1();
+    if (name == "math.copysign") return with_sign(of(Abs, x_), in[1]);
+    if (name == "math.trunc") return with_sign(of(Floor, of(Abs, x_)), x_);
+    if (name == "math.round") return with_sign(round_half_up(of(Abs, x_)), x_);
+    if (name == "math.roundeven") return with_sign(round_to_even(of(Abs, x_)), x_);
+    return std::nullopt;
+  }
+
+ private:
+  Scalar number(double value) {
+    return graph_.real(type_ == ir::Type::F32 ? static_cast<float>(value) : value, type_);
+  }
+  Scalar of(ir::OpKind kind, Scalar a) { return graph_.apply(kind, type_, {a}); }
+  Scalar of(ir::OpKind kind, Scalar a, Scalar b) { return graph_.apply(kind, a, b); }
+
+  /// A select keeps the reference's error bound, which logic on the bits would lose.
+  Scalar with_sign(Scalar magnitude, Scalar sign) {
+    const ir::Type word = type_ == ir::Type::F64 ? ir::Type::I64 : ir::Type::I32;
+    const Scalar is_negative = of(Lt, graph_.cast(sign, word, Bitcast), graph_.integer(0, word));
+    return graph_.select(is_negative, of(Neg, magnitude), magnitude);
+  }
+
+  Scalar round_half_up(Scalar magnitude) {
+    const Scalar below = of(Floor, magnitude);
+    return graph_.select(of(Lt, of(Sub, magnitude, below), number(0.5)), below,
+                         of(Add, below, number(1)));
+  }
+
+  /// From `whole` on, a float has no fraction, so the sum rounds. The array can do that.
+  Scalar round_to_even(Scalar magnitude) {
+    const Scalar whole = number(type_ == ir::Type::F32 ? 0x1p23 : 0x1p52);
+    return graph_.select(of(Lt, magnitude, whole), of(Sub, of(Add, magnitude, whole), whole),
+                         magnitude);
+  }
+
+  // In both of these, a quotient near 1 cancels the rounding of `u`, which keeps a small x exact.
+  Scalar log1p() {
+    const Scalar u = of(Add, x_, number(1));
+    const Scalar plain = of(Log, u);
+    const Scalar corrected = of(Mul, plain, of(Div, x_, of(Sub, u, number(1))));
+    return graph_.select(of(Eq, u, number(1)), x_, graph_.select(of(Eq, u, x_), plain, corrected));
+  }
+
+  Scalar expm1() {
+    const Scalar u = of(Exp, x_);
+    const Scalar plain = of(Sub, u, number(1));
+    const Scalar corrected = of(Mul, plain, of(Div, x_, of(Log, u)));
+    return graph_.select(of(Eq, u, number(1)), x_,
+                         graph_.select(of(Lt, of(Abs, x_), number(1)), corrected, plain));
+  }
+
+  Graph& graph_;
+  Scalar x_;
+  ir::Type type_;
+};
+
+}  // namespace
+
+std::optional<Scalar> apply_identity(Graph& graph, std::string_view name,
+                                     const std::vector<Scalar>& operands) {
+  return Identities(graph, operands.front()).apply(name, operands);
+}
+
+}  // namespace synapse::frontend

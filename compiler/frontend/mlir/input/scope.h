@@ -1,0 +1,35 @@
+#pragma once
+
+#include <llvm/ADT/DenseMap.h>
+#include <mlir/IR/AffineMap.h>
+#include <mlir/IR/OpDefinition.h>
+
+#include "compiler/frontend/mlir/input/view.h"
+#include "compiler/frontend/mlir/module.h"
+
+namespace synapse::frontend {
+
+/// What the MLIR values seen so far stand for.
+struct Scope {
+  Body body;
+  llvm::DenseMap<mlir::Value, Scalar> scalars;
+  llvm::DenseMap<mlir::Value, View> views;
+  llvm::DenseMap<mlir::Operation*, View> globals;
+
+  Scalar scalar(mlir::Value value) const;
+  Subscripts list(mlir::ValueRange values) const;
+  View view(mlir::Value value) const;
+  Scalar evaluate(mlir::AffineExpr expression, const Subscripts& operands, unsigned dimensions);
+  Subscripts evaluate(mlir::AffineMap map, mlir::ValueRange operands);
+  /// An integer or float attribute.
+  Scalar literal(mlir::Attribute value, ir::Type type);
+};
+
+/// These return false for an operation that is not of their kind.
+bool import_arithmetic(Scope& scope, mlir::Operation* op);
+bool import_memory(Scope& scope, mlir::Operation* op);
+
+/// Refuses all but ranked memrefs whose layout allows row-major storage.
+mlir::MemRefType row_major_type(mlir::Type type);
+
+}  // namespace synapse::frontend

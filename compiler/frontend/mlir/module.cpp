@@ -1,0 +1,178 @@
+#include "compiler/frontend/mlir/module.h"
+
+#include <llvm/Support/CrashRecoveryContext.h>
+#include <mlir-c/RegisterEverything.h>
+#include <mlir/CAPI/IR.h>
+#include <mlir/IR/Diagnostics.h>
+#include <mlir/IR/Verifier.h>
+#include <mlir/Parser/Parser.h>
+#include <mlir/Pass/PassManager.h>
+#include <mlir/Pass/PassRegistry.h>
+
+#include "compiler/frontend/mlir/dialect/neura.h"
+#include "compiler/frontend/mlir/dialect/taskflow.h"
+
+namespace synapse::frontend {
+namespace {
+
+const mlir::DialectRegistry& registry() {
+  static const mlir::DialectRegistry all = [] {
+    mlir::DialectRegistry dialects;
+    mlirRegisterAllDialects(wrap(&dialects));
+    mlirRegisterAllPasses();
+    return dialects;
+  }();
+  return all;
+}
+
+/// MLIR's parser recurses, and would overflow the stack.
+constexpr int kMaxNesting = 500;
+
+int nesting_depth(llvm::StringRef text) {
+  int depth = 0;
+  int deepest = 0;
+  for (const char letter : text) {
+    if (letter == '{' || letter == '(' || letter == '[') deepest = std::max(deepest, ++depth);
+    if (letter == '}' || letter == ')' || letter == ']') --depth;
+  }
+  return deepest;
+}
+
+template <typename Printable>
+std::string printed(const Printable& value) {
+  std::string text;
+  llvm::raw_string_ostream(text) << value;
+  return text;
+}
+
+}  // namespace
+
+// No threads: sweeps fork.
+Module::Module(const Source& source)
+    : path_(source.path), context_(registry(), mlir::MLIRContext::Threading::DISABLED) {
+  context_.loadDialect<taskflow::TaskflowDialect, neura::NeuraDialect>();
+  context_.printOpOnDiagnostic(false);
+  context_.getDiagEngine().registerHandler([this](mlir::Diagnostic& found) {
+    if (found.getSeverity() != mlir::DiagnosticSeverity::Error || !first_error_.empty()) return;
+    const std::string where = position(found.getLocation());
+    first_error_ = fmt::format("{}: {}", where.empty() ? path_ : where, found.str());
+  });
+  llvm::StringRef text = source.text;
+  text.consume_front("\xEF\xBB\xBF");
+  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
+    throw UserError("{}: the text is UTF-16; save it as UTF-8", source.path);
+  }
+  if (nesting_depth(text) > kMaxNesting) {
+    throw UserError("{}: brackets nest more than {} deep", path_, kMaxNesting);
+  }
+  guarded([&] {
+    const mlir::ParserConfig config(&context_, /*verifyAfterParse=*/false);
+    op_ = mlir::parseSourceString<mlir::ModuleOp>(text, config, path_);
+    if (!op_) return mlir::failure();
+    // Polygeist describes its host in a form that MLIR 19 rejects, and no kernel depends on that.
+    if (mlir::failed(mlir::verify(*op_, /*verifyRecursively=*/false))) {
+      (*op_)->removeAttr("dlti.dl_spec");
+      first_error_.clear();
+    }
+    return mlir::verify(*op_);
+  });
+  if (position(op_->getLoc()).empty()) {
+    (*op_)->setLoc(mlir::FileLineColLoc::get(&context_, source.path, 0, 0));
+  }
+}
+
+void Module::check(mlir::LogicalResult result) {
+  const std::string error = std::exchange(first_error_, {});
+  if (mlir::failed(result)) throw UserError("{}", error);
+}
+
+void Module::guarded(llvm::function_ref<mlir::LogicalResult()> work) {
+  mlir::LogicalResult result = mlir::failure();
+  llvm::CrashRecoveryContext::Enable();
+  const bool survived = llvm::CrashRecoveryContext().RunSafely([&] { result = work(); });
+  llvm::CrashRecoveryContext::Disable();
+  if (!survived) {
+    throw UserError(
+        "{}: MLIR itself fails on this text; look for an attribute that is out of range", path_);
+  }
+  check(result);
+}
+
+void Module::verify(mlir::Operation* op) {
+  guarded([&] { return mlir::verify(op); });
+}
+
+void Module::run_passes(mlir::ModuleOp module, const std::string& pipeline) {
+  mlir::PassManager passes(&context_, "builtin.module", mlir::PassManager::Nesting::Implicit);
+  // Inlining can make an affine symbol of a value that is not at the top level, which is harmless.
+  passes.enableVerifier(false);
+  if (mlir::failed(mlir::parsePassPipeline(pipeline, passes))) {
+    throw InternalError("bad pass pipeline {}", pipeline);
+  }
+  guarded([&] { return passes.run(module); });
+}
+
+void Module::append(mlir::ModuleOp module, const std::string& text) {
+  const mlir::ParserConfig config(&context_, /*verifyAfterParse=*/false);
+  if (mlir::failed(mlir::parseSourceString(text, module.getBody(), config))) {
+    throw InternalError("generated MLIR does not parse: {}", std::exchange(first_error_, {}));
+  }
+}
+
+std::string position(mlir::Location location) {
+  const auto file = location->findInstanceOf<mlir::FileLineColLoc>();
+  if (!file) return {};
+  const std::string path = file.getFilename().str();
+  return file.getLine() == 0 ? path : fmt::format("{}:{}", path, file.getLine());
+}
+
+void fail_at(mlir::Operation* op, const std::string& message) {
+  for (; op != nullptr; op = op->getParentOp()) {
+    const std::string where = position(op->getLoc());
+    if (!where.empty()) throw UserError("{}: {}", where, message);
+  }
+  throw UserError("{}", message);
+}
+
+std::string to_text(mlir::Type type) { return printed(type); }
+std::string to_text(mlir::Attribute attribute) { return printed(attribute); }
+
+std::string to_text(mlir::Operation* op, bool locations) {
+  std::string text;
+  llvm::raw_string_ostream stream(text);
+  op->print(stream, mlir::OpPrintingFlags().enableDebugInfo(locations));
+  return text;
+}
+
+ir::Type scalar_type(mlir::Type type, mlir::Operation* user) {
+  if (type.isIndex()) return ir::Type::I32;
+  for (int code = 0; code <= static_cast<int>(ir::Type::F64); ++code) {
+    const auto candidate = static_cast<ir::Type>(code);
+    if (type == mlir_type(candidate, type.getContext())) return candidate;
+  }
+  fail(user, "type {} is not supported; use i1, i8, i16, i32, i64, index, f32 or f64",
+       to_text(type));
+}
+
+mlir::Type mlir_type(ir::Type type, mlir::MLIRContext* context) {
+  if (type == ir::Type::F32) return mlir::Float32Type::get(context);
+  if (type == ir::Type::F64) return mlir::Float64Type::get(context);
+  return mlir::IntegerType::get(context, type == ir::Type::I1 ? 1 : 8 * ir::byte_size(type));
+}
+
+bool has_usable_size(mlir::ShapedType type) {
+  double count = 1;
+  for (const std::int64_t size : type.getShape()) count *= static_cast<double>(size);
+  return count >= 1 && count <= 0x1p30;
+}
+
+mlir::DenseElementsAttr dense_elements(mlir::ShapedType type, llvm::ArrayRef<char> bytes) {
+  if (type.getElementType().isInteger(1) && std::ssize(bytes) == type.getNumElements()) {
+    return mlir::DenseElementsAttr::get(type, llvm::SmallVector<bool>(bytes.begin(), bytes.end()));
+  }
+  bool splat = false;
+  if (!mlir::DenseElementsAttr::isValidRawBuffer(type, bytes, splat)) return {};
+  return mlir::DenseElementsAttr::getFromRawBuffer(type, bytes);
+}
+
+}  // namespace synapse::frontend

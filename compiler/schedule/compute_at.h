@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+
+#include "compiler/schedule/schedule.h"
+
+namespace synapse::poly {
+
+/// Fuses a temporary's producers into each nest that reads it: inside that nest's first `depth`
+/// loops, they compute just the slice that one iteration needs, again where slices overlap. The
+/// temporary gains a dimension for each of those loops, which the renderer contracts away.
+///
+/// Returns a kernel whose order is the fused schedule. Throws UserError where the result could
+/// differ, naming the dependence.
+ir::Kernel compute_at(const ir::Kernel& kernel, const Schedule& schedule, int buffer, int depth);
+
+/// The statements that read the buffer and do not write it.
+std::vector<std::string> consumers(const ir::Kernel& kernel, int buffer);
+
+}  // namespace synapse::poly

@@ -1,0 +1,136 @@
+#include "compiler/schedule/search/cost.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "compiler/schedule/nests/lookups.h"
+#include "compiler/tilearray/lowering/lower.h"
+#include "support/error.h"
+
+namespace synapse::loops {
+namespace {
+
+using tilearray::Program;
+
+/// About the cycles that main memory needs for `iterations` of the program.
+double memory_cycles(const Program& program, double iterations, const arch::MainMemory& memory) {
+  std::set<std::pair<int, Node::Kind>> transfers;
+  for (const Node& node : program.nodes) {
+    if (node.kind == Node::Kind::Load || node.update == Node::Update::Add) {
+      transfers.emplace(node.stream.tensor, Node::Kind::Load);
+    }
+    if (node.kind == Node::Kind::Store) transfers.emplace(node.stream.tensor, node.kind);
+  }
+  double words = 0;
+  for (const auto& [tensor, kind] : transfers) {
+    const auto elements = static_cast<double>(ir::element_count(program.tensors[tensor].shape));
+    words += std::min(elements, iterations);
+  }
+  return words * sizeof(std::uint32_t) / memory.bytes_per_cycle;
+}
+
+/// At least the launch parameters that the program needs: one for each linear part.
+std::size_t linear_parts(const Program& program) {
+  std::set<std::vector<std::int64_t>> parts;
+  for (const Node& node : program.nodes) {
+    const tilearray::Stream& stream = node.stream;
+    std::vector<std::int64_t> address{stream.tensor};
+    for (std::size_t dim = 0; dim < stream.subscripts.size(); ++dim) {
+      const Affine& subscript = stream.subscripts[dim];
+      for (std::size_t loop = 0; loop < program.loops.size(); ++loop) {
+        address.push_back(subscript.coefficient(loop));
+      }
+      const Interval values = value_range(subscript, program.loops);
+      if (node.kind == Node::Kind::Count || values.low < 0 ||
+          values.high >= program.tensors[stream.tensor].shape[dim]) {
+        parts.insert(subscript.coefficients);
+      }
+    }
+    parts.insert(address);
+    for (const tilearray::Guard& guard : stream.guards) parts.insert(guard.value.coefficients);
+  }
+  for (const tilearray::Loop& loop : program.loops) parts.insert(loop.extent.coefficients);
+  return parts.size();
+}
+
+/// Whether two stores move through a large tensor in different ways, which takes a box of it all.
+bool crowds_scratchpad(const Program& program, const arch::Architecture& arch) {
+  std::map<int, const tilearray::Stream*> first_stores;
+  for (const Node& node : program.nodes) {
+    if (node.kind != Node::Kind::Store) continue;
+    const tilearray::Stream& stream = node.stream;
+    const tilearray::Stream& first = *first_stores.emplace(stream.tensor, &stream).first->second;
+    if (!std::ranges::equal(first.subscripts, stream.subscripts, {}, &Affine::coefficients,
+                            &Affine::coefficients) &&
+        2 * ir::element_count(program.tensors[stream.tensor].shape) >
+            std::int64_t{arch.banks()} * arch.bank_rows()) {
+      return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace
+
+int lower_bound(const Program& program, const arch::Architecture& arch) {
+  const mapper::Bounds bounds = mapper::lower_bounds(program, arch);
+  return std::max(bounds.res_mii, bounds.rec_mii);
+}
+
+std::optional<int> comfortable_ii(const ir::Kernel& kernel, const Nest& nest,
+                                  const arch::Architecture& arch) {
+  if (!lookups_fit(kernel, nest, arch)) return std::nullopt;
+  const Program program = lower(kernel, nest, std::vector(nest.loops.size(), 1), arch).program;
+  if (linear_parts(program) >= arch::kLaunchParameters || crowds_scratchpad(program, arch)) {
+    return std::nullopt;
+  }
+  try {
+    const mapper::Bounds bounds = mapper::lower_bounds(program, arch);
+    const int ii = std::max(bounds.res_mii, bounds.rec_mii);
+    if (2 * ii <= arch.control_words() && 2 * bounds.res_mii <= arch.stream_contexts()) return ii;
+    return std::nullopt;
+  } catch (const UserError&) {
+    return std::nullopt;
+  }
+}
+
+double weight(const Program& program) {
+  double sum = 0;
+  for (const Node& node : program.nodes) {
+    sum += node.kind == Node::Kind::Compute ? 3 : node.kind == Node::Kind::Store ? 8 : 6;
+  }
+  return sum;
+}
+
+double serial_cycles(const Item& item, int shared, const arch::MainMemory& memory) {
+  constexpr double kSwitchCycles = 50;  // To drain one program, and to load and start the next.
+  constexpr double kUsualUnroll = 2;
+  if (const auto* nest = std::get_if<Nest>(&item.content)) {
+    const double each = trip_count(nest->loops, nest->shared);
+    const double launch = memory.latency + kSwitchCycles + each / kUsualUnroll;
+    return launch * trip_count(nest->loops, shared) / each;
+  }
+  double sum = 0;
+  for (const Item& inner : std::get<Serial>(item.content).body) {
+    sum += serial_cycles(inner, shared, memory);
+  }
+  return sum;
+}
+
+int useful_factor(const Program& program, int shared, const arch::MainMemory& memory) {
+  constexpr double kExposed =
+      0.25;  // The first block's load and the last one's run overlap nothing.
+  const double iterations = trip_count(program.loops, shared);
+  const double transfer = memory_cycles(program, iterations, memory);
+  const auto cycles = [&](int factor) {
+    const double compute = iterations / factor;
+    return std::max(compute, transfer) + kExposed * std::min(compute, transfer) +
+           factor * weight(program);
+  };
+  int factor = 1;
+  while (factor < kMaxUnroll && cycles(2 * factor) < cycles(factor)) factor *= 2;
+  return factor;
+}
+
+}  // namespace synapse::loops

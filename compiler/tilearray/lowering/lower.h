@@ -1,0 +1,20 @@
+#pragma once
+
+#include <vector>
+
+#include "compiler/schedule/nests/nest.h"
+#include "compiler/tilearray/lowering/ordering.h"
+
+namespace synapse::loops {
+
+struct LoweredNest {
+  tilearray::Program program;
+  Parallelism parallelism;
+};
+
+/// The nest as a program in which an iteration does `unroll[loop]` neighbouring ones of each loop.
+/// Only a loop that carries nothing, has a constant extent and sets no other may be unrolled.
+LoweredNest lower(const ir::Kernel& kernel, const Nest& nest, const std::vector<int>& unroll,
+                  const arch::Architecture& arch);
+
+}  // namespace synapse::loops

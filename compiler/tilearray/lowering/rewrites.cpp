@@ -1,0 +1,164 @@
+#include "compiler/tilearray/lowering/rewrites.h"
+
+#include <algorithm>
+
+namespace synapse::loops {
+namespace {
+
+using arch::Opcode;
+using Kind = Node::Kind;
+
+std::vector<NodeId> live_of_kind(const Graph& graph, Kind kind) {
+  std::vector<NodeId> ids = live_nodes(graph);
+  std::erase_if(ids, [&](NodeId id) { return graph.node(id).kind != kind; });
+  return ids;
+}
+
+bool is_commutative(Opcode opcode) {
+  using enum Opcode;
+  constexpr Opcode kCommutative[] = {Add, Mul, Min,  Max,  Umin, Umax, And,     Or,     Xor,
+                                     Eq,  Ne,  Fadd, Fmul, Fmin, Fmax, Fminnum, Fmaxnum};
+  return std::ranges::count(kCommutative, opcode) > 0;
+}
+
+void fuse(Graph& graph, NodeId id, Opcode multiply, Opcode fused) {
+  for (int side : {1, 0}) {
+    Node& sum = graph.builder.node(id);
+    const Operand product = sum.operands[side];
+    if (product.kind != Operand::Kind::Value) continue;
+    const Node& factors = graph.node(product.node);
+    if (factors.opcode != multiply || users(graph, product.node).size() != 1) continue;
+    sum.opcode = fused;
+    sum.operands = {sum.operands[1 - side], factors.operands[0], factors.operands[1]};
+    return;
+  }
+}
+
+/// Over how many inner loops each iteration but the first loads what the one before it stored.
+int spanned_loops(const Graph& graph, NodeId load, NodeId store, int shared_loops) {
+  const Loops& loops = graph.loops();
+  const std::vector<Affine>& written = graph.node(store).stream.subscripts;
+  const auto moves = [&](int loop) {
+    return std::ranges::any_of(written, [&](const Affine& a) { return a.coefficient(loop) != 0; });
+  };
+  const int count = static_cast<int>(loops.size());
+  const int inner = fastest_loop(loops);
+  if (inner < shared_loops || (!moves(inner) && store < load)) return 0;
+  for (std::size_t dim = 0; dim < written.size(); ++dim) {
+    const Affine previous = add_scaled(written[dim], {-written[dim].coefficient(inner)});
+    if (graph.node(load).stream.subscripts[dim] != previous) return 0;
+  }
+  int outer = inner;
+  // A loop that may be empty still takes an iteration, which must not reach the register.
+  while (!moves(inner) && outer > shared_loops && !moves(outer - 1) &&
+         value_range(loops[outer].extent, loops).low >= 1) {
+    --outer;
+  }
+  const isl::set loading = graph.accesses.at(load).cells.domain();
+  const isl::set passes =
+      isl::manage(isl_set_eliminate(loading.copy(), isl_dim_set, outer, count - outer));
+  const isl::set storing = graph.accesses.at(store).cells.domain();
+  return passes.intersect(graph.iterations).is_subset(storing) ? count - outer : 0;
+}
+
+/// The one store that writes what the load reads, if it is a plain one.
+std::optional<NodeId> only_writer(const Graph& graph, NodeId load) {
+  std::optional<NodeId> found;
+  for (NodeId store : live_of_kind(graph, Kind::Store)) {
+    if (graph.node(store).stream.tensor != graph.node(load).stream.tensor) continue;
+    if (graph.accesses.at(store).cells.range().is_disjoint(graph.accesses.at(load).cells.range())) {
+      continue;
+    }
+    if (found) return std::nullopt;
+    found = store;
+  }
+  if (!found) return std::nullopt;
+  const Node& store = graph.node(*found);
+  const bool plain = store.update == Node::Update::Overwrite && !store.predicated &&
+                     index_operand(store).kind == Operand::Kind::None &&
+                     store.operands[0].kind == Operand::Kind::Value;
+  return plain ? found : std::nullopt;
+}
+
+/// A node whose first operand is the load's only use. Only that operand can restart.
+NodeId first_operand_user(Graph& graph, NodeId load) {
+  const Operand value = tilearray::value_of(load);
+  if (const std::vector<NodeId> all = users(graph, load); all.size() == 1) {
+    Node& user = graph.builder.node(all[0]);
+    if (user.kind == Kind::Compute && user.initial.kind == Operand::Kind::None) {
+      if (is_commutative(user.opcode) && user.operands[1] == value) {
+        std::swap(user.operands[0], user.operands[1]);
+      }
+      if (user.operands[0] == value) return all[0];
+    }
+  }
+  const NodeId copy = graph.builder.compute(Opcode::Mov, {value}).node;
+  replace_uses(graph, load, copy);
+  return copy;
+}
+
+void collect_sources(const Graph& graph, const Operand& operand, std::set<NodeId>& sources) {
+  if (operand.kind != Operand::Kind::Value || !sources.insert(operand.node).second) return;
+  for (const Operand& next : graph.node(operand.node).operands) {
+    collect_sources(graph, next, sources);
+  }
+}
+
+}  // namespace
+
+void drop_unread_stores(Graph& graph, const std::set<int>& private_tensors) {
+  std::set<int> unread = private_tensors;
+  for (NodeId load : live_of_kind(graph, Kind::Load)) unread.erase(graph.node(load).stream.tensor);
+  const auto is_unread = [&](NodeId store) {
+    return unread.contains(graph.node(store).stream.tensor);
+  };
+  const std::vector<NodeId> stores = live_of_kind(graph, Kind::Store);
+  if (std::ranges::all_of(stores, is_unread)) return;  // A program cannot be empty.
+  for (NodeId store : stores) {
+    if (is_unread(store)) graph.accesses.erase(store);
+  }
+}
+
+void fuse_multiply_adds(Graph& graph, const arch::Architecture& arch) {
+  const auto exists = [&](Opcode opcode) {
+    return std::ranges::any_of(arch.tiles(),
+                               [&](const auto& tile) { return tile.supports(opcode); });
+  };
+  for (NodeId id : live_of_kind(graph, Kind::Compute)) {
+    const Opcode opcode = graph.node(id).opcode;
+    if (opcode == Opcode::Add && exists(Opcode::Mac)) fuse(graph, id, Opcode::Mul, Opcode::Mac);
+    if (opcode == Opcode::Fadd && exists(Opcode::Fmac)) fuse(graph, id, Opcode::Fmul, Opcode::Fmac);
+  }
+}
+
+std::map<NodeId, int> carry_in_registers(Graph& graph, int shared_loops) {
+  std::map<NodeId, int> carried;
+  for (NodeId load : live_of_kind(graph, Kind::Load)) {
+    if (graph.accesses.at(load).padded || !graph.node(load).operands.empty()) continue;
+    const std::optional<NodeId> store = only_writer(graph, load);
+    const int spanned = store ? spanned_loops(graph, load, *store, shared_loops) : 0;
+    if (spanned == 0) continue;
+    Node& user = graph.builder.node(first_operand_user(graph, load));
+    user.initial = tilearray::value_of(load);
+    user.restart_loops = spanned;
+    user.operands[0] = tilearray::value_of(graph.node(*store).operands[0].node, 1);
+    carried[load] = spanned;
+  }
+  return carried;
+}
+
+void validate_padding(Graph& graph) {
+  std::set<NodeId> sources;
+  for (NodeId store : live_of_kind(graph, Kind::Store)) {
+    if (graph.node(store).predicated)
+      collect_sources(graph, graph.node(store).operands[0], sources);
+  }
+  for (const auto& [id, reach] : graph.accesses) {
+    if (!reach.padded || !sources.contains(id)) continue;
+    const Operand filled =
+        graph.builder.compute(Opcode::Phi, {tilearray::value_of(id), constant(0)});
+    replace_uses(graph, id, filled.node);
+  }
+}
+
+}  // namespace synapse::loops

@@ -1,0 +1,311 @@
+#include "sim/systemc/array/access_analysis.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "sim/systemc/array/stream_spans.h"
+#include "support/error.h"
+
+namespace synapse::sim::model {
+namespace {
+
+constexpr std::size_t kMaxSurveys = 1024;
+
+/// When a stream touches a cell that another one stores.
+enum class Sharing : std::uint8_t { None, BeforeStores, AfterStores };
+
+/// Finds how near two accesses of a cell come that a batch would do in the wrong order.
+class HazardMeter {
+ public:
+  explicit HazardMeter(const ArrayProgram& program) : program_(&program) {}
+
+  /// Stores go first, so that a load in the same step counts as too near.
+  void add_step(std::span<const Request> requests, std::uint64_t wave) {
+    for (const Request& request : requests) {
+      if (!program_->streams[request.stream].stores()) continue;
+      const auto [last, fresh] = last_stores_.try_emplace(key(request.cell));
+      if (!fresh && last->second.stream > request.stream) meet(last->second, wave);
+      last->second = {wave, request.stream};
+    }
+    for (const Request& request : requests) {
+      if (program_->streams[request.stream].stores()) continue;
+      const auto last = last_stores_.find(key(request.cell));
+      if (last != last_stores_.end()) meet(last->second, wave);
+    }
+  }
+  std::uint64_t distance() const { return distance_; }
+
+ private:
+  struct Store {
+    std::uint64_t wave = 0;
+    int stream = 0;
+  };
+  static std::uint64_t key(Cell cell) {
+    return std::uint64_t{cell.row} * arch::kMaxBanks + cell.bank;
+  }
+  void meet(Store store, std::uint64_t wave) { distance_ = std::min(distance_, wave - store.wave); }
+
+  const ArrayProgram* program_;
+  std::unordered_map<std::uint64_t, Store> last_stores_;
+  std::uint64_t distance_ = LaunchAccesses{}.safe_waves;
+};
+
+/// Each question gets a coarse answer from the footprints first, and a closer look only at the
+/// streams that those leave in doubt.
+class AccessPass {
+ public:
+  AccessPass(const arch::Architecture& arch, const ArrayProgram& program, const Launch& launch,
+             RunContext& context)
+      : arch_(arch),
+        layout_(arch),
+        program_(program),
+        streams_(program.streams),
+        launch_(launch),
+        context_(context),
+        bounds_(counter_bounds(launch)),
+        cost_{count_iterations(launch, context)} {
+    for (const Stream& stream : streams_) footprints_.push_back(trace(stream));
+  }
+
+  LaunchCost cost() {
+    const std::vector<int> readers = suspects([&](int a, int b) { return may_meet(a, b, false); });
+    const std::vector<int> writers = suspects([&](int a, int b) { return may_meet(a, b, true); });
+    if (program_.shares_contexts) return simulate([](auto&&...) {});
+    LaunchCost cost = cost_;
+    for (int slot = 0; slot < launch_.ii; ++slot) {
+      cost.stalls += count_stalls({in_slot(readers, slot), in_slot(writers, slot)});
+    }
+    return cost;
+  }
+
+  LaunchAccesses finish(const LaunchCost& cost) && {
+    const Sharing sharing =
+        find_sharing(suspects([&](int a, int b) { return footprints_[a].races(footprints_[b]); }));
+    HazardMeter meter(program_);
+    if (sharing == Sharing::AfterStores) {
+      simulate([&](auto requests, std::uint64_t wave) { meter.add_step(requests, wave); });
+    }
+    return {cost, meter.distance(), sharing == Sharing::None, std::move(footprints_)};
+  }
+
+ private:
+  /// Visits each span of the launch, with its first wave.
+  template <typename Visit>
+  void for_each_span(const Stream& stream, Visit visit) const {
+    SpanCursor cursor(stream, launch_, bounds_);
+    for (std::uint64_t wave = 0, end = cost_.waves(launch_); wave != end;) {
+      const std::uint32_t waves = std::min<std::uint64_t>(end - wave, 1 << 20);
+      cursor.take(waves, [&](const StreamSpan& span) { visit(span.stripe, wave + span.first); });
+      wave += waves;
+      context_.spend(waves);
+    }
+  }
+
+  /// Also counts the stream's accesses.
+  Footprint trace(const Stream& stream) {
+    Footprint footprint{.group = stream.descriptor.banks, .writes = stream.stores()};
+    if (stream.counts) return footprint;
+    if (stream.indexed || program_.shares_contexts) layout_.cover_banks(footprint);
+    for_each_span(stream, [&](const Stripe& stripe, std::uint64_t /*wave*/) {
+      layout_.cover(footprint, stripe);
+      if (stream.reads()) cost_.reads += stripe.count;
+      if (stream.stores()) cost_.writes += stripe.count;
+    });
+    return footprint;
+  }
+
+  /// The streams that are in some pair that passes the test.
+  template <typename Test>
+  std::vector<int> suspects(Test test) const {
+    std::vector<bool> marks(streams_.size());
+    for (int a = 0; a < std::ssize(streams_); ++a) {
+      for (int b = 0; b < a; ++b) {
+        if (test(a, b)) marks[a] = marks[b] = true;
+      }
+    }
+    std::vector<int> numbers;
+    for (int number = 0; number < std::ssize(marks); ++number) {
+      if (marks[number]) numbers.push_back(number);
+    }
+    return numbers;
+  }
+
+  /// Whether both may want the write port, or the read port, of one bank in one step.
+  bool may_meet(int a, int b, bool writing) const {
+    const Stream& one = streams_[a];
+    const Stream& other = streams_[b];
+    const bool same_port = writing ? one.stores() && other.stores() : one.reads() && other.reads();
+    if (one.slot != other.slot || !same_port ||
+        (footprints_[a].banks & footprints_[b].banks).none()) {
+      return false;
+    }
+    for (const Stream* stream : {&one, &other}) {
+      if (!stream->indexed || stream->descriptor.banks.log2_size == 0) continue;
+      const arch::Coord at = arch_.tile(stream->tile).at;
+      throw UserError(
+          "the cycle count depends on data, as an indexed stream of tile ({},{}) may meet another "
+          "stream at a bank: use --engine systemc",
+          at.x, at.y);
+    }
+    return true;
+  }
+
+  std::vector<SpanCursor> in_slot(const std::vector<int>& numbers, int slot) const {
+    std::vector<SpanCursor> cursors;
+    for (int number : numbers) {
+      if (streams_[number].slot == slot) cursors.emplace_back(streams_[number], launch_, bounds_);
+    }
+    return cursors;
+  }
+
+  /// A step has as many rounds as its busiest port has users.
+  Cycles count_stalls(std::array<std::vector<SpanCursor>, 2> by_port) const {
+    if (by_port[0].empty() && by_port[1].empty()) return 0;
+    const BankLayout layout = layout_;
+    const std::uint32_t chunk = std::max(64, 16384 / layout.banks());
+    std::vector<std::uint16_t> users;
+    std::vector<std::uint16_t> waits;
+    Cycles stalls = 0;
+    for (std::uint64_t left = cost_.waves(launch_); left != 0;) {
+      const std::uint32_t waves = std::min<std::uint64_t>(left, chunk);
+      waits.assign(waves, 0);
+      for (std::vector<SpanCursor>& cursors : by_port) {
+        if (!cursors.empty()) users.assign(waves * layout.banks(), 0);
+        for (SpanCursor& cursor : cursors) {
+          cursor.take(waves, [&](const StreamSpan& span) {
+            auto [group, address, stride, count] = span.stripe;
+            for (std::size_t wave = span.first; count-- != 0; ++wave, address += stride) {
+              const int ahead = users[wave * layout.banks() + layout.locate(group, address).bank]++;
+              if (ahead > waits[wave]) waits[wave] = ahead;
+            }
+          });
+        }
+        context_.spend(waves * cursors.size());
+      }
+      for (int wait : waits) stalls += wait;
+      left -= waves;
+    }
+    return stalls;
+  }
+
+  Sharing find_sharing(const std::vector<int>& numbers) const {
+    std::uint32_t first_row = layout_.rows();
+    std::uint32_t last_row = 0;
+    for (int number : numbers) {
+      if (!streams_[number].stores()) continue;
+      first_row = std::min(first_row, footprints_[number].first_row());
+      last_row = std::max(last_row, footprints_[number].last_row());
+    }
+    if (first_row >= layout_.rows()) return Sharing::None;
+    const std::uint32_t rows = std::min(last_row, layout_.rows() - 1) - first_row + 1;
+
+    struct FirstStore {
+      std::uint32_t wave = ~0U;  ///< It saturates, which errs toward sharing.
+      int stream = -1;
+    };
+    std::vector<FirstStore> cells(std::size_t{rows} * layout_.banks());
+    Sharing sharing = Sharing::None;
+    for (const bool stores : {true, false}) {
+      for (int number : numbers) {
+        if (streams_[number].stores() != stores) continue;
+        for_each_span(streams_[number], [&](Stripe stripe, std::uint64_t wave) {
+          for (; stripe.count-- != 0; ++wave, stripe.address += stripe.stride) {
+            const auto [bank, row] = layout_.locate(stripe.group, stripe.address);
+            if (row - first_row >= rows) continue;
+            FirstStore& first = cells[std::size_t{row - first_row} * layout_.banks() + bank];
+            if (first.stream >= 0 && first.stream != number) {
+              const bool after = stores || wave >= first.wave;
+              sharing = std::max(sharing, after ? Sharing::AfterStores : Sharing::BeforeStores);
+            } else if (first.stream < 0 && stores) {
+              first = {static_cast<std::uint32_t>(std::min<std::uint64_t>(wave, ~0U)), number};
+            }
+          }
+        });
+      }
+    }
+    return sharing;
+  }
+
+  /// Runs the streams step by step, without the tiles.
+  template <typename Visit>
+  LaunchCost simulate(Visit visit_step) const {
+    LaunchCost cost{cost_.iterations};
+    StepHistory history(launch_, arch_.stages());
+    StreamPorts ports(program_, launch_, layout_);
+    const int count = static_cast<int>(streams_.size());
+    for (std::uint64_t wave = 0; wave < cost.waves(launch_); ++wave) {
+      history.start_wave();
+      for (int number = 0; number < count; ++number) {
+        ports.advance(number, history, 0);
+        if (number + 1 < count && streams_[number + 1].slot == streams_[number].slot) continue;
+        ports.arbitrate(cost);
+        visit_step(ports.requests(), wave);
+        ports.end_step();
+      }
+      context_.spend(4 * count);
+    }
+    return cost;
+  }
+
+  const arch::Architecture& arch_;
+  BankLayout layout_;
+  const ArrayProgram& program_;
+  const std::vector<Stream>& streams_;
+  const Launch& launch_;
+  RunContext& context_;
+  LevelValues bounds_;
+  LaunchCost cost_;  ///< Without stalls.
+  std::vector<Footprint> footprints_;
+};
+
+/// All that the accesses depend on. A cost needs only the banks of the addresses.
+std::vector<std::uint32_t> describe(const ArrayProgram& program, const Launch& launch, bool rows) {
+  std::vector<std::uint32_t> shape(launch.extents.begin(), launch.extents.end());
+  for (const LevelValues& slopes : launch.slopes) {
+    shape.insert(shape.end(), slopes.begin(), slopes.end());
+  }
+  shape.push_back(launch.drain);
+  const LevelValues bounds = counter_bounds(launch);
+  for (const Stream& stream : program.streams) {
+    if (stream.counts) continue;
+    const arch::StreamDescriptor& descriptor = stream.descriptor;
+    const std::uint32_t start = launch.start_value(descriptor.address);
+    shape.push_back(rows ? start : start % (1U << descriptor.banks.log2_size));
+    for (int number = 0; number < arch::kStreamRanges; ++number) {
+      const arch::StreamRange& range = descriptor.ranges[number];
+      if (range.value.parameter == 0 || stream.chooses_update(number)) continue;
+      const auto holds = program.shares_contexts ? RangeBounds::Holds::Sometimes
+                                                 : bound_range(range, launch, bounds).holds;
+      shape.push_back(static_cast<std::uint32_t>(holds));
+      if (holds == RangeBounds::Holds::Sometimes) shape.push_back(launch.start_value(range.value));
+    }
+  }
+  return shape;
+}
+
+template <typename Map, typename Make>
+const auto& remember(Map& known, typename Map::key_type key, Make make) {
+  if (const auto found = known.find(key); found != known.end()) return found->second;
+  if (known.size() >= kMaxSurveys) known.clear();
+  return known.emplace(std::move(key), make()).first->second;
+}
+
+}  // namespace
+
+LaunchCost AccessAnalyzer::cost(const std::shared_ptr<const ArrayProgram>& program,
+                                const Launch& launch, RunContext& context) {
+  return remember(costs_, {program, describe(*program, launch, false)},
+                  [&] { return AccessPass(*arch_, *program, launch, context).cost(); });
+}
+
+const LaunchAccesses& AccessAnalyzer::survey(const std::shared_ptr<const ArrayProgram>& program,
+                                             const Launch& launch, RunContext& context) {
+  return remember(accesses_, {program, describe(*program, launch, true)}, [&] {
+    AccessPass pass(*arch_, *program, launch, context);
+    const LaunchCost cost =
+        remember(costs_, {program, describe(*program, launch, false)}, [&] { return pass.cost(); });
+    return std::move(pass).finish(cost);
+  });
+}
+
+}  // namespace synapse::sim::model

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <map>
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "sim/systemc/array/stream_ports.h"
+
+namespace synapse::sim::model {
+
+/// What a launch's addresses alone tell of it.
+struct LaunchAccesses {
+  LaunchCost cost;
+  /// Over this many waves, it is safe to do all loads first, and then each store stream in turn.
+  std::uint64_t safe_waves = std::numeric_limits<std::uint64_t>::max();
+  /// No stream touches a cell that another one stores, so any order of the streams will do.
+  bool independent = true;
+  std::vector<Footprint> footprints;  ///< By stream.
+};
+
+/// Looks at each shape of launch once.
+class AccessAnalyzer {
+ public:
+  /// Keeps a reference to the architecture.
+  explicit AccessAnalyzer(const arch::Architecture& arch) : arch_(&arch) {}
+
+  /// Throws UserError where an indexed stream may meet another at a bank.
+  LaunchCost cost(const std::shared_ptr<const ArrayProgram>& program, const Launch& launch,
+                  RunContext& context);
+  /// Valid until the next call. For programs with no indexed stream and no shared context.
+  const LaunchAccesses& survey(const std::shared_ptr<const ArrayProgram>& program,
+                               const Launch& launch, RunContext& context);
+
+ private:
+  using Shape = std::pair<std::shared_ptr<const ArrayProgram>, std::vector<std::uint32_t>>;
+
+  const arch::Architecture* arch_;
+  std::map<Shape, LaunchCost> costs_;
+  std::map<Shape, LaunchAccesses> accesses_;
+};
+
+}  // namespace synapse::sim::model
