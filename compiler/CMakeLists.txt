@@ -15,5 +15,5 @@ synapse_library(tensor FOLDERS frontend/tensor USES synapse_source_backend)
 add_subdirectory(frontend/mlir)
 
 target_link_libraries(synapse_mapper PRIVATE ${CADICAL_LIBRARY})
-set_source_files_properties(ir/interpreter/lanes.cpp ir/interpreter/runner.cpp
+set_source_files_properties(ir/interpreter/errors.cpp ir/interpreter/lanes.cpp ir/interpreter/runner.cpp
   PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math")

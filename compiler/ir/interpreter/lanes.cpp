@@ -6,6 +6,7 @@
 #include <limits>
 #include <type_traits>
 
+#include "compiler/ir/interpreter/lane_types.h"
 #include "compiler/ir/query.h"
 #include "support/error.h"
 
@@ -15,23 +16,6 @@ namespace {
 using enum OpKind;
 using std::int32_t;
 using std::int64_t;
-
-template <typename T, typename L>
-auto* as(L* lanes) {
-  if constexpr (std::is_same_v<T, int32_t>) return lanes->i32;
-  if constexpr (std::is_same_v<T, int64_t>) return lanes->i64;
-  if constexpr (std::is_same_v<T, float>) return lanes->f32;
-  if constexpr (std::is_same_v<T, double>) return lanes->f64;
-}
-
-/// Calls `body` with a value of the type that holds a lane.
-template <typename Body>
-void with_lane_type(Type type, Body body) {
-  if (type == Type::F32) return body(float{});
-  if (type == Type::F64) return body(double{});
-  if (type == Type::I64) return body(int64_t{});
-  return body(int32_t{});
-}
 
 int bit_width(Type type) { return type == Type::I1 ? 1 : 8 * byte_size(type); }
 
@@ -189,129 +173,20 @@ void apply_typed(const Step& step, int count) {
   }
 }
 
-/// Twice the unit roundoff: once for this evaluation, and once for the other.
-double rounding(Type type) {
-  return type == Type::F32 ? std::numeric_limits<float>::epsilon()
-                           : std::numeric_limits<double>::epsilon();
-}
-
-double finite_or_zero(double error) { return error < HUGE_VAL ? error : 0; }
-
-/// How far a function of one or two operands moves when they move by their errors.
-template <typename T>
-void perturb(const Step& step, int count) {
-  constexpr double kLibraryError = 4;  // Maths libraries differ by a few units in the last place.
-  Lanes moved[2];
-  Lanes result;
-  const Step nearby{step.kind, step.type, step.operand_type, {&moved[0], &moved[1]}, &result};
-  std::fill_n(step.errors->begin(), count, 0);
-  const int operands = operand_count(step.kind);
-  for (int corner = 0; corner < 1 << operands; ++corner) {
-    for (int at = 0; at < operands; ++at) {
-      const double sign = (corner >> at & 1) != 0 ? 1 : -1;
-      for (int l = 0; l < count; ++l) {
-        as<T>(&moved[at])[l] = as<T>(step.operands[at])[l] + sign * (*step.operand_errors[at])[l];
-      }
-    }
-    apply(nearby, count);
-    for (int l = 0; l < count; ++l) {
-      double& error = (*step.errors)[l];
-      if (!is_float(step.type)) {
-        const auto at = [&](const Lanes& lanes) {
-          return static_cast<long double>(integer_at(lanes, step.type, l));
-        };
-        error = std::max(error, static_cast<double>(std::abs(at(result) - at(*step.result))));
-      } else {
-        const double value = as<T>(step.result)[l];
-        const double own = step.kind == Floor || step.kind == Ceil ? 0 : kLibraryError;
-        error = std::max(error, finite_or_zero(std::abs(as<T>(&result)[l] - value) +
-                                               own * rounding(step.type) * std::abs(value)));
-      }
-    }
-  }
-}
-
-/// `rule` takes the last two operands, their errors, and the lane.
-template <typename T, typename Rule>
-void bound_by(const Step& step, int count, Rule rule) {
-  const int last = operand_count(step.kind) - 1;
-  const int first = std::max(last - 1, 0);
-  const T* a = as<T>(step.operands[first]);
-  const T* b = as<T>(step.operands[last]);
-  const double* ea = step.operand_errors[first]->data();
-  const double* eb = step.operand_errors[last]->data();
-  double* __restrict errors = step.errors->data();
-  for (int l = 0; l < count; ++l) errors[l] = finite_or_zero(rule(a[l], b[l], ea[l], eb[l], l));
-}
-
-/// An integer has an error only where it comes from a float.
-template <typename T>
-void propagate(const Step& step, int count) {
-  using D = double;
-  using std::abs;
-  constexpr bool kIsFloat = std::is_floating_point_v<T>;
-  const D unit = is_float(step.type) ? rounding(step.type) : 0;
-  constexpr D kTiny = std::numeric_limits<T>::denorm_min();
-  const auto run = [&](auto rule) { bound_by<T>(step, count, rule); };
-  if constexpr (kIsFloat) {
-    if (!is_float(step.type)) return perturb<T>(step, count);
-  }
-  // clang-format off
-  switch (step.kind) {
-    case Add: case Sub:
-      return run([=](D a, D b, D ea, D eb, int) { return ea + eb + unit * (abs(a) + abs(b)); });
-    case Mul:
-      return run([=](D a, D b, D ea, D eb, int) {
-        return abs(a) * eb + (abs(b) + eb) * ea + unit * abs(a * b) + kTiny; });
-    case Neg: case Abs: case Min: case Max: case MinNum: case MaxNum: case Umin: case Umax:
-      return run([](D, D, D ea, D eb, int) { return std::max(ea, eb); });
-    case Cast: case UnsignedCast:
-      return run([=](D a, D, D ea, D, int) { return ea == 0 ? 0 : ea + unit * abs(a); });
-    case Select:
-      return run([&](D a, D b, D ea, D eb, int l) {
-        if ((*step.operand_errors[0])[l] != 0) return std::max(ea, eb) + abs(a - b);
-        return step.operands[0]->i32[l] != 0 ? ea : eb; });
-    default: break;
-  }
-  // clang-format on
-  if constexpr (kIsFloat) {
-    perturb<T>(step, count);
-  } else if (step.type == Type::I1) {  // A comparison, or logic on comparisons.
-    run([](D a, D b, D ea, D eb, int) { return ea + eb > 0 && abs(a - b) <= ea + eb ? 1 : 0; });
-  } else {
-    const bool shrinks =
-        step.kind == Div || step.kind == Udiv || step.kind == Ashr || step.kind == Lshr;
-    run([=](D, D, D ea, D, int) { return shrinks ? ea : 0; });
-  }
-}
-
 template <typename T>
 void fold_typed(const Step& step, int total, int count) {
   T value = as<T>(step.operands[total])[0];
   const T* terms = as<T>(step.operands[1 - total]);
-  double magnitude = 0;
   if (step.kind != Add) {
     for (int l = 0; l < count; ++l) value = pick(step.kind, value, terms[l]);
   } else if constexpr (std::is_integral_v<T>) {
     auto sum = static_cast<std::make_unsigned_t<T>>(value);
     for (int l = 0; l < count; ++l) sum += terms[l];
     value = static_cast<T>(sum);
-  } else if (step.errors == nullptr) {
-    for (int l = 0; l < count; ++l) value += terms[l];
   } else {
-    for (int l = 0; l < count; ++l) {
-      magnitude += std::abs(static_cast<double>(value)) + std::abs(terms[l]);
-      value += terms[l];
-    }
+    for (int l = 0; l < count; ++l) value += terms[l];
   }
   as<T>(step.result)[0] = quiet(value);
-  if (step.errors == nullptr) return;
-  double error = (*step.operand_errors[total])[0];
-  for (int l = 0; l < count; ++l) {
-    const double own = (*step.operand_errors[1 - total])[l];
-    error = step.kind == Add ? error + own : std::max(error, own);
-  }
-  (*step.errors)[0] = finite_or_zero(error + rounding(step.type) * magnitude);
 }
 
 /// Calls `body` with values of the types that hold an element in memory and in a lane.
@@ -329,15 +204,12 @@ void apply(const Step& step, int count) {
   wrap(*step.result, step.type, count);
 }
 
-void propagate_errors(const Step& step, int count) {
-  with_lane_type(step.operand_type, [&]<typename T>(T) { propagate<T>(step, count); });
-}
-
 bool folds(OpKind kind) {
   return kind == Add || kind == Min || kind == Max || kind == MinNum || kind == MaxNum;
 }
 
 void fold(const Step& step, int total, int count) {
+  if (step.errors != nullptr) propagate_fold_errors(step, total, count);
   with_lane_type(step.type, [&]<typename T>(T) { fold_typed<T>(step, total, count); });
   wrap(*step.result, step.type, 1);
 }

@@ -46,6 +46,7 @@ bool folds(OpKind kind);
 /// Combines the first lane of the operand `total` with each lane of the other operand in turn, and
 /// leaves that in the result's first lane. It keeps errors if the step has them.
 void fold(const Step& step, int total, int count);
+void propagate_fold_errors(const Step& step, int total, int count);
 
 std::int64_t integer_at(const Lanes& lanes, Type type, int lane);
 /// Wraps each value to the type.
