@@ -4,8 +4,8 @@
 #include <array>
 #include <set>
 
+#include "compiler/mapper/recurrence.h"
 #include "compiler/tilearray/check.h"
-#include "support/error.h"
 
 namespace synapse::mapper {
 namespace {
@@ -26,9 +26,10 @@ std::string missing_units(const Group& group, arch::UnitSet present) {
   return names;
 }
 
-void check_units(const Program& program, const Group& group, const arch::Architecture& arch) {
+OrRefusal<void> check_units(const Program& program, const Group& group,
+                            const arch::Architecture& arch) {
   const auto runs = [&](const arch::Tile& tile) { return group.finds_units_on(tile); };
-  if (group.tile && runs(arch.tile(*group.tile))) return;
+  if (group.tile && runs(arch.tile(*group.tile))) return {};
   const auto able = std::ranges::find_if(arch.tiles(), runs);
   if (able == arch.tiles().end()) {
     arch::UnitSet anywhere;
@@ -38,38 +39,41 @@ void check_units(const Program& program, const Group& group, const arch::Archite
       }
     }
     if (anywhere.contains(group.units)) anywhere = {};
-    throw UserError("{}: no tile has {}; add that to fu_types", describe(program, group.node),
-                    missing_units(group, anywhere));
+    return refuse("{}: no tile has {}; add that to fu_types", describe(program, group.node),
+                  missing_units(group, anywhere));
   }
-  if (!group.tile) return;
-  throw UserError(
-      "{}: that tile lacks {}; add that to its fu_types, or use a tile such as ({}, {})",
-      describe(program, group.node), missing_units(group, arch.tile(*group.tile).units), able->at.x,
-      able->at.y);
+  if (!group.tile) return {};
+  return refuse("{}: that tile lacks {}; add that to its fu_types, or use a tile such as ({}, {})",
+                describe(program, group.node), missing_units(group, arch.tile(*group.tile).units),
+                able->at.x, able->at.y);
 }
 
-void check_arrivals(const Program& program, const Group& group, const arch::Architecture& arch) {
+OrRefusal<void> check_arrivals(const Program& program, const Group& group,
+                               const arch::Architecture& arch) {
   const auto runs = [&](const arch::Tile& tile) { return group.can_run_on(tile); };
-  if (group.tile ? runs(arch.tile(*group.tile)) : std::ranges::any_of(arch.tiles(), runs)) return;
-  throw UserError(
+  if (group.tile ? runs(arch.tile(*group.tile)) : std::ranges::any_of(arch.tiles(), runs))
+    return {};
+  return refuse(
       "{}: it reads {} computed values at once, which takes as many incoming links or register "
       "files on its tile; set num_registers to {}",
       describe(program, group.node), group.arrivals, group.arrivals * arch::kMaxFileDepth);
 }
 
 /// `tiles` memory tiles must hold a descriptor for each stream of `demand`.
-void check_streams(const std::string& owner, const Demand& demand, int tiles, int contexts) {
-  if (demand.loads + demand.stores == 0) return;
+OrRefusal<void> check_streams(const std::string& owner, const Demand& demand, int tiles,
+                              int contexts) {
+  if (demand.loads + demand.stores == 0) return {};
   const int needed =
       std::max(divide_up(demand.loads, arch::kLoadPorts * tiles), divide_up(demand.stores, tiles));
-  if (needed <= contexts) return;
-  throw UserError(
+  if (needed <= contexts) return {};
+  return refuse(
       "{} has {} loads and {} stores, which need {} stream_contexts on a memory tile, but the "
       "architecture has {}",
       owner, demand.loads, demand.stores, needed, contexts);
 }
 
-void check_supply(const Program& program, const Graph& graph, const arch::Architecture& arch) {
+OrRefusal<void> check_supply(const Program& program, const Graph& graph,
+                             const arch::Architecture& arch) {
   const int contexts = arch.description().stream_contexts;
   std::vector<Demand> demands(arch.tile_id_count());
   Demand total;
@@ -77,20 +81,22 @@ void check_supply(const Program& program, const Graph& graph, const arch::Archit
     total.add(group.demand);
     if (group.tile) demands[index(*group.tile)].add(group.demand);
     if ((group.tile ? demands[index(*group.tile)] : group.demand).stationary > 1) {
-      throw UserError("{}: a tile has one stationary register, and so room for one hold or drain",
-                      describe(program, group.node));
+      return refuse("{}: a tile has one stationary register, and so room for one hold or drain",
+                    describe(program, group.node));
     }
   }
   for (const arch::Tile& tile : arch.tiles()) {
-    check_streams(fmt::format("tile ({}, {})", tile.at.x, tile.at.y), demands[index(tile.id)], 1,
-                  contexts);
+    const std::string owner = fmt::format("tile ({}, {})", tile.at.x, tile.at.y);
+    if (auto fits = check_streams(owner, demands[index(tile.id)], 1, contexts); !fits) return fits;
   }
   const auto memory_tiles = std::ranges::count_if(arch.tiles(), &arch::Tile::has_memory);
-  check_streams(fmt::format("'{}'", program.name), total, memory_tiles, contexts);
+  const std::string owner = fmt::format("'{}'", program.name);
+  if (auto fits = check_streams(owner, total, memory_tiles, contexts); !fits) return fits;
   if (total.stationary > std::ssize(arch.tiles())) {
-    throw UserError("'{}' has {} holds and drains, but the array has only {} tiles to keep them",
-                    program.name, total.stationary, arch.tiles().size());
+    return refuse("'{}' has {} holds and drains, but the array has only {} tiles to keep them",
+                  program.name, total.stationary, arch.tiles().size());
   }
+  return {};
 }
 
 /// The distance that an edge's value is known to travel.
@@ -98,33 +104,6 @@ int known_travel(const Graph& graph, const Edge& edge, const Fabric& fabric) {
   const auto from = graph.groups[graph.source_group(edge)].tile;
   const auto to = graph.groups[graph.target_group(edge)].tile;
   return edge.routed() && from && to ? fabric.distance(*from, *to) : 0;
-}
-
-std::string describe_cycle(const Program& program, const Graph& graph,
-                           const std::vector<int>& tasks) {
-  constexpr std::size_t kNamed = 4;
-  std::string text = "the cycle through ";
-  for (std::size_t i = 0; i < std::min(tasks.size(), kNamed); ++i) {
-    text += (i == 0 ? "" : ", ") + describe(program, graph.tasks[tasks[i]].node);
-  }
-  return tasks.size() > kNamed ? fmt::format("{} and {} more", text, tasks.size() - kNamed) : text;
-}
-
-Limit slowest_cycle(const Program& program, const Graph& graph, const std::vector<int>& delays) {
-  Limit limit;
-  CycleCheck check(graph);
-  for (const Recurrence& recurrence : graph.recurrences) {
-    int longest = 0;
-    for (int edge : recurrence.edges) longest += delays[edge];
-    for (; check.excess(recurrence, delays, limit.ii) > 0; ++limit.ii) {
-      const std::vector<int> cycle = check.culprit();
-      limit.cause = describe_cycle(program, graph, cycle);
-      if (limit.ii > longest) {
-        throw UserError("{} needs a value before it is computed", limit.cause);
-      }
-    }
-  }
-  return limit;
 }
 
 void raise(Limit& limit, int uses, int supply, std::string_view what, std::string_view where) {
@@ -221,15 +200,19 @@ Region whole_array(const arch::Architecture& arch) {
   return region;
 }
 
-void check_feasible(const Program& program, const Graph& graph, const Fabric& fabric) {
-  for (const Group& group : graph.groups) check_units(program, group, fabric.arch());
-  for (const Group& group : graph.groups) check_arrivals(program, group, fabric.arch());
-  check_supply(program, graph, fabric.arch());
+OrRefusal<void> try_feasible(const Program& program, const Graph& graph, const Fabric& fabric) {
+  for (const auto check : {check_units, check_arrivals}) {
+    for (const Group& group : graph.groups) {
+      if (auto runs = check(program, group, fabric.arch()); !runs) return runs;
+    }
+  }
+  if (auto fits = check_supply(program, graph, fabric.arch()); !fits) return fits;
   for (const Edge& edge : graph.edges) {
     if (known_travel(graph, edge, fabric) < Fabric::kUnreachable) continue;
-    throw UserError("{}: no links lead there from {}", describe(program, edge.consumer),
-                    describe(program, tilearray::NodeId{edge.value}));
+    return refuse("{}: no links lead there from {}", describe(program, edge.consumer),
+                  describe(program, tilearray::NodeId{edge.value}));
   }
+  return {};
 }
 
 Limit resource_limit(const Graph& graph, const Region& region) {
@@ -266,7 +249,7 @@ Limit resource_limit(const Graph& graph, const Region& region) {
   return limit;
 }
 
-Limit recurrence_limit(const Program& program, const Graph& graph) {
+OrRefusal<Limit> try_recurrence_limit(const Program& program, const Graph& graph) {
   std::vector<int> delays;
   for (const Edge& edge : graph.edges) delays.push_back(edge.delay(0));
   return slowest_cycle(program, graph, delays);
@@ -280,9 +263,12 @@ std::vector<int> least_delays(const Graph& graph, const Fabric& fabric) {
   return delays;
 }
 
-Limit placement_limit(const Program& program, const Graph& graph, const Fabric& fabric) {
+OrRefusal<Limit> try_placement_limit(const Program& program, const Graph& graph,
+                                     const Fabric& fabric) {
   const std::vector<int> delays = least_delays(graph, fabric);
-  Limit limit = slowest_cycle(program, graph, delays);
+  OrRefusal<Limit> slowest = slowest_cycle(program, graph, delays);
+  if (!slowest) return slowest;
+  Limit limit = *std::move(slowest);
   limit_by_length(limit, graph, delays, fabric.arch());
   std::vector<Demand> demands(fabric.arch().tile_id_count());
   for (const Group& group : graph.groups) {
@@ -301,6 +287,18 @@ Limit placement_limit(const Program& program, const Graph& graph, const Fabric& 
     for (int direction : {1, -1}) limit_by_cuts(limit, shipments, fabric.arch(), axis, direction);
   }
   return limit;
+}
+
+void check_feasible(const Program& program, const Graph& graph, const Fabric& fabric) {
+  value_or_throw(try_feasible(program, graph, fabric));
+}
+
+Limit recurrence_limit(const Program& program, const Graph& graph) {
+  return value_or_throw(try_recurrence_limit(program, graph));
+}
+
+Limit placement_limit(const Program& program, const Graph& graph, const Fabric& fabric) {
+  return value_or_throw(try_placement_limit(program, graph, fabric));
 }
 
 }  // namespace synapse::mapper

@@ -2,14 +2,13 @@
 
 #include <algorithm>
 #include <boost/graph/compressed_sparse_row_graph.hpp>
+#include <boost/graph/depth_first_search.hpp>
 #include <boost/graph/strong_components.hpp>
-#include <boost/graph/topological_sort.hpp>
 #include <map>
 #include <set>
 #include <tuple>
 
 #include "compiler/tilearray/check.h"
-#include "support/error.h"
 
 namespace synapse::mapper {
 namespace {
@@ -62,17 +61,28 @@ auto make_digraph(const Arcs& arcs, std::size_t vertices) {
                                               arcs.end(), vertices);
 }
 
+/// Lists the vertices of a search, each after all that it leads to, and notes a cycle.
+struct FinishOrder : boost::default_dfs_visitor {
+  std::vector<int>* order;
+  bool* has_cycle;
+
+  void back_edge(auto /*edge*/, const auto& /*graph*/) const { *has_cycle = true; }
+  void finish_vertex(std::size_t vertex, const auto& /*graph*/) const {
+    order->push_back(static_cast<int>(vertex));
+  }
+};
+
 class GraphBuilder {
  public:
   GraphBuilder(const Program& program, const arch::Architecture& arch)
       : program_(program), arch_(arch), count_(static_cast<int>(program.nodes.size())) {}
 
-  Graph build() {
-    add_tasks();
+  OrRefusal<Graph> build() {
+    if (const auto added = add_tasks(); !added) return pass_on(added);
     for (int id = 0; id < count_; ++id) add_edges(NodeId{id});
     for (const tilearray::Ordering& ordering : program_.orderings) add_ordering(ordering);
     for (const Task& task : graph_.tasks) count_arrivals(task);
-    sort_tasks();
+    if (const auto sorted = sort_tasks(); !sorted) return pass_on(sorted);
     return std::move(graph_);
   }
 
@@ -96,7 +106,7 @@ class GraphBuilder {
     return owners;
   }
 
-  void add_tasks() {
+  OrRefusal<void> add_tasks() {
     const std::vector<int> owners = find_owners();
     graph_.task_of.resize(count_);
     for (int id = 0; id < count_; ++id) {
@@ -109,8 +119,10 @@ class GraphBuilder {
       const int group = graph_.tasks[owner].group;
       graph_.task_of[id] =
           program_.nodes[id].kind == Kind::Hold ? add_task(NodeId{id}, group) : owner;
-      if (program_.nodes[id].tile) pin(graph_.groups[group], NodeId{id});
+      if (!program_.nodes[id].tile) continue;
+      if (auto pinned = pin(graph_.groups[group], NodeId{id}); !pinned) return pinned;
     }
+    return {};
   }
 
   int add_task(NodeId id, int group_index) {
@@ -139,18 +151,19 @@ class GraphBuilder {
            (node.kind == Kind::Store && position == 1);
   }
 
-  void pin(Group& group, NodeId id) const {
+  OrRefusal<void> pin(Group& group, NodeId id) const {
     const arch::Coord at = *program_.node(id).tile;
     const arch::Tile* tile = arch_.find_tile(at);
     if (!tile) {
-      throw UserError("{}: the {}x{} array has no such tile", describe(program_, id),
-                      arch_.columns(), arch_.rows());
+      return refuse("{}: the {}x{} array has no such tile", describe(program_, id), arch_.columns(),
+                    arch_.rows());
     }
     if (group.tile && *group.tile != tile->id) {
-      throw UserError("{}: it must be on the tile of everything else that serves {}",
-                      describe(program_, id), describe(program_, group.node));
+      return refuse("{}: it must be on the tile of everything else that serves {}",
+                    describe(program_, id), describe(program_, group.node));
     }
     group.tile = tile->id;
+    return {};
   }
 
   void add_edges(NodeId id) {
@@ -224,7 +237,7 @@ class GraphBuilder {
     arrivals = std::max<int>(arrivals, std::ssize(values));
   }
 
-  void sort_tasks() {
+  OrRefusal<void> sort_tasks() {
     Arcs all;
     Arcs within_iteration;
     for (const Task& task : graph_.tasks) {
@@ -235,12 +248,12 @@ class GraphBuilder {
       }
     }
     std::vector<int>& order = graph_.order;
-    try {
-      const auto dag = make_digraph(within_iteration, graph_.tasks.size());
-      boost::topological_sort(dag, std::back_inserter(order));
-    } catch (const boost::not_a_dag&) {
-      throw UserError("in program '{}', a computation depends on the forward that is beside it",
-                      program_.name);
+    bool has_cycle = false;
+    boost::depth_first_search(make_digraph(within_iteration, graph_.tasks.size()),
+                              boost::visitor(FinishOrder{{}, &order, &has_cycle}));
+    if (has_cycle) {
+      return refuse("in program '{}', a computation depends on the forward that is beside it",
+                    program_.name);
     }
     std::ranges::reverse(order);
     // Tarjan's algorithm numbers a component after those that depend on it.
@@ -255,6 +268,7 @@ class GraphBuilder {
       add_recurrence({first, last}, components);
       first = last;
     }
+    return {};
   }
 
   void add_recurrence(std::span<const int> tasks, const std::vector<int>& components) {
@@ -316,8 +330,12 @@ void materialize_constants(Program& program) {
   program.nodes.insert(program.nodes.end(), appended.begin(), appended.end());
 }
 
-Graph build_graph(const Program& program, const arch::Architecture& arch) {
+OrRefusal<Graph> try_build_graph(const Program& program, const arch::Architecture& arch) {
   return GraphBuilder(program, arch).build();
+}
+
+Graph build_graph(const Program& program, const arch::Architecture& arch) {
+  return value_or_throw(try_build_graph(program, arch));
 }
 
 // Bellman-Ford. Each pass follows every path over one more carried edge, and a path with no cycle
@@ -343,13 +361,20 @@ int CycleCheck::excess(const Recurrence& recurrence, std::span<const int> delays
   return missing;
 }
 
-std::vector<int> CycleCheck::culprit() const {
+std::vector<int> CycleCheck::cycle() const {
   std::vector<int> chain;
   int task = last_moved_;
   for (; std::ranges::find(chain, task) == chain.end(); task = causes_[task]) chain.push_back(task);
   chain.erase(chain.begin(), std::ranges::find(chain, task));
-  std::ranges::sort(chain);
+  std::ranges::reverse(chain);
+  std::ranges::rotate(chain, std::ranges::min_element(chain));
   return chain;
+}
+
+std::vector<int> CycleCheck::culprit() const {
+  std::vector<int> tasks = cycle();
+  std::ranges::sort(tasks);
+  return tasks;
 }
 
 }  // namespace synapse::mapper

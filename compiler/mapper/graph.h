@@ -7,6 +7,7 @@
 #include "arch/architecture.h"
 #include "compiler/mapper/mapping.h"
 #include "compiler/tilearray/program.h"
+#include "support/refusal.h"
 
 // A program as the searches see it: what needs a tile, what needs a step, and what must come first.
 namespace synapse::mapper {
@@ -118,7 +119,9 @@ inline int latest_time(const arch::Architecture& arch, int ii) {
 /// Appends a `Mov` for each constant that does not fit in its user's control word.
 void materialize_constants(tilearray::Program& program);
 
-/// Takes a checked program with its constants materialized. Throws UserError for an absent tile.
+/// Takes a checked program with its constants materialized. Refuses an absent tile.
+OrRefusal<Graph> try_build_graph(const tilearray::Program& program, const arch::Architecture& arch);
+/// Throws the refusal as a UserError.
 Graph build_graph(const tilearray::Program& program, const arch::Architecture& arch);
 
 /// Measures how far a recurrence is from fitting in II, with `delays` by edge.
@@ -129,7 +132,10 @@ class CycleCheck {
 
   /// 0 where every cycle fits; otherwise about the number of steps that are missing.
   int excess(const Recurrence& recurrence, std::span<const int> delays, int ii);
-  /// The tasks of a cycle that did not fit in the last call of `excess`.
+  /// The tasks of a cycle that did not fit in the last call of `excess`, each after the one
+  /// that it depends on, from the lowest.
+  std::vector<int> cycle() const;
+  /// The same tasks, sorted.
   std::vector<int> culprit() const;
 
  private:

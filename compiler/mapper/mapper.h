@@ -5,6 +5,7 @@
 #include "arch/architecture.h"
 #include "compiler/mapper/mapping.h"
 #include "compiler/tilearray/program.h"
+#include "support/refusal.h"
 
 namespace synapse::mapper {
 
@@ -20,11 +21,18 @@ struct Mapped {
   Mapping mapping;
 };
 
-/// Throws UserError, naming the unit, where no tile can run a node.
-Bounds lower_bounds(const tilearray::Program& program, const arch::Architecture& arch);
+/// Refuses where no II can work, as when no tile can run a node. Throws UserError only where the
+/// program fails `tilearray::check`.
+OrRefusal<Bounds> try_lower_bounds(const tilearray::Program& program,
+                                   const arch::Architecture& arch);
 
-/// Places the nodes that name no tile, schedules and routes, then verifies the result.
-/// Throws UserError, saying what would work, where it finds no mapping.
+/// Places the nodes that name no tile, schedules and routes, then verifies the result. Where it
+/// finds no mapping, the refusal says what would work. Throws as `try_lower_bounds` does.
+OrRefusal<Mapped> try_map(tilearray::Program program, const arch::Architecture& arch,
+                          const MapOptions& options = {});
+
+// For a caller with nothing else to try: a refusal becomes a UserError.
+Bounds lower_bounds(const tilearray::Program& program, const arch::Architecture& arch);
 Mapped map(tilearray::Program program, const arch::Architecture& arch,
            const MapOptions& options = {});
 

@@ -43,6 +43,9 @@ struct Bounds {
   int res_mii = 1;
   int rec_mii = 1;
   std::string limit;  ///< The resource or the cycle that sets the larger one, in the user's terms.
+  /// The cycle that sets `rec_mii`, whichever bound is larger; empty where that is 1. As in
+  /// `load of A, add at k.c:4 -> store to A at k.c:5 (2 steps over 1 iteration)`.
+  std::string recurrence;
 };
 
 struct Mapping {

@@ -64,15 +64,27 @@ MappingCache::Scope::Scope(MappingCache* cache) : previous_(std::exchange(active
 
 MappingCache::Scope::~Scope() { active_cache = previous_; }
 
-Mapped MappingCache::find_or(Search search, tilearray::Program program,
-                             const arch::Architecture& arch, const MapOptions& options) {
+OrRefusal<Mapped> MappingCache::try_find_or(const TrySearch& search, tilearray::Program program,
+                                            const arch::Architecture& arch,
+                                            const MapOptions& options) {
   if (active_cache == nullptr) return search(std::move(program), arch, options);
-  const auto& outcome = active_cache->entry(search, std::move(program), arch, options).outcome;
-  if (const auto* refusal = std::get_if<std::string>(&outcome)) throw UserError("{}", *refusal);
-  return std::get<Mapped>(outcome);
+  return active_cache->entry(search, std::move(program), arch, options).outcome;
 }
 
-const MappingCache::Entry& MappingCache::entry(Search search, tilearray::Program program,
+Mapped MappingCache::find_or(Search search, tilearray::Program program,
+                             const arch::Architecture& arch, const MapOptions& options) {
+  const auto keeping_refusals = [&](tilearray::Program given, const arch::Architecture&,
+                                    const MapOptions&) -> OrRefusal<Mapped> {
+    try {
+      return search(std::move(given), arch, options);
+    } catch (const UserError& error) {
+      return refuse("{}", error.what());
+    }
+  };
+  return value_or_throw(try_find_or(keeping_refusals, std::move(program), arch, options));
+}
+
+const MappingCache::Entry& MappingCache::entry(const TrySearch& search, tilearray::Program program,
                                                const arch::Architecture& arch,
                                                const MapOptions& options) {
   arch::Description array = without_memories(arch.description());
@@ -87,11 +99,7 @@ const MappingCache::Entry& MappingCache::entry(Search search, tilearray::Program
   if (known != entries_.end()) return *known;
 
   Entry fresh{std::move(program), options};
-  try {
-    fresh.outcome = search(fresh.program, arch, options);
-  } catch (const UserError& error) {
-    fresh.outcome = error.what();
-  }
+  fresh.outcome = search(fresh.program, arch, options);
   ++searches_;
   nodes_ += fresh.program.nodes.size();
   return entries_.emplace_back(std::move(fresh));

@@ -1,8 +1,7 @@
 #pragma once
 
 #include <cstddef>
-#include <string>
-#include <variant>
+#include <functional>
 #include <vector>
 
 #include "compiler/mapper/mapper.h"
@@ -13,7 +12,7 @@ namespace synapse::mapper {
 /// or on main memory, so the points of a sweep that differ only there share them.
 class MappingCache {
  public:
-  /// While it lives, `map` uses the cache on this thread. Null means no cache.
+  /// While it lives, `try_map` uses the cache on this thread. Null means no cache.
   class Scope {
    public:
     explicit Scope(MappingCache* cache);
@@ -25,9 +24,16 @@ class MappingCache {
     MappingCache* previous_;
   };
 
-  using Search = Mapped (*)(tilearray::Program, const arch::Architecture&, const MapOptions&);
+  using TrySearch = std::function<OrRefusal<Mapped>(tilearray::Program, const arch::Architecture&,
+                                                    const MapOptions&)>;
 
   /// What `search` gives or refuses, from the thread's cache where that knows it.
+  static OrRefusal<Mapped> try_find_or(const TrySearch& search, tilearray::Program program,
+                                       const arch::Architecture& arch, const MapOptions& options);
+
+  using Search = Mapped (*)(tilearray::Program, const arch::Architecture&, const MapOptions&);
+
+  /// The same, for a search and a caller that refuse by throwing UserError.
   static Mapped find_or(Search search, tilearray::Program program, const arch::Architecture& arch,
                         const MapOptions& options);
 
@@ -37,11 +43,11 @@ class MappingCache {
   struct Entry {
     tilearray::Program program;
     MapOptions options;
-    std::variant<Mapped, std::string> outcome;  ///< Or the refusal.
+    OrRefusal<Mapped> outcome;
   };
 
-  const Entry& entry(Search search, tilearray::Program program, const arch::Architecture& arch,
-                     const MapOptions& options);
+  const Entry& entry(const TrySearch& search, tilearray::Program program,
+                     const arch::Architecture& arch, const MapOptions& options);
 
   arch::Description array_;
   std::vector<Entry> entries_;

@@ -209,7 +209,7 @@ class Checker {
 
 }  // namespace
 
-std::string describe(const Program& program, NodeId id) {
+std::string operation_name(const Program& program, NodeId id) {
   constexpr std::string_view kKinds[] = {"operation", "load", "store", "count",
                                          "forward",   "hold", "drain"};
   const Node& node = program.node(id);
@@ -219,6 +219,12 @@ std::string describe(const Program& program, NodeId id) {
   if (accesses_memory(node) && within(node.stream.tensor, program.tensors.size())) {
     text += (node.kind == Kind::Load ? " of " : " to ") + program.tensors[node.stream.tensor].name;
   }
+  return text;
+}
+
+std::string describe(const Program& program, NodeId id) {
+  const Node& node = program.node(id);
+  std::string text = operation_name(program, id);
   if (node.tile) text += fmt::format(" on tile ({}, {})", node.tile->x, node.tile->y);
   return text + (node.origin.empty() ? fmt::format(" (node {})", index(id)) : " at " + node.origin);
 }

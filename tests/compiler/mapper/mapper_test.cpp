@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "compiler/mapper/listing.h"
+#include "compiler/mapper/reuse.h"
 #include "compiler/tilearray/check.h"
 #include "support/error.h"
 #include "tests/compiler/mapper/programs.h"
@@ -41,11 +42,8 @@ int ii_of(const Program& program, const arch::Description& description) {
 }
 
 std::string refusal(const Program& program, const arch::Description& description) {
-  try {
-    return fmt::format("mapped at II {}", ii_of(program, description));
-  } catch (const UserError& error) {
-    return error.what();
-  }
+  const OrRefusal<Mapped> mapped = try_map(program, Architecture(description));
+  return mapped ? fmt::format("mapped at II {}", mapped->mapping.ii) : mapped.error().reason;
 }
 
 /// A builder with a loop, an input x and an output y.
@@ -131,6 +129,22 @@ TEST(Bounds, ADependenceThroughMemoryIsARecurrence) {
   EXPECT_EQ(mapping.bounds.rec_mii, 2);
   EXPECT_THAT(mapping.bounds.limit,
               AllOf(HasSubstr("load of counts"), HasSubstr("store to counts")));
+}
+
+TEST(Bounds, ARecurrenceIsGivenByItsSourceLines) {
+  Builder builder = vector_builder();
+  const Operand old = builder.load(along(1), {.origin = "k.c:4"});
+  const Operand scaled = builder.compute(Opcode::Mul, {old, immediate(3)}, {.origin = "k.c:4"});
+  const Operand aside = builder.compute(Opcode::Add, {old, immediate(1)}, {.origin = "k.c:5"});
+  builder.store(aside, along(0), {.origin = "k.c:5"});
+  const Operand sum = builder.compute(Opcode::Add, {scaled, old}, {.origin = "k.c:6"});
+  const tilearray::NodeId store = builder.store(sum, along(1, 1), {.origin = "k.c:6"});
+  EXPECT_EQ(lower_bounds(builder.build(), Architecture()).recurrence, "");
+  builder.order(store, old.node, 1);
+  const Bounds bounds = lower_bounds(builder.build(), Architecture(array(1, 1)));
+  EXPECT_EQ(bounds.rec_mii, 3);
+  EXPECT_EQ(bounds.recurrence,
+            "load of y, mul at k.c:4 -> add, store to y at k.c:6 (3 steps over 1 iteration)");
 }
 
 TEST(Bounds, ARecurrenceWaitsForTheDivider) {
@@ -275,6 +289,26 @@ TEST(Refusal, NamesTheRegistersThatWouldWork) {
 
 TEST(Refusal, KeepsToTheCallersLimit) {
   EXPECT_THROW(map(additions(5), Architecture(array(2, 2)), {.max_ii = 1}), UserError);
+}
+
+TEST(Refusal, NamesAComputationThatWaitsForItsOwnForward) {
+  Builder builder = vector_builder();
+  const Operand forwarded = builder.forward(builder.load(along(0)));
+  const Operand sum = builder.compute(Opcode::Add, {forwarded, immediate(1)});
+  builder.node(builder.compute(Opcode::Add, {sum, sum}).node).beside = forwarded.node;
+  EXPECT_THAT(refusal(builder.build(), {}), HasSubstr("depends on the forward that is beside it"));
+  EXPECT_FALSE(try_lower_bounds(builder.build(), Architecture()));
+}
+
+TEST(Refusal, IsRememberedButAMalformedProgramIsBadInput) {
+  MappingCache cache;
+  const MappingCache::Scope scope(&cache);
+  const arch::Description small{.columns = 1, .rows = 1, .control_words = 2};
+  for (int time = 0; time < 2; ++time) {
+    EXPECT_THAT(refusal(additions(3), small), HasSubstr("raise it to 3"));
+    EXPECT_THROW(try_map(Program{}, Architecture(small)), UserError);
+  }
+  EXPECT_EQ(cache.searches(), 1);
 }
 
 TEST(Listing, FollowsNeurasNotation) {
