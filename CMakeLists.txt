@@ -15,8 +15,12 @@ include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
 
-set(layers support arch compiler mappings rtl sim runtime driver)
-foreach(layer ${layers})
+# scripts/synapse builds only the Python module, so an install first builds what else it copies.
+cmake_host_system_information(RESULT cores QUERY NUMBER_OF_LOGICAL_CORES)
+install(CODE "execute_process(COMMAND_ERROR_IS_FATAL ANY COMMAND [[${CMAKE_COMMAND}]]
+  --build [[${PROJECT_BINARY_DIR}]] --parallel ${cores} --target installable)")
+
+foreach(layer support arch compiler mappings rtl sim runtime driver compat)
   add_subdirectory(${layer})
 endforeach()
 include(cmake/Install.cmake)

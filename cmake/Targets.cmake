@@ -18,11 +18,11 @@ function(synapse_unify target)
   endforeach()
 endfunction()
 
-# synapse_library(NAME FOLDERS sub... USES target...) makes synapse_NAME from the folders' sources.
+# synapse_library(NAME FOLDERS sub... SOURCES file... USES target...) makes synapse_NAME.
 function(synapse_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "FOLDERS;USES")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "FOLDERS;SOURCES;USES")
   list(TRANSFORM arg_FOLDERS APPEND "/*.cpp" OUTPUT_VARIABLE patterns)
-  file(GLOB sources CONFIGURE_DEPENDS ${patterns})
+  file(GLOB sources CONFIGURE_DEPENDS ${patterns} ${arg_SOURCES})
   add_library(synapse_${name} STATIC ${sources})
   synapse_unify(synapse_${name})
   target_include_directories(synapse_${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>
@@ -32,7 +32,8 @@ function(synapse_library name)
   target_compile_options(synapse_${name} PRIVATE
     -Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off)
   target_link_libraries(synapse_${name} PUBLIC ${arg_USES})
-  set_target_properties(synapse_${name} PROPERTIES EXPORT_NAME ${name})
+  # Users link the targets of compat/CMakeLists.txt, which stay when these are split or renamed.
+  set_target_properties(synapse_${name} PROPERTIES EXPORT_NAME inner_${name})
   set_property(GLOBAL APPEND PROPERTY SYNAPSE_LIBRARIES synapse_${name})
   install(TARGETS synapse_${name} EXPORT SynapseTargets)
 endfunction()
