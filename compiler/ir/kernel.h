@@ -33,6 +33,7 @@ enum class OpKind : std::uint8_t {
   Select,  ///< Condition, then the value if true, then the value if false.
   Cast, UnsignedCast, Bitcast,
   Exp, Log, Sqrt, Tanh, Erf, Sin, Cos, Pow, Floor, Ceil,
+  Exp2, Expm1, Log2, Log10, Log1p, Cbrt, Tan, Asin, Acos, Atan, Sinh, Cosh, Asinh, Acosh, Atanh, Atan2,
 };
 // clang-format on
 
@@ -56,6 +57,8 @@ struct Op {
   std::optional<isl::pw_aff> index;  ///< An `Index`: a function of the statement's indices.
   /// A `Read`. Outside its buffer it gives 0, so padding and guarded reads need no branch.
   Access access;
+  /// Half of a `math.fma`, whose bits are the same everywhere: no backend may fuse it.
+  bool is_strict = false;
 };
 
 /// For each point of the domain: evaluate the operations, then write `value` to `target`.

@@ -13,7 +13,7 @@ namespace synapse::ir {
 /// Values of symbolic sizes, by name.
 using Bindings = std::map<std::string, std::int64_t>;
 
-inline constexpr int kOpKindCount = static_cast<int>(OpKind::Ceil) + 1;
+inline constexpr int kOpKindCount = static_cast<int>(OpKind::Atan2) + 1;
 
 /// Lower case, as in `unsigned_cast`.
 std::string_view name(OpKind kind);

@@ -58,13 +58,15 @@ json write(const Op& op) {
   }
   if (op.kind == OpKind::Index) value["index"] = poly::text(*op.index);
   if (op.kind == OpKind::Read) value["access"] = write(op.access);
+  if (op.is_strict) value["strict"] = true;
   return value;
 }
 
 Op read_op(const json& value) {
   Op op{.kind = read_enum<OpKind>(value.at("kind"), kOpKindCount),
         .type = read_enum<Type>(value.at("type"), kTypeCount),
-        .operands = value.at("operands").get<std::vector<int>>()};
+        .operands = value.at("operands").get<std::vector<int>>(),
+        .is_strict = value.value("strict", false)};
   if (op.kind == OpKind::Constant) op.integer = value.at("bits");
   if (is_float(op.type)) op.real = std::bit_cast<double>(std::exchange(op.integer, 0));
   if (op.kind == OpKind::Index) op.index = read_isl<isl::pw_aff>(value.at("index"));
@@ -80,6 +82,7 @@ json write(const Statement& statement) {
              {"value", statement.value}};
   for (const Op& op : statement.ops) value["ops"].push_back(write(op));
   if (statement.condition) value["condition"] = *statement.condition;
+  if (!statement.source.empty()) value["source"] = statement.source;
   return value;
 }
 
@@ -87,7 +90,8 @@ Statement read_statement(const json& value) {
   Statement statement{.name = value.at("name"),
                       .domain = read_isl<isl::set>(value.at("domain")),
                       .target = read_access(value.at("target")),
-                      .value = value.at("value")};
+                      .value = value.at("value"),
+                      .source = value.value("source", "")};
   for (const json& op : value.at("ops")) statement.ops.push_back(read_op(op));
   if (value.contains("condition")) statement.condition = value["condition"].get<int>();
   return statement;

@@ -129,6 +129,23 @@ void apply_float(const Step& step, int count) {
     case Cos: return call(std::cos);
     case Floor: return call(std::floor);
     case Ceil: return call(std::ceil);
+    case Exp2: return call(std::exp2);
+    case Expm1: return call(std::expm1);
+    case Log2: return call(std::log2);
+    case Log10: return call(std::log10);
+    case Log1p: return call(std::log1p);
+    case Tan: return call(std::tan);
+    case Asin: return call(std::asin);
+    case Acos: return call(std::acos);
+    case Atan: return call(std::atan);
+    case Sinh: return call(std::sinh);
+    case Cosh: return call(std::cosh);
+    case Asinh: return call(std::asinh);
+    case Acosh: return call(std::acosh);
+    case Atanh: return call(std::atanh);
+    case Atan2: return run([](T a, T b) { return quiet(std::atan2(a, b)); });
+    // In its own precision, the C library misses the roots of some exact cubes.
+    case Cbrt: return run([](long double a) { return quiet(static_cast<T>(std::cbrt(a))); });
     default: throw InternalError("{} does not take floats", name(step.kind));
   }
   // clang-format on

@@ -53,7 +53,11 @@ Element Body::add_private(ir::Type type, const ir::Shape& shape, std::size_t dep
 }
 
 Event Body::here(Event::Kind kind) const {
-  return {.kind = kind, .loops = loops_, .domain = graph.domain, .condition = condition_};
+  return {.kind = kind,
+          .loops = loops_,
+          .domain = graph.domain,
+          .condition = condition_,
+          .source = source};
 }
 
 Scalar Body::load(Element element) {

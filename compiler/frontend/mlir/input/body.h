@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "compiler/frontend/mlir/input/graph.h"
@@ -29,6 +30,7 @@ struct Event {
   Element target;
   std::optional<Scalar> condition;  ///< Where data decides whether it happens.
   std::vector<int> buffers;         ///< Those of a program, which may read and write them all.
+  std::string source;               ///< As `file:line`.
 };
 
 /// A value that a loop carries, in a temporary of its own.
@@ -51,6 +53,7 @@ class Body {
   std::vector<Event> events;
   std::vector<Carried> carried;  ///< Inner loops first.
   std::vector<DataBound> data_bounds;
+  std::string source;  ///< The `file:line` that new events get.
 
   int add_buffer(Storage storage);
   /// A new buffer with `shape` for each iteration of the `depth` loops around `domain`, and the

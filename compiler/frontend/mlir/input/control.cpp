@@ -53,7 +53,7 @@ class ControlImporter {
   /// Returns what the block yields.
   mlir::ValueRange block(mlir::Block& content) {
     for (mlir::Operation& op : content.without_terminator()) {
-      locate_refusals(&op, [&] {
+      at_line_of(body_, &op, [&] {
         if (import_arithmetic(scope_, &op) || import_memory(scope_, &op) || affine_value(&op) ||
             control(&op) || other_(&op)) {
           return;
@@ -362,7 +362,9 @@ bool reaches(mlir::Value value, bool (*is_wanted)(mlir::OpOperand&)) {
 
 }  // namespace
 
-void locate_refusals(mlir::Operation* op, const std::function<void()>& work) {
+void at_line_of(Body& body, mlir::Operation* op, const std::function<void()>& work) {
+  const std::string own = position(op->getLoc());
+  const llvm::SaveAndRestore line(body.source, own.empty() ? body.source : own);
   try {
     work();
   } catch (const Refusal& refusal) {

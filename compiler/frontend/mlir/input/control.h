@@ -12,8 +12,8 @@ using OtherOperation = std::function<bool(mlir::Operation*)>;
 /// Imports all but the block's terminator. Throws UserError with the line of what it refuses.
 void import_block(Scope& scope, mlir::Block& block, const OtherOperation& other);
 
-/// Calls `work`, and gives a refusal the line of `op`.
-void locate_refusals(mlir::Operation* op, const std::function<void()>& work);
+/// Calls `work`, and gives the line of `op` to the events that it adds and to an error.
+void at_line_of(Body& body, mlir::Operation* op, const std::function<void()>& work);
 
 /// Whether a loop's bound or a buffer's size is computed from this integer.
 bool sets_extent(mlir::Value value);

@@ -59,18 +59,18 @@ class FunctionImporter {
     mlir::Block& block = function_->getRegion(0).front();
     for (const mlir::BlockArgument value : block.getArguments()) {
       const auto found = given.find(static_cast<int>(value.getArgNumber()));
-      locate_refusals(function_,
-                      [&] { argument(value, found == given.end() ? nullptr : &found->second); });
+      at_line_of(body_, function_,
+                 [&] { argument(value, found == given.end() ? nullptr : &found->second); });
     }
     for (mlir::Operation& global : *function_->getBlock()) {
       if (&global == function_ || mlir::SymbolTable::symbolKnownUseEmpty(&global, function_)) {
         continue;
       }
-      locate_refusals(&global, [&] { import_memory(scope_, &global); });
+      at_line_of(body_, &global, [&] { import_memory(scope_, &global); });
     }
     import_block(scope_, block, [&](mlir::Operation* op) { return other(op); });
     for (const mlir::Value value : block.getTerminator()->getOperands()) {
-      locate_refusals(block.getTerminator(), [&] { code_.results.push_back(result(value)); });
+      at_line_of(body_, block.getTerminator(), [&] { code_.results.push_back(result(value)); });
     }
     code_.index_limits.merge(index_limits(body_));
     place_scalars(body_);

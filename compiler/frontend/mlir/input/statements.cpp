@@ -48,6 +48,7 @@ class StatementWriter {
   StatementWriter(const Graph& graph, const Event& store, const std::string& name)
       : graph_(graph), store_(store), counters_(counters(name, store.loops.size())) {
     statement_.name = name;
+    statement_.source = store.source;
   }
 
   ir::Statement write() {

@@ -205,6 +205,22 @@ TEST(Import, TwoBranchesThatStoreToOneElementAreASelect) {
   EXPECT_EQ(kernel.statements[0].ops.back().kind, ir::OpKind::Select);
 }
 
+TEST(Import, AStatementNamesTheLineOfItsStoreOrLinalgOperation) {
+  const Function function = import(R"(func.func @f(%x: memref<4xi32>, %v: i32) -> i32 {
+    linalg.fill ins(%v : i32) outs(%x : memref<4xi32>)
+    affine.for %i = 0 to 2 {
+      %twice = arith.addi %v, %v : i32
+      affine.store %twice, %x[%i] : memref<4xi32>
+    }
+    return %v : i32
+  })");
+  std::vector<std::string> lines;
+  for (const ir::Statement& statement : std::get<ir::Kernel>(function.parts.at(0)).statements) {
+    lines.push_back(statement.source);
+  }
+  EXPECT_THAT(lines, ElementsAre("k.mlir:2", "k.mlir:5", "k.mlir:7"));
+}
+
 constexpr const char* kSized = R"(func.func @f(%n: i32, %x: memref<?x2xi32>) {
   %count = arith.index_cast %n : i32 to index
   affine.for %i = 0 to %count {
