@@ -222,7 +222,8 @@ int Architecture::stream_contexts() const {
 }
 
 int Architecture::latency(Opcode opcode) const {
-  return operation(opcode).divides ? description_.divide_latency : 1;
+  const Operation& row = operation(opcode);
+  return row.divides ? description_.divide_latency : row.latency;
 }
 
 int Architecture::dma_lanes() const { return std::max(8, banks_ / 2); }

@@ -58,7 +58,7 @@ struct Description {
   UnitSet units = reference_units();
   int registers = 32;
   int stream_contexts = 8;
-  int divide_latency = 4;
+  int divide_latency = operation(Opcode::Div).latency;
   int link_latency = 1;
   std::vector<TileOverride> tile_overrides;
   std::vector<LinkOverride> link_overrides;

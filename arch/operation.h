@@ -2,9 +2,11 @@
 
 #include <bitset>
 #include <cstdint>
+#include <initializer_list>
 #include <optional>
 #include <span>
 #include <string_view>
+#include <vector>
 
 namespace synapse::arch {
 
@@ -36,28 +38,63 @@ class UnitSet {
 std::string_view name(Unit unit);
 std::optional<Unit> find_unit(std::string_view name);
 
-/// What a tile's unit computes from its operands a, b and c; docs/hardware.md has the table.
-/// The numbers are stored in images: append only.
-// clang-format off
+/// What a tile's unit computes from its operands a, b and c. The order of the codes says nothing
+/// about them: ask their `Operation`.
 enum class Opcode : std::uint8_t {
-  Nop, Mov, Add, Sub, Mul, Mac, Min, Max, Umin, Umax, And, Or, Xor, Shl, Lshr, Ashr,
-  Eq, Ne, Lt, Le, Ult, Ule, Select, Grant, Phi, Div, Rem, Udiv, Urem,
-  Fadd, Fsub, Fmul, Fmac, Fdiv, Fmin, Fmax, Fminnum, Fmaxnum, Feq, Fne, Flt, Fle, Funordered,
-  IntToFloat, UintToFloat, FloatToInt, FloatToUint,
+#define SYNAPSE_OPERATION(code, ...) code,
+#include "arch/operation_table.h"
 };
-// clang-format on
-inline constexpr int kOpcodeBits = 6;
 
+inline constexpr Opcode kOpcodes[] = {
+#define SYNAPSE_OPERATION(code, ...) Opcode::code,
+#include "arch/operation_table.h"
+};
+inline constexpr int kOpcodeCount = std::size(kOpcodes);
+inline constexpr int kOpcodeBits = 6;
+static_assert(kOpcodeCount <= 1 << kOpcodeBits, "a control word has no room for another opcode");
+
+/// How an operation reads or writes a word. Those that are `Any` pass through, and share one type.
+enum class ValueType : std::uint8_t { I32, F32, Any };
+
+std::string_view name(ValueType type);
+
+/// What an operand narrower than a word must have in its high bits.
+enum class Extension : std::uint8_t { Either, Sign, Zero };
+
+/// The operation of a kernel that a row does alone, with the operands in the same order.
+struct KernelForm {
+  std::string_view name;  ///< As `ir::name` gives it. An i32 row and an f32 row may share one.
+  Extension extension = Extension::Either;
+  bool wraps = false;  ///< A narrow result may overflow, and must be cut to its width.
+};
+
+/// How Neura writes an operation, where that is not by its name.
+struct NeuraForm {
+  std::string_view ir;        ///< The operation of the dialect, in place of `neura.compute`.
+  std::string_view mnemonic;  ///< In listings, in place of the name in upper case.
+  int first_operand = 0;      ///< A listing starts at this operand, and goes round.
+};
+
+/// A row of arch/operation_table.h, which leaves out `operands` and `divides` as they follow.
 struct Operation {
   Opcode opcode;
   std::string_view name;  ///< Lower case, as in `int_to_float`.
   int operands;
   UnitSet units;  ///< A tile needs all of these.
   bool divides;   ///< Its value leaves the pipelined divider, as `Source::Kind::Quotient`.
+  std::vector<ValueType> takes;
+  ValueType gives = ValueType::I32;
+  int latency = 1;  ///< Unless a description changes it: ask `Architecture::latency`.
+  std::vector<std::string_view> energy;  ///< Its events in driver/energy_table.yaml.
+  bool commutes = false;                 ///< The compiler may swap a and b.
+  KernelForm kernel;
+  NeuraForm neura;
+  std::string_view meaning;  ///< For the manual.
 };
 
 /// Indexed by opcode. Codes past the end are reserved, and behave as `Nop`.
 std::span<const Operation> operations();
 const Operation& operation(Opcode opcode);
+const Operation* find_operation(std::string_view name);
 
 }  // namespace synapse::arch

@@ -22,6 +22,12 @@ constexpr int kNeuraRegisters = 64;
 const KeyAliases kAliases = {{"cgra_defaults", "per_cgra_defaults"},
                              {"configmemsize", "ctrl_mem_items"}};
 
+/// Neura's later `fu_types`, as the units that do the same. A description holds only the latter, so
+/// the same hardware compares equal under either name. `neura.mac` takes i32 and f32 alike, and no
+/// vector unit builds anything.
+const std::map<std::string, std::vector<Unit>> kLaterUnits = {
+    {"mac", {Unit::Mul, Unit::Add, Unit::Fmul, Unit::Fadd}}, {"vector_reduce", {Unit::Vfmul}}};
+
 /// The keys of each section; of each entry, for a list. Any other key's value is not looked into.
 const std::map<std::string, Words> kSections = {
     {"",
@@ -30,7 +36,8 @@ const std::map<std::string, Words> kSections = {
       "extensions", "simulator"}},
     {"multi_cgra_defaults", {"rows", "columns", "base_topology", "memory"}},
     {"multi_cgra_defaults.memory", {"capacity", "data_width", "vector_lanes"}},
-    {"per_cgra_defaults", {"rows", "columns", "ctrl_mem_items", "base_topology", "memory"}},
+    {"per_cgra_defaults",
+     {"rows", "columns", "ctrl_mem_items", "base_topology", "memory", "global_reduce_entries"}},
     {"per_cgra_defaults.memory", {"banks", "capacity"}},
     {"tile_defaults",
      {"num_registers", "fu_types", "stream_contexts", "divide_latency", "local_memory_words",
@@ -91,10 +98,10 @@ void read_integer(const YamlValue& root, std::string_view key, int minimum, Targ
   if (const YamlValue* value = lookup(root, key)) target = value->integer(minimum);
 }
 
+/// `choices` starts with the names that the caller takes besides, for the suggestion.
 template <typename Enum>
-Enum choose(const YamlValue& value, const std::string& text, Enum last) {
+Enum choose(const YamlValue& value, const std::string& text, Enum last, Words choices = {}) {
   const std::string word = normalized(text);
-  Words choices;
   for (int number = 0; number <= static_cast<int>(last); ++number) {
     choices.emplace_back(name(static_cast<Enum>(number)));
     if (choices.back() == word) return static_cast<Enum>(number);
@@ -102,15 +109,24 @@ Enum choose(const YamlValue& value, const std::string& text, Enum last) {
   refuse(value, fmt::format("'{}' is unknown; {}", text, suggest(word, choices)));
 }
 
+std::vector<Unit> units_named(const YamlValue& value, const std::string& text) {
+  Words later;
+  for (const auto& [word, units] : kLaterUnits) {
+    if (word == normalized(text)) return units;
+    later.push_back(word);
+  }
+  return {choose(value, text, static_cast<Unit>(kUnitCount - 1), later)};
+}
+
 UnitSet read_units(const YamlValue& value) {
-  constexpr auto kLast = static_cast<Unit>(kUnitCount - 1);
   UnitSet units;
+  const auto add = [&](const YamlValue& where, const std::string& word) {
+    for (Unit unit : units_named(where, word)) units.insert(unit);
+  };
   if (value.kind == Kind::Scalar) {
-    for (const std::string& word : split(value.scalar, ",")) {
-      units.insert(choose(value, word, kLast));
-    }
+    for (const std::string& word : split(value.scalar, ",")) add(value, word);
   } else {
-    for (const YamlValue& item : value.list()) units.insert(choose(item, item.text(), kLast));
+    for (const YamlValue& item : value.list()) add(item, item.text());
   }
   return units;
 }

@@ -53,21 +53,12 @@ EnergyTable parse_table(const std::string& text, const std::string& origin, Ener
   return known;
 }
 
-std::vector<std::string> operation_events(arch::Opcode opcode) {
-  using enum arch::Opcode;
-  if (arch::operation(opcode).divides) return {"divide"};
-  if (opcode == Nop || opcode == Mov) return {};
-  if (opcode == Mul) return {"int_multiply"};
-  if (opcode == Mac) return {"int_multiply", "int_add"};
-  if (opcode == Fmul) return {"float_multiply"};
-  if (opcode == Fmac) return {"float_multiply", "float_add"};
-  return {opcode >= Fadd ? "float_add" : "int_add"};
-}
-
 void count_word(const arch::ControlWord& word, std::uint64_t times, Energy& energy) {
   const auto driven = [](arch::Source source) { return source.kind != arch::Source::Kind::None; };
   energy["control_word"].count += times;
-  for (const std::string& event : operation_events(word.opcode)) energy[event].count += times;
+  for (std::string_view event : arch::operation(word.opcode).energy) {
+    energy[std::string(event)].count += times;
+  }
   energy["link_word"].count += times * std::ranges::count_if(word.outputs, driven);
   energy["register_write"].count +=
       times * std::ranges::count_if(word.files, driven, &arch::FileControl::write);

@@ -139,9 +139,10 @@ std::string opcodes() {
   const auto add_set = [&](const std::string& name, auto has) {
     text += fmt::format("  localparam logic [63:0] {} = 64'h{:016x};\n", name, opcode_set(has));
   };
-  add_set("OneStepOpcodes", [](const auto& op) { return op.operands > 0 && !op.divides; });
+  add_set("OneStepOpcodes", [](const auto& op) { return op.operands > 0 && op.latency == 1; });
   add_set("OpcodesWithB", [](const auto& op) { return op.operands > 1; });
   add_set("OpcodesWithC", [](const auto& op) { return op.operands > 2; });
+  // The units whose modules ask which opcodes are theirs. Lint refuses a set that nothing reads.
   using enum arch::Unit;
   for (arch::Unit unit : {Cmp, Div, Fadd, Fmul, TypeConv}) {
     add_set(camel_case(arch::name(unit)) + "Opcodes",

@@ -25,22 +25,6 @@ using Words = std::vector<std::string>;
 constexpr std::int64_t kMostOffsets = 16;
 
 std::string mnemonic(const Node& node) {
-  static const std::map<Opcode, std::string> kNeuraNames = {{Opcode::Mac, "MUL_ADD"},
-                                                            {Opcode::Fmac, "FMUL_FADD"},
-                                                            {Opcode::Lshr, "LRS"},
-                                                            {Opcode::Select, "SEL"},
-                                                            {Opcode::Grant, "GRANT_PREDICATE"},
-                                                            {Opcode::Eq, "ICMP_EQ"},
-                                                            {Opcode::Ne, "ICMP_NE"},
-                                                            {Opcode::Lt, "ICMP_SLT"},
-                                                            {Opcode::Le, "ICMP_SLE"},
-                                                            {Opcode::Ult, "ICMP_ULT"},
-                                                            {Opcode::Ule, "ICMP_ULE"},
-                                                            {Opcode::Feq, "FCMP_OEQ"},
-                                                            {Opcode::Fne, "FCMP_UNE"},
-                                                            {Opcode::Flt, "FCMP_OLT"},
-                                                            {Opcode::Fle, "FCMP_OLE"},
-                                                            {Opcode::Funordered, "FCMP_UNO"}};
   constexpr std::string_view kKinds[] = {"",         "LOAD", "STORE", "COUNTER",
                                          "DATA_MOV", "HOLD", "DRAIN"};
   if (node.kind == Kind::Store && node.update != Node::Update::Overwrite) {
@@ -49,10 +33,10 @@ std::string mnemonic(const Node& node) {
   if (node.kind != Kind::Compute) return std::string(kKinds[static_cast<int>(node.kind)]);
   if (node.opcode == Opcode::Mov && node.operands[0].kind != Operand::Kind::Value)
     return "CONSTANT";
-  if (kNeuraNames.contains(node.opcode)) return kNeuraNames.at(node.opcode);
-  std::string name(arch::operation(node.opcode).name);
+  const arch::Operation& operation = arch::operation(node.opcode);
+  std::string name(operation.neura.mnemonic.empty() ? operation.name : operation.neura.mnemonic);
   for (char& letter : name) letter = static_cast<char>(std::toupper(letter));
-  return node.opcode >= Opcode::IntToFloat ? "CAST_" + name : name;
+  return name;
 }
 
 std::string affine_text(const Program& program, const Affine& affine) {
@@ -223,13 +207,11 @@ class Listing {
   }
 
   static bool takes_float(const Node& node, int position) {
-    if (node.opcode >= Opcode::Fadd) {
-      return node.opcode != Opcode::IntToFloat && node.opcode != Opcode::UintToFloat;
-    }
-    const bool passes = node.kind != Kind::Compute || node.opcode == Opcode::Mov ||
-                        (node.opcode >= Opcode::Select && node.opcode <= Opcode::Phi);
-    const int values = node.opcode == Opcode::Select || node.opcode == Opcode::Phi ? 2 : 1;
-    return passes && position < values && ir::is_float(node.type);
+    using arch::ValueType;
+    const int at = position == Route::kInitial ? 0 : position;
+    if (node.kind != Kind::Compute) return at == 0 && ir::is_float(node.type);
+    const ValueType type = arch::operation(node.opcode).takes[at];
+    return type == ValueType::F32 || (type == ValueType::Any && ir::is_float(node.type));
   }
 
   void add_route(const Route& route) {
@@ -258,11 +240,7 @@ class Listing {
       if (node.operands[position].kind == Operand::Kind::None) continue;
       words.push_back(operand_text(id, position));
     }
-    // Neura puts the addend of a multiply-add last, and the condition of a selection first.
-    if (node.opcode == Opcode::Mac || node.opcode == Opcode::Fmac) {
-      std::ranges::rotate(words, words.begin() + 1);
-    }
-    if (node.opcode == Opcode::Select) std::ranges::rotate(words, words.begin() + 2);
+    std::ranges::rotate(words, words.begin() + arch::operation(node.opcode).neura.first_operand);
     if (node.kind == Kind::Load || node.kind == Kind::Count || node.kind == Kind::Store) {
       words.insert(words.begin() + (node.kind == Kind::Store), stream_text(program_, node));
     }

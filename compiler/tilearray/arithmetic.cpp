@@ -32,10 +32,16 @@ Bits saturate(double value) {
   return static_cast<Integer>(std::clamp<double>(value, Limits::min(), Limits::max()));
 }
 
-Bits integer_value(Opcode opcode, Bits a, Bits b, Bits c) {
+// A row of the table with no meaning here must not compile.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic error "-Wswitch"
+
+Bits plain_value(Opcode opcode, Bits a, Bits b, Bits c) {
   // Wide enough that INT_MIN / -1 does not overflow before it wraps.
   const std::int64_t x = static_cast<std::int32_t>(a);
   const std::int64_t y = static_cast<std::int32_t>(b);
+  const float p = real(a);
+  const float q = real(b);
   // clang-format off
   switch (opcode) {
     case Opcode::Mov: return a;
@@ -63,38 +69,31 @@ Bits integer_value(Opcode opcode, Bits a, Bits b, Bits c) {
     case Opcode::Rem: return y == 0 ? x : x % y;
     case Opcode::Udiv: return b == 0 ? ~Bits{0} : a / b;
     case Opcode::Urem: return b == 0 ? a : a % b;
-    default: throw InternalError("opcode {} is no integer operation", static_cast<int>(opcode));
-  }
-  // clang-format on
-}
-
-Bits float_value(Opcode opcode, Bits a, Bits b, Bits c) {
-  const float x = real(a);
-  const float y = real(b);
-  // clang-format off
-  switch (opcode) {
-    case Opcode::Fadd: return bits_of(x + y);
-    case Opcode::Fsub: return bits_of(x - y);
-    case Opcode::Fmul: return bits_of(x * y);
-    case Opcode::Fmac: return bits_of(x + y * real(c));
-    case Opcode::Fdiv: return bits_of(x / y);
-    case Opcode::Fmin: return extreme(x, y, false, false);
-    case Opcode::Fmax: return extreme(x, y, true, false);
-    case Opcode::Fminnum: return extreme(x, y, false, true);
-    case Opcode::Fmaxnum: return extreme(x, y, true, true);
-    case Opcode::Feq: return x == y;
-    case Opcode::Fne: return x != y;
-    case Opcode::Flt: return x < y;
-    case Opcode::Fle: return x <= y;
-    case Opcode::Funordered: return std::isunordered(x, y);
+    case Opcode::Fadd: return bits_of(p + q);
+    case Opcode::Fsub: return bits_of(p - q);
+    case Opcode::Fmul: return bits_of(p * q);
+    case Opcode::Fmac: return bits_of(p + q * real(c));
+    case Opcode::Fdiv: return bits_of(p / q);
+    case Opcode::Fmin: return extreme(p, q, false, false);
+    case Opcode::Fmax: return extreme(p, q, true, false);
+    case Opcode::Fminnum: return extreme(p, q, false, true);
+    case Opcode::Fmaxnum: return extreme(p, q, true, true);
+    case Opcode::Feq: return p == q;
+    case Opcode::Fne: return p != q;
+    case Opcode::Flt: return p < q;
+    case Opcode::Fle: return p <= q;
+    case Opcode::Funordered: return std::isunordered(p, q);
     case Opcode::IntToFloat: return bits_of(static_cast<float>(static_cast<std::int32_t>(a)));
     case Opcode::UintToFloat: return bits_of(static_cast<float>(a));
-    case Opcode::FloatToInt: return saturate<std::int32_t>(x);
-    case Opcode::FloatToUint: return saturate<Bits>(x);
-    default: throw InternalError("opcode {} is no float operation", static_cast<int>(opcode));
+    case Opcode::FloatToInt: return saturate<std::int32_t>(p);
+    case Opcode::FloatToUint: return saturate<Bits>(p);
+    case Opcode::Nop: case Opcode::Select: case Opcode::Grant: case Opcode::Phi: break;
   }
   // clang-format on
+  throw InternalError("opcode {} has no plain value", static_cast<int>(opcode));
 }
+
+#pragma GCC diagnostic pop
 
 }  // namespace
 
@@ -106,8 +105,7 @@ Word apply(Opcode opcode, Word a, Word b, Word c) {
     return {chosen.bits, chosen.valid && c.valid};
   }
   const int operands = arch::operation(opcode).operands;
-  const auto value = opcode < Opcode::Fadd ? integer_value : float_value;
-  return {value(opcode, a.bits, b.bits, c.bits),
+  return {plain_value(opcode, a.bits, b.bits, c.bits),
           a.valid && (operands < 2 || b.valid) && (operands < 3 || c.valid)};
 }
 

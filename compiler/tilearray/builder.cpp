@@ -141,11 +141,9 @@ ir::Type Builder::type_of(const Operand& operand) const {
 }
 
 ir::Type Builder::result_type(Opcode opcode, const std::vector<Operand>& operands) const {
-  if ((opcode >= Opcode::Fadd && opcode <= Opcode::Fmaxnum) || opcode == Opcode::IntToFloat ||
-      opcode == Opcode::UintToFloat) {
-    return ir::Type::F32;
-  }
-  if (opcode == Opcode::Mov || (opcode >= Opcode::Select && opcode <= Opcode::Phi)) {
+  const arch::ValueType gives = arch::operation(opcode).gives;
+  if (gives == arch::ValueType::F32) return ir::Type::F32;
+  if (gives == arch::ValueType::Any) {
     for (const Operand& operand : operands) {
       if (operand.kind != Operand::Kind::Constant) return type_of(operand);
     }

@@ -79,6 +79,26 @@ TEST(Yaml, AnOverrideKeepsWhatItOmits) {
   EXPECT_TRUE(arch.find_tile(Coord{1, 0})->supports(Opcode::Mul));
 }
 
+TEST(Yaml, NeurasLaterUnitsStandForThoseThatDoTheSame) {
+  const auto with = [](const std::string& units) {
+    return parse("tile_defaults: {fu_types: [" + units + "]}");
+  };
+  EXPECT_EQ(with("MAC, mem"), with("mul, add, fmul, fadd, mem"));
+  EXPECT_EQ(with("mac, vector_reduce, add, mul, fadd, fmul, vfmul"),
+            with("add, mul, fadd, fmul, vfmul"));
+  EXPECT_EQ(parse("per_cgra_defaults: {global_reduce_entries: 3}"), parse("{}"));
+  EXPECT_THAT(refusal("tile_defaults: {fu_types: [macc]}"), HasSubstr("did you mean 'mac'?"));
+
+  const Architecture arch(
+      parse("tile_overrides: [{tile_x: 0, tile_y: 0, fu_types: mac},"
+            " {tile_x: 1, tile_y: 0, fu_types: [vector_reduce]}]"));
+  for (Opcode opcode : {Opcode::Mul, Opcode::Mac, Opcode::Fmul, Opcode::Fmac}) {
+    EXPECT_TRUE(arch.find_tile(Coord{0, 0})->supports(opcode));
+    EXPECT_FALSE(arch.find_tile(Coord{1, 0})->supports(opcode));
+  }
+  EXPECT_FALSE(arch.find_tile(Coord{0, 0})->supports(Opcode::Div));
+}
+
 TEST(Yaml, OptionsApplyOverTheFile) {
   const Description description =
       parse("cgra_defaults: {rows: 2, base_topology: ring}\nmain_memory: {latency: 7}",

@@ -5,6 +5,7 @@
 #include <bit>
 #include <cmath>
 #include <limits>
+#include <stdexcept>
 
 #include "driver/regress/stimulus.h"
 #include "sim/verilator/engine.h"
@@ -15,6 +16,7 @@ namespace {
 using arch::Opcode;
 using Bits = std::uint32_t;
 
+constexpr auto kF32 = arch::ValueType::F32;
 constexpr int kOperandsInARun = 32768;
 
 Bits canonical(float value) { return std::isnan(value) ? 0x7fc00000 : std::bit_cast<Bits>(value); }
@@ -56,7 +58,8 @@ Bits on_host(Opcode opcode, Bits a_bits, Bits b_bits, Bits c_bits) {
     case Opcode::UintToFloat: return canonical(static_cast<float>(a_bits));
     case Opcode::FloatToInt: return saturated<std::int32_t>(a);
     case Opcode::FloatToUint: return saturated<std::uint32_t>(a);
-    default: return static_cast<Bits>(unordered);
+    case Opcode::Funordered: return static_cast<Bits>(unordered);
+    default: throw std::logic_error("on_host lacks this operation");
   }
   // clang-format on
 }
@@ -66,9 +69,11 @@ TEST(FloatUnits, EqualTheHostOnAMillionOperands) {
   const auto rtl = sim::make_rtl_engine(arch);
   Random random(1);
   int compared = 0;
-  for (const arch::Operation& operation :
-       arch::operations().subspan(static_cast<int>(Opcode::Fadd))) {
-    for (int runs = operation.opcode <= Opcode::Fdiv ? 7 : 1; runs > 0; --runs) {
+  for (const arch::Operation& operation : arch::operations()) {
+    if (operation.gives != kF32 && std::ranges::count(operation.takes, kF32) == 0) continue;
+    const bool rounds = operation.gives == kF32 && operation.operands > 1 &&
+                        !operation.units.contains(arch::Unit::Cmp);
+    for (int runs = rounds ? 7 : 1; runs > 0; --runs) {
       const auto [a, b] = random_operands(kOperandsInARun, random);
       auto [image, memory] = operation_image(arch, arch.tiles()[0], operation.opcode, a, b);
       ASSERT_EQ(rtl->run(image, memory, {}).failure, std::nullopt);

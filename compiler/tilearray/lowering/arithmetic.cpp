@@ -8,57 +8,18 @@
 namespace synapse::loops {
 namespace {
 
+using arch::Extension;
 using arch::Opcode;
 using ir::OpKind;
 using ir::Type;
 
 constexpr std::int64_t kSignBit = 0x80000000;
 
-/// How an integer operation reads narrow operands.
-enum class Reads : std::uint8_t { Any, Signed, Unsigned };
-
-struct Rule {
-  OpKind kind;
-  Opcode integer;
-  Opcode real = Opcode::Nop;
-  Reads reads = Reads::Any;
-  bool overflows = false;  ///< A narrow result must be wrapped.
-};
-
-constexpr Rule kRules[] = {
-    {OpKind::Add, Opcode::Add, Opcode::Fadd, Reads::Any, true},
-    {OpKind::Sub, Opcode::Sub, Opcode::Fsub, Reads::Any, true},
-    {OpKind::Mul, Opcode::Mul, Opcode::Fmul, Reads::Any, true},
-    {OpKind::Div, Opcode::Div, Opcode::Fdiv, Reads::Signed, true},
-    {OpKind::Rem, Opcode::Rem, Opcode::Nop, Reads::Signed},
-    {OpKind::Udiv, Opcode::Udiv, Opcode::Nop, Reads::Unsigned, true},
-    {OpKind::Urem, Opcode::Urem, Opcode::Nop, Reads::Unsigned, true},
-    {OpKind::Min, Opcode::Min, Opcode::Fmin, Reads::Signed},
-    {OpKind::Max, Opcode::Max, Opcode::Fmax, Reads::Signed},
-    {OpKind::Umin, Opcode::Umin},
-    {OpKind::Umax, Opcode::Umax},
-    {OpKind::MinNum, Opcode::Nop, Opcode::Fminnum},
-    {OpKind::MaxNum, Opcode::Nop, Opcode::Fmaxnum},
-    {OpKind::And, Opcode::And},
-    {OpKind::Or, Opcode::Or},
-    {OpKind::Xor, Opcode::Xor},
-    {OpKind::Shl, Opcode::Shl, Opcode::Nop, Reads::Signed, true},
-    {OpKind::Lshr, Opcode::Lshr, Opcode::Nop, Reads::Unsigned, true},
-    {OpKind::Ashr, Opcode::Ashr, Opcode::Nop, Reads::Signed},
-    {OpKind::Eq, Opcode::Eq, Opcode::Feq},
-    {OpKind::Ne, Opcode::Ne, Opcode::Fne},
-    {OpKind::Lt, Opcode::Lt, Opcode::Flt, Reads::Signed},
-    {OpKind::Le, Opcode::Le, Opcode::Fle, Reads::Signed},
-    {OpKind::Ult, Opcode::Ult},
-    {OpKind::Ule, Opcode::Ule},
-    {OpKind::Unordered, Opcode::Nop, Opcode::Funordered},
-};
-
 int width(Type type) { return type == Type::I1 ? 1 : std::min(8 * ir::byte_size(type), 32); }
 
-Operand extend(Graph& graph, const Operand& word, Type type, Reads reads) {
-  if (type == Type::I1) return reads == Reads::Signed ? negate(graph, word, Type::I32) : word;
-  if (reads != Reads::Unsigned || width(type) == 32) return word;
+Operand extend(Graph& graph, const Operand& word, Type type, Extension extension) {
+  if (type == Type::I1) return extension == Extension::Sign ? negate(graph, word, Type::I32) : word;
+  if (extension != Extension::Zero || width(type) == 32) return word;
   return compute(graph, Opcode::And, {word, constant((1 << width(type)) - 1)});
 }
 
@@ -69,7 +30,7 @@ Operand cast(Graph& graph, const Operand& value, Type from, Type to, bool is_sig
                 compute(graph, is_signed ? Opcode::FloatToInt : Opcode::FloatToUint, {value}), to);
   }
   if (width(to) < width(from)) return wrap(graph, value, to);
-  const Operand whole = extend(graph, value, from, is_signed ? Reads::Signed : Reads::Unsigned);
+  const Operand whole = extend(graph, value, from, is_signed ? Extension::Sign : Extension::Zero);
   if (!ir::is_float(to)) return whole;
   return compute(graph, is_signed ? Opcode::IntToFloat : Opcode::UintToFloat, {whole});
 }
@@ -79,15 +40,23 @@ Operand absolute(Graph& graph, const Operand& value, Type type) {
   return wrap(graph, compute(graph, Opcode::Max, {value, negate(graph, value, Type::I32)}), type);
 }
 
-Operand apply_rule(Graph& graph, const ir::Op& op, Type from, std::vector<Operand> operands) {
-  const Rule* rule = std::ranges::find(kRules, op.kind, &Rule::kind);
-  if (rule == std::end(kRules)) throw InternalError("the array has no {}", ir::name(op.kind));
-  if (ir::is_float(from)) return compute(graph, rule->real, operands);
-  for (Operand& operand : operands) operand = extend(graph, operand, from, rule->reads);
-  const Operand result = compute(graph, rule->integer, operands);
+/// The row of the table that does the whole of an operation on operands of type `from`.
+const arch::Operation* find_row(OpKind kind, Type from) {
+  const arch::ValueType type = ir::is_float(from) ? arch::ValueType::F32 : arch::ValueType::I32;
+  for (const arch::Operation& row : arch::operations()) {
+    if (row.kernel.name == ir::name(kind) && row.takes.front() == type) return &row;
+  }
+  return nullptr;
+}
+
+Operand apply_row(Graph& graph, const arch::Operation& row, const ir::Op& op, Type from,
+                  std::vector<Operand> operands) {
+  if (ir::is_float(from)) return compute(graph, row.opcode, operands);
+  for (Operand& operand : operands) operand = extend(graph, operand, from, row.kernel.extension);
+  const Operand result = compute(graph, row.opcode, operands);
   const bool signed_bit =
-      from == Type::I1 && !ir::is_comparison(op.kind) && rule->reads == Reads::Signed;
-  return rule->overflows || signed_bit ? wrap(graph, result, op.type) : result;
+      from == Type::I1 && !ir::is_comparison(op.kind) && row.kernel.extension == Extension::Sign;
+  return row.kernel.wraps || signed_bit ? wrap(graph, result, op.type) : result;
 }
 
 }  // namespace
@@ -100,6 +69,9 @@ Operand lower_constant(const ir::Op& op) {
 }
 
 Operand lower_operation(Graph& graph, const ir::Op& op, Type from, std::vector<Operand> operands) {
+  if (const arch::Operation* row = find_row(op.kind, from)) {
+    return apply_row(graph, *row, op, from, std::move(operands));
+  }
   switch (op.kind) {
     case OpKind::Neg:
       return wrap(graph, negate(graph, operands[0], from), from);
@@ -113,7 +85,7 @@ Operand lower_operation(Graph& graph, const ir::Op& op, Type from, std::vector<O
     case OpKind::Bitcast:
       return operands[0];
     default:
-      return apply_rule(graph, op, from, std::move(operands));
+      throw InternalError("the array has no {}", ir::name(op.kind));
   }
 }
 

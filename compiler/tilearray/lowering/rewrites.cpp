@@ -14,13 +14,6 @@ std::vector<NodeId> live_of_kind(const Graph& graph, Kind kind) {
   return ids;
 }
 
-bool is_commutative(Opcode opcode) {
-  using enum Opcode;
-  constexpr Opcode kCommutative[] = {Add, Mul, Min,  Max,  Umin, Umax, And,     Or,     Xor,
-                                     Eq,  Ne,  Fadd, Fmul, Fmin, Fmax, Fminnum, Fmaxnum};
-  return std::ranges::count(kCommutative, opcode) > 0;
-}
-
 void fuse(Graph& graph, NodeId id, Opcode multiply, Opcode fused) {
   for (int side : {1, 0}) {
     Node& sum = graph.builder.node(id);
@@ -86,7 +79,7 @@ NodeId first_operand_user(Graph& graph, NodeId load) {
   if (const std::vector<NodeId> all = users(graph, load); all.size() == 1) {
     Node& user = graph.builder.node(all[0]);
     if (user.kind == Kind::Compute && user.initial.kind == Operand::Kind::None) {
-      if (is_commutative(user.opcode) && user.operands[1] == value) {
+      if (arch::operation(user.opcode).commutes && user.operands[1] == value) {
         std::swap(user.operands[0], user.operands[1]);
       }
       if (user.operands[0] == value) return all[0];

@@ -1,10 +1,12 @@
 #include "driver/regress/suite/cases.h"
 
 #include <algorithm>
+#include <functional>
 #include <memory>
 #include <numeric>
 
 #include "compiler/ir/gemm.h"
+#include "compiler/tilearray/arithmetic.h"
 #include "compiler/tilearray/builder.h"
 #include "driver/arguments.h"
 #include "driver/check.h"
@@ -29,6 +31,24 @@ Verdict must_fail(const Comparison& result) {
   return result.model.failure ? Verdict() : "it halts, and should hang or fault";
 }
 
+/// Lockstep cannot see a mistake that the model and the RTL share.
+Verdict must_equal_reference(arch::Opcode opcode, const Operands& operands,
+                             const Comparison& result) {
+  if (result.model.failure) return result.model.failure;
+  for (std::size_t at = 0; at < operands.a.size(); ++at) {
+    const tilearray::Word a{operands.a[at], true};
+    const tilearray::Word b{operands.b[at], true};
+    const tilearray::Word c{at == 0 ? 0 : operands.a[at - 1], at != 0};
+    const std::uint32_t expected = tilearray::apply(opcode, a, b, c).bits;
+    if (result.memory[at] != expected) {
+      return fmt::format(
+          "with a = {:#x}, b = {:#x} and c = {:#x}, the model has {:#x}, and the reference {:#x}",
+          a.bits, b.bits, c.bits, result.memory[at], expected);
+    }
+  }
+  return std::nullopt;
+}
+
 /// `turn` picks the opcode, so that a run's sweeps go through them all.
 std::optional<GeneratedCase> operation_case(const arch::Architecture& arch, std::int64_t turn,
                                             Random& random) {
@@ -43,7 +63,7 @@ std::optional<GeneratedCase> operation_case(const arch::Architecture& arch, std:
   return GeneratedCase{
       fmt::format("operation {}", operation.name),
       {operation_image(arch, *random.pick(tiles), operation.opcode, operands.a, operands.b)},
-      must_halt};
+      std::bind_front(must_equal_reference, operation.opcode, operands)};
 }
 
 std::optional<GeneratedCase> compiled_case(std::string name, driver::Source source,
@@ -89,9 +109,21 @@ std::optional<GeneratedCase> gemm_case(const arch::Architecture& arch, Random& r
       dataflow, random);
 }
 
+/// An operation of two integers that the tile has, or else an addition.
+arch::Opcode random_integer_operation(const arch::Tile& tile, Random& random) {
+  constexpr auto kI32 = arch::ValueType::I32;
+  std::vector<arch::Opcode> opcodes;
+  for (const arch::Operation& operation : arch::operations()) {
+    if (operation.takes == std::vector{kI32, kI32} && operation.gives == kI32 &&
+        tile.supports(operation.opcode)) {
+      opcodes.push_back(operation.opcode);
+    }
+  }
+  return opcodes.empty() ? arch::Opcode::Add : random.pick(opcodes);
+}
+
 /// Strided and reversed loads, a few operations on tiles far apart, and a store.
 tilearray::Program random_program(const arch::Architecture& arch, Random& random) {
-  using enum arch::Opcode;
   tilearray::Builder builder("program");
   const int count = random.between(1, 24);
   const int loop = builder.loop("i", count);
@@ -103,11 +135,10 @@ tilearray::Program random_program(const arch::Architecture& arch, Random& random
         builder.load({tensor, {tilearray::loop_index(loop, step, step < 0 ? 2 * count - 1 : 0)}}));
   }
   for (int left = random.between(1, 4); left > 0; --left) {
-    const arch::Opcode opcode = random.pick({Add, Sub, Mul, Mul, Min, Xor, Ashr, Div});
     const arch::Tile tile = random.pick(arch.tiles());
+    const arch::Opcode opcode = random_integer_operation(tile, random);
     const tilearray::Operand other = values.size() == 2 ? values[0] : random.pick(values);
-    values.push_back(builder.compute(tile.supports(opcode) ? opcode : Add, {values.back(), other},
-                                     {.tile = tile.at}));
+    values.push_back(builder.compute(opcode, {values.back(), other}, {.tile = tile.at}));
   }
   builder.store(values.back(),
                 {builder.tensor("c", ir::Type::I32, {count}), {tilearray::loop_index(loop)}});

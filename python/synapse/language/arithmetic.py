@@ -1,25 +1,48 @@
-"""What a tile's unit computes. The two operands of an operation have one dtype."""
+"""What a tile's unit computes. Opcodes and their types come from the table of operations."""
 
+from synapse._core import arch
 from synapse.language.call import Call
 from synapse.language.recording import AddOp, ComputeOp, TileArrayValue
 from synapse.language.spatial import Tile
-from synapse.language.types import DType, f32, i32
+from synapse.language.types import DType, f32
 
-_HAS_FLOAT_FORM = {"add", "sub", "mul", "div", "min", "max", "eq", "ne", "lt", "le"}
+_OPERATIONS = {operation.name: operation for operation in arch.operations() if operation.takes}
 _PREDICATES = ("eq", "ne", "lt", "le", "gt", "ge", "ult", "ule", "ugt", "uge")
 
 
-def _opcode(call: Call, name: str, lhs: TileArrayValue, rhs: TileArrayValue) -> str:
-    call.value(lhs, "lhs", None if name in _HAS_FLOAT_FORM else i32)
-    call.value(rhs, "rhs", lhs.dtype)
-    return f"f{name}" if lhs.dtype is f32 else name
+def _record(
+    call: Call, operation: arch.Operation, operands: dict[str, TileArrayValue]
+) -> TileArrayValue:
+    """The keys of `operands` name them in errors. The first `any` operand fixes that type."""
+    dtypes = {str(dtype): dtype for dtype in DType}
+    for (what, operand), takes in zip(operands.items(), operation.takes, strict=True):
+        dtypes[takes] = call.value(operand, what, dtypes.get(takes)).dtype
+    kind = AddOp if operation.kernel_name == "add" else ComputeOp
+    values = tuple(operands.values())
+    return call.emit(kind, (dtypes[operation.gives],), values, opcode=operation.name)[0]
+
+
+def _form(name: str, dtype: DType) -> arch.Operation:
+    """The row for that dtype; if there is none, one whose types will refuse it."""
+    rows = [operation for operation in _OPERATIONS.values() if operation.kernel_name == name]
+    return next((row for row in rows if row.takes[0] == str(dtype)), rows[0])
 
 
 def _binary(name: str, lhs: TileArrayValue, rhs: TileArrayValue, tile: Tile) -> TileArrayValue:
     call = Call(name, tile)
-    opcode = _opcode(call, name, lhs, rhs)
-    kind = AddOp if name == "add" else ComputeOp
-    return call.emit(kind, (lhs.dtype,), (lhs, rhs), opcode=opcode)[0]
+    return _record(call, _form(name, call.value(lhs, "lhs").dtype), {"lhs": lhs, "rhs": rhs})
+
+
+def compute(name: str, *operands: TileArrayValue, tile: Tile) -> TileArrayValue:
+    """Any operation of the table in docs/hardware.md, by its name, on the operands a, b and c."""
+    call = Call("compute", tile)
+    if not isinstance(name, str) or name not in _OPERATIONS:
+        raise call.error(ValueError, f"the operation can be {', '.join(_OPERATIONS)}, not {name!r}")
+    operation = _OPERATIONS[name]
+    message = f"{name} takes ({', '.join(operation.takes)}), and was given {len(operands)}"
+    call.require(len(operands) == len(operation.takes), TypeError, message)
+    named = {f"operand {letter}": operand for letter, operand in zip("abc", operands, strict=False)}
+    return _record(call, operation, named)
 
 
 def add(lhs: TileArrayValue, rhs: TileArrayValue, *, tile: Tile) -> TileArrayValue:
@@ -97,20 +120,18 @@ def compare(
     call = Call("compare", tile)
     message = f"the predicate can be {', '.join(_PREDICATES)}, not {predicate!r}"
     call.require(predicate in _PREDICATES, ValueError, message)
-    opcode = _opcode(call, predicate.replace("g", "l"), lhs, rhs)
-    operands = (rhs, lhs) if "g" in predicate else (lhs, rhs)
-    return call.emit(ComputeOp, (i32,), operands, opcode=opcode)[0]
+    operation = _form(predicate.replace("g", "l"), call.value(lhs, "lhs").dtype)
+    call.value(rhs, "rhs", lhs.dtype)
+    operands = {"rhs": rhs, "lhs": lhs} if "g" in predicate else {"lhs": lhs, "rhs": rhs}
+    return _record(call, operation, operands)
 
 
 def select(
     condition: TileArrayValue, if_true: TileArrayValue, if_false: TileArrayValue, *, tile: Tile
 ) -> TileArrayValue:
     """`if_true` where the i32 `condition` is not 0, and `if_false` elsewhere."""
-    call = Call("select", tile)
-    call.value(condition, "the condition", i32)
-    dtype = call.value(if_true, "if_true").dtype
-    call.value(if_false, "if_false", dtype)
-    return call.emit(ComputeOp, (dtype,), (if_true, if_false, condition), opcode="select")[0]
+    operands = {"if_true": if_true, "if_false": if_false, "the condition": condition}
+    return _record(Call("select", tile), _OPERATIONS["select"], operands)
 
 
 def convert(value: TileArrayValue, dtype: DType, *, tile: Tile) -> TileArrayValue:
@@ -119,4 +140,4 @@ def convert(value: TileArrayValue, dtype: DType, *, tile: Tile) -> TileArrayValu
     opcode = "int_to_float" if call.dtype(dtype) is f32 else "float_to_int"
     if call.value(value, "the value").dtype is dtype:
         opcode = "mov"
-    return call.emit(ComputeOp, (dtype,), (value,), opcode=opcode)[0]
+    return _record(call, _OPERATIONS[opcode], {"the value": value})

@@ -42,6 +42,10 @@ std::uint32_t saturate(std::uint32_t bits) {
   return static_cast<Integer>(std::clamp<double>(as_float(bits), Limits::min(), Limits::max()));
 }
 
+// A row of the table with no meaning here must not compile.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic error "-Wswitch"
+
 /// For `phi`, c is the predicate of a.
 [[gnu::always_inline]] inline std::uint32_t compute(arch::Opcode opcode, std::uint32_t a,
                                                     std::uint32_t b, std::uint32_t c) {
@@ -101,5 +105,7 @@ std::uint32_t saturate(std::uint32_t bits) {
   // clang-format on
   return 0;
 }
+
+#pragma GCC diagnostic pop
 
 }  // namespace synapse::sim::model

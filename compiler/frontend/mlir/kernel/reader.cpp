@@ -39,9 +39,19 @@ Operand literal(mlir::Operation* op, mlir::Attribute value) {
 }
 
 Opcode named_opcode(mlir::Operation* op, std::string_view name) {
-  const auto found = std::ranges::find(arch::operations(), name, &arch::Operation::name);
-  if (found == arch::operations().end()) fail(op, "the tiles have no operation `{}`", name);
+  const arch::Operation* found = arch::find_operation(name);
+  if (found == nullptr) fail(op, "the tiles have no operation `{}`", name);
   return found->opcode;
+}
+
+/// The opcode of an operation that the dialect names itself, such as `neura.add`.
+std::optional<Opcode> dialect_opcode(std::string_view name, ir::Type type) {
+  for (const arch::Operation& row : arch::operations()) {
+    if (row.neura.ir == name && (row.gives == arch::ValueType::F32) == ir::is_float(type)) {
+      return row.opcode;
+    }
+  }
+  return std::nullopt;
 }
 
 class KernelReader {
@@ -214,14 +224,13 @@ class KernelReader {
     }
     initial_ = {};
     std::vector<Input> inputs = read_inputs(op, node);
-    const bool real = ir::is_float(node.type);
     if (name == "mac") {
       read_mac(op, node, inputs);
     } else if (name == "constant") {
       node.opcode = Opcode::Mov;
       inputs = {{literal(op, op->getAttr("value"))}};
-    } else if (name == "add" || name == "sub" || name == "mul") {
-      node.opcode = named_opcode(op, fmt::format("{}{}", real ? "f" : "", name));
+    } else if (const auto opcode = dialect_opcode(name, node.type)) {
+      node.opcode = *opcode;
     } else if (name == "compute") {
       node.opcode = named_opcode(op, fields.get<mlir::StringAttr>("opcode").getValue());
       if (fields.has("beside")) node.beside = NodeId{fields.number("beside")};

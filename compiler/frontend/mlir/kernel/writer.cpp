@@ -111,6 +111,21 @@ class KernelWriter {
            node.opcode == (ir::is_float(node.type) ? real : integer);
   }
 
+  static bool takes_float(const Node& node, int position) {
+    const int at = position == mapper::Route::kInitial ? 0 : position;
+    const arch::Operation& operation = arch::operation(node.opcode);
+    return at < operation.operands && operation.takes[at] == arch::ValueType::F32;
+  }
+
+  /// Whether an operation of the dialect, such as `neura.add`, reads back as this node.
+  bool has_own_name(NodeId id) {
+    const Node& node = program_.node(id);
+    const arch::Operation& operation = arch::operation(node.opcode);
+    return !operation.neura.ir.empty() && node.initial.kind == Operand::Kind::None &&
+           (operation.gives == arch::ValueType::F32) == ir::is_float(node.type) &&
+           std::ranges::all_of(slots(id), [&](Slot slot) { return is_plain(slot); });
+  }
+
   /// A product just after the forward of its input, as `Builder::mac` makes them.
   bool is_mac(NodeId id) {
     const Node& node = program_.node(id);
@@ -226,8 +241,7 @@ class KernelWriter {
       Entries source(context_);
       source.nonzero("distance", from.distance).flag("absent", from.kind == Operand::Kind::None);
       if (from.kind == Operand::Kind::Constant) {
-        const bool real = node.opcode >= Opcode::Fadd && node.opcode <= Opcode::Funordered;
-        source.set("constant", literal(from.bits, real));
+        source.set("constant", literal(from.bits, takes_float(node, slot.second)));
       } else if (from.kind == Operand::Kind::Element) {
         source.number("kernel_input", from.tensor).number("offset", from.offset);
       }
@@ -300,10 +314,8 @@ class KernelWriter {
     if (is_mac(id)) return "mac";
     if (node.beside) {
       attributes.number("beside", index(*node.beside));
-    } else if (std::ranges::all_of(slots(id), [&](Slot slot) { return is_plain(slot); })) {
-      if (is(node, Opcode::Add, Opcode::Fadd)) return "add";
-      if (is(node, Opcode::Sub, Opcode::Fsub)) return "sub";
-      if (is(node, Opcode::Mul, Opcode::Fmul)) return "mul";
+    } else if (has_own_name(id)) {
+      return arch::operation(node.opcode).neura.ir;
     }
     attributes.text("opcode", arch::operation(node.opcode).name);
     return "compute";
