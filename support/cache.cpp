@@ -1,6 +1,7 @@
 #include "support/cache.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/file.h>
 #include <unistd.h>
 
@@ -11,6 +12,7 @@
 
 #include "support/error.h"
 #include "support/files.h"
+#include "support/interrupt.h"
 
 namespace synapse {
 namespace {
@@ -28,12 +30,17 @@ class FileLock {
       throw UserError("cannot write {}: {}. Set XDG_CACHE_HOME to a folder that you can write",
                       path.string(), std::strerror(errno));
     }
-    while (flock(descriptor_, LOCK_EX) != 0 && errno == EINTR) {
-    }
   }
   FileLock(const FileLock&) = delete;
   FileLock& operator=(const FileLock&) = delete;
   ~FileLock() { close(descriptor_); }
+
+  void take(const InterruptWatch& interrupts) const {
+    while (flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+      poll(nullptr, 0, InterruptWatch::kPollMilliseconds);
+      interrupts.check();
+    }
+  }
 
  private:
   int descriptor_;
@@ -73,6 +80,9 @@ fs::path cached_folder(std::string_view kind, std::string_view key,
   std::error_code reported_by_the_lock;
   fs::create_directories(folder.parent_path(), reported_by_the_lock);
   const FileLock lock(folder.string() + ".lock");
+  // It lasts through the build, so that Ctrl-C between two of its programs stops the second.
+  const InterruptWatch interrupts;
+  lock.take(interrupts);
   if (is_sound(folder)) return folder;
 
   fs::remove_all(folder);

@@ -2,10 +2,11 @@
 
 #include <csignal>
 
+#include "support/interrupt.h"
+
 namespace synapse::cli {
 
-/// Not a std::exception, so that no handler of errors takes it for one.
-struct Interrupted {};
+using synapse::Interrupted;
 
 /// While one lives, Ctrl-C makes `throw_if_interrupted` throw, so that a run can clean up after
 /// itself. Work that does not poll within a second is ended by exiting.

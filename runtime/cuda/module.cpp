@@ -3,7 +3,8 @@
 #include <dlfcn.h>
 
 #include <algorithm>
-#include <initializer_list>
+#include <array>
+#include <optional>
 
 namespace synapse::cuda {
 namespace {
@@ -13,19 +14,20 @@ constexpr int kMultiprocessorCount = 16;
 constexpr int kCapabilityMajor = 75;
 constexpr int kCapabilityMinor = 76;
 
+// From NVRTC's nvrtcResult.
+constexpr int kInvalidOption = 5;
+
+/// Newest first. Each drops old GPUs: 13 targets none before sm_75, and 12 none before sm_50.
+constexpr std::array kNvrtcNames = {"libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so.11.2"};
+
 /// Enough groups to fill a multiprocessor. The kernels' loops stride over the rest.
 constexpr unsigned kGroupsPerMultiprocessor = 8;
 
 class Library {
  public:
-  Library(const std::string& what, std::initializer_list<const char*> names) {
-    for (const char* name : names) {
-      handle_ = dlopen(name, RTLD_NOW);
-      if (handle_ != nullptr) return;
-    }
-    throw Error("running CUDA needs " + what + ", but " + *names.begin() +
-                " cannot be loaded; the CPU needs neither");
-  }
+  explicit Library(const char* name) : handle_(dlopen(name, RTLD_NOW)) {}
+
+  bool is_loaded() const { return handle_ != nullptr; }
 
   /// The arguments' types must be exactly the function's.
   template <typename Result = int, typename... Arguments>
@@ -36,17 +38,20 @@ class Library {
   }
 
  private:
-  void* handle_ = nullptr;
+  void* handle_;
 };
 
-const Library& driver() {
-  static const Library library("an NVIDIA GPU and its driver", {"libcuda.so.1"});
-  return library;
+Error missing(const std::string& what, const char* name) {
+  return Error("running CUDA needs " + what + ", but " + name +
+               " cannot be loaded; the CPU needs neither");
 }
 
-const Library& nvrtc() {
-  static const Library library("NVRTC, from the CUDA toolkit",
-                               {"libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so.11.2"});
+const Library& driver() {
+  static const Library library = [] {
+    const Library found("libcuda.so.1");
+    if (!found.is_loaded()) throw missing("an NVIDIA GPU and its driver", "libcuda.so.1");
+    return found;
+  }();
   return library;
 }
 
@@ -78,32 +83,51 @@ int attribute(int which) {
   return value;
 }
 
-std::string fetch(void* program, const char* size_function, const char* function) {
+std::string fetch(const Library& nvrtc, void* program, const char* size_function,
+                  const char* function) {
   std::size_t size = 0;
-  nvrtc().call(size_function, program, &size);
+  nvrtc.call(size_function, program, &size);
   std::string bytes(size, '\0');
-  nvrtc().call(function, program, bytes.data());
+  nvrtc.call(function, program, bytes.data());
   return bytes;
 }
 
-/// Machine code, since a driver refuses the PTX of a newer toolkit.
-std::string compile(const std::string& source) {
-  const std::string architecture = "--gpu-architecture=sm_" +
-                                   std::to_string(attribute(kCapabilityMajor)) +
-                                   std::to_string(attribute(kCapabilityMinor));
+/// Machine code, since a driver refuses the PTX of a newer toolkit. Nothing where this NVRTC does
+/// not know the GPU.
+std::optional<std::string> compile_with(const Library& nvrtc, const std::string& source,
+                                        const std::string& gpu) {
+  const std::string architecture = "--gpu-architecture=" + gpu;
   const char* option = architecture.c_str();
   void* program = nullptr;
-  if (nvrtc().call("nvrtcCreateProgram", &program, source.c_str(), "kernel.cu", 0, nullptr,
-                   nullptr) != 0) {
+  if (nvrtc.call("nvrtcCreateProgram", &program, source.c_str(), "kernel.cu", 0, nullptr,
+                 nullptr) != 0) {
     throw Error("nvrtcCreateProgram failed");
   }
   const std::shared_ptr<void> owner(program,
-                                    [](void* own) { nvrtc().call("nvrtcDestroyProgram", &own); });
-  if (nvrtc().call("nvrtcCompileProgram", program, 1, &option) != 0) {
+                                    [&](void* own) { nvrtc.call("nvrtcDestroyProgram", &own); });
+  const int status = nvrtc.call("nvrtcCompileProgram", program, 1, &option);
+  if (status == kInvalidOption) return std::nullopt;
+  if (status != 0) {
     throw Error("NVRTC refused the kernel:\n" +
-                fetch(program, "nvrtcGetProgramLogSize", "nvrtcGetProgramLog"));
+                fetch(nvrtc, program, "nvrtcGetProgramLogSize", "nvrtcGetProgramLog"));
   }
-  return fetch(program, "nvrtcGetCUBINSize", "nvrtcGetCUBIN");
+  return fetch(nvrtc, program, "nvrtcGetCUBINSize", "nvrtcGetCUBIN");
+}
+
+std::string compile(const std::string& source) {
+  const std::string gpu = "sm_" + std::to_string(attribute(kCapabilityMajor)) +
+                          std::to_string(attribute(kCapabilityMinor));
+  std::string tried;
+  for (const char* name : kNvrtcNames) {
+    const Library nvrtc(name);
+    if (!nvrtc.is_loaded()) continue;
+    if (std::optional<std::string> code = compile_with(nvrtc, source, gpu)) return *std::move(code);
+    tried += (tried.empty() ? "" : " or ") + std::string(name);
+  }
+  if (tried.empty()) throw missing("NVRTC, from the CUDA toolkit", kNvrtcNames.front());
+  throw Error("the GPU is " + gpu + ", which " + tried +
+              " cannot target; install a CUDA toolkit that can: 11 for sm_35 and sm_37, 12 from "
+              "sm_50, or the newest from sm_75");
 }
 
 std::shared_ptr<void> upload(const Buffer& buffer) {

@@ -1,5 +1,7 @@
 // Stands in for the CUDA driver and NVRTC, so that the real runtime drives kernels on the CPU. The
 // module is the library that GPU_SHIM_MODULE names, which backends.py compiles from either dialect.
+// GPU_SHIM_CAPABILITY, such as 61, makes the GPU an older one, and NVRTC takes its version from the
+// name of its file.
 //
 // A group's threads are fibers, and each runs as far as it can before the next starts. So a
 // missing barrier gives a wrong result every time, and a divergent one fails the launch.
@@ -66,6 +68,20 @@ int copy(void* to, const void* from, std::size_t bytes) {
   return 0;
 }
 
+int capability() {
+  const char* given = std::getenv("GPU_SHIM_CAPABILITY");
+  return given != nullptr ? std::atoi(given) : 90;
+}
+
+bool can_target(int architecture) {
+  Dl_info self{};
+  dladdr(&scheduler, &self);
+  const std::string file = self.dli_fname;
+  if (file.ends_with(".13")) return architecture >= 75 && architecture <= 121;
+  if (file.ends_with(".12")) return architecture >= 50 && architecture <= 121;
+  return architecture >= 35 && architecture <= 90;
+}
+
 }  // namespace
 
 gpu_shim::Position gpu_shim::position() { return current; }
@@ -114,10 +130,14 @@ int cuMemFree_v2(void* address) {
   return 0;
 }
 
+int cuDeviceGetAttribute(int* value, int which, int) {
+  constexpr int kMajor = 75, kMinor = 76;
+  return give(value, which == kMajor ? capability() / 10 : which == kMinor ? capability() % 10 : 1);
+}
+
 int cuMemcpyHtoD_v2(void* to, const void* from, std::size_t bytes) { return copy(to, from, bytes); }
 int cuMemcpyDtoH_v2(void* to, const void* from, std::size_t bytes) { return copy(to, from, bytes); }
 int cuGetErrorString(int, const char** text) { return give(text, "threads diverged, or no code"); }
-int cuDeviceGetAttribute(int* value, int, int) { return give(value, 1); }
 int cuDeviceGet(int* device, int) { return give(device, 0); }
 int cuDevicePrimaryCtxRetain(void** context, int) { return give<void*>(context, &scheduler); }
 int cuModuleUnload(void* module) { return dlclose(module); }
@@ -125,8 +145,12 @@ int cuInit(unsigned) { return 0; }
 int cuCtxSetCurrent(void*) { return 0; }
 int cuCtxSynchronize() { return 0; }
 
+int nvrtcCompileProgram(void*, int, const char** options) {
+  constexpr int kInvalidOption = 5;
+  return can_target(std::atoi(std::strrchr(options[0], '_') + 1)) ? 0 : kInvalidOption;
+}
+
 int nvrtcCreateProgram(void**, const char*, const char*, int, void*, void*) { return 0; }
-int nvrtcCompileProgram(void*, int, const char**) { return 0; }
 int nvrtcGetCUBINSize(void*, std::size_t* size) { return give<std::size_t>(size, 0); }
 int nvrtcGetCUBIN(void*, char*) { return 0; }
 int nvrtcDestroyProgram(void**) { return 0; }

@@ -58,6 +58,7 @@ def test_a_title_between_layers_is_passed_over_aloud():
         (CONVOLUTION + "a,7,7,1,1,1,280,64,1", "9 cells under 8 columns"),
         ("Layer,M,N,K\na,1,2,3\nb;1;2;3", "a.csv:3: m is ''"),
         ("Layer,M,N,K,M\na,1,2,3,4", "named twice"),
+        (CONVOLUTION.replace("Strides", "Strides, IFMAP Width"), "named twice"),
         ("Layer,M,N,K,Sparsity\na,1,2,3,2:4", "dense"),
         (CONVOLUTION + "a,2,2,3,3,1,1,1", "larger than the input"),
         ("Layer,M,N,K\na,1,2,3\nTotal,1,2,3", "may be a total"),
@@ -78,3 +79,16 @@ def test_shipped_networks(name, macs, tmp_path):
     layers = parse_layers((SHIPPED / f"{name}.csv").read_text(), name)
     assert sum(layer.m * layer.n * layer.k * layer.count for layer in layers) == macs
     assert len(load_kernels(name, tmp_path)) == len(layers)
+
+
+@pytest.mark.parametrize(
+    "right, doubled",
+    [
+        ("IFMAP Height", "IFMAP Width"),
+        ("IFMAP Width", "IFMAP Height"),
+        ("Filter Height", "Filter Width"),
+    ],
+)
+def test_a_side_that_is_named_twice_is_the_height_and_then_the_width(right, doubled):
+    text = CONVOLUTION.replace(right, doubled) + "a, 10, 8, 3, 1, 2, 4, 1,"
+    assert parse_layers(text, "a.csv") == [Layer("a", 8 * 8, 4, 3 * 2)]

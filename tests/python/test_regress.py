@@ -91,7 +91,7 @@ def test_a_fault_in_one_tile_is_located_shrunk_and_replayed(cli):
     assert len((folder / "commands.txt").read_text().splitlines()) <= 12
     cycle = int(re.search(r"cycle (\d+), tile \(1,0\)", note)[1])
     waveform = (folder / "waveform.vcd").read_text()
-    assert "u_tile_x1_y0" in waveform and f"\n#{2 * cycle + 1}\n" in waveform
+    assert "u_tile_x1_y0" in waveform and f"\n#{10 * cycle + 5}\n" in waveform
     replay = note.split("replay it with: synapse ")[1]
     assert f"FAIL: cycle {cycle}, tile (1,0)" in cli(replay, status=1).stdout
     (folder / "case.json").write_text('{"version": 1}')

@@ -40,6 +40,19 @@ def test_emitted_gpu_code_equals_the_reference_on_the_shim(cli, kernel, language
     assert report["check"] == "pass" and list(report["engines"]) == ["cuda"]
 
 
+def test_an_old_gpu_gets_the_nvrtc_that_can_target_it(cli):
+    env = os.environ | shim_environment(cli("compile gemm:4x4x4 --emit cuda").stdout)
+    shim = Path(env["LD_LIBRARY_PATH"])
+    for version in ("12", "11.2"):
+        shutil.copy(shim / "libnvrtc.so.13", f"libnvrtc.so.{version}")
+    env["LD_LIBRARY_PATH"] += f":{Path.cwd()}"
+    line = "run gemm:4x4x4 --engine cuda"
+    for capability in ("120", "61", "37"):
+        assert "pass" in cli(line, env=env | {"GPU_SHIM_CAPABILITY": capability}).stdout
+    message = cli.refusal(line, env=env | {"GPU_SHIM_CAPABILITY": "30"})
+    assert "sm_30, which libnvrtc.so.13 or libnvrtc.so.12 or libnvrtc.so.11.2 cannot" in message
+
+
 def test_a_wrong_gpu_result_fails_the_check(cli):
     source = cli("compile gemm:4x4x4 --emit cuda").stdout.replace(
         "= 0;\n      C_", "= 1;\n      C_"

@@ -1,12 +1,16 @@
 """The written RTL under other people's tools: lint, synthesis, proofs and the testbench."""
 
+import os
+import re
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
-PROVE = Path(__file__).resolve().parents[2] / "scripts" / "prove.py"
+ROOT = Path(__file__).resolve().parents[2]
+PROVE = ROOT / "scripts" / "prove.py"
+NEWER_VERILATOR = ROOT / ".venv/verilator/bin/verilator"
 SMALLEST = (
     "--array 1x1 --set per_cgra_defaults.ctrl_mem_items=1 --set tile_defaults.num_registers=1 "
     "--set tile_defaults.stream_contexts=1 --set scratchpad.capacity_kib=1 --set scratchpad.banks=1"
@@ -44,8 +48,9 @@ def edit(name, old, new):
 )
 def test_verilator_finds_nothing_to_warn_of(cli, options):
     cli(f"rtl -o rtl {options}")
-    done = tool("verilator", "--lint-only", "-Wall", "-f", "files.f")
-    assert (done.returncode, done.stdout) == (0, "")
+    for verilator in ["verilator", *filter(Path.exists, [NEWER_VERILATOR])]:
+        done = tool(verilator, "--lint-only", "-Wall", "-f", "files.f")
+        assert done.returncode == 0 and "%" not in done.stdout, done.stdout
     assert not any("lint_off" in file.read_text() for file in Path("rtl").iterdir())
 
 
@@ -110,3 +115,21 @@ def test_the_testbench_checks_a_kernel_without_synapse(cli):
     edit("memory.hex", Path("rtl/memory.hex").read_text()[:8], "12345678")
     done = tool("obj_dir/Vsynapse_tb")
     assert done.returncode != 0 and "FAIL: word 0 is 12345678" in done.stdout
+
+
+def test_a_cycle_is_a_nanosecond_in_both_engines_waveforms(cli):
+    def span(engine):
+        cycles = cli.report(f"gemm:2x2x2 --array 2x2 --engine {engine} --trace t.vcd")["cycles"]
+        text = Path("t.vcd").read_text()
+        count, unit = re.search(r"\$timescale\s+(\d+)\s*(\w+)", text).groups()
+        last = int(re.findall(r"^#(\d+)$", text, re.MULTILINE)[-1])
+        return last * int(count) / {"ns": 1, "ps": 1000}[unit] - cycles
+
+    assert 0 <= span("systemc") <= 1 and 0 <= span("rtl") <= 1
+
+
+@pytest.mark.skipif(not NEWER_VERILATOR.exists(), reason="scripts/setup found no micromamba")
+def test_a_newer_verilator_builds_the_rtl_and_finds_its_signals(cli, monkeypatch):
+    monkeypatch.setenv("PATH", str(NEWER_VERILATOR.parent), prepend=os.pathsep)
+    monkeypatch.setenv("XDG_CACHE_HOME", os.path.abspath("cache"))
+    cli("regress --array 2x1 --no-optimize --cases 10 --jobs 1")

@@ -1,4 +1,5 @@
 import csv
+import ctypes
 import functools
 import os
 import shutil
@@ -292,3 +293,33 @@ def test_a_bad_sweep_is_refused_before_any_work(text, message):
     with pytest.raises(synapse.UserError) as refusal:
         synapse.explore("sweep.yaml", "out")
     assert message in str(refusal.value) and not Path("out").exists()
+
+
+def obey_permissions():
+    """Root writes anywhere, until it gives up CAP_DAC_OVERRIDE."""
+    drop_capability, dac_override = 24, 1
+    if os.geteuid() == 0:
+        assert ctypes.CDLL(None).prctl(drop_capability, dac_override, 0, 0, 0) == 0
+
+
+@pytest.mark.parametrize(
+    "read_only, out, cause",
+    [
+        ("out", "out", "write in the folder out"),
+        ("out", "out/new", "make the folder out/new"),
+        ("out/finished.sqlite", "out", "write out/finished.sqlite"),
+    ],
+)
+def test_a_read_only_folder_is_named_as_the_cause(cli, read_only, out, cause):
+    Path("sweep.yaml").write_text(LONG)
+    Path("out").mkdir()
+    Path("out/finished.sqlite").touch()
+    Path(read_only).chmod(0o555)
+    message = cli.refusal(f"explore sweep.yaml --out {out}", preexec_fn=obey_permissions)
+    assert f"cannot {cause}: Permission denied" in message and "damaged" not in message
+
+
+def test_an_old_dask_is_refused_by_its_version(monkeypatch):
+    monkeypatch.setattr("distributed.__version__", "2025.3.0")
+    with pytest.raises(synapse.UserError, match=r"than 2025\.3\.0.*distributed>=2025\.4"):
+        explore(["gemm:4x4x4"], {}, scheduler="inproc://unused")

@@ -5,12 +5,11 @@ import hashlib
 import os
 import re
 import signal
-import subprocess
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from synapse._core import InternalError, UserError, driver
+from synapse._core import InternalError, UserError, driver, process
 from synapse.area.netlist import FIRST_SERIAL_NUMBER, Netlist
 
 # Memories that are written stay as they are, to be counted as SRAM bits. The gates go straight to
@@ -64,9 +63,9 @@ def elaborate(folder: Path, sources: Mapping[str, str], top: str, black_box: str
     for name, text in sources.items():
         (folder / name).write_text(text)
         script += f"read_verilog -sv -defer {'-lib' if name == f'{black_box}.sv' else ''} {name}\n"
-    run = _run(folder, f"{script}hierarchy -top {top}\nwrite_rtlil design.il\n")
-    if run.returncode != 0:
-        raise InternalError(f"Yosys cannot elaborate the RTL:\n{run.stdout[-2000:]}")
+    succeeded, log = _run(folder, f"{script}hierarchy -top {top}\nwrite_rtlil design.il\n")
+    if not succeeded:
+        raise InternalError(f"Yosys cannot elaborate the RTL:\n{log[-2000:]}")
     return Netlist.parse((folder / "design.il").read_text())
 
 
@@ -108,39 +107,31 @@ class CellLibrary:
         def compute(folder: Path) -> str:
             (folder / "design.il").write_text(design)
             (folder / "cells.lib").symlink_to(self.path.resolve())
-            run = _run(folder, _SYNTHESIS.format(abc=abc))
-            if run.returncode != 0:
-                reason = run.stdout.strip().rpartition("\n")[2]
+            succeeded, log = _run(folder, _SYNTHESIS.format(abc=abc))
+            if not succeeded:
+                reason = log.strip().rpartition("\n")[2]
                 raise UserError(
                     f"Yosys cannot synthesise with {self.path}, which must be a Liberty file "
                     f"with a buffer, logic gates and a flip-flop: {reason}"
                 )
-            return "".join(re.findall(pattern, run.stdout)[-1:])
+            return "".join(re.findall(pattern, log)[-1:])
 
         return cached("synthesis", self.key + abc + design, compute)
 
 
-def _yosys(*arguments: str, folder: Path | None = None) -> subprocess.CompletedProcess[str]:
-    try:
-        return subprocess.run(
-            ["yosys", *arguments],
-            cwd=folder,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            errors="replace",
-        )
-    except FileNotFoundError:
-        raise UserError("areas need yosys on PATH: install Debian's package yosys") from None
-
-
-def _run(folder: Path, script: str) -> subprocess.CompletedProcess[str]:
-    (folder / "script.ys").write_text(script)
-    run = _yosys("script.ys", folder=folder)
-    if run.returncode == -signal.SIGKILL:
+def _yosys(argument: str, folder: Path) -> tuple[bool, str]:
+    """Whether it succeeded, and what it printed."""
+    succeeded, output, ended_by = process.run(["yosys", argument], os.fsencode(folder))
+    if ended_by in (signal.SIGKILL, signal.SIGTERM):
         raise UserError("Yosys was killed; it may have run out of memory")
-    return run
+    return succeeded, output.decode(errors="replace")
+
+
+def _run(folder: Path, script: str) -> tuple[bool, str]:
+    (folder / "script.ys").write_text(script)
+    return _yosys("script.ys", folder)
 
 
 @functools.cache
 def _version() -> str:
-    return _yosys("-V").stdout
+    return _yosys("-V", Path("/"))[1]

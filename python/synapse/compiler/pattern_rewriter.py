@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from functools import partial
+from typing import Protocol, runtime_checkable
 
 from synapse.arch import Arch
 from synapse.compiler.ir import Module, Operation, Value
 from synapse.frontend.lowering import ProgramFunction, lowering_of
-from synapse.patterns.base import TileArrayRewritePattern
 
 
 class PatternRewriter:
@@ -87,14 +87,22 @@ class PatternRewriter:
         return [item.id for item in items]
 
 
+@runtime_checkable
+class _Pattern(Protocol):
+    """What the driver needs of a subclass of `TileArrayRewritePattern`, beside its `root`."""
+
+    @classmethod
+    def match_and_rewrite(cls, operation: Operation, rewriter: PatternRewriter) -> bool: ...
+
+
 def _flattened(root: object) -> list[object]:
     if isinstance(root, tuple | list):
         return [name for entry in root for name in _flattened(entry)]
     return [getattr(root, "OPERATION_NAME", root)]
 
 
-def _root_names(pattern: type[TileArrayRewritePattern]) -> list[str]:
-    if not (isinstance(pattern, type) and issubclass(pattern, TileArrayRewritePattern)):
+def _root_names(pattern: type[_Pattern]) -> list[str]:
+    if not (isinstance(pattern, type) and issubclass(pattern, _Pattern)):
         raise TypeError(f"a pattern is a subclass of TileArrayRewritePattern, not {pattern!r}")
     names = _flattened(getattr(pattern, "root", None))
     if not all(isinstance(name, str) for name in names):
@@ -104,7 +112,7 @@ def _root_names(pattern: type[TileArrayRewritePattern]) -> list[str]:
 
 def apply_patterns(
     module: Module,
-    patterns: Sequence[type[TileArrayRewritePattern]],
+    patterns: Sequence[type[_Pattern]],
     *,
     arch: Arch | None = None,
     remarks: list[str] | None = None,
@@ -115,7 +123,7 @@ def apply_patterns(
     """
     arch = arch or Arch()
 
-    def attempt(pattern: type[TileArrayRewritePattern], op: int) -> str | None:
+    def attempt(pattern: type[_Pattern], op: int) -> str | None:
         rewriter = PatternRewriter(Operation(module.document, op), arch)
         return None if pattern.match_and_rewrite(rewriter.root, rewriter) else rewriter.reason
 

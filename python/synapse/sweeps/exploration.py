@@ -3,6 +3,7 @@
 import hashlib
 import os
 import sqlite3
+import tempfile
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -17,7 +18,7 @@ from synapse.arch import Arch, FilePath, encode_path
 from synapse.sweeps import rows as table
 from synapse.sweeps.jobs import OK, AreaJob, Job, Result, RunJob
 from synapse.sweeps.rows import Row
-from synapse.sweeps.store import Store, file_digest
+from synapse.sweeps.store import Store, advice, file_digest
 from synapse.sweeps.sweep import Point, Sweep, load_sweep, parse_sweep
 from synapse.sweeps.workers import complete, open_workers
 from synapse.sweeps.workloads import Kernel, Workload
@@ -56,11 +57,8 @@ def explore(
     prices = driver.energy_prices(encode_path(energy_table))
     library = _library(liberty)
     folder = Path(out)
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise UserError(f"cannot make the folder {folder}: {error.strerror}") from None
     database = folder / "finished.sqlite"
+    _require_writable(folder, database)
     try:
         with open_workers(jobs, scheduler) as workers, closing(Store(database)) as store:
             finish = partial(complete, store=store, workers=workers, progress=progress)
@@ -70,7 +68,7 @@ def explore(
             study.time_workloads()
             study.verify(verify)
     except sqlite3.Error as error:
-        raise UserError(f"{database}: {error}; if it is damaged, delete it and rerun") from None
+        raise UserError(f"{database}: {error}; {advice(error)}") from None
 
     rows = [entry.row for entry in study.entries]
     table.write_csv(folder / "results.csv", rows)
@@ -80,6 +78,22 @@ def explore(
         (folder / "results_by_layer.csv").unlink(missing_ok=True)
     write_report(folder / "report.html", plan.name, list(plan.points[0].values), rows)
     return rows
+
+
+def _require_writable(folder: Path, database: Path) -> None:
+    """SQLite does not say why it cannot open a file."""
+    action = f"make the folder {folder}"
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        action = f"write in the folder {folder}"
+        tempfile.TemporaryFile(dir=folder).close()
+        action = f"write {database}"
+        if database.exists():
+            database.open("r+b").close()
+    except OSError as error:
+        raise UserError(
+            f"cannot {action}: {error.strerror}; give --out a folder that you can write"
+        ) from None
 
 
 def _read(sweep: FilePath | Mapping[str, Any]) -> Sweep:

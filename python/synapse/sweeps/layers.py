@@ -88,7 +88,13 @@ def _is_comment(cell: str) -> bool:
 
 def _headings(cells: Sequence[str]) -> list[str]:
     words = (re.sub("[^a-z]", "", cell.lower()).removesuffix("s") for cell in cells)
-    return [_OTHER_HEADINGS.get(word, word) for word in words]
+    header = [_OTHER_HEADINGS.get(word, word) for word in words]
+    # Some of SCALE-Sim's own lists name one side twice. It reads by position, the height first.
+    for sides in (CONVOLUTION[:2], CONVOLUTION[2:4]):
+        places = [at for at, word in enumerate(header) if word in sides]
+        if len(places) == 2 and header[places[0]] == header[places[0] + 1]:
+            header[places[0] : places[0] + 2] = sides
+    return header
 
 
 def _find_table(text: str, origin: str) -> tuple[list[str], list[Row]]:

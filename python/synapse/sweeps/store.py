@@ -16,6 +16,15 @@ def file_digest(path: Path) -> str:
     return hashlib.sha256(path.read_bytes()).hexdigest()
 
 
+def advice(error: sqlite3.Error) -> str:
+    """The way out. Deleting the store loses its results, so it is only for one that is damaged."""
+    if "locked" in str(error):
+        return "another program is using it, so rerun when that has ended"
+    if any(word in str(error) for word in ("disk is full", "I/O", "readonly", "unable to open")):
+        return "its disk is full or cannot be written, so make room or give another --out"
+    return "if it is damaged, delete it and rerun"
+
+
 def _build_digest() -> str:
     """Of all that computes a result."""
     files = [Path(str(_core.__file__)), _PACKAGE / "sweeps/jobs.py", *_PACKAGE.glob("area/*.*")]

@@ -3,6 +3,7 @@
 import itertools
 import multiprocessing
 import os
+import re
 import signal
 import threading
 import warnings
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from distributed import Client
 
 _CONNECT_SECONDS = 10
+_OLDEST_DASK = (2025, 4)
 _DISTRIBUTION = "synapse-cgra"
 _MOST_SUBMITTED = 4096
 
@@ -150,10 +152,14 @@ def _run_locally(count: int, jobs: Sequence[Job]) -> Finished:
 
 @contextmanager
 def _connect(address: str) -> Iterator["Client"]:
+    cure = "run: pip install 'distributed>={}.{}'".format(*_OLDEST_DASK)
     try:
         from distributed import Client
+        from distributed import __version__ as dask
     except ImportError:
-        raise UserError("--scheduler needs Dask; run: pip install distributed") from None
+        raise UserError(f"--scheduler needs Dask; {cure}") from None
+    if tuple(map(int, re.findall(r"\d+", dask)[:2])) < _OLDEST_DASK:
+        raise UserError(f"--scheduler needs a newer Dask than {dask}; {cure}")
     try:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:

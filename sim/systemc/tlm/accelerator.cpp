@@ -80,7 +80,10 @@ class SequencerModule : public sc_core::sc_module, private Datapath {
       }
       const bool failed = error || result.failure;
       if (failed) reset_parts();
-      wait(shared_->delay_until(failed ? 0 : result.counters.cycles));
+      wait(shared_->delay_until(result.counters.cycles));
+      // A run that failed has not waited for its bursts.
+      const sc_core::sc_time answered = sc_core::sc_time::from_value(shared_->last_answer);
+      if (answered > sc_core::sc_time_stamp()) wait(answered - sc_core::sc_time_stamp());
       at(control::kCyclesLow) = result.counters.cycles;
       at(control::kCyclesHigh) = result.counters.cycles >> 32;
       at(control::kStatus) = failed ? control::kFailed : control::kIdle;

@@ -32,7 +32,8 @@ class Accelerator : public sc_core::sc_module {
  public:
   tlm::tlm_target_socket<> control{"control"};
   tlm::tlm_initiator_socket<> memory{"memory"};
-  /// Rises when a run ends, and falls when the next one starts.
+  /// Rises when a run has ended or failed and memory has answered all its bursts. Falls when the
+  /// next run starts.
   sc_core::sc_out<bool> done{"done"};
 
   Accelerator(const sc_core::sc_module_name& name, const arch::Architecture& arch,

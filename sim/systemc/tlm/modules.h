@@ -76,7 +76,8 @@ struct AcceleratorContext {
   arch::Architecture arch;
   sc_core::sc_time period;
   RunContext context;
-  sc_core::sc_time origin;  ///< Of cycle 0; a slow memory moves it on.
+  sc_core::sc_time origin;        ///< Of cycle 0; a slow memory moves it on.
+  std::uint64_t last_answer = 0;  ///< When main memory last answers, in `time_of`'s units.
 
   /// In units of the time resolution, which spares the costly making of an `sc_time`.
   std::uint64_t time_of(Cycles cycle) const { return origin.value() + cycle * period.value(); }
@@ -153,11 +154,12 @@ class DmaModule : public sc_core::sc_module, public DmaProgress, private DmaTarg
                     std::uint64_t{burst.address} * sizeof(std::uint32_t), burst.words);
     sc_core::sc_time delay = shared_->delay_until(burst.offered);
     memory->b_transport(burst_, delay);
+    const std::uint64_t answered = (sc_core::sc_time_stamp() + delay).value();
+    shared_->last_answer = std::max(shared_->last_answer, answered);
     if (burst_.is_response_error()) {
       throw RunFailure(fmt::format("fault: main memory answered {} at word {}",
                                    burst_.get_response_string(), burst.address));
     }
-    const std::uint64_t answered = (sc_core::sc_time_stamp() + delay).value();
     const std::uint64_t expected = shared_->time_of(burst.answered);
     if (answered > expected) shared_->origin += sc_core::sc_time::from_value(answered - expected);
   }

@@ -18,6 +18,9 @@
 
 namespace {
 
+/// In a waveform's steps of 100 ps. A cycle lasts 1 ns, as in the model's waveforms.
+constexpr std::uint64_t kHalfCycle = 5;
+
 struct Stop {
   std::string reason;
 };
@@ -87,11 +90,13 @@ class VerilatedBridge final : public synapse::sim::Bridge {
     const VerilatedScope* found = context_.scopeFind(scope);
     const VerilatedVar* signal = found == nullptr ? nullptr : found->varFind(name);
     if (signal == nullptr) return {};
-    return {static_cast<const std::uint8_t*>(signal->datap()), signal->packed().elements()};
+    // In every Verilator 5, dimension 0 stands for all the packed ones.
+    return {static_cast<const std::uint8_t*>(signal->datap()), signal->elements(0)};
   }
 
 #if VM_TRACE
   bool open_waveform(const char* path, std::uint64_t cycle) override {
+    waveform_.set_time_resolution("100ps");
     waveform_.open(path);
     half_cycles_ = 2 * cycle;
     return waveform_.isOpen();
@@ -107,7 +112,7 @@ class VerilatedBridge final : public synapse::sim::Bridge {
     top_->clk_i = clock;
     top_->eval();
 #if VM_TRACE
-    if (waveform_.isOpen()) waveform_.dump(++half_cycles_);
+    if (waveform_.isOpen()) waveform_.dump(kHalfCycle * ++half_cycles_);
 #endif
   }
 

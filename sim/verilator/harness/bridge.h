@@ -44,7 +44,7 @@ class Bridge {
   virtual const char* tick() = 0;
   /// Only the signals that synapse.vlt makes public can be found.
   virtual SignalView find(const char* scope, const char* name) = 0;
-  /// These three need a build with that feature. A waveform's times are half cycles.
+  /// These three need a build with that feature. In a waveform, cycle c starts at c ns.
   virtual bool open_waveform(const char* /*path*/, std::uint64_t /*cycle*/) { return false; }
   virtual void close_waveform() {}
   virtual void write_coverage(const char* /*path*/) {}

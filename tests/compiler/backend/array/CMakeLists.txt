@@ -1,0 +1,1 @@
+synapse_test(array_backend USES synapse_array_backend)

@@ -1,0 +1,1 @@
+synapse_test(source_backend USES synapse_runtime)

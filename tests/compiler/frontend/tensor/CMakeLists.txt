@@ -1,0 +1,1 @@
+synapse_test(tensor USES synapse_tensor)

@@ -1,0 +1,1 @@
+synapse_test(schedule USES synapse_schedule)
