@@ -23,6 +23,11 @@ bool holds(ir::Type type, long double value) {
   });
 }
 
+long double unsigned_element(const ir::TensorView& view, std::int64_t offset) {
+  const long double value = element(view, offset);
+  return value < 0 ? value + std::ldexp(1.0L, 8 * byte_size(view.type)) : value;
+}
+
 Tensor convert(Input input, const Parameter& parameter, const std::string& label) {
   Tensor& given = input.array.tensor;
   if (parameter.shape.empty() && ir::element_count(given.shape) == 1) given.shape.clear();
@@ -39,8 +44,8 @@ Tensor convert(Input input, const Parameter& parameter, const std::string& label
   const ir::TensorView from = given.view();
   const ir::TensorView to = converted.view();
   for (std::int64_t at = 0, count = ir::element_count(to.shape); at < count; ++at) {
-    long double value = element(from, at);
-    if (input.array.is_unsigned && value < 0) value += std::ldexp(1.0L, 8 * byte_size(from.type));
+    const long double value =
+        input.array.is_unsigned ? unsigned_element(from, at) : element(from, at);
     if (!holds(to.type, value)) {
       throw UserError(
           "{}: element {} is {}, which {} cannot hold exactly, as it is {}; to round or wrap, "
@@ -105,6 +110,16 @@ void check_size(const std::vector<Parameter>& all) {
 }
 
 }  // namespace
+
+Tensor as_given(const Input& input) {
+  const Tensor& tensor = input.array.tensor;
+  if (ir::element_count(tensor.shape) != 1) return {tensor.type, tensor.shape};
+  Tensor scalar = tensor;
+  if (!input.array.is_unsigned || scalar.type == ir::Type::I64) return scalar;
+  Tensor wide = zeros(ir::Type::I64, scalar.shape);
+  set_element(wide.view(), 0, unsigned_element(scalar.view(), 0));
+  return wide;
+}
 
 std::vector<Tensor> make_tensors(const Source& source, std::uint64_t seed, Inputs inputs) {
   const std::vector<Parameter> all = parameters(source);

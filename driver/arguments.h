@@ -19,6 +19,10 @@ struct Input {
 /// By the argument's position.
 using Inputs = std::map<int, Input>;
 
+/// What the compiler is told of an input: its shape, and a scalar's value. Tensors have signs, so
+/// an unsigned scalar is widened.
+Tensor as_given(const Input& input);
+
 /// A tensor for each parameter: the input, or else seeded random data; zeros for a result.
 /// Throws UserError, with the fix, where an input has the wrong shape or does not convert exactly.
 std::vector<Tensor> make_tensors(const Source& source, std::uint64_t seed, Inputs inputs = {});

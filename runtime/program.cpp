@@ -23,7 +23,7 @@ using Entry = int (*)(void* const* buffers, const std::int64_t* sizes);
 // Tuned for Zen, GCC loads a vector anew for each use; and a chunk's rows are too short for memcpy.
 const std::vector<std::string> kCompile = split(
     "gcc -std=c11 -O3 -march=native -mtune=generic -fno-tree-loop-distribute-patterns -fopenmp "
-    "-ffp-contract=fast -fno-math-errno -fno-trapping-math -shared -fPIC kernel.c -o kernel.so -lm",
+    "-ffp-contract=off -fno-math-errno -fno-trapping-math -shared -fPIC kernel.c -o kernel.so -lm",
     " ");
 
 /// A forked process lacks its parent's threads, and OpenMP would wait for them for ever.

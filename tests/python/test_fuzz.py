@@ -123,6 +123,17 @@ def test_energy_tables():
     fuzz(lambda path: driver.energy_prices(bytes(path)), b"int_add: 0.5\ndivide: 12\n")
 
 
+@pytest.mark.parametrize("name", ["buffers", "tensors"])
+def test_mlir(name):
+    def read(path):
+        command("compile", path.rename("k.mlir"), "--emit=c", "-o", "k.c")
+
+    parts = (Path(__file__).parent / "mlir" / f"{name}.mlir").read_bytes().split(b"// -----")
+    # Only these can be compiled with no argument given.
+    for part in [part for part in parts if b"?" not in part and b": index," not in part][:6]:
+        fuzz(read, part, 60)
+
+
 def test_gemm_specs():
     def read(path):
         command("compile", path.read_bytes().replace(b"\0", b""), "--array=1x1", "--emit=commands")

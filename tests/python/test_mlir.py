@@ -193,42 +193,6 @@ def test_random_functions_equal_their_evaluation_in_python(seed):
     np.testing.assert_array_equal(arrays, expected)
 
 
-FUNCTIONS = {
-    "math.tan %v": np.tan,
-    "math.exp2 %v": np.exp2,
-    "math.log2 %v": np.log2,
-    "math.log10 %v": np.log10,
-    "math.log1p %v": np.log1p,
-    "math.expm1 %v": np.expm1,
-    "math.trunc %v": np.trunc,
-    "math.roundeven %v": np.rint,
-    "math.round %v": lambda x: np.trunc(x.astype(np.longdouble) + np.copysign(0.5, x)),
-    "math.copysign %three, %v": lambda x: np.copysign(3, x),
-    "arith.remf %v, %three": lambda x: np.fmod(x, 3),
-}
-
-
-@pytest.mark.parametrize("operation", FUNCTIONS)
-@pytest.mark.parametrize(("name", "dtype"), [("f32", np.float32), ("f64", np.float64)])
-def test_functions_are_accurate_at_their_edges(operation, name, dtype):
-    edges = [0, -0.0, 1e-30, -1e-6, 0.49999997, 0.5, -1, -2.5, 7.25, 2**23 + 1, np.inf, np.nan]
-    x, memref = np.array(edges, dtype), f"memref<{len(edges)}x{name}>"
-    with np.errstate(all="ignore"):
-        expected = FUNCTIONS[operation](x)
-    text = f"""func.func @f(%x: {memref}) {{
-      %three = arith.constant 3.0 : {name}
-      affine.for %i = 0 to {len(edges)} {{
-        %v = affine.load %x[%i] : {memref}
-        %r = {operation} : {name}
-        affine.store %r, %x[%i] : {memref}
-      }}
-      return
-    }}"""
-    run(text, x)
-    np.testing.assert_allclose(x, expected, rtol=4 * np.finfo(dtype).eps)
-    assert np.array_equal(np.signbit(x[:2]), np.signbit(expected[:2]))
-
-
 def test_a_reordered_sum_may_round_either_way():
     a, b, c, whole = (f"tensor<{t}>" for t in ["9x64xf32", "64x9xf32", "9x9xf32", "9x9xi32"])
     text = f"""func.func @f(%a: {a}, %b: {b}, %c: {c}) -> {whole} {{

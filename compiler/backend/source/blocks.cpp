@@ -333,7 +333,7 @@ class BlockPrinter {
   }
 
   void accumulate() {
-    std::map<int, std::string> given;
+    std::map<int, std::string> given = fused_last_step(statement_, printer_.dialect);
     for (int at = 0; at < std::ssize(statement_.ops); ++at) {
       const ir::Op& op = statement_.ops[at];
       if (op.kind == ir::OpKind::Read && op.access.buffer == statement_.target.buffer)

@@ -1,5 +1,7 @@
 #include "compiler/backend/source/dialect.h"
 
+#include <algorithm>
+
 #include "support/error.h"
 #include "support/text.h"
 
@@ -12,6 +14,15 @@ constexpr Dialect kC{
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+
+#if defined(__GNUC__) && !defined(__clang__)
+#pragma GCC optimize("fp-contract=off")
+#endif
+#ifdef FP_FAST_FMAF
+#define multiply_add(a, b, c) _Generic(c, f32: fmaf, f64: fma)(a, b, c)
+#else
+#define multiply_add(a, b, c) ((a) * (b) + (c))
+#endif
 
 #if defined(__AVX512F__)
 #pragma GCC target("prefer-vector-width=512")
@@ -40,6 +51,7 @@ typedef double f64;
     .constant_array = "static const",
     .unroll = "#pragma GCC unroll 16",
     .f32_suffix = "f",
+    .multiply_add = "multiply_add({0}, {1}, {2})",
 };
 
 constexpr Dialect kCuda{
@@ -57,11 +69,12 @@ typedef double f64;
 #define as_i32 __float_as_int
 #define as_f64 __longlong_as_double
 #define as_i64 __double_as_longlong
-#ifndef INFINITY  // NVRTC includes no header, and an initialiser cannot call a function.
-#define INFINITY (1.0f / 0.0f)
-#endif
-#ifndef NAN
-#define NAN (0.0f / 0.0f)
+#ifdef __CUDACC__  // These are never fused with a sum.
+#define product_f32 __fmul_rn
+#define product_f64 __dmul_rn
+#else
+#define product_f32(a, b) ((a) * (b))
+#define product_f64(a, b) ((a) * (b))
 #endif)",
     .function_head = R"(extern "C" __global__ void __launch_bounds__(GROUP_THREADS))",
     .buffer_parameter = "{0}* __restrict__ {1}",
@@ -72,6 +85,7 @@ typedef double f64;
     .barrier = "__syncthreads();",
     .unroll = "#pragma unroll",
     .f32_suffix = "f",
+    .product = "product_{2}({0}, {1})",
 };
 
 constexpr Dialect kMetal{
@@ -80,6 +94,7 @@ constexpr Dialect kMetal{
     .prelude = R"(// Compile with -fno-fast-math.
 #include <metal_stdlib>
 using namespace metal;
+#pragma STDC FP_CONTRACT OFF
 
 typedef int8_t i8;
 typedef int16_t i16;
@@ -104,12 +119,59 @@ typedef float f32;
     .has_f64 = false,
     .has_erf = false,
     .max_parameters = 31,
+    .multiply_add = "fma({0}, {1}, {2})",
+};
+
+struct Definition {
+  const Dialect* dialect;
+  ir::OpKind kind;
+  std::string_view text;
+};
+
+// In log1p and expm1, a quotient near 1 cancels the rounding of `u`, which keeps a small x exact.
+constexpr Definition kDefinitions[] = {
+    {&kC, ir::OpKind::Cbrt, R"(
+// In its own precision, the C library misses the roots of some exact cubes.
+#define cbrtf(x) ((f32)cbrtl(x))
+#define cbrt(x) ((f64)cbrtl(x)))"},
+    {&kMetal, ir::OpKind::Cbrt, R"(
+#define cbrt own_cbrt
+static inline f32 cbrt(f32 x) {
+  if (x + x == x) return x;
+  const f32 y = copysign(pow(fabs(x), 1.0f / 3), x);
+  return y - (y - x / (y * y)) / 3;
+})"},
+    {&kMetal, ir::OpKind::Log1p, R"(
+#define log1p own_log1p
+static inline f32 log1p(f32 x) {
+  const f32 u = x + 1;
+  return u == 1 ? x : u == x ? log(u) : log(u) * (x / (u - 1));
+})"},
+    {&kMetal, ir::OpKind::Expm1, R"(
+#define expm1 own_expm1
+static inline f32 expm1(f32 x) {
+  const f32 u = exp(x);
+  return u == 1 ? x : fabs(x) < 1 ? (u - 1) * (x / log(u)) : u - 1;
+})"},
 };
 
 }  // namespace
 
 const Dialect& dialect_of(Language language) {
   return language == Language::C ? kC : language == Language::Cuda ? kCuda : kMetal;
+}
+
+std::string function_definitions(const ir::Kernel& kernel, const Dialect& dialect) {
+  std::string text;
+  for (const Definition& definition : kDefinitions) {
+    const auto uses_it = [&](const ir::Statement& statement) {
+      return std::ranges::count(statement.ops, definition.kind, &ir::Op::kind) > 0;
+    };
+    if (definition.dialect == &dialect && std::ranges::any_of(kernel.statements, uses_it)) {
+      text += definition.text;
+    }
+  }
+  return text;
 }
 
 Language parse_language(std::string_view name) {

@@ -27,8 +27,15 @@ struct Dialect {
   bool has_f64 = true;
   bool has_erf = true;
   int max_parameters = 0;  ///< 0 is no limit.
+  /// A float product that is never fused with a sum. {2} is the type.
+  std::string_view product = "{0} * {1}";
+  /// A product and a sum, which may be fused.
+  std::string_view multiply_add = "{0} * {1} + {2}";
 };
 
 const Dialect& dialect_of(Language language);
+
+/// Defines the kernel's functions that the language lacks, or gets wrong.
+std::string function_definitions(const ir::Kernel& kernel, const Dialect& dialect);
 
 }  // namespace synapse::render

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <bit>
 #include <cmath>
 #include <cstring>
 #include <limits>
@@ -73,7 +75,6 @@ std::string_view float_pattern(OpKind kind) {
   switch (kind) {
     case Add: return "{0} + {1}";
     case Sub: return "{0} - {1}";
-    case Mul: return "{0} * {1}";
     case Div: return "{0} / {1}";
     case Neg: return "-{0}";
     case Min: return "{0} != {0} || {0} < {1} || ({0} == {1} && signbit({0})) ? {0} : {1}";
@@ -84,7 +85,7 @@ std::string_view float_pattern(OpKind kind) {
     case Eq: case Ne: case Lt: case Le: return integer_pattern(kind);
     case Abs: return "fabs{2}({0})";
     case Rem: return "fmod{2}({0}, {1})";
-    case Pow: return "pow{2}({0}, {1})";
+    case Pow: case Atan2: return "{3}{2}({0}, {1})";
     default: return "{3}{2}({0})";
   }
   // clang-format on
@@ -136,8 +137,13 @@ std::string literal(Type type, std::int64_t integer, double real) {
                                                              : fmt::to_string(value);
   }
   if (type == Type::F32) real = static_cast<float>(real);
-  if (std::isnan(real)) return "NAN";
-  if (std::isinf(real)) return real < 0 ? "-INFINITY" : "INFINITY";
+  // NVRTC has no name for these, and no language has one for each NaN.
+  if (!std::isfinite(real)) {
+    return type == Type::F32
+               ? fmt::format("as_f32((i32){:#x})",
+                             std::bit_cast<std::uint32_t>(static_cast<float>(real)))
+               : fmt::format("as_f64((i64){:#x})", std::bit_cast<std::uint64_t>(real));
+  }
   std::string text =
       type == Type::F32 ? fmt::to_string(static_cast<float>(real)) : fmt::to_string(real);
   if (text.find_first_of(".e") == std::string::npos) text += ".0";
@@ -152,6 +158,47 @@ std::string element_literal(Type type, const std::byte* element) {
   return literal(type, bits, 0);
 }
 
+bool is_finite(Type type, std::span<const std::byte> elements) {
+  for (std::size_t at = 0; is_float(type) && at < elements.size(); at += byte_size(type)) {
+    const std::byte* element = &elements[at];
+    if (!std::isfinite(type == Type::F32 ? load<float>(element) : load<double>(element)))
+      return false;
+  }
+  return true;
+}
+
+bool makes_nan(const ir::Statement& statement, const ir::Op& op) {
+  return is_float(op.type) && !op.operands.empty() && op.kind != Neg && op.kind != Abs &&
+         op.kind != Bitcast && is_float(statement.ops[op.operands.front()].type);
+}
+
+bool reads_float_bits(const ir::Kernel& kernel) {
+  return std::ranges::any_of(kernel.statements, [](const ir::Statement& statement) {
+    return std::ranges::any_of(
+        statement.ops, [](const ir::Op& op) { return op.kind == Bitcast && !is_float(op.type); });
+  });
+}
+
+std::map<int, std::string> fused_last_step(const ir::Statement& statement, const Dialect& dialect) {
+  const ir::Op& sum = statement.ops[statement.value];
+  if (!is_float(sum.type) || sum.is_strict || (sum.kind != Add && sum.kind != Sub)) return {};
+  for (const int side : {1, 0}) {
+    const int at = sum.operands[side];
+    const ir::Op& product = statement.ops[at];
+    std::ptrdiff_t uses = 0;
+    for (const ir::Op& user : statement.ops) uses += std::ranges::count(user.operands, at);
+    if (product.kind != Mul || uses > 1) continue;
+    const auto term = [&](int op, int position) {
+      return (sum.kind == Sub && position == 1 ? "-" : "") + value_name(op);
+    };
+    return {{at, ""},
+            {statement.value,
+             fmt::format(fmt::runtime(dialect.multiply_add), term(product.operands[0], side),
+                         value_name(product.operands[1]), term(sum.operands[1 - side], 1 - side))}};
+  }
+  return {};
+}
+
 std::string expression(const ir::Statement& statement, const ir::Op& op, const Dialect& dialect) {
   const Type from = statement.ops[op.operands.back()].type;
   const std::string a = value_name(op.operands.front());
@@ -161,6 +208,9 @@ std::string expression(const ir::Statement& statement, const ir::Op& op, const D
     return from == op.type ? a : fmt::format("as_{}({})", ir::name(op.type), a);
   if (op.kind == Cast || op.kind == UnsignedCast) return conversion(op, from, a);
   if (op.kind == Erf && !dialect.has_erf) throw UserError("{} has no erf", dialect.name);
+  if (is_float(from) && op.kind == Mul) {
+    return fmt::format(fmt::runtime(dialect.product), a, b, ir::name(from));
+  }
   if (is_float(from)) {
     return fmt::format(fmt::runtime(float_pattern(op.kind)), a, b,
                        from == Type::F32 ? dialect.f32_suffix : "", ir::name(op.kind));

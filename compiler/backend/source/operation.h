@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
+#include <span>
 #include <string>
 
 #include "compiler/backend/source/dialect.h"
@@ -17,6 +19,17 @@ std::string value_name(int op);
 
 std::string literal(ir::Type type, std::int64_t integer, double real);
 std::string element_literal(ir::Type type, const std::byte* element);
+
+/// Whether none is an infinity or a NaN, whose literals cannot initialise an array.
+bool is_finite(ir::Type type, std::span<const std::byte> elements);
+
+/// Whether the array gives its one NaN for any that this operation computes.
+bool makes_nan(const ir::Statement& statement, const ir::Op& op);
+/// Whether the kernel could tell one NaN from another.
+bool reads_float_bits(const ir::Kernel& kernel);
+
+/// Where the value is a sum with a product that may be fused: the expressions of the two.
+std::map<int, std::string> fused_last_step(const ir::Statement& statement, const Dialect& dialect);
 
 /// Of an operation that has operands.
 std::string expression(const ir::Statement& statement, const ir::Op& op, const Dialect& dialect);

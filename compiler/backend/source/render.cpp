@@ -36,6 +36,7 @@ class ModulePrinter {
       : kernel_(kernel), schedule_(schedule), tree_(schedule.tree()), printer_{kernel, dialect} {
     printer_.storage = assign_storage(
         kernel, tree_, dialect.is_gpu ? std::optional(kMaxPrivateBytes) : std::nullopt);
+    printer_.shows_nan_bits = reads_float_bits(kernel);
     result_.sizes = size_names(kernel, schedule);
   }
 
@@ -55,7 +56,8 @@ class ModulePrinter {
     list_buffers(Role::Result, "result");
     list_buffers(Role::Temporary, "temporary");
     if (dialect.is_gpu) printer_.line("#define GROUP_THREADS {}", kGroupThreads);
-    printer_.line("{}\n{}", dialect.prelude, kIndexMacros);
+    printer_.line("{}\n{}{}", dialect.prelude, kIndexMacros,
+                  function_definitions(kernel_, dialect));
     for (int buffer : buffers_with(Role::Constant)) print_constant(buffer);
     if (!dialect.is_gpu) {
       print_cpu_function();
@@ -90,18 +92,29 @@ class ModulePrinter {
     constexpr std::size_t kPerLine = 8;
     const ir::Buffer& buffer = kernel_.buffers[position];
     const std::size_t size = byte_size(buffer.type);
-    printer_.line("\n{} {} {}[{}] = {{", printer_.dialect.constant_array,
-                  printer_.buffer_type(position), printer_.buffer_name(position),
-                  printer_.element_count(position));
+    const std::string name = printer_.buffer_name(position);
+    const std::string count = printer_.element_count(position);
+    const std::string type = printer_.buffer_type(position);
+    const std::string_view place = printer_.dialect.constant_array;
+    // NVRTC 11 takes no infinity or NaN in an initialiser, so an array with one is given as bits.
+    const bool as_bits = !is_finite(buffer.type, buffer.contents);
+    const ir::Type written = !as_bits ? buffer.type : size == 4 ? ir::Type::I32 : ir::Type::I64;
+    if (as_bits) {
+      printer_.line("\n#define {0} {0}_union.values", name);
+      printer_.line("{0} union {{ {1} bits[{2}]; {3} values[{2}]; }} {4}_union = {{{{", place,
+                    ir::name(written), count, type, name);
+    } else {
+      printer_.line("\n{} {} {}[{}] = {{", place, type, name, count);
+    }
     for (std::size_t first = 0; first < buffer.contents.size(); first += kPerLine * size) {
       std::vector<std::string> row;
       for (std::size_t at = first; at < buffer.contents.size() && row.size() < kPerLine;
            at += size) {
-        row.push_back(element_literal(buffer.type, &buffer.contents[at]));
+        row.push_back(element_literal(written, &buffer.contents[at]));
       }
       printer_.line("  {},", fmt::join(row, ", "));
     }
-    printer_.line("}};");
+    printer_.line("{};", as_bits ? "}}" : "}");
   }
 
   void open_function(const Function& function) {

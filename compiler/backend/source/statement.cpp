@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <limits>
 
 #include "compiler/backend/source/operation.h"
 #include "compiler/ir/access.h"
@@ -127,6 +128,7 @@ void StatementPrinter::operations(const std::map<int, std::string>& given) {
     std::string value;
     if (given.contains(at)) {
       value = given.at(at);
+      if (value.empty()) continue;
     } else if (op.kind == ir::OpKind::Constant) {
       value = literal(op.type, op.integer, op.real);
     } else if (op.kind == ir::OpKind::Index) {
@@ -135,6 +137,12 @@ void StatementPrinter::operations(const std::map<int, std::string>& given) {
     } else {
       value = op.kind == ir::OpKind::Read ? read(op.access)
                                           : expression(statement_, op, printer_.dialect);
+    }
+    const bool ends_fma = op.is_strict && op.kind == ir::OpKind::Add;
+    if ((ends_fma || printer_.shows_nan_bits) && makes_nan(statement_, op)) {
+      printer_.line("const {} {}_any = {};", type, value_name(at), value);
+      value = fmt::format("{0}_any == {0}_any ? {0}_any : {1}", value_name(at),
+                          literal(op.type, 0, std::numeric_limits<double>::quiet_NaN()));
     }
     printer_.line("const {} {} = {};", type, value_name(at), value);
   }

@@ -23,6 +23,7 @@ struct Printer {
   std::vector<Storage> storage;
   poly::CodeWriter out;
   poly::ExprWriter expr{kSizeSuffix};
+  bool shows_nan_bits = false;  ///< If so, every NaN that is computed must be the array's.
 
   template <typename... Args>
   void line(fmt::format_string<Args...> format, Args&&... args) {
@@ -68,7 +69,7 @@ class StatementPrinter {
   /// The element, or 0 outside the buffer.
   std::string read(const ir::Access& access) const;
 
-  /// `given` has expressions to use in place of some operations.
+  /// `given` has expressions to use in place of some operations; an empty one leaves it out.
   void operations(const std::map<int, std::string>& given = {});
   void write();
 

@@ -1,6 +1,7 @@
 #include "compiler/frontend/mlir/module.h"
 
 #include <llvm/Support/CrashRecoveryContext.h>
+#include <llvm/Support/SaveAndRestore.h>
 #include <mlir-c/RegisterEverything.h>
 #include <mlir/CAPI/IR.h>
 #include <mlir/IR/Diagnostics.h>
@@ -9,8 +10,13 @@
 #include <mlir/Pass/PassManager.h>
 #include <mlir/Pass/PassRegistry.h>
 
+#include <csignal>
+#include <exception>
+#include <memory>
+
 #include "compiler/frontend/mlir/dialect/neura.h"
 #include "compiler/frontend/mlir/dialect/taskflow.h"
+#include "compiler/frontend/mlir/input/depth.h"
 
 namespace synapse::frontend {
 namespace {
@@ -25,18 +31,31 @@ const mlir::DialectRegistry& registry() {
   return all;
 }
 
-/// MLIR's parser recurses, and would overflow the stack.
-constexpr int kMaxNesting = 500;
-
-int nesting_depth(llvm::StringRef text) {
-  int depth = 0;
-  int deepest = 0;
-  for (const char letter : text) {
-    if (letter == '{' || letter == '(' || letter == '[') deepest = std::max(deepest, ++depth);
-    if (letter == '}' || letter == ')' || letter == ']') --depth;
+/// While it lives, LLVM recovers from crashes, and has a stack on which to handle a full one.
+class CrashHandlers {
+ public:
+  CrashHandlers() {
+    const stack_t own{.ss_sp = stack_.get(), .ss_flags = 0, .ss_size = kStackSize};
+    sigaltstack(&own, &outer_);
+    llvm::CrashRecoveryContext::Enable();
+    struct sigaction action{};
+    sigaction(SIGSEGV, nullptr, &action);
+    action.sa_flags |= SA_ONSTACK;
+    sigaction(SIGSEGV, &action, nullptr);
   }
-  return deepest;
-}
+  CrashHandlers(const CrashHandlers&) = delete;
+  CrashHandlers& operator=(const CrashHandlers&) = delete;
+  ~CrashHandlers() {
+    llvm::CrashRecoveryContext::Disable();
+    sigaltstack(&outer_, nullptr);
+  }
+
+ private:
+  static constexpr std::size_t kStackSize = 1 << 16;
+
+  std::unique_ptr<char[]> stack_ = std::make_unique_for_overwrite<char[]>(kStackSize);
+  stack_t outer_{};
+};
 
 template <typename Printable>
 std::string printed(const Printable& value) {
@@ -62,23 +81,27 @@ Module::Module(const Source& source)
   if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
     throw UserError("{}: the text is UTF-16; save it as UTF-8", source.path);
   }
-  if (nesting_depth(text) > kMaxNesting) {
-    throw UserError("{}: brackets nest more than {} deep", path_, kMaxNesting);
-  }
+  check_text_depth(text, path_);
   guarded([&] {
     const mlir::ParserConfig config(&context_, /*verifyAfterParse=*/false);
     op_ = mlir::parseSourceString<mlir::ModuleOp>(text, config, path_);
-    if (!op_) return mlir::failure();
+    check(mlir::success(static_cast<bool>(op_)));
+    check_chains(*op_);
     // Polygeist describes its host in a form that MLIR 19 rejects, and no kernel depends on that.
     if (mlir::failed(mlir::verify(*op_, /*verifyRecursively=*/false))) {
       (*op_)->removeAttr("dlti.dl_spec");
       first_error_.clear();
     }
-    return mlir::verify(*op_);
+    verify(*op_);
   });
   if (position(op_->getLoc()).empty()) {
     (*op_)->setLoc(mlir::FileLineColLoc::get(&context_, source.path, 0, 0));
   }
+}
+
+// A crash may have left the operations half rewritten, and freeing them could crash again.
+Module::~Module() {
+  if (has_crashed_) (void)op_.release();
 }
 
 void Module::check(mlir::LogicalResult result) {
@@ -86,20 +109,30 @@ void Module::check(mlir::LogicalResult result) {
   if (mlir::failed(result)) throw UserError("{}", error);
 }
 
-void Module::guarded(llvm::function_ref<mlir::LogicalResult()> work) {
-  mlir::LogicalResult result = mlir::failure();
-  llvm::CrashRecoveryContext::Enable();
-  const bool survived = llvm::CrashRecoveryContext().RunSafely([&] { result = work(); });
-  llvm::CrashRecoveryContext::Disable();
-  if (!survived) {
-    throw UserError(
-        "{}: MLIR itself fails on this text; look for an attribute that is out of range", path_);
-  }
-  check(result);
+void Module::guarded(llvm::function_ref<void()> work) {
+  if (is_guarded_) return work();
+  const llvm::SaveAndRestore inside(is_guarded_, true);
+  const CrashHandlers handlers;
+  // LLVM is built without exceptions, so none may pass through it.
+  std::exception_ptr error;
+  const bool survived = llvm::CrashRecoveryContext().RunSafely([&] {
+    try {
+      work();
+    } catch (...) {
+      error = std::current_exception();
+    }
+  });
+  if (error) std::rethrow_exception(error);
+  if (survived) return;
+  has_crashed_ = true;
+  throw UserError(
+      "{}: MLIR itself fails on this text; look for an attribute that is out of range, or a value "
+      "that depends on itself",
+      path_);
 }
 
 void Module::verify(mlir::Operation* op) {
-  guarded([&] { return mlir::verify(op); });
+  guarded([&] { check(mlir::verify(op)); });
 }
 
 void Module::run_passes(mlir::ModuleOp module, const std::string& pipeline) {
@@ -109,7 +142,7 @@ void Module::run_passes(mlir::ModuleOp module, const std::string& pipeline) {
   if (mlir::failed(mlir::parsePassPipeline(pipeline, passes))) {
     throw InternalError("bad pass pipeline {}", pipeline);
   }
-  guarded([&] { return passes.run(module); });
+  guarded([&] { check(passes.run(module)); });
 }
 
 void Module::append(mlir::ModuleOp module, const std::string& text) {

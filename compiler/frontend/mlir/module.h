@@ -21,6 +21,7 @@ class Module {
   explicit Module(const Source& source);
   Module(const Module&) = delete;
   Module& operator=(const Module&) = delete;
+  ~Module();
 
   mlir::ModuleOp op() { return *op_; }
   mlir::MLIRContext* context() { return &context_; }
@@ -34,14 +35,17 @@ class Module {
   /// Throws the first diagnostic since the last check, if `result` is a failure.
   void check(mlir::LogicalResult result);
 
- private:
   /// MLIR's parser, verifiers and passes crash on some malformed input, which must not end Python.
-  void guarded(llvm::function_ref<mlir::LogicalResult()> work);
+  /// A crash in `work`, a full stack included, becomes a UserError.
+  void guarded(llvm::function_ref<void()> work);
 
+ private:
   std::string path_;
   mlir::MLIRContext context_;
   std::string first_error_;
   mlir::OwningOpRef<mlir::ModuleOp> op_;
+  bool is_guarded_ = false;
+  bool has_crashed_ = false;
 };
 
 /// On an argument: made-up elements lie from 0 to below this.

@@ -21,10 +21,7 @@ const std::map<std::string_view, OpKind> kDirect = {
     {"arith.minnumf", OpKind::MinNum}, {"arith.maxnumf", OpKind::MaxNum},
     {"arith.andi", OpKind::And}, {"arith.ori", OpKind::Or}, {"arith.xori", OpKind::Xor},
     {"arith.shli", OpKind::Shl}, {"arith.shrui", OpKind::Lshr}, {"arith.shrsi", OpKind::Ashr},
-    {"math.absi", OpKind::Abs}, {"math.absf", OpKind::Abs}, {"math.exp", OpKind::Exp},
-    {"math.log", OpKind::Log}, {"math.sqrt", OpKind::Sqrt}, {"math.tanh", OpKind::Tanh},
-    {"math.erf", OpKind::Erf}, {"math.sin", OpKind::Sin}, {"math.cos", OpKind::Cos},
-    {"math.powf", OpKind::Pow}, {"math.floor", OpKind::Floor}, {"math.ceil", OpKind::Ceil},
+    {"math.absi", OpKind::Abs}, {"math.absf", OpKind::Abs}, {"math.powf", OpKind::Pow},
 };
 
 const std::map<std::string_view, OpKind> kCasts = {
@@ -90,7 +87,7 @@ std::optional<Scalar> convert(Scope& scope, mlir::Operation* op) {
     const Scalar value = scope.literal(op->getAttr("value"), type);
     const std::int64_t integer = graph[value].integer;
     if (type != ir::Type::I32 || std::in_range<std::int32_t>(integer)) return value;
-    throw Refusal("index values have 32 bits, which {} does not fit", integer);
+    throw InputError("index values have 32 bits, which {} does not fit", integer);
   }
   const Subscripts in = scope.list(op->getOperands());
   if (name == "math.powf" && graph[in[1]].kind == OpKind::Constant && graph[in[1]].real == 2) {
@@ -116,8 +113,8 @@ std::optional<Scalar> convert(Scope& scope, mlir::Operation* op) {
 Scalar Scope::scalar(mlir::Value value) const {
   const auto found = scalars.find(value);
   if (found != scalars.end()) return found->second;
-  throw Refusal("a value of type {} cannot be chosen or carried; only scalars can",
-                to_text(value.getType()));
+  throw InputError("a value of type {} cannot be used here; only a scalar can",
+                   to_text(value.getType()));
 }
 
 Subscripts Scope::list(mlir::ValueRange values) const {
@@ -133,12 +130,12 @@ Scalar Scope::literal(mlir::Attribute value, ir::Type type) {
   return body.graph.integer(llvm::cast<mlir::IntegerAttr>(value).getValue().getSExtValue(), type);
 }
 
-Scalar Scope::evaluate(mlir::AffineExpr expression, const Subscripts& operands,
-                       unsigned dimensions) {
+OrRefusal<Scalar> Scope::evaluate(mlir::AffineExpr expression, const Subscripts& operands,
+                                  unsigned dimensions) {
   Graph& graph = body.graph;
   if (const auto constant = llvm::dyn_cast<mlir::AffineConstantExpr>(expression)) {
     if (std::in_range<std::int32_t>(constant.getValue())) return graph.integer(constant.getValue());
-    throw Refusal("index values have 32 bits, which {} does not fit", constant.getValue());
+    throw InputError("index values have 32 bits, which {} does not fit", constant.getValue());
   }
   if (const auto dimension = llvm::dyn_cast<mlir::AffineDimExpr>(expression)) {
     return operands[dimension.getPosition()];
@@ -147,23 +144,27 @@ Scalar Scope::evaluate(mlir::AffineExpr expression, const Subscripts& operands,
     return operands[dimensions + symbol.getPosition()];
   }
   const auto binary = llvm::cast<mlir::AffineBinaryOpExpr>(expression);
-  const Scalar a = evaluate(binary.getLHS(), operands, dimensions);
-  const Scalar b = evaluate(binary.getRHS(), operands, dimensions);
-  if (binary.getKind() == mlir::AffineExprKind::Add) return graph.apply(OpKind::Add, a, b);
-  if (binary.getKind() == mlir::AffineExprKind::Mul) return graph.apply(OpKind::Mul, a, b);
-  if (graph.constant(b) <= 0) {
-    throw Refusal("an affine map may divide by positive constants only; give a divisor with --in");
+  const OrRefusal<Scalar> a = evaluate(binary.getLHS(), operands, dimensions);
+  if (!a) return pass_on(a);
+  const OrRefusal<Scalar> b = evaluate(binary.getRHS(), operands, dimensions);
+  if (!b) return pass_on(b);
+  if (binary.getKind() == mlir::AffineExprKind::Add) return graph.apply(OpKind::Add, *a, *b);
+  if (binary.getKind() == mlir::AffineExprKind::Mul) return graph.apply(OpKind::Mul, *a, *b);
+  if (graph.constant(*b) <= 0) {
+    return refuse("an affine map may divide by positive constants only; give a divisor with --in");
   }
-  if (binary.getKind() == mlir::AffineExprKind::Mod) return graph.modulo(a, b);
-  return binary.getKind() == mlir::AffineExprKind::FloorDiv ? graph.floor_divide(a, b)
-                                                            : graph.ceil_divide(a, b);
+  if (binary.getKind() == mlir::AffineExprKind::Mod) return graph.modulo(*a, *b);
+  return binary.getKind() == mlir::AffineExprKind::FloorDiv ? graph.floor_divide(*a, *b)
+                                                            : graph.ceil_divide(*a, *b);
 }
 
-Subscripts Scope::evaluate(mlir::AffineMap map, mlir::ValueRange operands) {
+OrRefusal<Subscripts> Scope::evaluate(mlir::AffineMap map, mlir::ValueRange operands) {
   const Subscripts in = list(operands);
   Subscripts results;
   for (const mlir::AffineExpr expression : map.getResults()) {
-    results.push_back(evaluate(expression, in, map.getNumDims()));
+    const OrRefusal<Scalar> result = evaluate(expression, in, map.getNumDims());
+    if (!result) return pass_on(result);
+    results.push_back(*result);
   }
   return results;
 }

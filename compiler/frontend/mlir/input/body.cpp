@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <set>
-#include <tuple>
 #include <utility>
 
 namespace synapse::frontend {
@@ -18,16 +17,16 @@ constexpr std::int64_t kMaxPrivateElements = std::int64_t{1} << 24;
 void check_loop_depth(std::size_t depth) {
   // ISL's time grows steeply with the depth, and the hardware has few more counters.
   constexpr std::size_t kMaxLoopDepth = 20;
-  if (depth > kMaxLoopDepth) throw Refusal("loops may nest {} deep", kMaxLoopDepth);
+  if (depth > kMaxLoopDepth) throw InputError("loops may nest {} deep", kMaxLoopDepth);
 }
 
 int Body::add_buffer(Storage storage) {
   std::int64_t count = 1;
   for (const std::int64_t size : storage.shape) {
-    if (size < 0) throw Refusal("a buffer's size is negative");
+    if (size < 0) throw InputError("a buffer's size is negative");
     count *= std::min(size, kMaxElements + 1);
     if (size > kMaxElements || count > kMaxElements) {
-      throw Refusal("a buffer can have 2^30 elements at most");
+      throw InputError("a buffer can have 2^30 elements at most");
     }
   }
   buffers.push_back(std::move(storage));
@@ -42,7 +41,7 @@ Element Body::add_private(ir::Type type, const ir::Shape& shape, std::size_t dep
   while (depth-- > 0) {
     const isl::pw_aff counter = *graph[graph.counter(depth)].affine;
     const auto [least, most] = value_range(counter, domain);
-    const std::int64_t extent = most.num_si() - least.num_si() + 1;
+    const std::int64_t extent = most.sub(least).min(kMaxPrivateElements).num_si() + 1;
     if (ir::element_count(expanded) * extent > kMaxPrivateElements) break;
     expanded.insert(expanded.begin(), extent);
     element.subscripts.insert(
@@ -85,14 +84,17 @@ void Body::run_program(std::vector<int> program_buffers) {
   events.back().buffers = std::move(program_buffers);
 }
 
+OrRefusal<void> Body::check_bounds(Scalar lower, Scalar upper) const {
+  if (graph[lower].affine && graph[upper].affine) return {};
+  return refuse(
+      "a loop's bounds must be affine in the outer loops and fit 32 bits; for a bound that "
+      "depends on data, loop to its largest value and guard the body with scf.if");
+}
+
 void Body::loop(Scalar lower, Scalar upper, std::int64_t step,
                 const std::function<void(Scalar)>& content) {
   check_loop_depth(depth() + 1);
-  if (!graph[lower].affine || !graph[upper].affine) {
-    throw Refusal(
-        "a loop's bounds must be affine in the outer loops and fit 32 bits; for a bound that "
-        "depends on data, loop to its largest value and guard the body with scf.if");
-  }
+  required(check_bounds(lower, upper));
   const isl::set outside = graph.domain;
   const isl::pw_aff start = graph[lower].affine->gist(outside);
   const isl::pw_aff counter = *graph[graph.counter(depth())].affine;
@@ -143,19 +145,14 @@ void Body::branch(Scalar condition, const std::function<void()>& if_true,
   merge_branches(condition, first, middle, true_condition, false_condition);
 }
 
-void Body::all_or_nothing(const std::function<void()>& work) {
-  const std::tuple place{graph.domain, loops_, condition_};
+OrRefusal<void> Body::attempt(const std::function<OrRefusal<void>()>& work) {
   const auto keeper = [](auto& list) {
     return [&list, size = std::ssize(list)] { list.erase(list.begin() + size, list.end()); };
   };
   const std::function<void()> undo[] = {keeper(events), keeper(carried), keeper(data_bounds)};
-  try {
-    work();
-  } catch (const UserError&) {
-    std::tie(graph.domain, loops_, condition_) = place;
-    for (const auto& step : undo) step();
-    throw;
-  }
+  OrRefusal<void> done = work();
+  if (!done) std::ranges::for_each(undo, [](const auto& step) { step(); });
+  return done;
 }
 
 // A store that is its branch's last access to a buffer can move behind the whole `if`.

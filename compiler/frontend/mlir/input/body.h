@@ -68,13 +68,17 @@ class Body {
   void store_private(Element element, Scalar value);
   void run_program(std::vector<int> program_buffers);
 
+  /// Refuses bounds that `loop` cannot take.
+  OrRefusal<void> check_bounds(Scalar lower, Scalar upper) const;
   /// Calls `content` with the induction variable, inside a new loop.
   void loop(Scalar lower, Scalar upper, std::int64_t step,
             const std::function<void(Scalar)>& content);
   void branch(Scalar condition, const std::function<void()>& if_true,
               const std::function<void()>& if_false);
 
-  /// Calls `work`. Where that throws, the body is left as it was.
+  /// Calls `work`. Where that refuses, the body is left as it was.
+  OrRefusal<void> attempt(const std::function<OrRefusal<void>()>& work);
+  /// The same for work that throws. It is defined in `compat/`.
   void all_or_nothing(const std::function<void()>& work);
 
   std::size_t depth() const { return loops_.size(); }

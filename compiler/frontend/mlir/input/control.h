@@ -15,9 +15,4 @@ void import_block(Scope& scope, mlir::Block& block, const OtherOperation& other)
 /// Calls `work`, and gives the line of `op` to the events that it adds and to an error.
 void at_line_of(Body& body, mlir::Operation* op, const std::function<void()>& work);
 
-/// Whether a loop's bound or a buffer's size is computed from this integer.
-bool sets_extent(mlir::Value value);
-/// The same for a subscript or an affine condition.
-bool sets_subscript(mlir::Value value);
-
 }  // namespace synapse::frontend

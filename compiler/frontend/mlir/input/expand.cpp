@@ -9,6 +9,8 @@
 
 #include <map>
 
+#include "compiler/frontend/mlir/input/inserter.h"
+#include "compiler/frontend/mlir/input/rounding.h"
 #include "compiler/frontend/mlir/input/while_loop.h"
 
 namespace synapse::frontend {
@@ -21,36 +23,19 @@ struct LibraryFunction {
 
 // clang-format off
 const std::map<std::string_view, LibraryFunction> kLibraryFunctions = {
-    {"ceil", {"math.ceil"}}, {"cos", {"math.cos"}}, {"erf", {"math.erf"}}, {"exp", {"math.exp"}},
-    {"exp2", {"math.exp2"}}, {"fabs", {"math.absf"}}, {"floor", {"math.floor"}},
+    {"acos", {"math.acos"}}, {"acosh", {"math.acosh"}}, {"asin", {"math.asin"}},
+    {"asinh", {"math.asinh"}}, {"atan", {"math.atan"}}, {"atan2", {"math.atan2", 2}},
+    {"atanh", {"math.atanh"}}, {"cbrt", {"math.cbrt"}}, {"ceil", {"math.ceil"}},
+    {"copysign", {"math.copysign", 2}}, {"cos", {"math.cos"}}, {"cosh", {"math.cosh"}},
+    {"erf", {"math.erf"}}, {"exp", {"math.exp"}}, {"exp2", {"math.exp2"}},
+    {"expm1", {"math.expm1"}}, {"fabs", {"math.absf"}}, {"floor", {"math.floor"}},
     {"fmax", {"arith.maxnumf", 2}}, {"fmin", {"arith.minnumf", 2}}, {"fmod", {"arith.remf", 2}},
-    {"log", {"math.log"}}, {"log10", {"math.log10"}}, {"log2", {"math.log2"}},
-    {"pow", {"math.powf", 2}}, {"round", {"math.round"}}, {"sin", {"math.sin"}},
-    {"sqrt", {"math.sqrt"}}, {"tan", {"math.tan"}}, {"tanh", {"math.tanh"}},
-    {"trunc", {"math.trunc"}},
+    {"log", {"math.log"}}, {"log10", {"math.log10"}}, {"log1p", {"math.log1p"}},
+    {"log2", {"math.log2"}}, {"pow", {"math.powf", 2}}, {"round", {"math.round"}},
+    {"sin", {"math.sin"}}, {"sinh", {"math.sinh"}}, {"sqrt", {"math.sqrt"}}, {"tan", {"math.tan"}},
+    {"tanh", {"math.tanh"}}, {"trunc", {"math.trunc"}},
 };
 // clang-format on
-
-/// Creates operations before one, by name, which spares their dialects' headers.
-class Inserter : public mlir::IRRewriter {
- public:
-  explicit Inserter(mlir::Operation* op) : IRRewriter(op->getContext()), location_(op->getLoc()) {
-    setInsertionPoint(op);
-  }
-
-  void load(std::initializer_list<llvm::StringRef> dialects) {
-    for (const llvm::StringRef dialect : dialects) getContext()->getOrLoadDialect(dialect);
-  }
-
-  mlir::Operation* add(llvm::StringRef name, mlir::ValueRange operands, mlir::TypeRange results,
-                       llvm::ArrayRef<mlir::NamedAttribute> attributes = {}) {
-    load({name.split('.').first});
-    return create(location_, getStringAttr(name), operands, results, attributes);
-  }
-
- private:
-  mlir::Location location_;
-};
 
 void expand_update(Inserter& inserter, mlir::memref::AtomicRMWOp update) {
   const mlir::Location location = update.getLoc();
@@ -156,20 +141,18 @@ void expand_operation(mlir::Operation* op) {
   } else if (name == "tensor.concat") {
     mlir::RewritePatternSet patterns(op->getContext());
     mlir::tensor::populateDecomposeTensorConcatPatterns(patterns);
-    (void)mlir::applyOpPatternsAndFold(op, std::move(patterns));
+    // By default the driver goes on to the users, and would erase them under the walk.
+    mlir::GreedyRewriteConfig only_this;
+    only_this.strictMode = mlir::GreedyRewriteStrictness::ExistingOps;
+    (void)mlir::applyOpPatternsAndFold(op, std::move(patterns), only_this);
   } else if (name == "arith.select" && llvm::isa<mlir::MemRefType>(types[0])) {
     as_branch(llvm::cast<mlir::arith::SelectOp>(op));
   } else if (name == "scf.while") {
     replace_with_counted_loop(op);
-  } else if (name == "bufferization.to_tensor") {
-    // Its buffer may not change while the tensor is in use, so this claims nothing new.
-    op->setAttr("restrict", inserter.getUnitAttr());
   } else if (auto update = llvm::dyn_cast<mlir::memref::AtomicRMWOp>(op)) {
     expand_update(inserter, update);
   } else if (name == "math.fpowi") {
-    const mlir::Value exponent =
-        inserter.add("arith.sitofp", op->getOperand(1), types)->getResult(0);
-    inserter.replaceOp(op, inserter.add("math.powf", {op->getOperand(0), exponent}, types));
+    expand_power_if_exact(op);
   } else if ((name == "llvm.mlir.undef" || name == "ub.poison") && types[0].isIntOrIndexOrFloat()) {
     const mlir::NamedAttribute zero =
         inserter.getNamedAttr("value", inserter.getZeroAttr(types[0]));
@@ -236,10 +219,8 @@ void assert_equal_sizes(mlir::Operation* function) {
         if (is_new) continue;
         const mlir::Value equal = inserter.create<mlir::arith::CmpIOp>(
             op.getLoc(), mlir::arith::CmpIPredicate::eq, first->second, size);
-        const std::string claim = fmt::format("dimension {} of operand {} fits the others of {}", i,
-                                              operand.getOperandNumber(), name_of(op));
-        inserter.add("cf.assert", equal, {},
-                     inserter.getNamedAttr("msg", inserter.getStringAttr(claim)));
+        inserter.assert_that(equal, fmt::format("dimension {} of operand {} fits the others of {}",
+                                                i, operand.getOperandNumber(), name_of(op)));
       }
     }
   });

@@ -9,6 +9,7 @@
 #include "compiler/frontend/mlir/input/control.h"
 #include "compiler/frontend/mlir/input/limits.h"
 #include "compiler/frontend/mlir/input/scalars.h"
+#include "compiler/frontend/mlir/input/uses.h"
 #include "compiler/frontend/mlir/kernel/reader.h"
 
 namespace synapse::frontend {
@@ -19,7 +20,7 @@ using Role = ir::Buffer::Role;
 ir::Shape argument_shape(mlir::MemRefType type, int position, const ir::TensorView* given) {
   if (type.hasStaticShape()) return type.getShape().vec();
   if (given == nullptr) {
-    throw Refusal(
+    throw InputError(
         "argument {0} is {1}; give an array that sets its size, as with --in {0}=FILE.npy",
         position, to_text(type));
   }
@@ -27,8 +28,8 @@ ir::Shape argument_shape(mlir::MemRefType type, int position, const ir::TensorVi
     return mlir::ShapedType::isDynamic(declared) || declared == size;
   };
   if (!std::ranges::equal(type.getShape(), given->shape, fits)) {
-    throw Refusal("argument {} is {}, but the array given has shape ({})", position, to_text(type),
-                  fmt::join(given->shape, ", "));
+    throw InputError("argument {} is {}, but the array given has shape ({})", position,
+                     to_text(type), fmt::join(given->shape, ", "));
   }
   return given->shape;
 }
@@ -38,16 +39,23 @@ bool is_integer(const ir::TensorView* given) {
          !ir::is_float(given->type);
 }
 
-std::int64_t scalar_value(int position, const ir::TensorView* given) {
+std::int64_t scalar_value(mlir::BlockArgument argument, const ir::TensorView* given) {
   if (!is_integer(given)) {
-    throw Refusal(
+    throw InputError(
         "argument {0} sets a loop bound or a size; give one integer, as with --in "
         "{0}=FILE.npy",
-        position);
+        argument.getArgNumber());
   }
   std::uint64_t bits = 0;
   std::memcpy(&bits, given->data, ir::byte_size(given->type));
-  return llvm::SignExtend64(bits, 8 * ir::byte_size(given->type));
+  const std::int64_t value = llvm::SignExtend64(bits, 8 * ir::byte_size(given->type));
+  const mlir::Type type = argument.getType();
+  const unsigned width = type.isIndex() ? 32 : type.getIntOrFloatBitWidth();
+  if (llvm::isIntN(width, value) || (width == 1 && value == 1)) return value;
+  // Integers have no sign in MLIR, so an unsigned value of their width keeps its bits.
+  if (!type.isIndex() && llvm::isUIntN(width, value)) return llvm::SignExtend64(value, width);
+  throw InputError("argument {} is {}, which its {} bits cannot hold", argument.getArgNumber(),
+                   value, width);
 }
 
 class FunctionImporter {
@@ -66,7 +74,7 @@ class FunctionImporter {
       if (&global == function_ || mlir::SymbolTable::symbolKnownUseEmpty(&global, function_)) {
         continue;
       }
-      at_line_of(body_, &global, [&] { import_memory(scope_, &global); });
+      at_line_of(body_, &global, [&] { required(import_memory(scope_, &global)); });
     }
     import_block(scope_, block, [&](mlir::Operation* op) { return other(op); });
     for (const mlir::Value value : block.getTerminator()->getOperands()) {
@@ -103,7 +111,7 @@ class FunctionImporter {
       scope_.scalars[value] = body_.load({position});
       return;
     }
-    code_.fixed_scalars[position] = scalar_value(position, given);
+    code_.fixed_scalars[position] = scalar_value(value, given);
     scope_.scalars[value] = body_.graph.integer(code_.fixed_scalars[position], type);
   }
 
@@ -121,7 +129,7 @@ class FunctionImporter {
       if (storage.role == Role::Temporary) storage.role = Role::Result;
       return view.buffer;
     }
-    const int buffer = body_.add_buffer({storage.type, shape, Role::Result});
+    const int buffer = body_.add_buffer({element_type(body_, view), shape, Role::Result});
     copy(body_, view, whole_view(body_, buffer));
     return buffer;
   }
@@ -134,7 +142,7 @@ class FunctionImporter {
     if (name_of(op) != "cf.assert") return false;
     const std::optional<isl::set>& holds = body_.graph[scope_.scalar(op->getOperand(0))].holds;
     if (holds && !body_.is_conditional() && !body_.graph.domain.is_subset(*holds)) {
-      throw Refusal("the assertion {} fails", to_text(op->getAttr("msg")));
+      throw InputError("the assertion {} fails", to_text(op->getAttr("msg")));
     }
     return true;
   }
@@ -142,7 +150,7 @@ class FunctionImporter {
   /// A program takes whole buffers. Where it sees something else, a copy goes in and comes back.
   void kernel(mlir::Operation* op) {
     if (op->getParentOp() != function_) {
-      throw Refusal("a neura.kernel cannot be inside a loop or a condition");
+      throw InputError("a neura.kernel cannot be inside a loop or a condition");
     }
     KernelGraph graph = link(read_kernel(op, arch_));
     const std::vector<bool> written = written_tensors(graph.program);
@@ -162,12 +170,12 @@ class FunctionImporter {
         }
       }
       if (written[tensor] && body_.buffers[buffers.back()].role == Role::Constant) {
-        throw Refusal("a constant cannot be written");
+        throw InputError("a constant cannot be written");
       }
     }
     for (const auto [tensor, buffer] : llvm::enumerate(buffers)) {
       if (written[tensor] && llvm::count(buffers, buffer) > 1) {
-        throw Refusal("the kernel writes a buffer that two of its inputs name; pass it once");
+        throw InputError("the kernel writes a buffer that two of its inputs name; pass it once");
       }
     }
     body_.run_program(buffers);

@@ -35,15 +35,14 @@ std::pair<isl::val, isl::val> value_range(const isl::pw_aff& function, const isl
 Graph::Graph() : domain(everywhere()) {}
 
 Scalar Graph::add(Expression expression) {
-  // Later passes recurse along operands, and would overflow the stack.
-  constexpr int kMaxHeight = 4096;
   for (const auto* inputs : {&expression.operands, &expression.element.subscripts}) {
     for (const Scalar input : *inputs) {
       expression.height = std::max(expression.height, (*this)[input].height + 1);
     }
   }
-  if (expression.height > kMaxHeight) {
-    throw Refusal("a chain of dependent operations may be {} long; write it as a loop", kMaxHeight);
+  if (expression.height > kMaxChain) {
+    throw InputError("a chain of dependent operations may be {} long; write it as a loop",
+                     kMaxChain);
   }
   expressions_.push_back(std::move(expression));
   return static_cast<Scalar>(expressions_.size() - 1);

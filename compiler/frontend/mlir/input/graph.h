@@ -10,15 +10,26 @@
 
 #include "compiler/ir/kernel.h"
 #include "support/error.h"
+#include "support/refusal.h"
 
 // The scalar values of a function. Loop counters are ISL parameters, one for each depth, so that
 // sets and functions from different loops combine with no change of space.
 namespace synapse::frontend {
 
 /// A UserError that still lacks its file and line.
-class Refusal : public UserError {
+class InputError : public UserError {
   using UserError::UserError;
 };
+
+/// For a caller that has nothing else to try.
+template <typename Value>
+Value required(OrRefusal<Value> result) {
+  if (!result) throw InputError("{}", result.error().reason);
+  if constexpr (!std::is_void_v<Value>) return *std::move(result);
+}
+
+/// Walks over a chain of dependent operations recurse, and a longer one could overflow the stack.
+inline constexpr int kMaxChain = 4096;
 
 enum class Scalar : int {};
 
@@ -37,6 +48,7 @@ struct Expression {
   std::optional<isl::pw_aff> affine;  ///< Its value, where the counters decide it.
   std::optional<isl::set> holds;      ///< The same for an i1.
   int height = 0;                     ///< The longest chain of operations that it ends.
+  bool is_strict = false;             ///< As in `ir::Op`.
 };
 
 /// `i`, `j`, `k` and so on.

@@ -1,11 +1,11 @@
 #include "compiler/frontend/mlir/input/identities.h"
 
-#include <numbers>
+#include "compiler/ir/query.h"
 
 namespace synapse::frontend {
 namespace {
 
-/// Functions of one float, `x`.
+/// Functions whose first operand is the float `x`.
 class Identities {
   using enum ir::OpKind;
 
@@ -13,22 +13,27 @@ class Identities {
   Identities(Graph& graph, Scalar x) : graph_(graph), x_(x), type_(graph[x].type) {}
 
   std::optional<Scalar> apply(std::string_view name, const std::vector<Scalar>& in) {
-    if (name == "math.fma") return of(Add, of(Mul, x_, in[1]), in[2]);
+    if (name == "math.fma") return strict(of(Add, strict(of(Mul, x_, in[1])), in[2]));
     if (name == "math.rsqrt") return of(Div, number(1), of(Sqrt, x_));
-    if (name == "math.tan") return of(Div, of(Sin, x_), of(Cos, x_));
-    if (name == "math.exp2") return of(Pow, number(2), x_);
-    if (name == "math.log2") return of(Div, of(Log, x_), number(std::numbers::ln2));
-    if (name == "math.log10") return of(Div, of(Log, x_), number(std::numbers::ln10));
-    if (name == "math.log1p") return log1p();
-    if (name == "math.expm1") return expm1();
     if (name == "math.copysign") return with_sign(of(Abs, x_), in[1]);
     if (name == "math.trunc") return with_sign(of(Floor, of(Abs, x_)), x_);
     if (name == "math.round") return with_sign(round_half_up(of(Abs, x_)), x_);
     if (name == "math.roundeven") return with_sign(round_to_even(of(Abs, x_)), x_);
+    if (!name.starts_with(kDialect)) return std::nullopt;
+    for (int code = static_cast<int>(Exp); code < ir::kOpKindCount; ++code) {
+      const auto kind = static_cast<ir::OpKind>(code);
+      if (name.substr(kDialect.size()) == ir::name(kind)) return graph_.apply(kind, type_, in);
+    }
     return std::nullopt;
   }
 
  private:
+  static constexpr std::string_view kDialect = "math.";
+
+  Scalar strict(Scalar value) {
+    graph_[value].is_strict = true;
+    return value;
+  }
   Scalar number(double value) {
     return graph_.real(type_ == ir::Type::F32 ? static_cast<float>(value) : value, type_);
   }
@@ -53,22 +58,6 @@ class Identities {
     const Scalar whole = number(type_ == ir::Type::F32 ? 0x1p23 : 0x1p52);
     return graph_.select(of(Lt, magnitude, whole), of(Sub, of(Add, magnitude, whole), whole),
                          magnitude);
-  }
-
-  // In both of these, a quotient near 1 cancels the rounding of `u`, which keeps a small x exact.
-  Scalar log1p() {
-    const Scalar u = of(Add, x_, number(1));
-    const Scalar plain = of(Log, u);
-    const Scalar corrected = of(Mul, plain, of(Div, x_, of(Sub, u, number(1))));
-    return graph_.select(of(Eq, u, number(1)), x_, graph_.select(of(Eq, u, x_), plain, corrected));
-  }
-
-  Scalar expm1() {
-    const Scalar u = of(Exp, x_);
-    const Scalar plain = of(Sub, u, number(1));
-    const Scalar corrected = of(Mul, plain, of(Div, x_, of(Log, u)));
-    return graph_.select(of(Eq, u, number(1)), x_,
-                         graph_.select(of(Lt, of(Abs, x_), number(1)), corrected, plain));
   }
 
   Graph& graph_;

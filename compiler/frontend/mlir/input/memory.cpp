@@ -1,4 +1,5 @@
 #include <mlir/Dialect/MemRef/IR/MemRef.h>
+#include <mlir/Dialect/Utils/StaticValueUtils.h>
 
 #include <span>
 
@@ -11,6 +12,7 @@ namespace memref = mlir::memref;
 
 /// A local buffer up to this size gets a copy for each iteration of the loops around it.
 constexpr std::int64_t kMaxPrivateSize = 64;
+constexpr std::int64_t kMaxConstantSize = std::int64_t{1} << 28;
 
 Subscripts mixed(Scope& scope, llvm::ArrayRef<mlir::OpFoldResult> values) {
   Subscripts found;
@@ -22,35 +24,57 @@ Subscripts mixed(Scope& scope, llvm::ArrayRef<mlir::OpFoldResult> values) {
   return found;
 }
 
-ir::Shape bound_shape(Scope& scope, mlir::MemRefType type, mlir::ValueRange dynamic_sizes) {
-  const ir::Shape given = constant_shape(scope.body, scope.list(dynamic_sizes));
-  ir::Shape shape = type.getShape().vec();
-  auto next = given.begin();
-  for (std::int64_t& size : shape) {
-    if (mlir::ShapedType::isDynamic(size)) size = *next++;
+Subscripts sizes_of(Scope& scope, mlir::MemRefType type, mlir::ValueRange dynamic_sizes) {
+  Subscripts sizes;
+  auto next = dynamic_sizes.begin();
+  for (const std::int64_t size : type.getShape()) {
+    sizes.push_back(mlir::ShapedType::isDynamic(size) ? scope.scalar(*next++)
+                                                      : scope.body.graph.integer(size));
   }
-  return shape;
+  return sizes;
 }
 
 /// A buffer whose size varies with the loops around it, as a last tile's does, takes the largest.
-View allocate_largest(Scope& scope, mlir::MemRefType type, mlir::Operation* op) {
-  Graph& graph = scope.body.graph;
-  Subscripts sizes;
+OrRefusal<View> allocate_largest(Body& body, ir::Type element, const Subscripts& sizes) {
+  const Graph& graph = body.graph;
   ir::Shape largest;
-  auto next = op->operand_begin();
-  for (const std::int64_t size : type.getShape()) {
-    sizes.push_back(mlir::ShapedType::isDynamic(size) ? scope.scalar(*next++)
-                                                      : graph.integer(size));
-    const std::optional<isl::pw_aff>& form = graph[sizes.back()].affine;
-    if (!form) throw Refusal("a size must follow from loop indices and the arguments' shapes");
+  for (const Scalar size : sizes) {
+    const std::optional<isl::pw_aff>& form = graph[size].affine;
+    if (!form) return refuse("a size must follow from loop indices and the arguments' shapes");
     largest.push_back(graph.domain.is_empty() ? 0
                                               : value_range(*form, graph.domain).second.num_si());
   }
-  const int buffer = scope.body.add_buffer({scalar_type(type.getElementType(), op), largest});
-  View view = whole_view(scope.body, buffer);
+  View view = whole_view(body, body.add_buffer({element, largest}));
   view.shape = sizes;
   view.is_whole = false;
   return view;
+}
+
+ir::Type viewed_type(memref::ViewOp view) {
+  const mlir::Type type = view.getType().getElementType();
+  if (type.isIndex() || type.isInteger(1)) {
+    fail(view, "{} has no fixed layout in bytes; view them as i8, i16, i32 or i64", to_text(type));
+  }
+  return scalar_type(type, view);
+}
+
+/// Bytes that only `memref.view` uses are stored as the views' own type, or else as the widest
+/// integers that none of them splits.
+std::optional<ir::Type> type_under_views(mlir::Operation* allocation) {
+  std::optional<ir::Type> common;
+  for (mlir::Operation* user : allocation->getUsers()) {
+    if (llvm::isa<memref::DeallocOp>(user)) continue;
+    auto view = llvm::dyn_cast<memref::ViewOp>(user);
+    if (!view) return std::nullopt;
+    const ir::Type type = viewed_type(view);
+    if (mlir::getConstantIntValue(view.getByteShift()).value_or(0) % ir::byte_size(type) != 0) {
+      return std::nullopt;
+    }
+    common = common.value_or(type) == type
+                 ? type
+                 : integer_type(std::min(ir::byte_size(type), ir::byte_size(*common)));
+  }
+  return common;
 }
 
 ir::Shape collapsed(const ir::Shape& shape, memref::CollapseShapeOp op) {
@@ -62,13 +86,18 @@ ir::Shape collapsed(const ir::Shape& shape, memref::CollapseShapeOp op) {
   return result;
 }
 
-View allocate(Scope& scope, mlir::Operation* op) {
+OrRefusal<View> allocate(Scope& scope, mlir::Operation* op) {
   Body& body = scope.body;
   const mlir::MemRefType type = row_major_type(op->getResult(0).getType());
-  const ir::Type element = scalar_type(type.getElementType(), op);
+  ir::Type element = scalar_type(type.getElementType(), op);
+  const Subscripts sizes = sizes_of(scope, type, op->getOperands());
   const auto varies = [&](Scalar size) { return !body.graph.constant(size); };
-  if (llvm::any_of(scope.list(op->getOperands()), varies)) return allocate_largest(scope, type, op);
-  const ir::Shape shape = bound_shape(scope, type, op->getOperands());
+  if (llvm::any_of(sizes, varies)) return allocate_largest(body, element, sizes);
+  ir::Shape shape = constant_shape(body, sizes);
+  if (const std::optional<ir::Type> viewed = type_under_views(op)) {
+    element = *viewed;
+    shape.front() /= ir::byte_size(element);
+  }
   // Stored flat, both shapes have affine subscripts; the other way round, one must divide.
   for (mlir::Operation* user : op->getUsers()) {
     if (auto collapse = llvm::dyn_cast<memref::CollapseShapeOp>(user)) {
@@ -95,20 +124,28 @@ std::vector<std::byte> contents(mlir::DenseElementsAttr values, ir::Type type) {
       push(value.bitcastToAPInt());
     }
   } else {
-    for (const llvm::APInt& value : values.getValues<llvm::APInt>()) push(value);
+    for (const llvm::APInt& value : values.getValues<llvm::APInt>()) {
+      if (type == ir::Type::I32 && !value.isSignedIntN(32)) {
+        throw InputError("index values have 32 bits, which {} does not fit", value.getSExtValue());
+      }
+      push(value);
+    }
   }
   return bytes;
 }
 
 View global_view(Scope& scope, memref::GlobalOp global) {
   Body& body = scope.body;
-  if (global.isExternal()) throw Refusal("a global needs an initial value; or make it an argument");
+  if (global.isExternal())
+    throw InputError("a global needs an initial value; or make it an argument");
   const ir::Type type = scalar_type(row_major_type(global.getType()).getElementType(), global);
   const Storage storage{type, global.getType().getShape().vec()};
   View view = whole_view(body, body.add_buffer(storage));
   if (global.isUninitialized()) return view;
   const auto values = llvm::dyn_cast<mlir::DenseElementsAttr>(*global.getInitialValue());
-  if (!values) throw Refusal("a constant must be written as dense or dense_resource");
+  if (!values) throw InputError("a constant must be written as dense or dense_resource");
+  if (values.size() > kMaxConstantSize)
+    throw InputError("a constant can have 2^28 elements at most");
   body.buffers[view.buffer].role = ir::Buffer::Role::Constant;
   body.buffers[view.buffer].contents = contents(values, type);
   if (values.isSplat()) view.splat = scope.literal(values.getSplatValue<mlir::Attribute>(), type);
@@ -118,21 +155,22 @@ View global_view(Scope& scope, memref::GlobalOp global) {
   return variable;
 }
 
-View cast(Scope& scope, memref::CastOp op) {
+OrRefusal<View> cast(Scope& scope, memref::CastOp op) {
   const View view = scope.view(op.getSource());
   const auto type = llvm::dyn_cast<mlir::MemRefType>(op.getType());
-  if (!type) throw Refusal("unranked memrefs are not supported");
+  if (!type) throw InputError("unranked memrefs are not supported");
   for (const auto [i, size] : llvm::enumerate(type.getShape())) {
     const std::optional<std::int64_t> actual = scope.body.graph.constant(view.shape[i]);
     if (!mlir::ShapedType::isDynamic(size) && actual != size) {
-      throw Refusal("dimension {} must have size {}", i, size);
+      return refuse("dimension {} must have size {}", i, size);
     }
   }
   return view;
 }
 
 /// The value of a vector's element, where the last store that may reach it certainly does.
-Scalar stored_element(Body& body, const View& vector, std::int64_t position) {
+std::optional<Scalar> stored_element(Body& body, const View& vector, std::int64_t position) {
+  if (vector.packing) return std::nullopt;
   const Element place{vector.buffer, vector.locate({body.graph.integer(position)})};
   for (const Event& event : llvm::reverse(body.events)) {
     if (event.kind == Event::Kind::Load || !body.may_touch(event, place, body.graph.domain)) {
@@ -144,20 +182,29 @@ Scalar stored_element(Body& body, const View& vector, std::int64_t position) {
     }
     break;
   }
-  throw Refusal("a new shape must be static, or be stored size by size outside loops");
+  return std::nullopt;
 }
 
-ir::Shape new_shape(Scope& scope, memref::ReshapeOp op) {
-  ir::Shape shape = row_major_type(op.getType()).getShape().vec();
-  for (std::int64_t i = 0; i < std::ssize(shape); ++i) {
-    if (!mlir::ShapedType::isDynamic(shape[i])) continue;
-    const Scalar size = stored_element(scope.body, scope.view(op.getShape()), i);
-    shape[i] = constant_shape(scope.body, {size}).front();
+OrRefusal<View> reshaped(Body& body, const View& source, const Subscripts& sizes) {
+  return try_constant_shape(body, source.shape)
+      .and_then([&](const ir::Shape&) { return try_constant_shape(body, sizes); })
+      .map([&](const ir::Shape& shape) { return reshape(body, source, shape); });
+}
+
+OrRefusal<View> reshaped(Scope& scope, memref::ReshapeOp op) {
+  Subscripts sizes;
+  for (const auto [i, fixed] : llvm::enumerate(row_major_type(op.getType()).getShape())) {
+    const std::optional<Scalar> size =
+        mlir::ShapedType::isDynamic(fixed)
+            ? stored_element(scope.body, scope.view(op.getShape()), i)
+            : scope.body.graph.integer(fixed);
+    if (!size) return refuse("a new shape must be static, or be stored size by size outside loops");
+    sizes.push_back(*size);
   }
-  return shape;
+  return reshaped(scope.body, scope.view(op.getSource()), sizes);
 }
 
-View window(Scope& scope, memref::SubViewOp op) {
+OrRefusal<View> window(Scope& scope, memref::SubViewOp op) {
   const Subscripts offsets = mixed(scope, op.getMixedOffsets());
   const llvm::SmallBitVector bits = op.getDroppedDims();
   std::vector<bool> dropped;
@@ -165,14 +212,15 @@ View window(Scope& scope, memref::SubViewOp op) {
     dropped.push_back(bits[i]);
     // Only then can the reference check it.
     if (!scope.body.graph[offsets[i]].affine && (op.isDynamicSize(i) || op.isDynamicStride(i))) {
-      throw Refusal("where a view's offset comes from data, its size and stride must be static");
+      return refuse("where a view's offset comes from data, its size and stride must be static");
     }
   }
-  return subview(scope.body, scope.view(op.getSource()), offsets, mixed(scope, op.getMixedSizes()),
-                 mixed(scope, op.getMixedStrides()), dropped);
+  return try_subview(scope.body, scope.view(op.getSource()), offsets,
+                     mixed(scope, op.getMixedSizes()), mixed(scope, op.getMixedStrides()), dropped);
 }
 
-std::optional<View> make_view(Scope& scope, mlir::Operation* op) {
+/// Nothing for an operation that makes no memref.
+std::optional<OrRefusal<View>> make_view(Scope& scope, mlir::Operation* op) {
   Body& body = scope.body;
   if (llvm::isa<memref::AllocOp, memref::AllocaOp>(op)) return allocate(scope, op);
   if (auto get = llvm::dyn_cast<memref::GetGlobalOp>(op)) {
@@ -188,19 +236,25 @@ std::optional<View> make_view(Scope& scope, mlir::Operation* op) {
   }
   if (auto collapse = llvm::dyn_cast<memref::CollapseShapeOp>(op)) {
     const View source = scope.view(collapse.getSrc());
-    return reshape(body, source, collapsed(constant_shape(body, source.shape), collapse));
+    return try_constant_shape(body, source.shape).map([&](const ir::Shape& shape) {
+      return reshape(body, source, collapsed(shape, collapse));
+    });
   }
   if (auto expand = llvm::dyn_cast<memref::ExpandShapeOp>(op)) {
-    return reshape(body, scope.view(expand.getSrc()),
-                   bound_shape(scope, expand.getResultType(), expand.getOutputShape()));
+    return reshaped(body, scope.view(expand.getSrc()),
+                    sizes_of(scope, expand.getResultType(), expand.getOutputShape()));
   }
   if (auto strided = llvm::dyn_cast<memref::ReinterpretCastOp>(op)) {
-    return reinterpret(
+    return try_reinterpret(
         body, scope.view(strided.getSource()), mixed(scope, strided.getMixedOffsets()).front(),
         mixed(scope, strided.getMixedSizes()), mixed(scope, strided.getMixedStrides()));
   }
   if (auto change = llvm::dyn_cast<memref::ReshapeOp>(op)) {
-    return reshape(body, scope.view(change.getSource()), new_shape(scope, change));
+    return reshaped(scope, change);
+  }
+  if (auto typed = llvm::dyn_cast<memref::ViewOp>(op)) {
+    return try_retype(body, scope.view(typed.getSource()), scope.scalar(typed.getByteShift()),
+                      viewed_type(typed), sizes_of(scope, typed.getType(), typed.getSizes()));
   }
   return std::nullopt;
 }
@@ -209,7 +263,7 @@ std::optional<View> make_view(Scope& scope, mlir::Operation* op) {
 
 View Scope::view(mlir::Value value) const {
   const auto found = views.find(value);
-  if (found == views.end()) throw Refusal("cannot tell which buffer a memref is");
+  if (found == views.end()) throw InputError("cannot tell which buffer a memref is");
   return found->second;
 }
 
@@ -221,10 +275,10 @@ mlir::MemRefType row_major_type(mlir::Type type) {
           mlir::Type(mlir::MemRefType(mlir::MemRefType::Builder(memref).setLayout({}))), type)) {
     return memref;
   }
-  throw Refusal("{} is not supported; use a ranked, row-major memref", to_text(type));
+  throw InputError("{} is not supported; use a ranked, row-major memref", to_text(type));
 }
 
-bool import_memory(Scope& scope, mlir::Operation* op) {
+OrRefusal<bool> import_memory(Scope& scope, mlir::Operation* op) {
   Body& body = scope.body;
   if (auto load = llvm::dyn_cast<memref::LoadOp>(op)) {
     const Scalar value = read(body, scope.view(load.getMemRef()), scope.list(load.getIndices()));
@@ -237,12 +291,13 @@ bool import_memory(Scope& scope, mlir::Operation* op) {
   } else if (auto dim = llvm::dyn_cast<memref::DimOp>(op)) {
     const std::vector<Scalar> shape = scope.view(dim.getSource()).shape;
     const std::optional<std::int64_t> position = body.graph.constant(scope.scalar(dim.getIndex()));
-    if (position < 0 || position >= std::ssize(shape)) throw Refusal("there is no such dimension");
+    if (position < 0 || position >= std::ssize(shape)) return refuse("there is no such dimension");
     scope.scalars[dim] = shape[*position];
   } else if (auto global = llvm::dyn_cast<memref::GlobalOp>(op)) {
     scope.globals[op] = global_view(scope, global);
-  } else if (const std::optional<View> view = make_view(scope, op)) {
-    scope.views[op->getResult(0)] = *view;
+  } else if (const std::optional<OrRefusal<View>> view = make_view(scope, op)) {
+    if (!*view) return pass_on(*view);
+    scope.views[op->getResult(0)] = **view;
   } else {
     return llvm::isa<memref::DeallocOp, memref::AssumeAlignmentOp, memref::PrefetchOp>(op);
   }

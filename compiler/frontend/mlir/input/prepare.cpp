@@ -9,7 +9,11 @@
 #include <random>
 
 #include "compiler/frontend/mlir/dialect/neura.h"
+#include "compiler/frontend/mlir/input/depth.h"
 #include "compiler/frontend/mlir/input/expand.h"
+#include "compiler/frontend/mlir/input/folders.h"
+#include "compiler/frontend/mlir/input/rounding.h"
+#include "compiler/frontend/mlir/input/snapshots.h"
 #include "compiler/frontend/mlir/kernel/reader.h"
 #include "compiler/frontend/mlir/tosa/lower.h"
 
@@ -17,6 +21,7 @@ namespace synapse::frontend {
 namespace {
 
 constexpr int kMaxCallDepth = 32;
+constexpr int kMaxInlined = 1'000'000;
 constexpr std::int64_t kMaxWeights = std::int64_t{1} << 28;
 
 bool is_definition(mlir::Operation* op) {
@@ -76,18 +81,21 @@ mlir::Region* wrapped_region(mlir::Operation* op) {
   return &function->getRegion(0);
 }
 
-/// Inlines every wrapper in or at `op`, which may thus be erased.
-void flatten(mlir::Operation* op, int depth) {
+/// Inlines every wrapper in or at `op`, which may thus be erased. `op` lies in `calls` wrappers and
+/// `regions` other regions, and `inlined` counts the copies.
+void flatten(mlir::Operation* op, int calls, int regions, int& inlined) {
+  if (regions > kMaxNesting)
+    fail(op, "with calls inlined, regions nest more than {} deep", kMaxNesting);
   mlir::Region* region = wrapped_region(op);
   if (region == nullptr) {
     for (mlir::Region& inner : op->getRegions()) {
       for (mlir::Operation& child : llvm::make_early_inc_range(inner.getOps())) {
-        flatten(&child, depth);
+        flatten(&child, calls, regions + 1, inlined);
       }
     }
     return;
   }
-  if (depth > kMaxCallDepth) fail(op, "calls recurse, or nest more than {} deep", kMaxCallDepth);
+  if (calls > kMaxCallDepth) fail(op, "calls recurse, or nest more than {} deep", kMaxCallDepth);
   if (!region->hasOneBlock()) fail(op, "branches are not supported; use scf.if and loops");
   mlir::IRMapping values;
   values.map(region->getArguments(), op->getOperands());
@@ -100,6 +108,9 @@ void flatten(mlir::Operation* op, int depth) {
         fail(&inner, "a value is used before it is defined");
       }
     }
+    inner.walk([&](mlir::Operation*) { ++inlined; });
+    if (inlined > kMaxInlined)
+      fail(op, "inlining calls makes more than {} operations; use loops", kMaxInlined);
     copies.push_back(builder.clone(inner, values));
   }
   const mlir::OperandRange yielded = region->front().getTerminator()->getOperands();
@@ -107,10 +118,74 @@ void flatten(mlir::Operation* op, int depth) {
     result.replaceAllUsesWith(values.lookupOrDefault(value));
   }
   op->erase();
-  for (mlir::Operation* copy : copies) flatten(copy, depth + 1);
+  for (mlir::Operation* copy : copies) flatten(copy, calls + 1, regions, inlined);
 }
 
 bool is_tensor(mlir::Type type) { return llvm::isa<mlir::TensorType>(type); }
+
+void rewrite_as_loops(Module& owner, mlir::Operation* function) {
+  auto module = function->getParentOfType<mlir::ModuleOp>();
+  if (!function->getRegion(0).hasOneBlock()) {
+    fail(function, "branches are not supported; use scf.if and loops");
+  }
+  replace_library_calls(module);
+  int inlined = 0;
+  flatten(function, 0, 0, inlined);
+  check_chains(function);
+  for (mlir::Operation& op : llvm::make_early_inc_range(module.getOps())) {
+    if (&op != function && name_of(&op) != "memref.global") op.erase();
+  }
+
+  erase_empty_loops(function);
+  protect_snapshots(function);
+  expand_operations(function);
+
+  bool tensors = false;
+  bool lower_affine = false;
+  bool passes_memref = false;
+  function->walk([&](mlir::Operation* op) {
+    lower_affine |=
+        name_of(op) == "affine.delinearize_index" ||
+        (name_of(op) == "affine.parallel" && op->getNumResults() > 0) ||
+        (name_of(op).starts_with("affine.") && llvm::any_of(op->getResultTypes(), is_tensor));
+    passes_memref |= op->getNumRegions() > 0 &&
+                     llvm::any_of(op->getResultTypes(), llvm::IsaPred<mlir::MemRefType>);
+    tensors |= llvm::any_of(op->getResultTypes(), is_tensor);
+    // The array wraps and rounds strictly, so the reference may not assume otherwise.
+    mlir::NamedAttrList attributes(op->getAttrDictionary());
+    if (attributes.erase("fastmath") || attributes.erase("overflowFlags")) {
+      mlir::OperationState plain(op->getLoc(), op->getName(), op->getOperands(),
+                                 op->getResultTypes(), attributes);
+      op->replaceAllUsesWith(mlir::OpBuilder(op).create(plain));
+      op->erase();
+    }
+  });
+  auto signature = llvm::cast<mlir::FunctionOpInterface>(function);
+  for (const mlir::BlockArgument argument : signature.getArguments()) {
+    if (!is_tensor(argument.getType())) continue;
+    tensors = true;
+    signature.setArgAttr(argument.getArgNumber(), "bufferization.writable",
+                         mlir::BoolAttr::get(owner.context(), false));
+  }
+  hide_from_folders(function);
+  if (lower_affine) owner.run_passes(module, "affine-expand-index-ops,lower-affine");
+  lower_tosa(owner, function);
+  if (tensors) {
+    owner.run_passes(
+        module,
+        "convert-elementwise-to-linalg,empty-tensor-to-alloc-tensor,"
+        "one-shot-bufferize{bufferize-function-boundaries allow-return-allocs-from-loops "
+        "function-boundary-type-conversion=identity-layout-map}");
+    // A copy keeps the meaning of a tensor, but not of a memref that others can see.
+    if (!passes_memref) pass_buffers_by_copy(function);
+  }
+  assert_equal_sizes(function);
+  owner.run_passes(module,
+                   "convert-bufferization-to-memref,scf-forall-to-for,convert-linalg-to-loops");
+  erase_empty_loops(function);
+  expand_roundings(function);
+  narrow_extreme_indices(function);
+}
 
 }  // namespace
 
@@ -156,60 +231,7 @@ std::vector<std::string> resolve_weights(mlir::Operation* root, std::uint64_t se
 }
 
 void lower_to_loops(Module& owner, mlir::Operation* function) {
-  auto module = function->getParentOfType<mlir::ModuleOp>();
-  if (!function->getRegion(0).hasOneBlock()) {
-    fail(function, "branches are not supported; use scf.if and loops");
-  }
-  replace_library_calls(module);
-  flatten(function, 0);
-  for (mlir::Operation& op : llvm::make_early_inc_range(module.getOps())) {
-    if (&op != function && name_of(&op) != "memref.global") op.erase();
-  }
-
-  expand_operations(function);
-
-  bool tensors = false;
-  bool lower_affine = false;
-  bool passes_memref = false;
-  function->walk([&](mlir::Operation* op) {
-    lower_affine |=
-        name_of(op) == "affine.delinearize_index" ||
-        (name_of(op) == "affine.parallel" && op->getNumResults() > 0) ||
-        (name_of(op).starts_with("affine.") && llvm::any_of(op->getResultTypes(), is_tensor));
-    passes_memref |= op->getNumRegions() > 0 &&
-                     llvm::any_of(op->getResultTypes(), llvm::IsaPred<mlir::MemRefType>);
-    tensors |= llvm::any_of(op->getResultTypes(), is_tensor);
-    // The array wraps and rounds strictly, so the reference may not assume otherwise.
-    mlir::NamedAttrList attributes(op->getAttrDictionary());
-    if (attributes.erase("fastmath") || attributes.erase("overflowFlags")) {
-      mlir::OperationState plain(op->getLoc(), op->getName(), op->getOperands(),
-                                 op->getResultTypes(), attributes);
-      op->replaceAllUsesWith(mlir::OpBuilder(op).create(plain));
-      op->erase();
-    }
-  });
-  auto signature = llvm::cast<mlir::FunctionOpInterface>(function);
-  for (const mlir::BlockArgument argument : signature.getArguments()) {
-    if (!is_tensor(argument.getType())) continue;
-    tensors = true;
-    signature.setArgAttr(argument.getArgNumber(), "bufferization.writable",
-                         mlir::BoolAttr::get(owner.context(), false));
-  }
-  if (lower_affine) owner.run_passes(module, "affine-expand-index-ops,lower-affine");
-  lower_tosa(owner, function);
-  if (tensors) {
-    owner.run_passes(
-        module,
-        "convert-elementwise-to-linalg,empty-tensor-to-alloc-tensor,"
-        "one-shot-bufferize{bufferize-function-boundaries allow-return-allocs-from-loops "
-        "function-boundary-type-conversion=identity-layout-map}");
-    // A copy keeps the meaning of a tensor, but not of a memref that others can see.
-    if (!passes_memref) pass_buffers_by_copy(function);
-  }
-  assert_equal_sizes(function);
-  owner.run_passes(module,
-                   "convert-bufferization-to-memref,scf-forall-to-for,convert-linalg-to-loops");
-  narrow_extreme_indices(function);
+  owner.guarded([&] { rewrite_as_loops(owner, function); });
 }
 
 }  // namespace synapse::frontend

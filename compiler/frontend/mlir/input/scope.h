@@ -19,15 +19,17 @@ struct Scope {
   Scalar scalar(mlir::Value value) const;
   Subscripts list(mlir::ValueRange values) const;
   View view(mlir::Value value) const;
-  Scalar evaluate(mlir::AffineExpr expression, const Subscripts& operands, unsigned dimensions);
-  Subscripts evaluate(mlir::AffineMap map, mlir::ValueRange operands);
+  OrRefusal<Scalar> evaluate(mlir::AffineExpr expression, const Subscripts& operands,
+                             unsigned dimensions);
+  OrRefusal<Subscripts> evaluate(mlir::AffineMap map, mlir::ValueRange operands);
   /// An integer or float attribute.
   Scalar literal(mlir::Attribute value, ir::Type type);
 };
 
-/// These return false for an operation that is not of their kind.
+/// These return false for an operation that is not of their kind. What more constants could cure
+/// is a refusal, so that the loops around it can be unrolled; other bad input throws.
 bool import_arithmetic(Scope& scope, mlir::Operation* op);
-bool import_memory(Scope& scope, mlir::Operation* op);
+OrRefusal<bool> import_memory(Scope& scope, mlir::Operation* op);
 
 /// Refuses all but ranked memrefs whose layout allows row-major storage.
 mlir::MemRefType row_major_type(mlir::Type type);

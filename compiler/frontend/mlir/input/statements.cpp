@@ -30,7 +30,7 @@ bool same_access(const ir::Access& a, const ir::Access& b) {
 
 bool same_op(const ir::Op& a, const ir::Op& b) {
   return a.kind == b.kind && a.type == b.type && a.operands == b.operands &&
-         a.integer == b.integer &&
+         a.integer == b.integer && a.is_strict == b.is_strict &&
          std::bit_cast<std::uint64_t>(a.real) == std::bit_cast<std::uint64_t>(b.real) &&
          (!a.index || a.index->plain_is_equal(*b.index)) && same_access(a.access, b.access);
 }
@@ -87,7 +87,11 @@ class StatementWriter {
 
   ir::Op convert(Scalar value) {
     const Expression& from = graph_[value];
-    ir::Op op{.kind = from.kind, .type = from.type, .integer = from.integer, .real = from.real};
+    ir::Op op{.kind = from.kind,
+              .type = from.type,
+              .integer = from.integer,
+              .real = from.real,
+              .is_strict = from.is_strict};
     if (const std::optional<std::int64_t> constant = graph_.constant(value)) {
       return {.type = from.type, .integer = *constant};
     }
@@ -123,30 +127,38 @@ struct Nested {
   isl::set domain;
 };
 
+/// By halves, so that the depth stays small however many steps there are.
+isl::schedule one_after_another(std::span<const isl::schedule> steps) {
+  if (steps.empty()) return isl::schedule::from_domain(isl::union_set::empty(poly::context()));
+  if (steps.size() == 1) return steps.front();
+  const std::size_t half = steps.size() / 2;
+  return isl::manage(isl_schedule_sequence(one_after_another(steps.first(half)).release(),
+                                           one_after_another(steps.subspan(half)).release()));
+}
+
 /// The source's order of statements that share their first `depth` loops.
 isl::schedule text_order(std::span<const Nested> statements, std::size_t depth) {
-  if (statements.empty()) return isl::schedule::from_domain(isl::union_set::empty(poly::context()));
-  const Nested& first = statements.front();
-  std::size_t count = 1;
-  isl::schedule order = isl::schedule::from_domain(first.domain);
-  if (first.loops.size() > depth) {
+  const auto counter = [&](const Nested& statement) {
+    return isl::union_pw_aff(statement.domain.space().identity_multi_aff_on_domain().at(depth));
+  };
+  std::vector<isl::schedule> steps;
+  for (std::size_t count = 1; !statements.empty(); statements = statements.subspan(count)) {
+    const Nested& first = statements.front();
+    count = 1;
+    if (first.loops.size() <= depth) {
+      steps.push_back(isl::schedule::from_domain(first.domain));
+      continue;
+    }
+    isl::union_pw_aff band = counter(first);
     while (count < statements.size() && statements[count].loops.size() > depth &&
            statements[count].loops[depth] == first.loops[depth]) {
-      ++count;
+      band = band.union_add(counter(statements[count++]));
     }
-    const auto counter = [&](const Nested& statement) {
-      return isl::union_pw_aff(statement.domain.space().identity_multi_aff_on_domain().at(depth));
-    };
-    isl::union_pw_aff band = counter(first);
-    for (const Nested& next : statements.subspan(1, count - 1))
-      band = band.union_add(counter(next));
-    order = isl::manage(isl_schedule_insert_partial_schedule(
+    steps.push_back(isl::manage(isl_schedule_insert_partial_schedule(
         text_order(statements.first(count), depth + 1).release(),
-        isl::multi_union_pw_aff(band).release()));
+        isl::multi_union_pw_aff(band).release())));
   }
-  if (count == statements.size()) return order;
-  return isl::manage(isl_schedule_sequence(order.release(),
-                                           text_order(statements.subspan(count), depth).release()));
+  return one_after_another(steps);
 }
 
 std::vector<ir::Kernel> split_at_programs(const Body& body, const std::string& name) {

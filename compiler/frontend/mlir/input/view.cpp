@@ -60,27 +60,28 @@ Subscripts convert(Graph& graph, const Subscripts& subscripts, const ir::Shape& 
 }
 
 /// Refuses an affine index that leaves [0, size) somewhere in `domain`.
-void require_inside(const Graph& graph, Scalar index, Scalar size, const isl::set& domain,
-                    std::size_t dimension) {
+OrRefusal<void> check_inside(const Graph& graph, Scalar index, Scalar size, const isl::set& domain,
+                             std::size_t dimension) {
   const std::optional<isl::pw_aff>& value = graph[index].affine;
-  if (!value) return;
+  if (!value) return {};
   const isl::pw_aff zero = domain.pw_aff_on_domain(0);
   const isl::set below = value->lt_set(zero);
   const isl::set outside =
       below.is_empty() ? domain.intersect(value->ge_set(*graph[size].affine)) : below;
-  if (outside.is_empty()) return;
+  if (outside.is_empty()) return {};
   const auto [least, most] = value_range(*value, outside);
-  throw Refusal("out of bounds: subscript {} reaches {}, and that dimension's size is {}",
+  return refuse("out of bounds: subscript {} reaches {}, and that dimension's size is {}",
                 dimension, (below.is_empty() ? most : least).num_si(),
                 value_range(*graph[size].affine, outside).first.num_si());
 }
 
-void require_affine(const Graph& graph, std::initializer_list<Subscripts> lists) {
+OrRefusal<void> check_affine(const Graph& graph, std::initializer_list<Subscripts> lists) {
   for (const Subscripts& list : lists) {
     if (!std::ranges::all_of(list, [&](Scalar s) { return graph[s].affine.has_value(); })) {
-      throw Refusal("a view's offsets, sizes and strides must be affine; index the buffer itself");
+      return refuse("a view's offsets, sizes and strides must be affine; index the buffer itself");
     }
   }
+  return {};
 }
 
 /// The points of the current domain at which a view of these sizes has an element.
@@ -91,22 +92,63 @@ isl::set where_filled(const Graph& graph, const Subscripts& sizes) {
 }
 
 Scalar last_offset(Graph& graph, Scalar offset, Scalar size, Scalar stride) {
-  const Scalar last =
-      multiply_add(graph, graph.apply(OpKind::Sub, size, graph.integer(1)), stride, offset);
-  require_affine(graph, {{last}});
-  return last;
+  return multiply_add(graph, graph.apply(OpKind::Sub, size, graph.integer(1)), stride, offset);
+}
+
+/// Refuses a run of indices with an end that is not affine, or that leaves [0, size).
+OrRefusal<void> check_ends(const Graph& graph, Scalar first, Scalar last, Scalar size,
+                           const isl::set& domain, std::size_t dimension) {
+  return check_affine(graph, {{first, last}})
+      .and_then([&] { return check_inside(graph, first, size, domain, dimension); })
+      .and_then([&] { return check_inside(graph, last, size, domain, dimension); });
+}
+
+/// A view's `locate` holds its source by this, so that a chain of views is not copied over and
+/// over.
+std::shared_ptr<const View> shared(const View& view) { return std::make_shared<const View>(view); }
+
+/// A view of the same elements, with no shape yet.
+View derived_from(const View& source) {
+  return {.buffer = source.buffer, .splat = source.splat, .packing = source.packing};
+}
+
+Scalar read_parts(Body& body, const Packing& packing, Scalar first) {
+  Graph& graph = body.graph;
+  const int size = ir::byte_size(element_type(body, packing.parts));
+  const ir::Type word = integer_type(ir::byte_size(packing.type));
+  Scalar bits{};
+  for (int i = 0; i * size < ir::byte_size(word); ++i) {
+    const Scalar at = graph.apply(OpKind::Add, first, graph.integer(i));
+    const Scalar part = graph.cast(read(body, packing.parts, {at}), word, OpKind::UnsignedCast);
+    bits = i == 0 ? part
+                  : graph.apply(OpKind::Or, bits,
+                                graph.apply(OpKind::Shl, part, graph.integer(8 * size * i, word)));
+  }
+  return graph.cast(bits, packing.type, OpKind::Bitcast);
+}
+
+void write_parts(Body& body, const Packing& packing, Scalar first, Scalar value) {
+  Graph& graph = body.graph;
+  const ir::Type type = element_type(body, packing.parts);
+  const ir::Type word = integer_type(ir::byte_size(packing.type));
+  const Scalar bits = graph.cast(value, word, OpKind::Bitcast);
+  for (int i = 0; i * ir::byte_size(type) < ir::byte_size(word); ++i) {
+    const Scalar shift = graph.integer(8 * ir::byte_size(type) * i, word);
+    write(body, packing.parts, {graph.apply(OpKind::Add, first, graph.integer(i))},
+          graph.cast(i == 0 ? bits : graph.apply(OpKind::Ashr, bits, shift), type));
+  }
 }
 
 Element element(Body& body, const View& view, const Subscripts& subscripts) {
   for (std::size_t i = 0; i < subscripts.size() && !body.is_conditional(); ++i) {
-    require_inside(body.graph, subscripts[i], view.shape[i], body.graph.domain, i);
+    required(check_inside(body.graph, subscripts[i], view.shape[i], body.graph.domain, i));
   }
   return {view.buffer, view.locate(subscripts)};
 }
 
 void copy_from(Body& body, const View& from, const View& to, Subscripts at) {
   if (at.size() == to.shape.size()) {
-    const ir::Type type = body.buffers[to.buffer].type;
+    const ir::Type type = element_type(body, to);
     write(body, to, at, body.graph.cast(read(body, from, at), type, OpKind::Bitcast));
     return;
   }
@@ -117,6 +159,15 @@ void copy_from(Body& body, const View& from, const View& to, Subscripts at) {
 }
 
 }  // namespace
+
+ir::Type integer_type(int bytes) {
+  if (bytes <= 2) return bytes == 1 ? ir::Type::I8 : ir::Type::I16;
+  return bytes == 4 ? ir::Type::I32 : ir::Type::I64;
+}
+
+ir::Type element_type(const Body& body, const View& view) {
+  return view.packing ? view.packing->type : body.buffers[view.buffer].type;
+}
 
 View whole_view(Body& body, int buffer) { return trailing_view(body, {buffer}); }
 
@@ -132,66 +183,74 @@ View trailing_view(Body& body, const Element& prefix) {
           .is_whole = prefix.subscripts.empty()};
 }
 
-View subview(Body& body, const View& source, const Subscripts& offsets, const Subscripts& sizes,
-             const Subscripts& strides, const std::vector<bool>& dropped) {
+OrRefusal<View> try_subview(Body& body, const View& source, const Subscripts& offsets,
+                            const Subscripts& sizes, const Subscripts& strides,
+                            const std::vector<bool>& dropped) {
   Graph& graph = body.graph;
-  require_affine(graph, {sizes, strides});
+  if (const auto affine = check_affine(graph, {sizes, strides}); !affine) return pass_on(affine);
   const isl::set filled = where_filled(graph, sizes);
-  View view{.buffer = source.buffer, .is_whole = source.is_whole, .splat = source.splat};
+  View view = derived_from(source);
+  view.is_whole = source.is_whole;
   for (std::size_t i = 0; i < sizes.size(); ++i) {
     if (graph[offsets[i]].affine) {
-      require_inside(graph, offsets[i], source.shape[i], filled, i);
-      require_inside(graph, last_offset(graph, offsets[i], sizes[i], strides[i]), source.shape[i],
-                     filled, i);
+      const Scalar last = last_offset(graph, offsets[i], sizes[i], strides[i]);
+      const auto inside = check_ends(graph, offsets[i], last, source.shape[i], filled, i);
+      if (!inside) return pass_on(inside);
     }
     if (!dropped[i]) view.shape.push_back(sizes[i]);
     view.is_whole &= graph.constant(strides[i]) == 1 && graph.constant(sizes[i]) &&
                      graph.constant(sizes[i]) == graph.constant(source.shape[i]);
   }
-  view.locate = [=, &graph](const Subscripts& at) {
+  view.locate = [=, &graph, base = shared(source)](const Subscripts& at) {
     Subscripts outer = offsets;
     for (std::size_t i = 0, next = 0; i < outer.size(); ++i) {
       if (!dropped[i]) outer[i] = multiply_add(graph, at[next++], strides[i], offsets[i]);
     }
-    return source.locate(outer);
+    return base->locate(outer);
   };
   return view;
 }
 
+View subview(Body& body, const View& source, const Subscripts& offsets, const Subscripts& sizes,
+             const Subscripts& strides, const std::vector<bool>& dropped) {
+  return required(try_subview(body, source, offsets, sizes, strides, dropped));
+}
+
 View transpose(const View& source, const std::vector<std::size_t>& order) {
-  View view{.buffer = source.buffer, .splat = source.splat};
+  View view = derived_from(source);
   for (const std::size_t dimension : order) view.shape.push_back(source.shape[dimension]);
-  view.locate = [=](const Subscripts& at) {
+  view.locate = [=, base = shared(source)](const Subscripts& at) {
     Subscripts outer(at.size());
     for (std::size_t i = 0; i < at.size(); ++i) outer[order[i]] = at[i];
-    return source.locate(outer);
+    return base->locate(outer);
   };
   return view;
 }
 
 View reshape(Body& body, const View& source, const ir::Shape& shape) {
-  const View base = source.is_whole ? whole_view(body, source.buffer) : source;
-  const ir::Shape base_shape = constant_shape(body, base.shape);
+  const auto base = shared(source.is_whole ? whole_view(body, source.buffer) : source);
+  const ir::Shape base_shape = constant_shape(body, base->shape);
   if (std::ranges::any_of(shape, [](std::int64_t size) { return size < 0; })) {
-    throw Refusal("a view's size is negative");
+    throw InputError("a view's size is negative");
   }
   if (ir::element_count(shape) != ir::element_count(base_shape)) {
-    throw Refusal("cannot reshape {} elements to {}", ir::element_count(base_shape),
-                  ir::element_count(shape));
+    throw InputError("cannot reshape {} elements to {}", ir::element_count(base_shape),
+                     ir::element_count(shape));
   }
   View view = source;
   view.shape = constants(body.graph, shape);
   view.locate = [=, &graph = body.graph](const Subscripts& at) {
-    return base.locate(convert(graph, at, shape, base_shape));
+    return base->locate(convert(graph, at, shape, base_shape));
   };
   return view;
 }
 
-View reinterpret(Body& body, const View& source, Scalar offset, const Subscripts& sizes,
-                 const Subscripts& strides) {
+OrRefusal<View> try_reinterpret(Body& body, const View& source, Scalar offset,
+                                const Subscripts& sizes, const Subscripts& strides) {
   Graph& graph = body.graph;
-  if (!source.is_whole) throw Refusal("only a whole buffer can be reinterpreted, not a subview");
-  require_affine(graph, {{offset}, sizes, strides});
+  if (!source.is_whole) return refuse("only a whole buffer can be reinterpreted, not a subview");
+  if (const auto affine = check_affine(graph, {{offset}, sizes, strides}); !affine)
+    return pass_on(affine);
   const ir::Shape base = body.buffers[source.buffer].shape;
   const Scalar count = graph.integer(ir::element_count(base));
   Scalar least = offset;
@@ -204,9 +263,8 @@ View reinterpret(Body& body, const View& source, Scalar offset, const Subscripts
     row_major &= graph.constant(strides[i]) == inner || graph.constant(sizes[i]) == 1;
     inner *= graph.constant(sizes[i]).value_or(0);
   }
-  for (const Scalar end : {least, most}) {
-    require_inside(graph, end, count, where_filled(graph, sizes), 0);
-  }
+  const auto inside = check_ends(graph, least, most, count, where_filled(graph, sizes), 0);
+  if (!inside) return pass_on(inside);
   if (row_major && inner == ir::element_count(base)) {
     return reshape(body, source, constant_shape(body, sizes));
   }
@@ -219,29 +277,75 @@ View reinterpret(Body& body, const View& source, Scalar offset, const Subscripts
     delinearize(graph, linear, base, out);
     return out;
   };
-  return {.buffer = source.buffer, .shape = sizes, .locate = locate, .splat = source.splat};
+  return View{.buffer = source.buffer, .shape = sizes, .locate = locate, .splat = source.splat};
 }
 
-ir::Shape constant_shape(const Body& body, const std::vector<Scalar>& sizes) {
+OrRefusal<View> try_retype(Body& body, const View& vector, Scalar byte_shift, ir::Type type,
+                           const Subscripts& sizes) {
+  Graph& graph = body.graph;
+  if (const auto affine = check_affine(graph, {{byte_shift}, sizes}); !affine)
+    return pass_on(affine);
+  const ir::Type stored = element_type(body, vector);
+  const Scalar unit = graph.integer(ir::byte_size(stored));
+  const Scalar excess = graph.apply(OpKind::Rem, byte_shift, unit);
+  if (graph.truth(graph.apply(OpKind::Eq, excess, graph.integer(0))) != true) {
+    return refuse("the view's byte shift must be a multiple of {}", ir::byte_size(stored));
+  }
+  const Scalar parts = graph.integer(ir::byte_size(type) / ir::byte_size(stored));
+  Scalar length = parts;
+  for (const Scalar size : sizes) length = graph.apply(OpKind::Mul, length, size);
+  const OrRefusal<View> run =
+      try_subview(body, vector, {graph.apply(OpKind::Div, byte_shift, unit)}, {length},
+                  {graph.integer(1)}, {false});
+  if (!run) return pass_on(run);
+  const auto first_part = [=, &graph](const Subscripts& at) {
+    const Scalar zero = graph.integer(0);
+    Scalar linear = zero;
+    for (std::size_t i = 0; i < at.size(); ++i)
+      linear = multiply_add(graph, linear, sizes[i], at[i]);
+    return Subscripts{multiply_add(graph, linear, parts, zero)};
+  };
+  if (type != stored) {
+    return View{.buffer = vector.buffer,
+                .shape = sizes,
+                .locate = first_part,
+                .packing = std::make_shared<const Packing>(Packing{type, *run})};
+  }
+  View view = *run;
+  view.shape = sizes;
+  view.locate = [=, base = shared(*run)](const Subscripts& at) {
+    return base->locate(first_part(at));
+  };
+  return view;
+}
+
+OrRefusal<ir::Shape> try_constant_shape(const Body& body, const std::vector<Scalar>& sizes) {
   ir::Shape shape;
   for (const Scalar size : sizes) {
     const std::optional<std::int64_t> value = body.graph.constant(size);
-    if (!value) throw Refusal("a size must follow from constants and the arguments' shapes");
+    if (!value) return refuse("a size must follow from constants and the arguments' shapes");
     shape.push_back(*value);
   }
   return shape;
 }
 
+ir::Shape constant_shape(const Body& body, const std::vector<Scalar>& sizes) {
+  return required(try_constant_shape(body, sizes));
+}
+
 Scalar read(Body& body, const View& view, const Subscripts& subscripts) {
   Element place = element(body, view, subscripts);
+  if (view.packing) return read_parts(body, *view.packing, place.subscripts.front());
   return view.splat ? *view.splat : body.load(std::move(place));
 }
 
 void write(Body& body, const View& view, const Subscripts& subscripts, Scalar value) {
   if (body.buffers[view.buffer].role == ir::Buffer::Role::Constant) {
-    throw Refusal("a constant cannot be written");
+    throw InputError("a constant cannot be written");
   }
-  body.store(element(body, view, subscripts), value);
+  Element place = element(body, view, subscripts);
+  if (view.packing) return write_parts(body, *view.packing, place.subscripts.front(), value);
+  body.store(std::move(place), value);
 }
 
 void copy(Body& body, const View& from, const View& to) {
@@ -249,7 +353,7 @@ void copy(Body& body, const View& from, const View& to) {
     const isl::set differ =
         body.graph[from.shape[i]].affine->ne_set(*body.graph[to.shape[i]].affine);
     if (!differ.is_disjoint(body.graph.domain)) {
-      throw Refusal("a copy's source and target differ in dimension {}", i);
+      throw InputError("a copy's source and target differ in dimension {}", i);
     }
   }
   copy_from(body, from, to, {});

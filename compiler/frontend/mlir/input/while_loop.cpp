@@ -5,6 +5,9 @@
 #include <mlir/IR/IRMapping.h>
 
 #include <optional>
+#include <utility>
+
+#include "compiler/frontend/mlir/input/inserter.h"
 
 namespace synapse::frontend {
 namespace {
@@ -56,15 +59,35 @@ std::optional<Counting> find_counting(scf::WhileOp loop) {
   return {};
 }
 
-/// The counter's first value that fails the test.
-mlir::Value final_count(mlir::OpBuilder& builder, scf::ForOp loop) {
-  const mlir::Location at = loop.getLoc();
-  const mlir::Value start = loop.getLowerBound();
-  const mlir::Value end = builder.create<arith::MaxSIOp>(at, start, loop.getUpperBound());
-  const mlir::Value length = builder.create<arith::SubIOp>(at, end, start);
-  const mlir::Value trips = builder.create<arith::CeilDivSIOp>(at, length, loop.getStep());
-  return builder.create<arith::AddIOp>(at, start,
-                                       builder.create<arith::MulIOp>(at, trips, loop.getStep()));
+/// The bound that the loop stays below, and the counter's first value that fails the test.
+/// Asserts that neither wraps around, as the source's counter would then go on from below.
+std::pair<mlir::Value, mlir::Value> loop_ends(mlir::Operation* op, mlir::Value start,
+                                              const Counting& counting) {
+  Inserter inserter(op);
+  const mlir::Type own = start.getType();
+  const int bits = own.isIndex() ? 32 : 8 * ir::byte_size(scalar_type(own, op));
+  // In a wider type, the distance between narrow bounds stays affine.
+  const mlir::Type type = bits < 32 ? inserter.getI32Type() : own;
+  const auto wide = [&](mlir::Value value) { return inserter.convert("arith.extsi", value, type); };
+  const auto add_without_wrapping = [&](mlir::Value value, mlir::Value more) {
+    const mlir::Value room =
+        inserter.apply("arith.subi", {inserter.integer(llvm::maxIntN(bits), type), more});
+    inserter.assert_that(
+        inserter.create<arith::CmpIOp>(op->getLoc(), arith::CmpIPredicate::sle, value, room),
+        "the counter of this scf.while does not wrap around");
+    return inserter.apply("arith.addi", {value, more});
+  };
+  mlir::Value bound = wide(counting.bound);
+  if (counting.includes_bound) bound = add_without_wrapping(bound, inserter.integer(1, type));
+  const mlir::Value step = wide(counting.step);
+  const mlir::Value end = inserter.apply("arith.maxsi", {wide(start), bound});
+  const mlir::Value length = inserter.apply("arith.subi", {end, wide(start)});
+  const mlir::Value to_next =
+      inserter.apply("arith.subi", {step, inserter.apply("arith.remui", {length, step})});
+  const mlir::Value last =
+      add_without_wrapping(end, inserter.apply("arith.remui", {to_next, step}));
+  return {inserter.convert("arith.trunci", bound, own),
+          inserter.convert("arith.trunci", last, own)};
 }
 
 }  // namespace
@@ -101,16 +124,11 @@ void replace_with_counted_loop(mlir::Operation* op) {
     inside.create<scf::YieldOp>(at, next);
   };
 
-  mlir::OpBuilder builder(op);
-  mlir::Value bound = counting->bound;
-  if (counting->includes_bound) {
-    const mlir::Value one =
-        builder.create<arith::ConstantOp>(op->getLoc(), builder.getIntegerAttr(bound.getType(), 1));
-    bound = builder.create<arith::AddIOp>(op->getLoc(), bound, one);
-  }
-  auto counted = builder.create<scf::ForOp>(op->getLoc(), loop.getInits()[counting->counter], bound,
-                                            counting->step, without_counter(loop.getInits()), fill);
-  op->replaceAllUsesWith(passed(final_count(builder, counted), counted.getResults()));
+  const mlir::Value start = loop.getInits()[counting->counter];
+  const auto [bound, final_count] = loop_ends(op, start, *counting);
+  auto counted = mlir::OpBuilder(op).create<scf::ForOp>(op->getLoc(), start, bound, counting->step,
+                                                        without_counter(loop.getInits()), fill);
+  op->replaceAllUsesWith(passed(final_count, counted.getResults()));
   op->erase();
 }
 

@@ -9,6 +9,8 @@
 
 #include <map>
 
+#include "compiler/frontend/mlir/reference/defined_forms.h"
+
 namespace synapse::frontend {
 namespace {
 
@@ -19,60 +21,7 @@ func.func private @synapse_fault(i32, index, index)
 func.func private @synapse_poll()
 func.func private @synapse_bind(index)
 func.func private @synapse_program(i32)
-func.func private @log1p(f64) -> f64
-func.func private @log1pf(f32) -> f32
-func.func private @expm1(f64) -> f64
-func.func private @expm1f(f32) -> f32
 )";
-
-// The bodies below see their operands as %a0, %a1 and %a2, and leave their result in %r.
-constexpr std::string_view kDivide = R"(
-  %zero = arith.constant 0 : {T}
-  %one = arith.constant 1 : {T}
-  %ones = arith.constant -1 : {T}
-  %by_zero = arith.cmpi eq, %a1, %zero : {T}
-  %by_ones = arith.cmpi eq, %a1, %ones : {T}
-  %signed = arith.constant {signed}
-  %negates = arith.andi %by_ones, %signed : i1
-  %special = arith.ori %by_zero, %negates : i1
-  %divisor = arith.select %special, %one, %a1 : {T}
-  %plain = {op} %a0, %divisor : {T}
-  %negated = arith.subi %zero, %plain : {T}
-  %defined = arith.select %negates, %negated, %plain : {T}
-  {result} = arith.select %by_zero, {by_zero}, %defined : {T})";
-
-// Follows a division of %a0 by %a1, whose result is %quotient.
-constexpr std::string_view kRound = R"(
-  %product = arith.muli %quotient, %a1 : {T}
-  %inexact = arith.cmpi ne, %product, %a0 : {T}
-  %signs = arith.xori %a0, %a1 : {T}
-  %rounds = arith.cmpi {when}, %signs, %zero : {T}
-  %moves = arith.andi %inexact, %rounds : i1
-  %moved = arith.addi %quotient, {by} : {T}
-  %r = arith.select %moves, %moved, %quotient : {T})";
-
-constexpr std::string_view kShift = R"(
-  %mask = arith.constant {mask} : i64
-  %value = {extend} %a0 : {T} to i128
-  %count = arith.extsi %a1 : {T} to i128
-  %wide_mask = arith.extui %mask : i64 to i128
-  %amount = arith.andi %count, %wide_mask : i128
-  %shifted = {op} %value, %amount : i128
-  %r = arith.trunci %shifted : i128 to {T})";
-
-constexpr std::string_view kSaturate = R"(
-  %r = llvm.call_intrinsic "llvm.{op}.sat"(%a0) : ({F}) -> {T})";
-
-constexpr std::string_view kPickNumber = R"(
-  %picked = {op} %a0, %a1 : {T}
-  %nan0 = arith.cmpf uno, %a0, %a0 : {T}
-  %nan1 = arith.cmpf uno, %a1, %a1 : {T}
-  %unless1 = arith.select %nan1, %a0, %picked : {T}
-  %r = arith.select %nan0, %a1, %unless1 : {T})";
-
-constexpr std::string_view kMultiplyAdd = R"(
-  %product = arith.mulf %a0, %a1 : {T}
-  %r = arith.addf %product, %a2 : {T})";
 
 constexpr std::string_view kCheckIndex = R"(
   %dimension = arith.constant {dimension} : index
@@ -90,53 +39,15 @@ constexpr std::string_view kAssert = R"(
     func.call @synapse_fault(%a1, %none, %none) : (i32, index, index) -> ()
   })";
 
-std::string division(std::string_view name, const std::string& type, std::string_view result) {
-  return fmt::format(kDivide, "T"_a = type, "op"_a = name, "signed"_a = name.ends_with("si"),
-                     "by_zero"_a = name.starts_with("arith.div") ? "%ones" : "%a0",
-                     "result"_a = result);
-}
-
-/// A body that gives `op` a value for all operands, or nothing where it already has one.
-std::string defined_form(mlir::Operation* op) {
-  const std::string_view name = name_of(op);
-  if (op->getNumResults() != 1 || op->getNumOperands() == 0) return {};
-  const mlir::Type type = op->getResult(0).getType();
-  const std::string text = to_text(type);
-  if (name == "arith.divsi" || name == "arith.divui" || name == "arith.remsi" ||
-      name == "arith.remui") {
-    return division(name, text, "%r");
-  }
-  if (name == "arith.floordivsi" || name == "arith.ceildivsi" || name == "arith.ceildivui") {
-    const bool down = name == "arith.floordivsi";
-    const bool is_signed = name.ends_with("si");
-    return division(is_signed ? "arith.divsi" : "arith.divui", text, "%quotient") +
-           fmt::format(kRound, "T"_a = text, "by"_a = down ? "%ones" : "%one",
-                       "when"_a = down ? "slt" : (is_signed ? "sge" : "uge"));
-  }
-  if (name == "arith.shli" || name == "arith.shrsi" || name == "arith.shrui") {
-    return fmt::format(kShift, "T"_a = text, "op"_a = name, "mask"_a = type.isInteger(64) ? 63 : 31,
-                       "extend"_a = name == "arith.shrsi" ? "arith.extsi" : "arith.extui");
-  }
-  if (name == "arith.fptosi" || name == "arith.fptoui") {
-    return fmt::format(kSaturate, "T"_a = text, "op"_a = name.substr(name.find('.') + 1),
-                       "F"_a = to_text(op->getOperand(0).getType()));
-  }
-  if (name == "arith.minnumf" || name == "arith.maxnumf") {
-    return fmt::format(kPickNumber, "T"_a = text,
-                       "op"_a = name == "arith.minnumf" ? "arith.minimumf" : "arith.maximumf");
-  }
-  // MLIR's lowering of these adds or subtracts 1, which loses a small operand.
-  if (name == "math.log1p" || name == "math.expm1") {
-    return fmt::format("%r = func.call @{0}{1}(%a0) : ({2}) -> {2}",
-                       name.substr(name.find('.') + 1), type.isF32() ? "f" : "", text);
-  }
-  return name == "math.fma" ? fmt::format(kMultiplyAdd, "T"_a = text) : std::string();
-}
-
 bool computes_with_index(mlir::Operation* op) {
   const auto is_index = [](mlir::Type type) { return type.isIndex(); };
   return name_of(op).starts_with("arith.") && op->getNumOperands() > 0 &&
          (llvm::any_of(op->getOperandTypes(), is_index) || is_index(op->getResultTypes()[0]));
+}
+
+bool reads_float_bits(mlir::Operation* op) {
+  return name_of(op) == "arith.bitcast" || name_of(op) == "math.copysign" ||
+         name_of(op) == "memref.view";
 }
 
 /// Whether a buffer that is allocated in the block may outlive it.
@@ -163,11 +74,18 @@ std::string parameters(mlir::TypeRange types) {
 
 class HarnessWriter {
  public:
-  explicit HarnessWriter(mlir::MLIRContext* context) : builder_(context), text_(kHost) {}
+  HarnessWriter(mlir::MLIRContext* context, bool shows_nan_bits)
+      : builder_(context), text_(kHost), shows_nan_bits_(shows_nan_bits) {
+    for (const HostFunction& function : host_functions()) {
+      text_ += fmt::format("func.func private @{}{}\n", function.name, function.type);
+    }
+  }
 
   void guard(mlir::Operation* op) {
-    builder_.setInsertionPoint(op);
     const std::string_view name = name_of(op);
+    if (name == "math.fma" || (shows_nan_bits_ && makes_nan(op))) make_nan_canonical(op);
+    if (name == "scf.for") widen_counter(op);
+    builder_.setInsertionPoint(op);
     if (name == "memref.load" || name == "memref.store") {
       check_indices(op, op->getOperands().drop_front(name == "memref.store" ? 1 : 0));
     } else if (name == "memref.subview") {
@@ -297,6 +215,30 @@ class HarnessWriter {
     return value.getType() == to ? value : create(near, name, value, to, {})->getResult(0);
   }
 
+  void make_nan_canonical(mlir::Operation* op) {
+    builder_.setInsertionPointAfter(op);
+    mlir::Value result = op->getResult(0);
+    mlir::Operation* made = call(op, result, result.getType(), canonical_nan(result.getType()));
+    result.replaceAllUsesExcept(made->getResult(0), made);
+  }
+
+  /// MLIR's lowering adds the step before it tests the bound, so a last step that wraps would go
+  /// on.
+  void widen_counter(mlir::Operation* loop) {
+    mlir::BlockArgument counter = loop->getRegion(0).getArgument(0);
+    const mlir::Type own = counter.getType();
+    if (own.isIndex()) return;
+    const mlir::Type wide = builder_.getIntegerType(own.isInteger(64) ? 128 : 64);
+    builder_.setInsertionPoint(loop);
+    for (mlir::OpOperand& bound : loop->getOpOperands().take_front(3)) {
+      bound.set(cast(loop, "arith.extsi", bound.get(), wide));
+    }
+    counter.setType(wide);
+    builder_.setInsertionPointToStart(counter.getOwner());
+    const mlir::Value narrow = cast(loop, "arith.trunci", counter, own);
+    counter.replaceAllUsesExcept(narrow, narrow.getDefiningOp());
+  }
+
   /// The host's index has 64 bits, so this does the operation in i32 as the array would.
   void narrow(mlir::Operation* op) {
     const auto word = [&](mlir::Type type) -> mlir::Type {
@@ -359,6 +301,7 @@ class HarnessWriter {
   std::map<std::string, std::string> helpers_;
   Harness harness_;
   int programs_ = 0;
+  bool shows_nan_bits_;
 };
 
 }  // namespace
@@ -371,7 +314,7 @@ Harness add_harness(Module& owner, mlir::ModuleOp module, std::span<const ir::Sh
   function->walk([&](mlir::Operation* op) {
     if (name_of(op->getParentOp()) != "neura.kernel") ops.push_back(op);
   });
-  HarnessWriter writer(owner.context());
+  HarnessWriter writer(owner.context(), llvm::any_of(ops, reads_float_bits));
   for (mlir::Operation* op : ops) writer.guard(op);
   writer.add_entry(llvm::cast<mlir::FunctionType>(function.getFunctionType()), shapes);
   owner.append(module, writer.text());

@@ -9,6 +9,7 @@
 #include <exception>
 #include <map>
 
+#include "compiler/frontend/mlir/reference/defined_forms.h"
 #include "compiler/frontend/mlir/reference/harness.h"
 #include "compiler/tilearray/interpreter.h"
 
@@ -17,7 +18,7 @@ namespace {
 
 constexpr std::string_view kToLlvm =
     "convert-linalg-to-loops,expand-strided-metadata,lower-affine,convert-scf-to-cf,"
-    "func.func(memref-expand),convert-math-to-llvm,convert-math-to-libm,convert-arith-to-llvm,"
+    "func.func(memref-expand),convert-math-to-llvm,convert-arith-to-llvm,"
     "finalize-memref-to-llvm{use-generic-functions},convert-func-to-llvm,convert-cf-to-llvm,"
     "convert-index-to-llvm,reconcile-unrealized-casts";
 constexpr int kOptimisationLevel = 1;
@@ -122,6 +123,7 @@ class Engine {
     define("synapse_program", program);
     define("_mlir_memref_to_llvm_alloc", allocate);
     define("_mlir_memref_to_llvm_free", release);
+    for (const HostFunction& function : host_functions()) define(function.name, function.address);
   }
   Engine(const Engine&) = delete;
   Engine& operator=(const Engine&) = delete;
