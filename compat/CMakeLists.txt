@@ -23,7 +23,7 @@ endfunction()
 
 compat_library(compat_driver "driver|runtime" synapse_driver synapse_compat synapse_compat_sim)
 compat_library(compat "compiler|mappings"
-  synapse_mappings synapse_mlir synapse_tensor synapse_compat_arch)
+  synapse_pipeline synapse_mappings synapse_mlir synapse_tensor synapse_compat_arch)
 compat_library(compat_sim "sim" synapse_sim synapse_compat_arch)
 compat_library(compat_arch "[a-z]+" synapse_rtl)
 

@@ -33,9 +33,13 @@ using Document = class EditableModule;
 using Sketch = struct StatedProgram;
 }  // namespace synapse::frontend
 
+namespace synapse::compiler {
+struct NestProgram;
+}  // namespace synapse::compiler
+
 namespace synapse::mappings {
 using Judge = std::function<std::optional<std::uint64_t>(const arch::Image&)>;
-using Lowered = struct NestProgram;
+using Lowered = compiler::NestProgram;
 }  // namespace synapse::mappings
 
 namespace synapse::sim::model {

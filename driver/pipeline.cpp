@@ -26,17 +26,6 @@ struct Outcome {
   std::optional<sim::Activity> activity;  ///< Only the model counts events.
 };
 
-mappings::CycleCounter timing_judge(const arch::Architecture& arch,
-                                    const std::function<void()>& poll) {
-  using Verdicts = std::vector<std::pair<arch::Image, std::optional<sim::Cycles>>>;
-  return [&arch, poll, known = Verdicts{}](const arch::Image& image) mutable {
-    if (poll) poll();
-    const auto found = std::ranges::find(known, image, &Verdicts::value_type::first);
-    if (found != known.end()) return found->second;
-    return known.emplace_back(image, sim::count_cycles(image, arch)).second;
-  };
-}
-
 bool traces_to(const RunSettings& settings, std::string_view extension) {
   return settings.trace && normalized(settings.trace->extension().string()) == extension;
 }
@@ -179,17 +168,6 @@ std::size_t position(const std::string& what, const std::string& name,
 }
 
 }  // namespace
-
-Compiled compile(Source source, const arch::Architecture& arch, mappings::CompileOptions options,
-                 const std::function<void()>& poll) {
-  const auto start = std::chrono::steady_clock::now();
-  if (source.schedule) options.schedule = source.schedule;
-  if (!options.judge) options.judge = timing_judge(arch, poll);
-  codegen::Executable executable =
-      mappings::compile(source.function.buffers, source.function.parts, arch, options);
-  const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
-  return {std::move(source), arch, std::move(executable), elapsed.count()};
-}
 
 Report run(const Compiled& compiled, std::span<const ir::TensorView> tensors,
            const RunSettings& settings) {

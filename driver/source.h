@@ -31,6 +31,10 @@ struct Source {
   frontend::Function function;
   std::optional<SourceText> text;
   std::optional<isl::schedule> schedule;  ///< A user's, for the array to follow.
+  /// The rest of a user's schedule: the scratchpad blocks of its tilings, by loop, and the kernel
+  /// that its `compute_at` has made, whose order is then the schedule.
+  std::map<std::string, std::int64_t> blocks;
+  std::optional<ir::Kernel> fused;
 };
 
 /// An argument or a result.

@@ -1,57 +1,9 @@
 #pragma once
 
-#include <cstdint>
-#include <functional>
-#include <map>
-#include <optional>
-#include <span>
-#include <string>
-#include <variant>
-#include <vector>
-
-#include "arch/architecture.h"
-#include "compiler/backend/array/executable.h"
-#include "compiler/ir/kernel.h"
-#include "compiler/mapper/mapper.h"
+#include "compiler/schedule/search/options.h"
 
 namespace synapse::mappings {
-
-enum class Dataflow : std::uint8_t { Auto, WeightStationary, OutputStationary, InputStationary };
-
-constexpr std::string_view name(Dataflow dataflow) {
-  constexpr std::string_view kNames[] = {"auto", "ws", "os", "is"};
-  return kNames[static_cast<int>(dataflow)];
-}
-
-/// An image's exact cycle count, or nothing where that depends on data.
-using CycleCounter = std::function<std::optional<std::uint64_t>(const arch::Image&)>;
-
-struct CompileOptions {
-  Dataflow dataflow = Dataflow::Auto;
-  bool fuse = true;
-  std::map<std::string, std::int64_t> blocks;  ///< Block sizes that the user fixes, by loop name.
-  std::vector<std::string> order;              ///< The block loops' order, outermost first.
-  bool exhaustive = false;                     ///< Judge every candidate, with no pruning.
-  mapper::MapOptions mapper;
-  CycleCounter judge;  ///< Without one, the compiler's estimate decides.
-  /// A legal schedule to follow, in place of one that the compiler chooses.
-  std::optional<isl::schedule> schedule;
-  /// Called for each program that was chosen, in the order of `Executable::mapped`. The mapping
-  /// that it returns takes the place of the mapper's.
-  std::function<mapper::Mapped(const mapper::Mapped&)> remap;
-};
-
-/// Compiles a kernel with no unbound parameter. Throws UserError where it cannot be mapped.
-codegen::Executable compile(const ir::Kernel& kernel, const arch::Architecture& arch,
-                            const CompileOptions& options = {});
-
-/// Compiles the parts of a function, which run in order and name `buffers`.
-codegen::Executable compile(std::span<const ir::Buffer> buffers,
-                            std::span<const std::variant<ir::Kernel, mapper::Mapped>> parts,
-                            const arch::Architecture& arch, const CompileOptions& options = {});
-
-/// Compiles a mapped TileArray program. The allocations are its tensors, in order.
-codegen::Executable compile(const mapper::Mapped& mapped, const arch::Architecture& arch,
-                            const CompileOptions& options = {});
-
+using compiler::CompileOptions;
+using compiler::CycleCounter;
+using compiler::Dataflow;
 }  // namespace synapse::mappings

@@ -4,7 +4,6 @@
 
 #include "compiler/backend/array/streams.h"
 #include "mappings/systolic.h"
-#include "support/error.h"
 
 namespace synapse::mappings {
 namespace {
@@ -79,22 +78,23 @@ Roles assign_roles(const Contraction& contraction, const Kinds& kinds, Dataflow 
   return roles;
 }
 
-void require_units(const Contraction& contraction, const arch::Architecture& arch) {
+OrRefusal<void> require_units(const Contraction& contraction, const arch::Architecture& arch) {
   using arch::Unit;
   const bool real = ir::is_float(contraction.output.tensor.type);
   for (Unit unit : {real ? Unit::Fmul : Unit::Mul, real ? Unit::Fadd : Unit::Add}) {
     if (std::ranges::none_of(arch.tiles(),
                              [&](const arch::Tile& tile) { return tile.units.contains(unit); })) {
-      throw UserError("{} needs the unit `{}`, which no tile has: add it to tile_defaults.fu_types",
-                      contraction.name, name(unit));
+      return refuse("{} needs the unit `{}`, which no tile has: add it to tile_defaults.fu_types",
+                    contraction.name, name(unit));
     }
   }
   if (std::ranges::none_of(arch.tiles(), &arch::Tile::has_memory)) {
-    throw UserError(
+    return refuse(
         "{} needs the unit `mem`, which no tile has: add it to a tile's fu_types, or set "
         "scratchpad.tiles to west_south",
         contraction.name);
   }
+  return {};
 }
 
 /// The waves that the contraction's spread loops take on a grid, with short periods padded.
@@ -106,53 +106,65 @@ double waves(const Contraction& contraction, const Roles& roles, const Grid& gri
          static_cast<double>(std::max<std::int64_t>(period, grid.rows));
 }
 
-std::pair<Grid, mapper::Mapped> map_on_best_grid(const Contraction& contraction, Dataflow dataflow,
-                                                 const Roles& roles,
-                                                 const arch::Architecture& arch) {
+using MappedGrid = std::pair<Grid, mapper::Mapped>;
+
+OrRefusal<MappedGrid> map_on_best_grid(const Contraction& contraction, Dataflow dataflow,
+                                       const Roles& roles, const arch::Architecture& arch) {
   const std::vector<Grid> grids =
       usable_grids(arch, contraction.output.tensor.type, extent(contraction, roles.rows),
                    extent(contraction, roles.columns));
   if (grids.empty()) {
-    throw UserError(
-        "{} needs a tile that can both multiply and add, and is linked to a memory tile",
-        contraction.name);
+    return refuse("{} needs a tile that can both multiply and add, and is linked to a memory tile",
+                  contraction.name);
   }
   std::vector<Grid> ranked = grids;
   std::ranges::stable_sort(ranked, {},
                            [&](const Grid& grid) { return waves(contraction, roles, grid); });
   const auto memory_tiles = std::ranges::count_if(arch.tiles(), &arch::Tile::has_memory);
+  const auto map_on = [&](const Grid& grid, const mapper::MapOptions& options) {
+    return mapper::try_map(systolic_program(contraction, dataflow, roles, grid, arch), arch,
+                           options)
+        .map([&](mapper::Mapped mapped) { return MappedGrid(grid, std::move(mapped)); });
+  };
   int attempts = 0;
   for (const Grid& grid : ranked) {
     if (grid.columns > memory_tiles || grid.rows + grid.columns > arch::kLoadPorts * memory_tiles)
       continue;
     const bool is_line = grid.rows == 1 || grid.columns == 1;
     if (++attempts > (is_line ? 2 : 1) * kGridAttempts) continue;
-    try {
-      return {grid, mapper::map(systolic_program(contraction, dataflow, roles, grid, arch), arch,
-                                {.max_ii = 1})};
-    } catch (const UserError&) {
-      continue;  // Its routes clash; a smaller grid leaves more links free.
-    }
+    // Where its routes clash, a smaller grid leaves more links free.
+    if (OrRefusal<MappedGrid> mapped = map_on(grid, {.max_ii = 1})) return mapped;
   }
-  return {grids.back(),
-          mapper::map(systolic_program(contraction, dataflow, roles, grids.back(), arch), arch)};
+  return map_on(grids.back(), {});
+}
+
+/// Says whether a float sum is still added in the source's order.
+void note_regrouping(const Contraction& contraction, const Kinds& kinds, Dataflow dataflow,
+                     const Roles& roles, const Grid& grid, compiler::NestProgram& program) {
+  if (!ir::is_float(contraction.output.tensor.type)) return;
+  const bool in_tiles = dataflow == Dataflow::OutputStationary;
+  if (!in_tiles && grid.rows == 1 && kinds.reduction.size() == 1) return;
+  program.regrouped = contraction.output.tensor.name;
+  if (in_tiles && contraction.starts_at_zero && roles.period == kinds.reduction)
+    program.sum_loop = static_cast<int>(roles.outer.size());
 }
 
 }  // namespace
 
-NestProgram map_contraction(Contraction contraction, Dataflow dataflow,
-                            const arch::Architecture& arch) {
-  require_units(contraction, arch);
+OrRefusal<compiler::NestProgram> map_dataflow(Contraction contraction, Dataflow dataflow,
+                                              const arch::Architecture& arch) {
+  if (const OrRefusal<void> units = require_units(contraction, arch); !units) return pass_on(units);
   const Kinds kinds = classify(contraction);
   const Roles roles = assign_roles(contraction, kinds, dataflow, arch);
-  auto [grid, mapped] = map_on_best_grid(contraction, dataflow, roles, arch);
+  OrRefusal<MappedGrid> best = map_on_best_grid(contraction, dataflow, roles, arch);
+  if (!best) return pass_on(best);
+  auto& [grid, mapped] = *best;
 
-  NestProgram result{.mapped = std::make_shared<mapper::Mapped>(std::move(mapped)),
-                     .permutable = true,
-                     .dataflow = std::string(name(dataflow)),
-                     .source = contraction.source};
-  if (ir::is_float(contraction.output.tensor.type))
-    result.regrouped = contraction.output.tensor.name;
+  compiler::NestProgram result{.mapped = std::make_shared<const mapper::Mapped>(std::move(mapped)),
+                               .permutable = true,
+                               .dataflow = std::string(name(dataflow)),
+                               .source = contraction.source};
+  note_regrouping(contraction, kinds, dataflow, roles, grid, result);
   for (int loop : roles.outer) {
     result.origins.push_back(
         {loop, loop == roles.rows ? grid.rows : (loop == roles.columns ? grid.columns : 1)});
@@ -163,17 +175,6 @@ NestProgram map_contraction(Contraction contraction, Dataflow dataflow,
     result.splittable.push_back(loop == roles.period[0]);
   }
   return result;
-}
-
-std::optional<mapper::Mapped> map_contraction(const ir::Kernel& kernel,
-                                              const arch::Architecture& arch, Dataflow dataflow) {
-  const std::vector<loops::Item> items = loops::split_into_nests(kernel);
-  const auto* nest = items.size() == 1 ? std::get_if<loops::Nest>(&items[0].content) : nullptr;
-  const auto contraction = nest != nullptr ? match_contraction(kernel, *nest) : std::nullopt;
-  if (!contraction) return std::nullopt;
-  return *map_contraction(*contraction,
-                          dataflow == Dataflow::Auto ? Dataflow::WeightStationary : dataflow, arch)
-              .mapped;
 }
 
 }  // namespace synapse::mappings

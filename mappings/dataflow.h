@@ -1,22 +1,15 @@
 #pragma once
 
-#include <optional>
-
-#include "mappings/compile.h"
-#include "mappings/contraction.h"
-#include "mappings/lowered.h"
+#include "compiler/schedule/nests/contraction.h"
+#include "compiler/schedule/search/nest_program.h"
+#include "compiler/schedule/search/options.h"
 
 namespace synapse::mappings {
 
-/// Maps one dataflow (not `Auto`) on the best part of the array that routes.
-/// Throws UserError where none does.
-NestProgram map_contraction(Contraction contraction, Dataflow dataflow,
-                            const arch::Architecture& arch);
-
-/// The dataflow's program for a kernel that is one contraction, with or without the zeroing of its
-/// output before it; nothing for any other kernel. `Auto` means weight-stationary.
-std::optional<mapper::Mapped> map_contraction(const ir::Kernel& kernel,
-                                              const arch::Architecture& arch,
-                                              Dataflow dataflow = Dataflow::Auto);
+/// The library that the compiler is handed: maps one dataflow, which is not `Auto`, on the best
+/// part of the array that routes. Refuses where none does.
+OrRefusal<compiler::NestProgram> map_dataflow(loops::Contraction contraction,
+                                              compiler::Dataflow dataflow,
+                                              const arch::Architecture& arch);
 
 }  // namespace synapse::mappings

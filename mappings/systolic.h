@@ -2,12 +2,16 @@
 
 #include <vector>
 
-#include "mappings/compile.h"
-#include "mappings/contraction.h"
+#include "compiler/schedule/nests/contraction.h"
+#include "compiler/schedule/search/options.h"
 #include "mappings/grid.h"
 
 // The dataflow library: contractions as TileArray programs, for any grid.
 namespace synapse::mappings {
+
+using compiler::Dataflow;
+using loops::Contraction;
+using loops::TensorAccess;
 
 /// Which loops of a contraction a dataflow spreads over the grid, and which it streams in time.
 struct Roles {

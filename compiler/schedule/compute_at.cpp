@@ -38,18 +38,10 @@ std::optional<isl::aff> upper_bound(const isl::pw_aff& function) {
   return bound;
 }
 
-TreeNode pulled_back(TreeNode node, const isl::union_pw_multi_aff& original,
-                     const isl::union_set& clones) {
-  if (node.instances) node.instances = node.instances->preimage(original).intersect(clones);
-  if (node.member) node.member = node.member->pullback(original);
-  for (TreeNode& child : node.children) child = pulled_back(child, original, clones);
-  return node;
-}
-
-/// Embeds a copy of the producers in one nest of consumers.
-class Embedding {
+/// Fuses the producers into one nest of consumers, and gives each slice storage of its own.
+class SliceStorage {
  public:
-  Embedding(const ir::Kernel& source, ir::Kernel& fused, int buffer)
+  SliceStorage(const ir::Kernel& source, ir::Kernel& fused, int buffer)
       : source_(source), fused_(fused), buffer_(buffer) {}
 
   /// The slice goes to the buffer `local` of the fused kernel.
@@ -62,12 +54,12 @@ class Embedding {
     check_closed(slice);
     lay_out(tiles.range().as_set(), slice.elements);
     readers.foreach_set([&](const isl::set& set) { redirect_reader(set); });
+    std::vector<SlicedCopy> copies;
     for (const ir::Statement& statement : source_.statements) {
       const isl::union_map own = slice.producers.intersect_range(statement.domain.space());
-      if (!own.is_empty()) clone(statement, own.as_map());
+      if (!own.is_empty()) copies.push_back(clone(statement, own.as_map()));
     }
-    const TreeNode copy = pulled_back(producers, original_, clones_);
-    body = sequence({restricted(copy, clones_), body});
+    poly::embed(loops_, body, producers, copies);
   }
 
  private:
@@ -161,34 +153,22 @@ class Embedding {
     redirect(reader, tile);
   }
 
-  /// The copy's indices are the tile's, and then the producer's own.
-  void clone(const ir::Statement& producer, const isl::map& slice) {
+  SlicedCopy clone(const ir::Statement& producer, const isl::map& slice) {
     ir::Statement copy = producer;
     copy.name = unused_name(fused_.statements, producer.name);
-    const auto on_copy = [&](const isl::multi_aff& part) {
-      return isl::manage(isl_multi_aff_set_tuple_id(isl_multi_aff_flatten_domain(part.copy()),
-                                                    isl_dim_in, identifier(copy.name).release()));
-    };
-    const isl::multi_aff original = on_copy(slice.space().range_map_multi_aff());
-    const isl::multi_aff tile = on_copy(slice.space().domain_map_multi_aff());
-    copy.domain = isl::manage(
-        isl_set_set_tuple_id(slice.wrap().flatten().release(), identifier(copy.name).release()));
+    SlicedCopy sliced = copy_for_tiles(slice, copy.name);
+    copy.domain = sliced.domain;
     for_each_access(copy, [&](ir::Access& access) {
       for (ir::Subscript& subscript : access.subscripts) {
-        if (subscript.affine) subscript.affine = subscript.affine->pullback(original);
+        if (subscript.affine) subscript.affine = subscript.affine->pullback(sliced.original);
       }
     });
     for (ir::Op& op : copy.ops) {
-      if (op.index) op.index = op.index->pullback(original);
+      if (op.index) op.index = op.index->pullback(sliced.original);
     }
-    redirect(copy, tile);
-    for (int at = 0; at < std::ssize(loops_); ++at) {
-      const isl::union_pw_aff others = loops_[at]->member->subtract_domain(copy.domain.space());
-      loops_[at]->member = others.union_add(isl::pw_aff(tile.at(at)));
-    }
-    original_ = original_.union_add(original);
-    clones_ = clones_.unite(copy.domain);
+    redirect(copy, sliced.tile);
     fused_.statements.push_back(std::move(copy));
+    return sliced;
   }
 
   const ir::Kernel& source_;
@@ -199,8 +179,6 @@ class Embedding {
   Members members_;
   std::vector<isl::pw_aff> tile_subscripts_;
   std::vector<isl::pw_aff> offsets_;  ///< Of the slice in the old buffer, for each tile.
-  isl::union_pw_multi_aff original_ = isl::union_pw_multi_aff::empty(context());
-  isl::union_set clones_ = isl::union_set::empty(context());
 };
 
 /// The producers run later than they did, and more than once: nothing may overwrite their inputs.
@@ -264,7 +242,7 @@ ir::Kernel compute_at(const ir::Kernel& kernel, const Schedule& schedule, int bu
           {unused_name(fused.buffers, temporary.name), temporary.type, {}, temporary.role});
     }
     const int local = copies == 1 ? buffer : static_cast<int>(fused.buffers.size()) - 1;
-    Embedding(kernel, fused, buffer)
+    SliceStorage(kernel, fused, buffer)
         .embed(nest, own.intersect(readers), restricted(schedule.tree(), producers), depth, local);
   }
   const TreeNode tree = sequence(nests);

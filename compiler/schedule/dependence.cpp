@@ -151,11 +151,20 @@ std::string describe(const Dependence& dependence) {
 
 std::vector<Dependence> dependences(const isl::schedule& order, const isl::union_map& reads,
                                     const isl::union_map& writes) {
+  return dependences(order, reads, writes, isl::union_map::empty(context()));
+}
+
+std::vector<Dependence> dependences(const isl::schedule& order, const isl::union_map& reads,
+                                    const isl::union_map& writes, const isl::union_map& sums) {
+  const isl::union_map changes = writes.unite(sums);
   const isl::union_map times = order.map().intersect_domain(order.domain());
   std::vector<Dependence> found;
-  for (const isl::map& cells : sorted_maps(isl::union_map::from_range(writes.range().universe()))) {
+  for (const isl::map& cells :
+       sorted_maps(isl::union_map::from_range(changes.range().universe()))) {
     const isl::union_map read = reads.intersect_range(cells.space().range());
     const isl::union_map written = writes.intersect_range(cells.space().range());
+    const isl::union_map summed = sums.intersect_range(cells.space().range());
+    const isl::union_map changed = written.unite(summed);
     const auto add = [&](Dependence::Kind kind, const isl::union_map& a, const isl::union_map& b) {
       with_tighter_limit(operations_to_compare(a, b), [&] {
         for (const isl::map& map : sorted_maps(in_order(a.apply_range(b.reverse()), times))) {
@@ -163,9 +172,10 @@ std::vector<Dependence> dependences(const isl::schedule& order, const isl::union
         }
       });
     };
-    add(Dependence::Kind::Raw, written, read);
-    add(Dependence::Kind::War, read, written);
-    add(Dependence::Kind::Waw, written, written);
+    add(Dependence::Kind::Raw, changed, read);
+    add(Dependence::Kind::War, read, changed);
+    add(Dependence::Kind::Waw, written, changed);
+    add(Dependence::Kind::Waw, summed, written);
   }
   return found;
 }

@@ -29,6 +29,9 @@ std::string describe(const Dependence& dependence);
 /// All such pairs, not only the nearest: one entry for each kind, buffer and two statements.
 std::vector<Dependence> dependences(const isl::schedule& order, const isl::union_map& reads,
                                     const isl::union_map& writes);
+/// The same, where `sums` add to their elements and may pass each other.
+std::vector<Dependence> dependences(const isl::schedule& order, const isl::union_map& reads,
+                                    const isl::union_map& writes, const isl::union_map& sums);
 std::vector<Dependence> dependences(const ir::Kernel& kernel);
 
 /// The union of the pairs, of one kind or of all.

@@ -102,7 +102,7 @@ Reason check_attributes(const TreeNode& node, Dependences open, Members outer,
   return std::nullopt;
 }
 
-void refuse(const Reason& reason, std::string_view step) {
+void throw_if_refused(const Reason& reason, std::string_view step) {
   if (reason) throw UserError("{} is refused: {}", step, *reason);
 }
 
@@ -112,13 +112,13 @@ Schedule::Schedule(const ir::Kernel& kernel)
     : instances_(ir::instances(kernel)),
       dependences_(poly::dependences(kernel)),
       tree_(to_tree(kernel.order)) {
-  refuse(check_attributes(tree_, dependences_, {}, 1), "the kernel's order");
+  throw_if_refused(check_attributes(tree_, dependences_, {}, 1), "the kernel's order");
 }
 
 Schedule::Schedule(const isl::schedule& order, const isl::union_map& reads,
                    const isl::union_map& writes)
     : instances_(order.domain()) {
-  refuse(find_violation(instances_, {}, order), "the schedule");
+  throw_if_refused(find_violation(instances_, {}, order), "the schedule");
   dependences_ = poly::dependences(order, reads, writes);
   replace(order, "the schedule");
 }
@@ -128,15 +128,15 @@ bool Schedule::allows(const TreeNode& part) const {
 }
 
 void Schedule::replace(const TreeNode& tree, std::string_view step) {
-  refuse(find_violation(instances_, dependences_, to_schedule(tree)), step);
-  refuse(check_attributes(tree, dependences_, {}, 1), step);
+  throw_if_refused(find_violation(instances_, dependences_, to_schedule(tree)), step);
+  throw_if_refused(check_attributes(tree, dependences_, {}, 1), step);
   tree_ = tree;
 }
 
 void Schedule::replace(const isl::schedule& schedule, std::string_view step) {
-  refuse(find_violation(instances_, dependences_, schedule), step);
+  throw_if_refused(find_violation(instances_, dependences_, schedule), step);
   const TreeNode tree = to_tree(schedule);
-  refuse(check_attributes(tree, dependences_, {}, 1), step);
+  throw_if_refused(check_attributes(tree, dependences_, {}, 1), step);
   tree_ = tree;
 }
 

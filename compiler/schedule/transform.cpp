@@ -3,10 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
 #include "compiler/ir/isl/affine.h"
 #include "compiler/ir/isl/context.h"
 #include "compiler/schedule/ast.h"
+#include "compiler/schedule/tiler.h"
 #include "support/error.h"
 
 namespace synapse::poly {
@@ -79,38 +81,11 @@ isl::union_pw_aff scaled(const isl::union_pw_aff& member, std::int64_t factor) {
       isl_union_pw_aff_scale_val(member.copy(), isl::val(context(), factor).release()));
 }
 
-isl::union_pw_aff tile_of(const isl::union_pw_aff& member, std::int64_t size) {
-  return isl::manage(isl_union_pw_aff_floor(
-      isl_union_pw_aff_scale_down_val(member.copy(), isl::val(context(), size).release())));
-}
-
-/// A tile of one iteration needs no inner loop.
-TreeNode tiled(const TreeNode& band, const std::vector<std::int64_t>& sizes) {
-  std::vector<const TreeNode*> loops;
-  const TreeNode* inner = &band;
-  for (; loops.size() < sizes.size(); inner = &inner->children[0]) {
-    if (inner->kind != TreeNode::Kind::Loop)
-      throw UserError("the loops to tile have a mark between them");
-    loops.push_back(inner);
-  }
-  TreeNode result = *inner;
-  for (std::size_t at = sizes.size(); at-- > 0;) {
-    if (sizes[at] == 1) continue;
-    result = loop(*loops[at]->member, std::move(result));
-    result.unrolled = loops[at]->unrolled;
-  }
-  for (std::size_t at = sizes.size(); at-- > 0;) {
-    result = loop(tile_of(*loops[at]->member, sizes[at]), std::move(result));
-    result.parallel = std::all_of(loops.begin(), loops.begin() + at + 1,
-                                  [](const TreeNode* outer) { return outer->parallel; });
-  }
-  return result;
-}
-
-std::vector<std::int64_t> values_of(const Tiling& tiling, const ir::Bindings& values) {
-  std::vector<std::int64_t> sizes;
-  for (const TileSize& size : tiling.sizes) sizes.push_back(size.value(values));
-  return sizes;
+TreeNode tiled(const TreeNode& band, const Tiling& tiling, const ir::Bindings& values) {
+  std::vector<Cut> cuts;
+  for (int at = 0; at < std::ssize(tiling.sizes); ++at)
+    cuts.push_back({at, tiling.sizes[at].value(values)});
+  return cut_into_tiles(band, cuts);
 }
 
 TreeNode merged(const TreeNode& first, const TreeNode& second, int depth) {
@@ -195,7 +170,7 @@ TreeNode tile(TreeNode tree, const std::string& statement, const LoopName& first
   if (tiling.local || std::ranges::any_of(tiling.sizes, &TileSize::is_symbolic)) {
     band = TreeNode{.kind = TreeNode::Kind::Tile, .children = {band}, .tiling = tiling};
   } else {
-    band = tiled(band, values_of(tiling, {}));
+    band = tiled(band, tiling, {});
   }
   return tree;
 }
@@ -206,7 +181,7 @@ TreeNode unroll(TreeNode tree, const std::string& statement, const LoopName& loo
   if (factor && *factor < 1)
     throw UserError("an unroll factor must be at least 1, not {}", *factor);
   if (factor == 1) return tree;
-  if (factor) node = tiled(node, {*factor});
+  if (factor) node = cut_into_tiles(node, std::array{Cut{0, *factor}});
   (factor ? node.children[0] : node).unrolled = true;
   return tree;
 }
@@ -254,8 +229,7 @@ TreeNode distribute(TreeNode tree, const std::string& statement, const LoopName&
 }
 
 TreeNode strip_mine(TreeNode tree, const ir::Bindings& values) {
-  if (tree.kind == TreeNode::Kind::Tile)
-    tree = tiled(tree.children[0], values_of(tree.tiling, values));
+  if (tree.kind == TreeNode::Kind::Tile) tree = tiled(tree.children[0], tree.tiling, values);
   for (TreeNode& child : tree.children) child = strip_mine(std::move(child), values);
   return tree;
 }

@@ -4,7 +4,7 @@
 
 #include "compiler/frontend/mlir/patterns.h"
 #include "driver/cli/arch_options.h"
-#include "mappings/dataflow.h"
+#include "driver/compilation.h"
 #include "support/files.h"
 
 namespace synapse::cli {
@@ -20,11 +20,8 @@ struct RewriteOptions {
 Status rewrite(const RewriteOptions& options) {
   const arch::Architecture arch(options.arch.load());
   frontend::EditableModule document(frontend::Source{read_file(options.file), options.file});
-  const auto dataflows = [](const ir::Kernel& kernel, const arch::Architecture& target) {
-    return mappings::map_contraction(kernel, target);
-  };
-  const frontend::Rewrites rewrites =
-      frontend::apply_patterns(document, frontend::default_patterns(document, arch, dataflows));
+  const frontend::Rewrites rewrites = frontend::apply_patterns(
+      document, frontend::default_patterns(document, arch, driver::fastest_program));
   if (options.remarks) {
     for (const std::string& remark : rewrites.remarks) fmt::print(stderr, "remark: {}\n", remark);
   }

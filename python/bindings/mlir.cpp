@@ -5,7 +5,7 @@
 
 #include "compiler/frontend/mlir/patterns.h"
 #include "compiler/tilearray/builder.h"
-#include "mappings/dataflow.h"
+#include "driver/compilation.h"
 #include "python/bindings/module.h"
 #include "support/error.h"
 
@@ -183,10 +183,7 @@ void bind_document(py::module_& module) {
       .def("rewrite_gemm",
            [](EditableModule& self, int op, bool zero, const arch::Architecture& arch) {
              const auto start = zero ? frontend::GemmStart::Zero : frontend::GemmStart::Any;
-             return rewrite_gemm(self, OpId{op}, start, arch,
-                                 [](const auto& kernel, const auto& target) {
-                                   return mappings::map_contraction(kernel, target);
-                                 });
+             return rewrite_gemm(self, OpId{op}, start, arch, driver::fastest_program);
            })
       .def("apply_patterns", apply_patterns);
 }

@@ -96,7 +96,9 @@ auto for_array(const ScheduledKernel& self, const ir::Bindings& sizes) {
   const ArrayKernel array = self.for_array(sizes);
   driver::Source source = driver::source_of(array.kernel);
   source.schedule = array.schedule;
-  return std::pair(source, array.blocks);
+  source.blocks = array.blocks;
+  source.fused = array.fused;
+  return source;
 }
 
 void bind_kernel(py::module_& module) {

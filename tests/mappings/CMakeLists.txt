@@ -1,1 +1,1 @@
-synapse_test(mappings USES synapse_mappings synapse_sim)
+synapse_test(mappings USES synapse_pipeline synapse_mappings synapse_sim)

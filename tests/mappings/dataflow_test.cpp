@@ -68,7 +68,7 @@ TEST_P(EachDataflow, AnyBlocksInAnyOrder) {
 TEST_P(EachDataflow, KeepsEveryTileBusy) {
   const Architecture arch;
   const codegen::Executable executable =
-      compile_judged(gemm(256, 256, 256), arch, {.dataflow = GetParam()});
+      compile_timed(gemm(256, 256, 256), arch, {.dataflow = GetParam()});
   EXPECT_LT(cycles(executable, arch), 256.0 * 256 * 256 / 16 / 0.98);
 }
 
@@ -123,10 +123,10 @@ TEST(AutoSchedule, IsNeverSlowerThanAForcedDataflow) {
   const Architecture arch({.scratchpad_kib = 16});
   for (const ir::Kernel& kernel :
        {gemm(100, 70, 45), gemm(3, 200, 90), gemm(150, 2, 64), gemm(64, 64, 3)}) {
-    const std::uint64_t chosen = cycles(compile_judged(kernel, arch), arch);
+    const std::uint64_t chosen = cycles(compile_timed(kernel, arch), arch);
     for (Dataflow forced :
          {Dataflow::WeightStationary, Dataflow::OutputStationary, Dataflow::InputStationary}) {
-      EXPECT_LE(chosen, cycles(compile_judged(kernel, arch, {.dataflow = forced}), arch));
+      EXPECT_LE(chosen, cycles(compile_timed(kernel, arch, {.dataflow = forced}), arch));
     }
   }
 }
@@ -136,32 +136,32 @@ TEST(AutoSchedule, IsCloseToExhaustiveWhereTheBestBlocksCrowdTheBanks) {
   const auto found = [&](bool exhaustive) {
     CompileOptions options{.dataflow = Dataflow::WeightStationary};
     options.exhaustive = exhaustive;
-    return cycles(compile_judged(gemm(6, 18, 27), arch, options), arch);
+    return cycles(compile_timed(gemm(6, 18, 27), arch, options), arch);
   };
   EXPECT_LE(found(false) * 100, found(true) * 102);
 }
 
 TEST(AutoSchedule, TheImageDoesNotGrowWithTheProblem) {
   const auto commands = [](std::int64_t size) {
-    return std::get<arch::Image>(compile(gemm(size, size, size), Architecture()).stages[0])
+    return std::get<arch::Image>(compile_timed(gemm(size, size, size), Architecture()).stages[0])
         .commands.size();
   };
   EXPECT_LT(commands(4096), 2 * commands(256));
 }
 
 TEST(AutoSchedule, RefusalsNameTheirCause) {
-  EXPECT_THAT([] { compile(gemm(8, 8, 8), Architecture({.units = {arch::Unit::Add}})); },
+  EXPECT_THAT([] { compile_timed(gemm(8, 8, 8), Architecture({.units = {arch::Unit::Add}})); },
               ThrowsMessage<UserError>(HasSubstr("`mul`")));
   EXPECT_THAT(
-      [] { compile(gemm(8, 8, 8), Architecture({.memory_tiles = arch::MemoryTiles::Listed})); },
+      [] { compile_timed(gemm(8, 8, 8), Architecture({.memory_tiles = arch::MemoryTiles::Listed})); },
       ThrowsMessage<UserError>(HasSubstr("`mem`")));
   EXPECT_THAT(
       [] {
-        compile(gemm(64, 64, 64), Architecture({.columns = 16, .rows = 16, .scratchpad_kib = 1}),
+        compile_timed(gemm(64, 64, 64), Architecture({.columns = 16, .rows = 16, .scratchpad_kib = 1}),
                 {.dataflow = Dataflow::WeightStationary});
       },
       ThrowsMessage<UserError>(HasSubstr("scratchpad.capacity_kib to")));
-  EXPECT_THAT([] { compile(gemm(8, 8, 8), Architecture(), {.blocks = {{"m", 4}}}); },
+  EXPECT_THAT([] { compile_timed(gemm(8, 8, 8), Architecture(), {.blocks = {{"m", 4}}}); },
               ThrowsMessage<UserError>(HasSubstr("i, j, k")));
 }
 

@@ -7,13 +7,14 @@
 
 #include "compiler/ir/reference.h"
 #include "sim/systemc/model.h"
+#include "mappings/dataflow.h"
 
 namespace synapse::mappings {
 
-codegen::Executable compile_judged(const ir::Kernel& kernel, const arch::Architecture& arch,
+codegen::Executable compile_timed(const ir::Kernel& kernel, const arch::Architecture& arch,
                                    CompileOptions options) {
   options.judge = [&](const arch::Image& image) { return sim::count_cycles(image, arch); };
-  return compile(kernel, arch, options);
+  return value_or_throw(compiler::compile({kernel.buffers, {kernel}}, arch, map_dataflow, options));
 }
 
 std::uint64_t cycles(const codegen::Executable& executable, const arch::Architecture& arch) {
@@ -22,7 +23,7 @@ std::uint64_t cycles(const codegen::Executable& executable, const arch::Architec
 
 Outcome run(const ir::Kernel& kernel, const arch::Architecture& arch,
             const CompileOptions& options) {
-  Outcome outcome{compile_judged(kernel, arch, options)};
+  Outcome outcome{compile_timed(kernel, arch, options)};
   const auto& image = std::get<arch::Image>(outcome.executable.stages.at(0));
   std::vector<std::uint32_t> memory(image.memory_words);
   std::ranges::generate(memory, std::mt19937(1));

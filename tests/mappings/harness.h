@@ -4,10 +4,13 @@
 #include <string>
 
 #include "compiler/ir/kernel.h"
-#include "mappings/compile.h"
+#include "compiler/pipeline.h"
 #include "sim/engine.h"
 
 namespace synapse::mappings {
+
+using compiler::CompileOptions;
+using compiler::Dataflow;
 
 struct Outcome {
   codegen::Executable executable;
@@ -15,8 +18,8 @@ struct Outcome {
   std::string mismatch;  ///< Empty where all of main memory is as the reference leaves it.
 };
 
-/// Compiles with the timing model as the judge.
-codegen::Executable compile_judged(const ir::Kernel& kernel, const arch::Architecture& arch,
+/// Compiles with the timing engine as the cycle counter.
+codegen::Executable compile_timed(const ir::Kernel& kernel, const arch::Architecture& arch,
                                    CompileOptions options = {});
 std::uint64_t cycles(const codegen::Executable& executable, const arch::Architecture& arch);
 

@@ -56,8 +56,13 @@ Value Value::scaled(std::int64_t factor) const {
   return result;
 }
 
-Assembler::Assembler() {
+Assembler::Assembler(Overflow overflow) : overflow_(overflow) {
   for (int reg = 0; reg < arch::reg::kCount; ++reg) known_[reg] = 0;
+}
+
+void Assembler::overflow(std::string reason) {
+  if (overflow_ == Overflow::Throw) throw UserError("{}", reason);
+  if (!refusal_) refusal_ = {std::move(reason)};
 }
 
 Register Assembler::allocate() {
@@ -67,10 +72,11 @@ Register Assembler::allocate() {
     const auto number = std::make_shared<const int>(reg);
     return {number.get(), [this, number](const int*) { in_use_[*number] = false; }};
   }
-  throw UserError(
-      "one loop nest moves so many arrays that the sequencer's {} registers do not "
-      "suffice: split it into several",
-      arch::reg::kCount - arch::reg::kFirstGeneral);
+  overflow(
+      fmt::format("one loop nest moves so many arrays that the sequencer's {} registers do not "
+                  "suffice: split it into several",
+                  arch::reg::kCount - arch::reg::kFirstGeneral));
+  return std::make_shared<const int>(arch::reg::kFirstGeneral);
 }
 
 Register Assembler::variable(const Value& value) {
@@ -153,8 +159,8 @@ void Assembler::skippable(CommandKind kind, const Value& x, const std::function<
   });
   const auto length = static_cast<std::int64_t>(commands_.size() - start);
   if (length > kLongestSkip) {
-    throw UserError("a loop's body needs {} commands, and the sequencer can skip {}", length,
-                    kLongestSkip);
+    overflow(fmt::format("a loop's body needs {} commands, and the sequencer can skip {}", length,
+                         kLongestSkip));
   }
   commands_[start - 1].immediate = static_cast<std::int32_t>(length);
 }
@@ -174,10 +180,10 @@ void Assembler::for_each(const Value& first, const Value& count,
     return;
   }
   if (open_loops_ == arch::kSequencerLoops) {
-    throw UserError(
+    return overflow(fmt::format(
         "one loop nest needs more than the sequencer's {} loops around its blocks: merge some "
         "of its loops",
-        arch::kSequencerLoops);
+        arch::kSequencerLoops));
   }
   const Register counter = variable(first);
   skippable(CommandKind::Loop, count, [&] {

@@ -5,9 +5,11 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "arch/command.h"
+#include "support/refusal.h"
 
 namespace synapse::codegen {
 
@@ -45,11 +47,18 @@ inline Value operator*(const Value& a, std::int64_t factor) { return a.scaled(fa
 /// Writes the sequencer's program, folding what is constant. It must outlive its registers.
 class Assembler {
  public:
-  Assembler();
+  /// What happens when the sequencer's registers, loops or skips run out.
+  enum class Overflow : std::uint8_t {
+    Throw,   ///< A UserError.
+    Record,  ///< The first is kept as `refusal`, and the commands are then of no use.
+  };
+
+  Assembler() : Assembler(Overflow::Throw) {}
+  explicit Assembler(Overflow overflow);
   Assembler(const Assembler&) = delete;
   Assembler& operator=(const Assembler&) = delete;
 
-  /// A new register that holds the value. Throws UserError when none is left.
+  /// A new register that holds the value.
   Register variable(const Value& value);
   void assign(int reg, const Value& value);
 
@@ -61,7 +70,7 @@ class Assembler {
   Value both(const Value& x, const Value& y);
 
   void when(const Value& condition, const std::function<void()>& body);
-  /// Runs the body for `count` values from `first` on. Throws UserError when loops nest too deeply.
+  /// Runs the body for `count` values from `first` on.
   void for_each(const Value& first, const Value& count,
                 const std::function<void(const Value&)>& body);
 
@@ -69,8 +78,10 @@ class Assembler {
   void wait_dma(const Value& ticket);
 
   const std::vector<arch::Command>& commands() const { return commands_; }
+  const std::optional<Refusal>& refusal() const { return refusal_; }
 
  private:
+  void overflow(std::string reason);
   Register allocate();
   Register in_register(const Value& value);
   void append(arch::CommandKind kind, int result, int a, int b, std::int64_t immediate);
@@ -81,6 +92,8 @@ class Assembler {
   std::bitset<arch::reg::kCount> in_use_;
   std::map<int, std::int64_t> known_;  ///< Registers whose contents are certain here.
   int open_loops_ = 0;
+  Overflow overflow_;
+  std::optional<Refusal> refusal_;
 };
 
 }  // namespace synapse::codegen

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "compiler/backend/array/sharing.h"
-#include "support/error.h"
 
 namespace synapse::codegen {
 namespace {
@@ -113,7 +112,7 @@ Box find_box(const Blocks& blocks, const Buffer& buffer, std::span<const StreamR
 }
 
 /// Launches share the buffer of a tensor that any of them writes.
-std::vector<Buffer> share_buffers(const Blocks& blocks, const arch::Architecture& arch) {
+OrRefusal<std::vector<Buffer>> share_buffers(const Blocks& blocks, const arch::Architecture& arch) {
   const bool several = blocks.launches.size() > 1 || blocks.region->resident;
   std::set<std::string> written;
   for (const LaunchShape& launch : blocks.launches) {
@@ -134,7 +133,7 @@ std::vector<Buffer> share_buffers(const Blocks& blocks, const arch::Architecture
       });
       if (buffer == buffers.end()) buffer = buffers.insert(buffer, {tensor});
       if (buffer->tensor.shape != tensor.shape) {
-        throw UserError("{} is written and read in two shapes within one block", tensor.name);
+        return refuse("{} is written and read in two shapes within one block", tensor.name);
       }
       for (int node : group) {
         buffer->streams.push_back({launch, node});
@@ -189,9 +188,11 @@ bool find_motion(const Blocks& blocks, Buffer& buffer) {
 
 }  // namespace
 
-std::vector<Buffer> find_buffers(const Blocks& blocks, const arch::Architecture& arch) {
-  std::vector<Buffer> buffers = share_buffers(blocks, arch);
-  for (Buffer& buffer : buffers) {
+OrRefusal<std::vector<Buffer>> try_find_buffers(const Blocks& blocks,
+                                                const arch::Architecture& arch) {
+  OrRefusal<std::vector<Buffer>> buffers = share_buffers(blocks, arch);
+  if (!buffers) return buffers;
+  for (Buffer& buffer : *buffers) {
     std::vector<StreamRef> stores;
     std::ranges::copy_if(buffer.streams, std::back_inserter(stores),
                          [&](StreamRef ref) { return blocks.node(ref).kind == Node::Kind::Store; });
@@ -201,7 +202,8 @@ std::vector<Buffer> find_buffers(const Blocks& blocks, const arch::Architecture&
       return node.kind == Node::Kind::Store && node.stream.window != tilearray::Stream::Window::All;
     });
     buffer.box = find_box(blocks, buffer, buffer.streams);
-    buffer.stored = !stores.empty() && !local;
+    buffer.stored =
+        !stores.empty() && !local && !blocks.region->discarded.contains(buffer.tensor.name);
     if (buffer.stored) {
       buffer.write_box =
           stores.size() == buffer.streams.size() ? buffer.box : find_box(blocks, buffer, stores);

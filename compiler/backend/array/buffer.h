@@ -59,7 +59,8 @@ struct Blocks {
   }
 };
 
-std::vector<Buffer> find_buffers(const Blocks& blocks, const arch::Architecture& arch);
+OrRefusal<std::vector<Buffer>> try_find_buffers(const Blocks& blocks,
+                                                const arch::Architecture& arch);
 
 /// Whether a stream's condition fails only outside the valid part of the buffer's box.
 bool only_trims(const LaunchShape& launch, const Buffer& buffer, const tilearray::Stream& stream,

@@ -12,19 +12,22 @@ constexpr std::int64_t kGap = 8;
 /// Addresses stay positive in the sequencer's signed registers, with room for the images.
 constexpr std::int64_t kMaxDataWords = (std::int64_t{1} << 31) - (1 << 26);
 
-void emit_steps(ImageWriter& writer, std::span<const Step> steps, const isl::set& context,
-                const Indices& indices) {
+OrRefusal<void> emit_steps(ImageWriter& writer, std::span<const Step> steps,
+                           const isl::set& context, const Indices& indices) {
+  OrRefusal<void> emitted;
   for (const Step& step : steps) {
     if (const auto* region = std::get_if<Region>(&step.content)) {
-      emit_region(writer, *region, context, indices);
-      continue;
+      emitted = try_emit_region(writer, *region, context, indices);
+    } else {
+      const auto& repeat = std::get<Repeat>(step.content);
+      const isl::set values = repeat.values.intersect(context);
+      if (values.is_empty()) continue;
+      scan(writer.assembler(), values, context, {&repeat.index, 1}, indices,
+           [&](const Indices& inner) { emitted = emit_steps(writer, repeat.body, values, inner); });
     }
-    const auto& repeat = std::get<Repeat>(step.content);
-    const isl::set values = repeat.values.intersect(context);
-    if (values.is_empty()) continue;
-    scan(writer.assembler(), values, context, {&repeat.index, 1}, indices,
-         [&](const Indices& inner) { emit_steps(writer, repeat.body, values, inner); });
+    if (!emitted) break;
   }
+  return emitted;
 }
 
 }  // namespace
@@ -44,11 +47,15 @@ arch::Address allocate(std::span<Allocation> allocations) {
   return static_cast<arch::Address>(next);
 }
 
-Generated generate(std::span<const Step> steps, std::span<const Allocation> allocations,
-                   arch::Address address, const arch::Architecture& arch) {
+OrRefusal<Generated> try_generate(std::span<const Step> steps,
+                                  std::span<const Allocation> allocations, arch::Address address,
+                                  const arch::Architecture& arch) {
   ImageWriter writer(arch, allocations, address);
-  emit_steps(writer, steps, isl::set::universe(isl::space::unit(poly::context())), {});
-  return {writer.finish(), writer.traffic(), writer.launch_commands()};
+  return emit_steps(writer, steps, isl::set::universe(isl::space::unit(poly::context())), {})
+      .and_then([&] { return writer.try_finish(); })
+      .map([&](arch::Image image) {
+        return Generated{std::move(image), writer.traffic(), writer.launch_commands()};
+      });
 }
 
 }  // namespace synapse::codegen

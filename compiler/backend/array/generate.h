@@ -7,6 +7,7 @@
 #include "arch/image.h"
 #include "compiler/backend/array/executable.h"
 #include "compiler/backend/array/plan.h"
+#include "support/refusal.h"
 
 namespace synapse::codegen {
 
@@ -22,8 +23,9 @@ struct Generated {
 };
 
 /// The image that runs the steps in order, with its own words from `address` on.
-/// Throws UserError where the hardware cannot run them.
-Generated generate(std::span<const Step> steps, std::span<const Allocation> allocations,
-                   arch::Address address, const arch::Architecture& arch);
+/// Refuses what the hardware cannot run.
+OrRefusal<Generated> try_generate(std::span<const Step> steps,
+                                  std::span<const Allocation> allocations, arch::Address address,
+                                  const arch::Architecture& arch);
 
 }  // namespace synapse::codegen

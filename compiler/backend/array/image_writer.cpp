@@ -33,15 +33,16 @@ void ImageWriter::configure(const tilearray::Program& program, const mapper::Enc
   }
 }
 
-arch::Image ImageWriter::finish() {
+OrRefusal<arch::Image> ImageWriter::try_finish() {
+  if (assembler_.refusal()) return tl::unexpected(*assembler_.refusal());
   assembler_.emit(CommandKind::Halt);
   arch::Image image{.commands = assembler_.commands(),
                     .commands_address = address_ + static_cast<arch::Address>(packets_.size()),
                     .packets = packets_,
                     .packets_address = address_};
   if (std::ssize(image.commands) > arch_.program_capacity()) {
-    throw UserError("the program needs {} commands, and the sequencer holds {}: split the kernel",
-                    image.commands.size(), arch_.program_capacity());
+    return refuse("the program needs {} commands, and the sequencer holds {}: split the kernel",
+                  image.commands.size(), arch_.program_capacity());
   }
   image.memory_words = image.commands_address + image.commands.size() * arch::kCommandWords;
   return image;

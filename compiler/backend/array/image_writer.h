@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <span>
 #include <string>
 #include <vector>
@@ -37,14 +38,15 @@ class ImageWriter {
   void add_traffic(double words) { traffic_ += words; }
   double traffic() const { return traffic_; }
 
-  /// Throws UserError where the commands overflow the sequencer's memory.
-  arch::Image finish();
+  /// Refuses commands that overflow the sequencer.
+  OrRefusal<arch::Image> try_finish();
+  arch::Image finish() { return value_or_throw(try_finish()); }
 
  private:
   const arch::Architecture& arch_;
   std::span<const Allocation> allocations_;
   arch::Address address_;
-  Assembler assembler_;
+  Assembler assembler_{Assembler::Overflow::Record};
   std::vector<std::uint32_t> packets_;
   double traffic_ = 0;
   std::map<const mapper::Mapped*, int> launch_commands_;

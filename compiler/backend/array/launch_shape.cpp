@@ -3,48 +3,48 @@
 #include <isl/set.h>
 
 #include "compiler/backend/array/streams.h"
-#include "support/error.h"
 
 namespace synapse::codegen {
 namespace {
 
 /// Holds and drains need a least number of iterations between swaps. The streams' conditions keep
 /// iterations past the loop's end from having any effect.
-void pad_period(LaunchShape& shape) {
+OrRefusal<void> pad_period(LaunchShape& shape) {
   const tilearray::Program& program = shape.program();
-  if (program.period_loops == 0) return;
+  if (program.period_loops == 0) return {};
   const std::size_t outer = shape.first_period_loop();
   for (std::size_t loop = outer + 1; loop < shape.spans.size(); ++loop) {
     if (!shape.spans[loop].extent.is_constant()) {
-      throw UserError("loop {} of {} must be cut into equal blocks", program.loops[loop].name,
-                      program.name);
+      return refuse("loop {} of {} must be cut into equal blocks", program.loops[loop].name,
+                    program.name);
     }
   }
   Span& span = shape.spans[outer];
   const std::int64_t least = ceil_div(shape.mapped->mapping.min_period, shape.period_stride(outer));
-  if (span.extent.min() >= least) return;
+  if (span.extent.min() >= least) return {};
 
   const isl::pw_aff& extent = span.extent.function();
   const isl::pw_aff zero = extent.scale(0);
   const isl::set padded = extent.lt_set(zero.add_constant(least));
   const Formula end(span.lower.function().add(extent).intersect_domain(padded));
   if (end.min() < program.loops[outer].extent.constant) {
-    throw UserError("blocks of loop {} of {} need at least {} iterations",
-                    program.loops[outer].name, program.name, least);
+    return refuse("blocks of loop {} of {} need at least {} iterations", program.loops[outer].name,
+                  program.name, least);
   }
   span.extent = Formula(extent.max(zero.add_constant(least)));
   shape.loops[outer].extent = {Formula(span.lower.function().add(span.extent.function())).max()};
+  return {};
 }
 
-void assign_levels(LaunchShape& shape) {
+OrRefusal<void> assign_levels(LaunchShape& shape) {
   const tilearray::Program& program = shape.program();
   int levels = 0;
   for (std::size_t loop = shape.spans.size(); loop-- > 0;) {
     if (shape.spans[loop].extent.max() > 1) shape.spans[loop].level = levels++;
   }
   if (levels > arch::kLoopLevels) {
-    throw UserError("a block of {} has {} loops, and a launch runs {}", program.name, levels,
-                    arch::kLoopLevels);
+    return refuse("a block of {} has {} loops, and a launch runs {}", program.name, levels,
+                  arch::kLoopLevels);
   }
   for (std::size_t loop = 0; loop < shape.spans.size(); ++loop) {
     Span& span = shape.spans[loop];
@@ -53,10 +53,11 @@ void assign_levels(LaunchShape& shape) {
           program.loops[loop].extent.coefficient(outer) != 0 && shape.spans[outer].level >= 0;
     }
     if (span.sloped && span.lower.max() != 0) {
-      throw UserError("loop {} of {} is triangular, so it cannot be cut into blocks",
-                      program.loops[loop].name, program.name);
+      return refuse("loop {} of {} is triangular, so it cannot be cut into blocks",
+                    program.loops[loop].name, program.name);
     }
   }
+  return {};
 }
 
 }  // namespace
@@ -75,7 +76,7 @@ std::int64_t LaunchShape::most_iterations() const {
   return count;
 }
 
-LaunchShape shape_of(const mapper::Mapped& mapped, const isl::set& iterations) {
+OrRefusal<LaunchShape> try_shape_of(const mapper::Mapped& mapped, const isl::set& iterations) {
   LaunchShape shape{
       .mapped = &mapped, .blocks = iterations.params().coalesce(), .loops = mapped.program.loops};
   for (int loop = 0; loop < std::ssize(shape.loops); ++loop) {
@@ -83,9 +84,9 @@ LaunchShape shape_of(const mapper::Mapped& mapped, const isl::set& iterations) {
     const isl::pw_aff upper = isl::manage(isl_set_dim_max(iterations.copy(), loop));
     shape.spans.push_back({Formula(lower), Formula(upper.sub(lower).add_constant(1))});
   }
-  pad_period(shape);
-  assign_levels(shape);
-  return shape;
+  return pad_period(shape).and_then([&] { return assign_levels(shape); }).map([&] {
+    return std::move(shape);
+  });
 }
 
 }  // namespace synapse::codegen

@@ -5,6 +5,7 @@
 
 #include "compiler/backend/array/formula.h"
 #include "compiler/backend/array/plan.h"
+#include "support/refusal.h"
 
 namespace synapse::codegen {
 
@@ -31,7 +32,7 @@ struct LaunchShape {
   std::int64_t most_iterations() const;
 };
 
-/// Throws UserError where the hardware cannot run such blocks.
-LaunchShape shape_of(const mapper::Mapped& mapped, const isl::set& iterations);
+/// Refuses blocks that the hardware cannot run.
+OrRefusal<LaunchShape> try_shape_of(const mapper::Mapped& mapped, const isl::set& iterations);
 
 }  // namespace synapse::codegen

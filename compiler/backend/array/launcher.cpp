@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <limits>
 
-#include "support/error.h"
-
 namespace synapse::codegen {
 namespace {
 
@@ -30,22 +28,37 @@ Affine reduction_count(const LaunchShape& shape, const tilearray::Stream& stream
 
 }  // namespace
 
-Launcher::Launcher(const Blocks& blocks, int launch, std::span<const Buffer> buffers,
+Launcher::Launcher(const LaunchShape& shape, std::span<const Buffer> buffers,
                    std::span<const Layout> layouts, const arch::Architecture& arch)
-    : shape_(blocks.launches[launch]),
+    : shape_(shape),
       buffers_(buffers),
       layouts_(layouts),
-      encoded_(mapper::encode(*shape_.mapped, arch, occupied_levels(shape_))) {
-  std::vector<int> buffer_of(shape_.program().nodes.size(), -1);
+      encoded_(mapper::encode(*shape.mapped, arch, occupied_levels(shape))) {}
+
+OrRefusal<Launcher> Launcher::make(const Blocks& blocks, int launch,
+                                   std::span<const Buffer> buffers, std::span<const Layout> layouts,
+                                   const arch::Architecture& arch) {
+  Launcher launcher(blocks.launches[launch], buffers, layouts, arch);
+  const tilearray::Program& program = launcher.shape_.program();
+  std::vector<int> buffer_of(program.nodes.size(), -1);
   for (int buffer = 0; buffer < std::ssize(buffers); ++buffer) {
     for (StreamRef ref : buffers[buffer].streams) {
       if (ref.launch == launch) buffer_of[ref.node] = buffer;
     }
   }
-  for (const mapper::StreamSlot& slot : encoded_.streams) {
-    describe(shape_.program().node(slot.node), buffer_of[index(slot.node)],
-             encoded_.configuration[slot.tile].streams[slot.port][slot.context]);
+  for (const mapper::StreamSlot& slot : launcher.encoded_.streams) {
+    const OrRefusal<void> described = launcher.describe(
+        program.node(slot.node), buffer_of[index(slot.node)],
+        launcher.encoded_.configuration[slot.tile].streams[slot.port][slot.context]);
+    if (!described) return pass_on(described);
   }
+  if (std::ssize(launcher.parameters_) >= arch::kLaunchParameters) {
+    return refuse(
+        "the streams of {} move in more than {} different ways from block to block: split "
+        "the loop nest, or give it a scratchpad that holds all of its data",
+        program.name, arch::kLaunchParameters - 1);
+  }
+  return launcher;
 }
 
 arch::LoopFunction Launcher::function(const Affine& value, const tilearray::Stream& stream,
@@ -90,16 +103,11 @@ arch::LoopFunction Launcher::function(const Affine& value, const tilearray::Stre
   auto found = std::ranges::find(parameters_, parameter);
   if (found == parameters_.end()) found = parameters_.insert(found, parameter);
   result.parameter = 1 + static_cast<int>(found - parameters_.begin());
-  if (result.parameter >= arch::kLaunchParameters) {
-    throw UserError(
-        "the streams of {} move in more than {} different ways from block to block: split "
-        "the loop nest, or give it a scratchpad that holds all of its data",
-        shape_.program().name, arch::kLaunchParameters - 1);
-  }
   return result;
 }
 
-void Launcher::describe(const Node& node, int buffer, arch::StreamDescriptor& descriptor) {
+OrRefusal<void> Launcher::describe(const Node& node, int buffer,
+                                   arch::StreamDescriptor& descriptor) {
   const tilearray::Stream& stream = node.stream;
   if (node.kind == Node::Kind::Count) {
     descriptor.address = function(stream.subscripts.at(0), stream);
@@ -124,8 +132,8 @@ void Launcher::describe(const Node& node, int buffer, arch::StreamDescriptor& de
   const bool adds = node.kind == Node::Kind::Store && node.update != Node::Update::Overwrite;
   const int available = arch::kStreamRanges - (adds ? 1 : 0);
   if (std::ssize(tests) > available) {
-    throw UserError("a stream of {} has {} bounds to test, and the hardware tests {}",
-                    shape_.program().name, tests.size(), available);
+    return refuse("a stream of {} has {} bounds to test, and the hardware tests {}",
+                  shape_.program().name, tests.size(), available);
   }
   for (std::size_t at = 0; at < tests.size(); ++at) {
     const Interval allowed = tests[at].allowed;
@@ -140,6 +148,7 @@ void Launcher::describe(const Node& node, int buffer, arch::StreamDescriptor& de
         function(add_scaled(reduction_count(shape_, stream), {1}, -1), stream),
         std::numeric_limits<std::int32_t>::max()};
   }
+  return {};
 }
 
 /// Slopes are zero between launches, so that a rectangular one need not set them.

@@ -14,9 +14,12 @@ namespace synapse::codegen {
 /// parameters. It keeps references to its arguments.
 class Launcher {
  public:
-  /// Throws UserError where the streams need more ranges or parameters than the hardware has.
+  /// Refuses streams that need more ranges or parameters than the hardware has.
+  static OrRefusal<Launcher> make(const Blocks& blocks, int launch, std::span<const Buffer> buffers,
+                                  std::span<const Layout> layouts, const arch::Architecture& arch);
   Launcher(const Blocks& blocks, int launch, std::span<const Buffer> buffers,
-           std::span<const Layout> layouts, const arch::Architecture& arch);
+           std::span<const Layout> layouts, const arch::Architecture& arch)
+      : Launcher(value_or_throw(make(blocks, launch, buffers, layouts, arch))) {}
 
   const mapper::Encoded& encoded() const { return encoded_; }
 
@@ -34,9 +37,13 @@ class Launcher {
     bool operator==(const Parameter&) const = default;
   };
 
+  Launcher(const LaunchShape& shape, std::span<const Buffer> buffers,
+           std::span<const Layout> layouts, const arch::Architecture& arch);
+
   arch::LoopFunction function(const tilearray::Affine& value, const tilearray::Stream& stream,
                               int buffer = -1);
-  void describe(const tilearray::Node& node, int buffer, arch::StreamDescriptor& descriptor);
+  OrRefusal<void> describe(const tilearray::Node& node, int buffer,
+                           arch::StreamDescriptor& descriptor);
   void set_slopes(Assembler& out, bool reset) const;
 
   const LaunchShape& shape_;

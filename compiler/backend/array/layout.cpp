@@ -8,7 +8,6 @@
 #include <set>
 
 #include "compiler/backend/array/conflicts.h"
-#include "support/error.h"
 
 namespace synapse::codegen {
 namespace {
@@ -138,8 +137,8 @@ std::int64_t stack(std::span<const Buffer> buffers, bool doubled, const arch::Ar
 
 }  // namespace
 
-std::vector<Layout> lay_out(const Blocks& blocks, std::span<const Buffer> buffers,
-                            const arch::Architecture& arch) {
+OrRefusal<std::vector<Layout>> try_lay_out(const Blocks& blocks, std::span<const Buffer> buffers,
+                                           const arch::Architecture& arch) {
   const std::int64_t capacity = std::int64_t{arch.banks()} * arch.bank_rows();
   std::vector<Layout> stacked;
   std::int64_t needed = 0;
@@ -150,7 +149,7 @@ std::vector<Layout> lay_out(const Blocks& blocks, std::span<const Buffer> buffer
   }
   const Buffer& largest = *std::ranges::max_element(
       buffers, {}, [](const Buffer& buffer) { return ir::element_count(buffer.size); });
-  throw UserError(
+  return refuse(
       "the scratchpad is too small for {}: a block takes {} words, {} of them for {}{}, and it has "
       "{}. "
       "Set scratchpad.capacity_kib to {} or more",

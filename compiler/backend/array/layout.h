@@ -7,6 +7,7 @@
 #include "arch/architecture.h"
 #include "arch/control.h"
 #include "compiler/backend/array/buffer.h"
+#include "support/refusal.h"
 
 namespace synapse::codegen {
 
@@ -20,8 +21,8 @@ struct Layout {
 };
 
 /// Gives each buffer banks and pitches with which its streams rarely meet and the DMA runs fast.
-/// Throws UserError where the buffers do not fit.
-std::vector<Layout> lay_out(const Blocks& blocks, std::span<const Buffer> buffers,
-                            const arch::Architecture& arch);
+/// Refuses buffers that do not fit.
+OrRefusal<std::vector<Layout>> try_lay_out(const Blocks& blocks, std::span<const Buffer> buffers,
+                                           const arch::Architecture& arch);
 
 }  // namespace synapse::codegen

@@ -25,6 +25,8 @@ struct Region {
   std::vector<Launch> launches;      ///< Those of one block, in order.
   bool resident = false;             ///< All blocks' data stays in the scratchpad at once.
   std::set<std::string> local;       ///< Tensors that each block makes and uses up itself.
+  /// Tensors that a block loads and may change, but that nothing reads after it.
+  std::set<std::string> discarded;
 };
 
 struct Step;

@@ -13,12 +13,14 @@ namespace {
 
 using arch::CommandKind;
 
-Blocks find_blocks(const Region& region, const isl::set& context, int repeats) {
+OrRefusal<Blocks> find_blocks(const Region& region, const isl::set& context, int repeats) {
   Blocks blocks{.region = &region, .domain = isl::set::empty(context.space()), .repeats = repeats};
   for (const Launch& launch : region.launches) {
     const isl::set iterations = launch.iterations.intersect_params(context);
     if (iterations.is_empty()) continue;
-    blocks.launches.push_back(shape_of(*launch.mapped, iterations));
+    OrRefusal<LaunchShape> shape = try_shape_of(*launch.mapped, iterations);
+    if (!shape) return pass_on(shape);
+    blocks.launches.push_back(*std::move(shape));
     blocks.domain = blocks.domain.unite(blocks.launches.back().blocks).coalesce();
   }
   if (blocks.launches.empty()) return blocks;
@@ -32,16 +34,14 @@ Blocks find_blocks(const Region& region, const isl::set& context, int repeats) {
 
 class RegionEmitter {
  public:
-  RegionEmitter(ImageWriter& writer, const Blocks& blocks)
+  RegionEmitter(ImageWriter& writer, const Blocks& blocks, std::span<const Buffer> buffers,
+                std::span<const Layout> layouts, std::span<const Launcher> launchers)
       : writer_(writer),
         out_(writer.assembler()),
         blocks_(blocks),
-        buffers_(find_buffers(blocks, writer.arch())),
-        layouts_(lay_out(blocks, buffers_, writer.arch())) {
-    for (int launch = 0; launch < std::ssize(blocks.launches); ++launch) {
-      launchers_.emplace_back(blocks, launch, buffers_, layouts_, writer.arch());
-    }
-  }
+        buffers_(buffers),
+        layouts_(layouts),
+        launchers_(launchers) {}
 
   void emit(const isl::set& outer, const Indices& indices) {
     if (launchers_.size() == 1) configure(0);
@@ -214,9 +214,9 @@ class RegionEmitter {
   ImageWriter& writer_;
   Assembler& out_;
   const Blocks& blocks_;
-  std::vector<Buffer> buffers_;
-  std::vector<Layout> layouts_;
-  std::vector<Launcher> launchers_;
+  std::span<const Buffer> buffers_;
+  std::span<const Layout> layouts_;
+  std::span<const Launcher> launchers_;
 
   std::vector<BufferState> states_;
   std::vector<History> history_;
@@ -229,15 +229,30 @@ class RegionEmitter {
 
 }  // namespace
 
-void emit_region(ImageWriter& writer, const Region& region, const isl::set& context,
-                 const Indices& indices) {
-  const Blocks blocks = find_blocks(region, context, static_cast<int>(indices.size()));
-  if (blocks.launches.empty()) return;
-  isl::set outer = blocks.domain;
+OrRefusal<void> try_emit_region(ImageWriter& writer, const Region& region, const isl::set& context,
+                                const Indices& indices) {
+  const auto blocks = find_blocks(region, context, static_cast<int>(indices.size()));
+  if (!blocks) return pass_on(blocks);
+  if (blocks->launches.empty()) return {};
+  const auto buffers = try_find_buffers(*blocks, writer.arch());
+  if (!buffers) return pass_on(buffers);
+  const auto layouts = try_lay_out(*blocks, *buffers, writer.arch());
+  if (!layouts) return pass_on(layouts);
+  std::vector<Launcher> launchers;
+  for (int launch = 0; launch < std::ssize(blocks->launches); ++launch) {
+    auto launcher = Launcher::make(*blocks, launch, *buffers, *layouts, writer.arch());
+    if (!launcher) return pass_on(launcher);
+    launchers.push_back(*std::move(launcher));
+  }
+
+  isl::set outer = blocks->domain;
   for (const std::string& index : region.indices) outer = outer.project_out_param(index);
   Assembler& out = writer.assembler();
-  out.when(test(out, outer, context, indices),
-           [&] { RegionEmitter(writer, blocks).emit(outer, indices); });
+  out.when(test(out, outer, context, indices), [&] {
+    RegionEmitter(writer, *blocks, *buffers, *layouts, launchers).emit(outer, indices);
+  });
+  if (out.refusal()) return tl::unexpected(*out.refusal());
+  return {};
 }
 
 }  // namespace synapse::codegen

@@ -7,8 +7,8 @@
 namespace synapse::codegen {
 
 /// Emits a region's block loops, transfers and launches. `indices` are those of the enclosing
-/// `Repeat` loops, and lie in `context`. Throws UserError where the hardware cannot run it.
-void emit_region(ImageWriter& writer, const Region& region, const isl::set& context,
-                 const Indices& indices);
+/// `Repeat` loops, and lie in `context`. Refuses what the hardware cannot run.
+OrRefusal<void> try_emit_region(ImageWriter& writer, const Region& region, const isl::set& context,
+                                const Indices& indices);
 
 }  // namespace synapse::codegen

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "compiler/backend/array/iterations.h"
 #include "compiler/backend/array/streams.h"
-#include "compiler/backend/array/tiling.h"
 
 namespace synapse::codegen {
 namespace {

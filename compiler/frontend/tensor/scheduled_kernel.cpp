@@ -38,10 +38,15 @@ void match_shape(const ir::Buffer& buffer, const ir::Shape& shape, ir::Bindings&
                   fmt::join(shape, ", "));
 }
 
+bool unrolls(const poly::TreeNode& tree) {
+  return tree.unrolled || std::ranges::any_of(tree.children, unrolls);
+}
+
 /// A block that covers its whole loop limits nothing, so the array's compiler chooses that one.
-void add_blocks(const poly::TreeNode& nest, ArrayKernel& array, const ir::Bindings& sizes) {
+void add_blocks(const poly::TreeNode& nest, const ir::Kernel& kernel, const ir::Bindings& sizes,
+                std::map<std::string, std::int64_t>& blocks) {
   const std::string name = poly::tuple_name(poly::instances(nest).as_set());
-  const ir::Statement& statement = array.kernel.statements[ir::statement_index(array.kernel, name)];
+  const ir::Statement& statement = kernel.statements[ir::statement_index(kernel, name)];
   if (statement.domain.is_empty()) return;
   const poly::TreeNode* loop = &nest;
   for (const poly::TileSize& size : nest.tiling.sizes) {
@@ -49,7 +54,7 @@ void add_blocks(const poly::TreeNode& nest, ArrayKernel& array, const ir::Bindin
     const int dim = *poly::plain_index(*loop, poly::instances(nest).as_set());
     const isl::val span = statement.domain.dim_max_val(dim).sub(statement.domain.dim_min_val(dim));
     if ((size.block != "1" || size.registers != 1) && span.ge(size.value(sizes)))
-      array.blocks[ir::index_names(statement)[dim]] = size.value(sizes);
+      blocks[ir::index_names(statement)[dim]] = size.value(sizes);
   }
 }
 
@@ -130,15 +135,19 @@ ir::Bindings ScheduledKernel::infer_sizes(const std::vector<ir::Shape>& argument
 
 ArrayKernel ScheduledKernel::for_array(const ir::Bindings& sizes) const {
   ArrayKernel result{ir::bind(source_.kernel, sizes)};
-  if (fused_) return result;
+  if (fused_) result.fused = ir::bind(kernel_, sizes);
   std::vector<poly::TreeNode> nests = poly::steps(schedule_.tree());
   for (poly::TreeNode& nest : nests) {
     if (!nest.tiling.local || !poly::find_blockable(kernel_, nest)) continue;
-    add_blocks(nest, result, sizes);
+    add_blocks(nest, result.fused ? *result.fused : result.kernel, sizes, result.blocks);
     nest = poly::TreeNode(nest.children[0]);
   }
-  const isl::schedule schedule = poly::to_schedule(poly::strip_mine(poly::sequence(nests), sizes));
-  if (!schedule.map().is_equal(poly::to_schedule(poly::to_tree(kernel_.order)).map())) {
+  const poly::TreeNode tree = poly::strip_mine(poly::sequence(nests), sizes);
+  const isl::schedule schedule = poly::to_schedule(tree);
+  if (fused_) {
+    result.fused->order = ir::bind(schedule, sizes);
+  } else if (unrolls(tree) ||
+             !schedule.map().is_equal(poly::to_schedule(poly::to_tree(kernel_.order)).map())) {
     result.schedule = ir::bind(schedule, sizes);
   }
   return result;

@@ -16,6 +16,8 @@ struct ArrayKernel {
   ir::Kernel kernel;
   std::optional<isl::schedule> schedule;       ///< Unless the loops are still the source's.
   std::map<std::string, std::int64_t> blocks;  ///< Scratchpad blocks, by loop.
+  /// What `compute_at` has made of the kernel, in the order of its schedule.
+  std::optional<ir::Kernel> fused;
 };
 
 /// A kernel, and what its user has done to it.
@@ -39,8 +41,7 @@ class ScheduledKernel {
   /// those disagree, a name is unknown or has no value, or a tensor would have a negative size.
   ir::Bindings infer_sizes(const std::vector<ir::Shape>& arguments, ir::Bindings given) const;
 
-  /// The array fuses for itself, as it must fit the slices to its scratchpad. So a fused kernel
-  /// goes to it as its source.
+  /// The source with its sizes bound, and the schedule for the array to follow.
   ArrayKernel for_array(const ir::Bindings& sizes) const;
 
  private:

@@ -91,6 +91,8 @@ bool absorbs(const ir::Kernel& kernel, const Item& fill, const Item& sum) {
   const ir::Statement* zeroing = lone_statement(fill);
   const ir::Statement* adding = lone_statement(sum);
   if (zeroing == nullptr || adding == nullptr || !writes_zero(*zeroing)) return false;
+  // The copies in an unrolled loop could each start the same sum.
+  if (!std::get<Nest>(sum.content).unrolled.empty()) return false;
   const std::optional<Accumulation> accumulation = find_accumulation(*adding);
   const int buffer = adding->target.buffer;
   if (zeroing->target.buffer != buffer || !accumulation || accumulation->choice ||

@@ -216,6 +216,23 @@ bool open_loop(const ir::Kernel& kernel, Timeline& timeline) {
   return true;
 }
 
+std::vector<Timeline> in_turn(Timeline timeline) {
+  const int dim = depth(timeline);
+  if (timeline.pieces.size() == 1) return {timeline};
+  if (timeline.pieces.empty()) return {};
+  if (!skip_idle_dims(timeline.pieces, dim)) {
+    std::vector<Timeline> each;
+    for (const Piece& piece : timeline.pieces) each.push_back({{piece}, timeline.loops});
+    return each;
+  }
+  const auto positions = by_position(timeline.pieces, dim);
+  if (!positions) return {timeline};
+  std::vector<Timeline> groups;
+  for (const auto& [position, pieces] : *positions)
+    std::ranges::move(in_turn({pieces, timeline.loops}), std::back_inserter(groups));
+  return groups;
+}
+
 bool concatenate(Timeline& timeline) {
   const int dim = depth(timeline);
   if (!skip_idle_dims(timeline.pieces, dim)) return false;

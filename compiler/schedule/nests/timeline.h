@@ -29,6 +29,9 @@ Timeline make_timeline(const ir::Kernel& kernel, const isl::schedule& schedule, 
 /// Makes a loop of the next dimension of time that varies, unless it only orders whole pieces.
 bool open_loop(const ir::Kernel& kernel, Timeline& timeline);
 
+/// The groups of pieces that run one after the other, each of which is one piece or shares a loop.
+std::vector<Timeline> in_turn(Timeline timeline);
+
 /// Where the next dimension orders whole pieces, lays their next loops end to end in one loop.
 /// Returns false where there is no such loop.
 bool concatenate(Timeline& timeline);

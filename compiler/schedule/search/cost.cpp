@@ -4,9 +4,9 @@
 #include <map>
 #include <set>
 
+#include "compiler/mapper/mapper.h"
 #include "compiler/schedule/nests/lookups.h"
 #include "compiler/tilearray/lowering/lower.h"
-#include "support/error.h"
 
 namespace synapse::loops {
 namespace {
@@ -73,47 +73,32 @@ bool crowds_scratchpad(const Program& program, const arch::Architecture& arch) {
 
 }  // namespace
 
-int lower_bound(const Program& program, const arch::Architecture& arch) {
-  const mapper::Bounds bounds = mapper::lower_bounds(program, arch);
-  return std::max(bounds.res_mii, bounds.rec_mii);
+OrRefusal<int> least_ii(const Program& program, const arch::Architecture& arch) {
+  return mapper::try_lower_bounds(program, arch).map([](const mapper::Bounds& bounds) {
+    return std::max(bounds.res_mii, bounds.rec_mii);
+  });
 }
 
 std::optional<int> comfortable_ii(const ir::Kernel& kernel, const Nest& nest,
                                   const arch::Architecture& arch) {
   if (!lookups_fit(kernel, nest, arch)) return std::nullopt;
-  const Program program = lower(kernel, nest, std::vector(nest.loops.size(), 1), arch).program;
+  const auto lowered = try_lower(kernel, nest, std::vector(nest.loops.size(), 1), arch);
+  if (!lowered) return std::nullopt;
+  const Program& program = lowered->program;
   if (linear_parts(program) >= arch::kLaunchParameters || crowds_scratchpad(program, arch)) {
     return std::nullopt;
   }
-  try {
-    const mapper::Bounds bounds = mapper::lower_bounds(program, arch);
-    const int ii = std::max(bounds.res_mii, bounds.rec_mii);
-    if (2 * ii <= arch.control_words() && 2 * bounds.res_mii <= arch.stream_contexts()) return ii;
-    return std::nullopt;
-  } catch (const UserError&) {
-    return std::nullopt;
-  }
+  const OrRefusal<mapper::Bounds> bounds = mapper::try_lower_bounds(program, arch);
+  if (!bounds) return std::nullopt;
+  const int ii = std::max(bounds->res_mii, bounds->rec_mii);
+  if (2 * ii <= arch.control_words() && 2 * bounds->res_mii <= arch.stream_contexts()) return ii;
+  return std::nullopt;
 }
 
 double weight(const Program& program) {
   double sum = 0;
   for (const Node& node : program.nodes) {
     sum += node.kind == Node::Kind::Compute ? 3 : node.kind == Node::Kind::Store ? 8 : 6;
-  }
-  return sum;
-}
-
-double serial_cycles(const Item& item, int shared, const arch::MainMemory& memory) {
-  constexpr double kSwitchCycles = 50;  // To drain one program, and to load and start the next.
-  constexpr double kUsualUnroll = 2;
-  if (const auto* nest = std::get_if<Nest>(&item.content)) {
-    const double each = trip_count(nest->loops, nest->shared);
-    const double launch = memory.latency + kSwitchCycles + each / kUsualUnroll;
-    return launch * trip_count(nest->loops, shared) / each;
-  }
-  double sum = 0;
-  for (const Item& inner : std::get<Serial>(item.content).body) {
-    sum += serial_cycles(inner, shared, memory);
   }
   return sum;
 }

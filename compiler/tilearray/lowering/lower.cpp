@@ -247,13 +247,14 @@ std::set<int> private_buffers(const ir::Kernel& kernel, const Nest& nest) {
 
 }  // namespace
 
-LoweredNest lower(const ir::Kernel& kernel, const Nest& nest, const std::vector<int>& unroll,
-                  const arch::Architecture& arch) {
+OrRefusal<LoweredNest> try_lower(const ir::Kernel& kernel, const Nest& nest,
+                                 const std::vector<int>& unroll, const arch::Architecture& arch) {
   Graph graph = empty_graph(kernel, nest, unroll);
   const Statements body = copy_body(nest, unroll, graph.iterations);
   const std::set<int> written = written_buffers(kernel, nest);
   const std::vector<InHand> in_hand = elements_in_hand(body);
   for (const ir::Statement& statement : body) {
+    const auto first_node = std::ssize(graph.builder.program().nodes);
     StatementLowering lowering(graph, kernel, statement, written, arch);
     const std::optional<Accumulation> accumulation = find_accumulation(statement);
     // Where an iteration has the element's value anyway, a tile adds and passes the sum on.
@@ -268,14 +269,17 @@ LoweredNest lower(const ir::Kernel& kernel, const Nest& nest, const std::vector<
     } else {
       lowering.assign();
     }
+    for (auto id = first_node; id < std::ssize(graph.builder.program().nodes); ++id)
+      graph.builder.node(static_cast<NodeId>(id)).origin = statement.source;
   }
   drop_unread_stores(graph, private_buffers(kernel, nest));
   fuse_multiply_adds(graph, arch);
   const std::map<NodeId, int> carried = carry_in_registers(graph, nest.shared);
   validate_padding(graph);
-  const Parallelism parallelism = order_accesses(graph, nest.shared, carried);
+  const OrRefusal<Parallelism> parallelism = try_order_accesses(graph, nest.shared, carried);
+  if (!parallelism) return pass_on(parallelism);
   stagger_rereads(graph);
-  return {finish(graph), parallelism};
+  return LoweredNest{finish(graph), *parallelism};
 }
 
 }  // namespace synapse::loops

@@ -13,8 +13,9 @@ struct LoweredNest {
 };
 
 /// The nest as a program in which an iteration does `unroll[loop]` neighbouring ones of each loop.
-/// Only a loop that carries nothing, has a constant extent and sets no other may be unrolled.
-LoweredNest lower(const ir::Kernel& kernel, const Nest& nest, const std::vector<int>& unroll,
-                  const arch::Architecture& arch);
+/// An unrolled loop has a constant extent and sets no other. It carries nothing, or else all the
+/// loops inside it are unrolled whole.
+OrRefusal<LoweredNest> try_lower(const ir::Kernel& kernel, const Nest& nest,
+                                 const std::vector<int>& unroll, const arch::Architecture& arch);
 
 }  // namespace synapse::loops

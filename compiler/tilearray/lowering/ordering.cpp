@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "compiler/tilearray/check.h"
 #include "compiler/tilearray/lowering/memory.h"
-#include "support/error.h"
 
 namespace synapse::loops {
 namespace {
@@ -82,7 +82,11 @@ bool interleave(const Node& a, const Node& b) {
 class Orderer {
  public:
   Orderer(Graph& graph, int shared_loops, const std::map<NodeId, int>& carried)
-      : graph_(graph), shared_(shared_loops), carried_(carried), carries_(graph.loops().size()) {}
+      : graph_(graph),
+        shared_(shared_loops),
+        carried_(carried),
+        carries_(graph.loops().size()),
+        conflicts_(graph.loops().size()) {}
 
   /// `first` does not follow `second` in an iteration.
   void order(NodeId first, NodeId second) {
@@ -97,8 +101,8 @@ class Orderer {
         graph_.accesses.at(first).cells.apply_range(graph_.accesses.at(second).cells.reverse());
     for (int loop = 0; loop < shared_; ++loop) pairs = equate(pairs, loop);
     if (pairs.is_empty()) return;
-    if (starts_twice) throw UserError("two stores would each start the same sum");
-    note_carrying_loops(pairs);
+    starts_a_sum_twice_ |= starts_twice;
+    note_carrying_loops(first, second, pairs);
     if (first == second) return;
     if (!pairs.is_disjoint(graph_.iterations.identity())) {
       graph_.builder.order(first, second, 0);
@@ -108,10 +112,12 @@ class Orderer {
     order_later(second, first, pairs.reverse());
   }
 
-  Parallelism result() const {
+  OrRefusal<Parallelism> result() const {
+    if (starts_a_sum_twice_) return refuse("two stores would each start the same sum");
     // Blocks keep the order along one loop, but only the innermost keeps its distances in them.
     const bool in_one_loop = std::ranges::count(carries_, true) <= 1;
-    return {carries_, in_one_loop && (!relies_on_distance_ || carries_.back())};
+    return Parallelism{carries_, in_one_loop && (!relies_on_distance_ || carries_.back()),
+                       conflicts_};
   }
 
  private:
@@ -131,9 +137,14 @@ class Orderer {
     return true;
   }
 
-  void note_carrying_loops(const isl::map& pairs) {
+  void note_carrying_loops(NodeId first, NodeId second, const isl::map& pairs) {
+    const tilearray::Program& program = graph_.builder.program();
     for (int loop = shared_; loop < std::ssize(carries_); ++loop) {
-      if (!carries_[loop]) carries_[loop] = !pairs.is_subset(equate(pairs, loop));
+      if (carries_[loop] || pairs.is_subset(equate(pairs, loop))) continue;
+      carries_[loop] = true;
+      conflicts_[loop] =
+          fmt::format("the {} meets {} in another iteration", describe(program, first),
+                      first == second ? "itself" : "the " + describe(program, second));
     }
   }
 
@@ -155,12 +166,15 @@ class Orderer {
   const std::map<NodeId, int>& carried_;
   std::map<NodeId, isl::set> stores_;  ///< One of each kind, and its iterations.
   std::vector<bool> carries_;
+  std::vector<std::string> conflicts_;
   bool relies_on_distance_ = false;
+  bool starts_a_sum_twice_ = false;
 };
 
 }  // namespace
 
-Parallelism order_accesses(Graph& graph, int shared_loops, const std::map<NodeId, int>& carried) {
+OrRefusal<Parallelism> try_order_accesses(Graph& graph, int shared_loops,
+                                          const std::map<NodeId, int>& carried) {
   std::vector<NodeId> accesses = live_nodes(graph);
   std::erase_if(accesses, [&](NodeId id) { return !graph.accesses.contains(id); });
   Orderer orderer(graph, shared_loops, carried);

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -130,15 +129,7 @@ class Function:
     def _simulate(self, inputs: list[NDArray[Any]], sizes: dict[str, int]) -> list[NDArray[Any]]:
         from synapse.running import run
 
-        source, blocks = self._kernel.for_array(sizes)
-        try:
-            self.report = run(source, *inputs, **{"blocks": blocks, **self._options})
-        except UserError as error:
-            if not blocks or "blocks" in self._options:
-                raise
-            # One build serves every block size, and the scratchpad does not hold them all.
-            self.report = run(source, *inputs, **self._options)
-            warnings.warn(f"the array chose its own blocks: {error}", stacklevel=3)
+        self.report = run(self._kernel.for_array(sizes), *inputs, **self._options)
         if self.report.check == "fail":
             raise InternalError("\n".join(self.report.failures))
         return self.report.results

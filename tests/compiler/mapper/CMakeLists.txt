@@ -1,1 +1,1 @@
-synapse_test(mapper USES synapse_mappings synapse_sim)
+synapse_test(mapper USES synapse_compat synapse_sim)

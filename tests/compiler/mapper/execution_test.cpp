@@ -2,7 +2,7 @@
 
 #include "compiler/mapper/random.h"
 #include "compiler/tilearray/interpreter.h"
-#include "mappings/compile.h"
+#include "compat/mappings.h"
 #include "sim/systemc/model.h"
 #include "tests/compiler/mapper/programs.h"
 

@@ -8,9 +8,10 @@
 #include "compiler/frontend/mlir/input/prepare.h"
 #include "compiler/frontend/mlir/patterns.h"
 #include "compiler/frontend/mlir/rewrite/aliasing.h"
-#include "compiler/frontend/mlir/rewrite/product.h"
+#include "compiler/frontend/mlir/rewrite/matrix_product.h"
 #include "compiler/frontend/mlir/rewrite/state.h"
 #include "compiler/ir/query.h"
+#include "compiler/schedule/nests/split.h"
 
 // A candidate is copied to a function of its own and imported, so every spelling of a product
 // becomes the same statement.
@@ -37,10 +38,20 @@ mlir::Operation* constant_of(mlir::Value value) {
   return producer != nullptr && name_of(producer) == "arith.constant" ? producer : nullptr;
 }
 
-/// The operations, one after the other, as a kernel of `buffers`. Throws UserError where they use
-/// anything else but constants.
-ir::Kernel extract(Module& owner, llvm::ArrayRef<mlir::Operation*> ops,
-                   const std::vector<mlir::Value>& buffers, const arch::Architecture& arch) {
+/// A module may hold code that we cannot import, and the rest of it is still worth rewriting.
+OrRefusal<ImportedCode> import_candidate(Module& owner, mlir::Operation* function,
+                                         const arch::Architecture& arch) try {
+  lower_to_loops(owner, function);
+  return import_code(function, {}, arch);
+} catch (const UserError& unreadable) {
+  return refuse("{}", unreadable.what());
+}
+
+/// The operations, one after the other, as a kernel of `buffers`. Refuses those that use anything
+/// else but constants.
+OrRefusal<ir::Kernel> extract(Module& owner, llvm::ArrayRef<mlir::Operation*> ops,
+                              const std::vector<mlir::Value>& buffers,
+                              const arch::Architecture& arch) {
   const mlir::Location location = mlir::UnknownLoc::get(owner.context());
   mlir::OwningOpRef<mlir::ModuleOp> module = mlir::ModuleOp::create(location);
   auto builder = mlir::OpBuilder::atBlockEnd(module->getBody());
@@ -64,86 +75,91 @@ ir::Kernel extract(Module& owner, llvm::ArrayRef<mlir::Operation*> ops,
       } else if (mlir::Operation* constant = constant_of(input)) {
         values.map(input, builder.clone(*constant)->getResult(0));
       } else {
-        throw UserError("it uses a value from outside that is no constant");
+        return refuse("it uses a value from outside that is no constant");
       }
     }
     builder.clone(*op, values);
   }
   builder.create(location, builder.getStringAttr("func.return"), {});
-  lower_to_loops(owner, function);
-  const ImportedCode code = import_code(function, {}, arch);
-  if (!code.graphs.empty() || code.statements.buffers.size() != buffers.size()) {
-    throw UserError("it needs more than its operands");
+  return import_candidate(owner, function, arch)
+      .and_then([&](const ImportedCode& code) -> OrRefusal<ir::Kernel> {
+        if (!code.graphs.empty() || code.statements.buffers.size() != buffers.size())
+          return refuse("it needs more than its operands");
+        return code.statements.kernels.front();
+      });
+}
+
+/// The contraction of a kernel's last nest. It starts at zero only where that nest is the only one.
+OrRefusal<loops::Contraction> last_contraction(const ir::Kernel& kernel) {
+  const bool few = kernel.statements.size() <= 2;
+  const auto items =
+      few ? loops::split_by_dependences(kernel, nullptr) : std::vector<loops::Item>{};
+  const auto* nest = items.empty() ? nullptr : std::get_if<loops::Nest>(&items.back().content);
+  if (nest == nullptr) {
+    return refuse(
+        "it does not make one sum of products{}",
+        kernel.statements.size() == 2 ? ", or C is not provably zero before it" : " in i32 or f32");
   }
-  return code.statements.kernels.front();
+  OrRefusal<loops::Contraction> contraction = loops::find_contraction(kernel, *nest);
+  if (contraction && items.size() > 1) contraction->starts_at_zero = false;
+  return contraction;
 }
 
 /// `op` with the zeroing of its result, which it does itself or something before it does.
 std::optional<ir::Kernel> with_zeroing(Module& owner, mlir::Operation* op, const ir::Kernel& alone,
                                        const std::vector<mlir::Value>& buffers, int result,
                                        const arch::Architecture& arch) {
-  ir::Kernel kernel = alone;
+  OrRefusal<ir::Kernel> kernel = alone;
   if (alone.statements.size() == 1) {
     mlir::Operation* writer = last_writer(op, buffers[result]);
     if (writer == nullptr) return std::nullopt;
-    try {
-      kernel = extract(owner, {writer, op}, buffers, arch);
-    } catch (const UserError&) {
-      return std::nullopt;
-    }
+    kernel = extract(owner, {writer, op}, buffers, arch);
   }
-  return clears_first(kernel, result) ? std::optional(kernel) : std::nullopt;
+  const OrRefusal<loops::Contraction> contraction = kernel.and_then(last_contraction);
+  return contraction && contraction->starts_at_zero ? std::optional(*kernel) : std::nullopt;
 }
 
-bool maps_in_one_step(const StatedProgram& sketch, const arch::Architecture& arch) {
-  try {
-    mapper::map(resolve(sketch), arch, {.max_ii = 1});
-    return true;
-  } catch (const UserError&) {
-    return false;
-  }
-}
-
-StatedProgram library_product(const ir::Kernel& kernel, const arch::Architecture& arch,
-                              const Dataflows& dataflows) {
-  const std::optional<mapper::Mapped> mapped = dataflows(kernel, arch);
-  if (!mapped) throw UserError("the dataflow library has no program for its loops");
-  StatedProgram sketch{mapped->program};
-  for (const auto [node, placement] : llvm::zip(sketch.program.nodes, mapped->mapping.placements)) {
+StatedProgram with_tiles(const mapper::Mapped& mapped, const arch::Architecture& arch) {
+  StatedProgram stated{mapped.program};
+  for (const auto [node, placement] : llvm::zip(stated.program.nodes, mapped.mapping.placements)) {
     node.tile = arch.tile(placement.tile).at;
   }
-  return sketch;
+  return stated;
 }
 
 struct Replacement {
-  StatedProgram sketch;
+  StatedProgram stated;
   std::vector<mlir::Value> arguments;
 };
 
-/// Throws UserError, with the reason, where there is none.
-Replacement find_replacement(Module& owner, mlir::Operation* op,
-                             const std::vector<mlir::Value>& buffers, GemmStart start,
-                             const arch::Architecture& arch, const Dataflows& dataflows) {
-  std::optional<ir::Kernel> kernel = extract(owner, op, buffers, arch);
-  if (kernel->statements.empty() || kernel->statements.size() > 2) {
-    throw UserError("it does not make one sum of products");
+OrRefusal<Replacement> find_replacement(Module& owner, mlir::Operation* op,
+                                        const std::vector<mlir::Value>& buffers, GemmStart start,
+                                        const arch::Architecture& arch,
+                                        const Dataflows& dataflows) {
+  const OrRefusal<ir::Kernel> alone = extract(owner, op, buffers, arch);
+  const OrRefusal<MatrixProduct> product =
+      alone.and_then(last_contraction).and_then(as_matrix_product);
+  if (!product) return pass_on(product);
+  const int left = ir::buffer_index(*alone, product->contraction.left.tensor.name);
+  const int result = ir::buffer_index(*alone, product->contraction.output.tensor.name);
+  const bool overwrites = start == GemmStart::Zero || alone->statements.size() == 2;
+  const std::optional<ir::Kernel> kernel =
+      overwrites ? with_zeroing(owner, op, *alone, buffers, result, arch) : *alone;
+  if (!kernel) return refuse("C is not provably zero before it");
+
+  std::optional<StatedProgram> stated;
+  if (overwrites) stated = resident_product(*kernel, *product, arch);
+  if (!stated || !mapper::try_map(resolve(*stated), arch, {.max_ii = 1})) {
+    const std::optional<mapper::Mapped> mapped = dataflows(*kernel, arch);
+    if (!mapped) return refuse("no program for its loops maps on this architecture");
+    stated = with_tiles(*mapped, arch);
   }
-  const Product product = match_product(*kernel, kernel->statements.back());
-  const bool overwrites = start == GemmStart::Zero || kernel->statements.size() == 2;
-  if (overwrites) {
-    kernel = with_zeroing(owner, op, *kernel, buffers, product.c.buffer, arch);
-    if (!kernel) throw UserError("C is not provably zero before it");
-  }
-  std::optional<StatedProgram> sketch;
-  if (overwrites) sketch = resident_product(*kernel, product, arch);
-  if (!sketch || !maps_in_one_step(*sketch, arch))
-    sketch = library_product(*kernel, arch, dataflows);
-  Replacement found{*sketch};
-  found.sketch.program.name = "gemm";
-  for (tilearray::Tensor& tensor : found.sketch.program.tensors) {
+  Replacement found{*stated};
+  found.stated.program.name = "gemm";
+  for (tilearray::Tensor& tensor : found.stated.program.tensors) {
     const int buffer = ir::buffer_index(*kernel, tensor.name);
     found.arguments.push_back(buffers[buffer]);
-    tensor.name = buffer == product.c.buffer ? "C" : (buffer == product.a.buffer ? "A" : "B");
+    tensor.name = buffer == result ? "C" : (buffer == left ? "A" : "B");
   }
   return found;
 }
@@ -173,13 +189,9 @@ Refused rewrite_gemm(EditableModule& document, OpId id, GemmStart start,
     return "";
   }
   if (Refused reason = document.check_site(id, ids(buffers))) return reason;
-  Replacement found;
-  try {
-    found = find_replacement(state.module, op, buffers, start, arch, dataflows);
-  } catch (const UserError& mismatch) {
-    return mismatch.what();
-  }
-  return document.replace_with_kernel(id, found.sketch, ids(found.arguments));
+  const auto found = find_replacement(state.module, op, buffers, start, arch, dataflows);
+  if (!found) return found.error().reason;
+  return document.replace_with_kernel(id, found->stated, ids(found->arguments));
 }
 
 }  // namespace synapse::frontend

@@ -1,0 +1,94 @@
+#include "compiler/schedule/nests/contraction.h"
+
+#include <algorithm>
+
+#include "compiler/ir/access.h"
+#include "compiler/ir/query.h"
+#include "compiler/schedule/nests/affine.h"
+
+namespace synapse::loops {
+namespace {
+
+using ir::OpKind;
+
+std::optional<TensorAccess> to_access(const ir::Kernel& kernel, const ir::Statement& statement,
+                                      const ir::Access& access) {
+  const ir::Buffer& buffer = kernel.buffers[access.buffer];
+  TensorAccess result{{buffer.name, buffer.type, ir::static_shape(buffer)}};
+  for (const ir::Subscript& subscript : access.subscripts) {
+    const std::optional<Affine> affine =
+        subscript.affine ? to_affine(*subscript.affine, statement.domain) : std::nullopt;
+    if (!affine) return std::nullopt;
+    result.subscripts.push_back(*affine);
+  }
+  return result;
+}
+
+/// The two reads of `target = target + a * b`, in either order of the sum.
+OrRefusal<std::pair<ir::Access, ir::Access>> factors(const ir::Statement& statement) {
+  const ir::Op& sum = statement.ops[statement.value];
+  for (int side = 0; side < 2 && sum.kind == OpKind::Add && !statement.condition; ++side) {
+    const ir::Op& partial = statement.ops[sum.operands[side]];
+    const ir::Op& product = statement.ops[sum.operands[1 - side]];
+    if (partial.kind != OpKind::Read || product.kind != OpKind::Mul) continue;
+    const ir::Op& a = statement.ops[product.operands[0]];
+    const ir::Op& b = statement.ops[product.operands[1]];
+    if (a.kind != OpKind::Read || b.kind != OpKind::Read) continue;
+    if (!ir::same_element(partial.access, statement.target))
+      return refuse("it does not add to the element that it stores");
+    return std::pair(a.access, b.access);
+  }
+  return refuse("it does not add the product of two elements to a third");
+}
+
+/// Whether different points of the output's loops name different elements.
+bool is_injective(const TensorAccess& access) {
+  return std::ranges::all_of(access.subscripts, [](const Affine& subscript) {
+    return std::ranges::count_if(subscript.coefficients, [](std::int64_t c) { return c != 0; }) <=
+           1;
+  });
+}
+
+}  // namespace
+
+bool TensorAccess::uses(int loop) const {
+  return std::ranges::any_of(
+      subscripts, [&](const Affine& subscript) { return subscript.coefficient(loop) != 0; });
+}
+
+OrRefusal<Contraction> find_contraction(const ir::Kernel& kernel, const Nest& nest) {
+  if (nest.statements.size() != 1 || nest.shared != 0)
+    return refuse("it does not make one sum of products");
+  const ir::Statement& statement = nest.statements[0];
+  const ir::Type type = kernel.buffers[statement.target.buffer].type;
+  const auto reads = factors(statement);
+  if (!reads) return pass_on(reads);
+  if (type != ir::Type::I32 && type != ir::Type::F32)
+    return refuse("it sums in {}, and the dataflows take i32 and f32", ir::name(type));
+  const auto rectangular = [](const tilearray::Loop& loop) { return is_constant(loop.extent); };
+  if (!std::ranges::all_of(nest.loops, rectangular) ||
+      ir::count_points(statement.domain) != ir::count_points(tilearray::iterations(nest.loops))) {
+    return refuse("its loops are not rectangular");
+  }
+  const auto output = to_access(kernel, statement, statement.target);
+  const auto left = to_access(kernel, statement, reads->first);
+  const auto right = to_access(kernel, statement, reads->second);
+  if (!output || !left || !right || !is_injective(*output))
+    return refuse("its subscripts are not those of a matrix product or a convolution");
+  if (left->tensor.name == output->tensor.name || right->tensor.name == output->tensor.name)
+    return refuse("its result is also one of its factors");
+  Contraction result{nest.name, nest.loops,          *output,         *left,
+                     *right,    nest.starts_at_zero, statement.source};
+  // The weights of a convolution are the operand with no sliding window.
+  bool swap = is_injective(*left) && !is_injective(*right);
+  for (int loop = 0; is_injective(*left) == is_injective(*right) && loop < std::ssize(nest.loops);
+       ++loop) {
+    const bool fastest =
+        !output->subscripts.empty() && output->subscripts.back().coefficient(loop) != 0;
+    swap |= fastest && left->uses(loop) && !right->uses(loop);
+  }
+  if (swap) std::swap(result.left, result.right);
+  return result;
+}
+
+}  // namespace synapse::loops

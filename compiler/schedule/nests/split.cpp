@@ -1,0 +1,203 @@
+#include "compiler/schedule/nests/split.h"
+
+#include <algorithm>
+#include <map>
+#include <ranges>
+#include <set>
+
+#include "compiler/schedule/dependence.h"
+#include "compiler/schedule/nests/accumulation.h"
+#include "compiler/schedule/nests/nest_builder.h"
+#include "support/error.h"
+
+namespace synapse::loops {
+namespace {
+
+using Reachability = std::vector<std::vector<bool>>;
+
+void close_transitively(Reachability& reaches) {
+  for (std::size_t via = 0; via < reaches.size(); ++via) {
+    for (std::vector<bool>& from : reaches) {
+      if (!from[via]) continue;
+      for (std::size_t to = 0; to < from.size(); ++to) from[to] = from[to] || reaches[via][to];
+    }
+  }
+}
+
+/// The strongly connected components in a topological order, and otherwise in the pieces' order.
+std::vector<Timeline> components(const Timeline& timeline, const Reachability& reaches) {
+  const std::size_t count = timeline.pieces.size();
+  std::vector<bool> placed(count);
+  const auto is_ready = [&](std::size_t piece) {
+    for (std::size_t other = 0; other < count; ++other) {
+      if (!placed[other] && reaches[other][piece] && !reaches[piece][other]) return false;
+    }
+    return !placed[piece];
+  };
+  std::vector<Timeline> found;
+  for (std::size_t piece = 0; piece < count; ++piece) {
+    if (!is_ready(piece)) continue;
+    Timeline& component = found.emplace_back(Timeline{.loops = timeline.loops});
+    for (std::size_t other = 0; other < count; ++other) {
+      if (other != piece && !(reaches[piece][other] && reaches[other][piece])) continue;
+      component.pieces.push_back(timeline.pieces[other]);
+      placed[other] = true;
+    }
+    piece = -1;  // An earlier piece may be ready now.
+  }
+  return found;
+}
+
+isl::map same_iteration(const Piece& from, const Piece& to, int depth) {
+  return indices_of(from, depth).apply_range(indices_of(to, depth).reverse());
+}
+
+class Splitter {
+ public:
+  Splitter(const NestBuilder& builder, const SplitTarget* target)
+      : builder_(builder), kernel_(builder.kernel()), target_(target) {
+    poly::pairs(poly::dependences(kernel_)).foreach_map([&](const isl::map& pairs) {
+      dependences_[{pairs.domain_tuple_id().name(), pairs.range_tuple_id().name()}] = pairs;
+    });
+  }
+
+  std::vector<Item> split(const Timeline& timeline) const {
+    std::vector<Item> items;
+    std::optional<Timeline> last_nest;
+    for (const Timeline& component : components(timeline, reachability(timeline))) {
+      if (std::optional<HostPart> part = builder_.host_part(component)) {
+        items.push_back({*part});
+        last_nest.reset();
+      } else if (std::optional<Nest> fused = fuse(last_nest, component)) {
+        items.back() = {*fused};
+      } else {
+        items.push_back(place(component));
+        last_nest = component;
+      }
+    }
+    return items;
+  }
+
+ private:
+  std::optional<isl::map> dependence(const Piece& from, const Piece& to) const {
+    const auto pairs = dependences_.find(
+        {kernel_.statements[from.statement].name, kernel_.statements[to.statement].name});
+    if (pairs == dependences_.end()) return std::nullopt;
+    return pairs->second;
+  }
+
+  /// Whether `to` depends on `from` within one iteration of the `depth` open loops.
+  bool depends(const Piece& from, const Piece& to, int depth) const {
+    const std::optional<isl::map> pairs = dependence(from, to);
+    return pairs && !pairs->is_disjoint(same_iteration(from, to, depth));
+  }
+
+  Reachability reachability(const Timeline& timeline) const {
+    Reachability reaches;
+    for (const Piece& from : timeline.pieces) {
+      std::vector<bool>& row = reaches.emplace_back();
+      for (const Piece& to : timeline.pieces) {
+        row.push_back(&from != &to && depends(from, to, static_cast<int>(timeline.loops.size())));
+      }
+    }
+    close_transitively(reaches);
+    return reaches;
+  }
+
+  /// Whether the two pieces run in step and share data only within an iteration, so that one nest
+  /// saves a pass over memory and adds no recurrence.
+  bool runs_in_step(const Piece& first, const Piece& second, int outer, int depth) const {
+    const isl::map together = same_iteration(first, second, depth);
+    if (!together.domain().is_equal(first.time.domain()) ||
+        !together.range().is_equal(second.time.domain())) {
+      return false;
+    }
+    const std::optional<isl::map> pairs = dependence(first, second);
+    return !pairs || pairs->intersect(same_iteration(first, second, outer)).is_subset(together);
+  }
+
+  /// A statement that depends on itself is better alone: it may be a contraction or absorb a fill.
+  bool gains_from_fusion(Timeline both, std::size_t earlier_pieces) const {
+    const int outer = static_cast<int>(both.loops.size());
+    std::set<int> buffers;
+    bool shares = false;
+    for (std::size_t at = 0; at < both.pieces.size(); ++at) {
+      const Piece& piece = both.pieces[at];
+      if (depends(piece, piece, outer)) return false;
+      const ir::Statement& statement = kernel_.statements[piece.statement];
+      std::vector<ir::Access> accesses = needed_reads(statement, std::nullopt);
+      accesses.push_back(statement.target);
+      for (const ir::Access& access : accesses) {
+        if (at < earlier_pieces) buffers.insert(access.buffer);
+        if (at >= earlier_pieces && buffers.contains(access.buffer)) shares = true;
+      }
+    }
+    if (!shares) return false;
+    while (open_loop(kernel_, both)) {
+    }
+    for (const Piece& first : both.pieces | std::views::take(earlier_pieces)) {
+      for (const Piece& second : both.pieces | std::views::drop(earlier_pieces)) {
+        if (!runs_in_step(first, second, outer, static_cast<int>(both.loops.size()))) return false;
+      }
+    }
+    return true;
+  }
+
+  /// One nest of both, where that pays; it joins `earlier`.
+  std::optional<Nest> fuse(std::optional<Timeline>& earlier, const Timeline& later) const {
+    if (!earlier || target_ == nullptr) return std::nullopt;
+    Timeline both = *earlier;
+    both.pieces.insert(both.pieces.end(), later.pieces.begin(), later.pieces.end());
+    if (!gains_from_fusion(both, earlier->pieces.size())) return std::nullopt;
+    std::optional<Nest> nest = builder_.perfect_nest(both);
+    if (!nest || !target_->comfortable_ii(*nest)) return std::nullopt;
+    earlier = both;
+    return nest;
+  }
+
+  Item place(const Timeline& component) const {
+    if (std::optional<Nest> nest = builder_.perfect_nest(component)) return {*nest};
+    Timeline inside = component;
+    if (!open_loop(kernel_, inside)) {
+      throw InternalError("the schedule of {} breaks a dependence", kernel_.name);
+    }
+    Item serial{Serial{inside.loops.back(), split(inside)}};
+    const std::optional<Nest> sunk =
+        target_ ? builder_.perfect_nest(component, true) : std::nullopt;
+    const std::optional<int> ii = sunk ? target_->comfortable_ii(*sunk) : std::nullopt;
+    if (ii && *ii * trip_count(sunk->loops, sunk->shared) <
+                  serial_cycles(serial, sunk->shared, target_->arch.main_memory())) {
+      return {*sunk};
+    }
+    return serial;
+  }
+
+  const NestBuilder& builder_;
+  const ir::Kernel& kernel_;
+  const SplitTarget* target_;
+  std::map<std::pair<std::string, std::string>, isl::map> dependences_;
+};
+
+}  // namespace
+
+std::vector<Item> split_by_dependences(const ir::Kernel& kernel, const SplitTarget* target) {
+  const NestBuilder builder(kernel, target ? &target->arch : nullptr);
+  return builder.finish(Splitter(builder, target).split(builder.timeline(kernel.order)));
+}
+
+double serial_cycles(const Item& item, int shared, const arch::MainMemory& memory) {
+  constexpr double kSwitchCycles = 50;  // To drain one program, and to load and start the next.
+  constexpr double kUsualUnroll = 2;
+  if (const auto* nest = std::get_if<Nest>(&item.content)) {
+    const double each = trip_count(nest->loops, nest->shared);
+    const double launch = memory.latency + kSwitchCycles + each / kUsualUnroll;
+    return launch * trip_count(nest->loops, shared) / each;
+  }
+  double sum = 0;
+  for (const Item& inner : std::get<Serial>(item.content).body) {
+    sum += serial_cycles(inner, shared, memory);
+  }
+  return sum;
+}
+
+}  // namespace synapse::loops

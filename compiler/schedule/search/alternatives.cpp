@@ -1,0 +1,97 @@
+#include "compiler/schedule/search/alternatives.h"
+
+#include <algorithm>
+
+#include "compiler/backend/array/streams.h"
+#include "compiler/ir/query.h"
+#include "compiler/schedule/search/cost.h"
+#include "compiler/schedule/search/estimate.h"
+#include "compiler/schedule/search/unrolling.h"
+
+namespace synapse::compiler {
+namespace {
+
+using tilearray::Node;
+
+/// How far above both bounds a grid may be before another mapping is worth its compile time.
+constexpr double kNearBound = 1.25;
+
+/// Whether the grid has so many idle tiles that an unrolled loop could outpace it.
+bool is_underfilled(const NestProgram& lowered, const arch::Architecture& arch, double macs) {
+  double bytes = 0;
+  for (const tilearray::Tensor& tensor : lowered.program().tensors)
+    bytes += 4 * static_cast<double>(ir::element_count(tensor.shape));
+  const double lanes = std::min<double>(std::ssize(arch.tiles()), loops::kMaxUnroll);
+  const double bound = std::max(macs / lanes, bytes / arch.main_memory().bytes_per_cycle);
+  return Estimator(lowered, arch).least_busy() > kNearBound * bound + arch.main_memory().latency;
+}
+
+}  // namespace
+
+OrRefusal<std::vector<NestProgram>> alternatives(const ir::Kernel& kernel, const loops::Nest& nest,
+                                                 const Target& target) {
+  std::vector<NestProgram> found;
+  std::optional<Refusal> first_refusal;
+  const auto offer = [&](std::string_view name, OrRefusal<NestProgram> program) {
+    if (program) return found.push_back(*std::move(program));
+    target.explain(nest.name, "{}: refused: {}", name, program.error().reason);
+    if (!first_refusal) first_refusal = program.error();
+  };
+
+  const Dataflow asked = target.options.dataflow;
+  OrRefusal<loops::Contraction> contraction = loops::find_contraction(kernel, nest);
+  if (contraction && nest.keeps_order) {
+    contraction = refuse("the schedule fixes the order of its loops");
+  } else if (contraction && asked == Dataflow::Auto && nest.loops.size() < 3) {
+    contraction = refuse("it has too few loops to fill a grid");
+  }
+  if (!contraction) target.explain(nest.name, "no dataflow: {}", contraction.error().reason);
+  for (Dataflow dataflow :
+       {Dataflow::WeightStationary, Dataflow::OutputStationary, Dataflow::InputStationary}) {
+    if (contraction && (asked == Dataflow::Auto || asked == dataflow))
+      offer(fmt::format("dataflow {}", name(dataflow)),
+            target.dataflows(*contraction, dataflow, target.arch));
+  }
+  // A skinny shape fills a few lines of a grid. Unrolled as a general loop, it folds onto the rest.
+  const auto underfilled = [&](const NestProgram& program) {
+    return is_underfilled(program, target.arch,
+                          static_cast<double>(ir::count_points(nest.statements[0].domain)));
+  };
+  if (!contraction || (asked == Dataflow::Auto && std::ranges::all_of(found, underfilled)))
+    offer("general loop", map_general_loop(kernel, nest, target));
+  if (found.empty()) return tl::unexpected(*first_refusal);
+  return found;
+}
+
+NestProgram as_written(const mapper::Mapped& mapped) {
+  const tilearray::Program& program = mapped.program;
+  const int loops = static_cast<int>(program.loops.size());
+  NestProgram result{.mapped = std::make_shared<const mapper::Mapped>(mapped),
+                     .permutable = program.orderings.empty()};
+
+  // Partial sums of a period may be added up in memory, but no other value outlives a launch.
+  const bool adds_only = std::ranges::all_of(program.nodes, [](const Node& node) {
+    return node.kind != Node::Kind::Store || node.update != Node::Update::Overwrite;
+  });
+  int whole_loops = std::max(0, program.period_loops - 1);
+  std::vector<int> directions(program.tensors.size());
+  for (const Node& node : program.nodes) {
+    const bool carries = std::ranges::any_of(
+        node.operands, [](const tilearray::Operand& operand) { return operand.distance > 0; });
+    const bool restarts = node.initial.kind != tilearray::Operand::Kind::None;
+    const bool partial_sum = adds_only && node.restart_loops == program.period_loops;
+    if (carries && !(restarts && partial_sum))
+      whole_loops = std::max(whole_loops, restarts ? node.restart_loops : loops);
+    if (codegen::accesses_memory(node))
+      directions[node.stream.tensor] |= node.kind == Node::Kind::Store ? 2 : 1;
+  }
+  result.permutable &= adds_only && std::ranges::find(directions, 3) == directions.end();
+  for (int loop = 0; loop < loops; ++loop) {
+    result.origins.push_back({loop});
+    result.splittable.push_back(loop < loops - whole_loops &&
+                                is_constant(program.loops[loop].extent));
+  }
+  return result;
+}
+
+}  // namespace synapse::compiler

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "compiler/backend/array/executable.h"
+#include "compiler/backend/array/plan.h"
+#include "compiler/schedule/nests/nest.h"
+#include "compiler/schedule/search/nest_program.h"
+#include "compiler/schedule/tree.h"
+#include "support/refusal.h"
+
+// The array's schedule tree. Every candidate of the search is one, and the back end knows nothing
+// else of blocks, fusion or serial loops. tree_reader.h says what its marks mean.
+namespace synapse::compiler {
+
+struct ScheduledNest {
+  NestProgram program;
+  /// What an iteration of the nest's loops runs. A user's own program has none.
+  std::vector<ir::Statement> statements;
+  std::string blocks;  ///< As in `KernelSummary`.
+};
+
+codegen::KernelSummary summary_of(const ScheduledNest& nest);
+
+struct ArraySchedule {
+  /// Over the iterations of the programs, each in a tuple of its program's name.
+  poly::TreeNode tree = poly::sequence({});
+  std::vector<ScheduledNest> nests;
+
+  void append(ArraySchedule later);
+};
+
+/// One launch of all the program's unshared loops.
+poly::TreeNode launch_tree(const NestProgram& program);
+/// The program's unshared loops, cut into blocks of one launch each.
+ArraySchedule in_blocks(const loops::Nest& nest, const NestProgram& program,
+                        const BlockShape& shape);
+/// The programs' shared loops from `first` to before `end`, around `body`.
+poly::TreeNode in_serial_loops(int first, int end, poly::TreeNode body);
+
+/// The block loops in their order, then the loops that a block takes whole, in source iterations.
+std::string block_sizes(const NestProgram& program, const BlockShape& shape,
+                        std::span<const tilearray::Loop> source_loops);
+
+/// From a statement's instances to the iterations of the program that runs them.
+isl::multi_aff iteration_of(const ir::Statement& statement, const NestProgram& program);
+
+/// The same tree over the statements' instances, down to what the array does at once.
+poly::TreeNode over_statements(const ArraySchedule& schedule);
+
+/// Refuses the schedule of one nest unless it runs each instance once and keeps every dependence.
+/// The terms of an integer sum may pass each other, as may those of a sum that is regrouped.
+OrRefusal<void> check_dependences(const ir::Kernel& kernel, const ArraySchedule& schedule);
+
+/// What the back end reads from the tree.
+std::vector<codegen::Step> steps_of(const ArraySchedule& schedule);
+
+/// ISL's YAML, one node to a line.
+std::string to_text(const isl::schedule& schedule);
+/// The tree over the statements, with a document for each of its outermost steps.
+std::string to_string(const ArraySchedule& schedule);
+
+}  // namespace synapse::compiler

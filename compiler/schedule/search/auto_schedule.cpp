@@ -1,0 +1,185 @@
+#include "compiler/schedule/search/auto_schedule.h"
+
+#include <algorithm>
+#include <limits>
+#include <ranges>
+
+#include "compiler/backend/array/streams.h"
+#include "compiler/schedule/search/block_search.h"
+
+// Estimates rank the tilings, and the exact timing model times the best few. A candidate is passed
+// over only where its lower bound is no better than a result in hand, so choosing among dataflows
+// never ends worse than searching any one of them alone.
+namespace synapse::compiler {
+namespace {
+
+constexpr int kTimed = 6;
+/// A dataflow's search ends once a result is this close to the best that was estimated for it.
+constexpr double kCloseEnough = 1.002;
+/// In a run this short, what the estimates only guess at weighs enough to time more of them.
+constexpr double kShortRun = 10'000;
+constexpr int kTimedAgain = 24;
+/// Shortening the first and last transfers is tried where they take this share of the run.
+constexpr double kWorthShortening = 0.003;
+
+class BlockSearch {
+ public:
+  BlockSearch(const ir::Kernel& kernel, const loops::Nest& nest, const Target& target)
+      : kernel_(kernel), nest_(nest), target_(target) {}
+
+  void explore(const NestProgram& lowered) {
+    const auto ranked = rank_block_shapes(lowered, target_.arch, target_.options);
+    if (!ranked) return note_refusal(method(lowered), ranked.error());
+    const std::vector<RankedShape>& candidates = *ranked;
+    if (std::ranges::all_of(candidates, [&](const RankedShape& candidate) {
+          return is_beaten(candidate.estimate);
+        })) {
+      return target_.explain(nest_.name,
+                             "{}: not timed, as none of its {} block shapes can beat {:.0f} cycles",
+                             method(lowered), candidates.size(), least_cycles_);
+    }
+    Leader leader;
+    std::vector<const RankedShape*> rest;
+    int timed = 0;
+    for (const RankedShape& candidate : candidates) {
+      const bool enough =
+          timed >= kTimed || leader.cycles <= candidate.estimate.cycles * kCloseEnough;
+      if (enough && !target_.options.exhaustive) {
+        rest.push_back(&candidate);
+      } else if (challenge(lowered, candidate, leader)) {
+        ++timed;
+      }
+    }
+    if (leader.candidate == nullptr || !can_time(lowered)) return;
+    if (leader.cycles < kShortRun) look_again(lowered, std::move(rest), leader);
+    shorten_ends(lowered, *leader.candidate, leader.cycles);
+  }
+
+  OrRefusal<TimedNest> result() && {
+    std::ranges::stable_sort(timed_, {}, &TimedNest::cycles);
+    for (const TimedNest& timed : timed_) {
+      const std::string name = describe(timed.program, timed.shape);
+      const auto legal = check_dependences(kernel_, in_blocks(nest_, timed.program, timed.shape));
+      if (legal) {
+        target_.explain(nest_.name, "the fastest is {}", name);
+        return timed;
+      }
+      note_refusal(name, legal.error());
+    }
+    return tl::unexpected(refusal_);
+  }
+
+ private:
+  /// The best tiling of one lowering so far.
+  struct Leader {
+    const RankedShape* candidate = nullptr;
+    double cycles = std::numeric_limits<double>::infinity();
+  };
+
+  /// Whether the hardware can run the candidate.
+  bool challenge(const NestProgram& lowered, const RankedShape& candidate, Leader& leader) {
+    const std::optional<double> cycles =
+        attempt(lowered, candidate.tiling, candidate.estimate.cycles);
+    if (cycles && *cycles < leader.cycles) leader = {&candidate, *cycles};
+    return cycles.has_value();
+  }
+
+  void look_again(const NestProgram& lowered, std::vector<const RankedShape*> rest,
+                  Leader& leader) {
+    std::ranges::stable_sort(rest, {}, [](const RankedShape* one) { return one->estimate.hoped; });
+    for (const RankedShape* candidate : rest | std::views::take(kTimedAgain)) {
+      if (leader.cycles <= candidate->estimate.hoped * kCloseEnough) return;
+      if (!is_beaten(candidate->estimate)) challenge(lowered, *candidate, leader);
+    }
+  }
+
+  bool can_time(const NestProgram& lowered) const {
+    return target_.options.judge && lowered.shared == 0;
+  }
+
+  bool is_beaten(const Estimate& estimate) const {
+    return !target_.options.exhaustive &&
+           estimate.at_least - (estimate.head + estimate.tail) / 2 >= least_cycles_;
+  }
+
+  void shorten_ends(const NestProgram& lowered, const RankedShape& start, double least) {
+    const auto rectangular = [](const tilearray::Loop& loop) { return is_constant(loop.extent); };
+    if (start.tiling.order.empty() || !lowered.permutable || is_beaten(start.estimate) ||
+        !std::ranges::all_of(lowered.program().loops, rectangular)) {
+      return;
+    }
+    BlockShape best = start.tiling;
+    const auto keep_if_better = [&](const BlockShape& tiling) {
+      const double cycles = attempt(lowered, tiling, least).value_or(least);
+      if (cycles < least) best = tiling;
+      least = std::min(least, cycles);
+    };
+    const double worth = kWorthShortening * least + 2 * target_.arch.main_memory().latency;
+    if (start.estimate.head > worth && best.sizes[best.order.back()] > 1) {
+      BlockShape tiling = best;
+      tiling.short_start = true;
+      keep_if_better(tiling);
+    }
+    if (start.estimate.tail > worth) {
+      BlockShape tiling = best;
+      tiling.short_end =
+          best.order[best.order.size() - std::min<std::size_t>(2, best.order.size())];
+      keep_if_better(tiling);
+    }
+  }
+
+  /// The tiling's cycles, or nothing where the hardware cannot run it.
+  std::optional<double> attempt(const NestProgram& lowered, const BlockShape& tiling,
+                                double estimate) {
+    const auto generated = target_.generate(in_blocks(nest_, lowered, tiling), lowered.shared);
+    if (!generated) {
+      note_refusal(describe(lowered, tiling), generated.error());
+      return std::nullopt;
+    }
+    const auto counted = can_time(lowered) ? target_.count_cycles(generated->image) : std::nullopt;
+    const double cycles = counted ? static_cast<double>(*counted) : estimate;
+    target_.explain(nest_.name, "{}: {}", describe(lowered, tiling),
+                    counted ? fmt::format("{} cycles", *counted)
+                    : cycles < kNoEstimate
+                        ? fmt::format("about {:.0f} cycles, by the estimate", cycles)
+                        : "runs, with no estimate of its cycles");
+    timed_.push_back({lowered, tiling, cycles, generated->traffic});
+    least_cycles_ = std::min(least_cycles_, cycles);
+    return cycles;
+  }
+
+  static std::string method(const NestProgram& lowered) {
+    return lowered.dataflow.empty() ? "program" : "dataflow " + lowered.dataflow;
+  }
+
+  std::string describe(const NestProgram& lowered, const BlockShape& tiling) const {
+    return fmt::format("{} in blocks {}{}{}", method(lowered),
+                       block_sizes(lowered, tiling, nest_.loops),
+                       tiling.short_start ? ", the first halved" : "",
+                       tiling.short_end ? ", the last halved" : "");
+  }
+
+  void note_refusal(const std::string& candidate, const Refusal& refusal) {
+    target_.explain(nest_.name, "{}: refused: {}", candidate, refusal.reason);
+    refusal_ = refusal;
+  }
+
+  const ir::Kernel& kernel_;
+  const loops::Nest& nest_;
+  const Target& target_;
+  std::vector<TimedNest> timed_;
+  double least_cycles_ = std::numeric_limits<double>::infinity();
+  Refusal refusal_;  ///< The last is that of the smallest blocks.
+};
+
+}  // namespace
+
+OrRefusal<TimedNest> fastest_blocks(const ir::Kernel& kernel, const loops::Nest& nest,
+                                    std::span<const NestProgram> alternatives,
+                                    const Target& target) {
+  BlockSearch search(kernel, nest, target);
+  for (const NestProgram& program : alternatives) search.explore(program);
+  return std::move(search).result();
+}
+
+}  // namespace synapse::compiler

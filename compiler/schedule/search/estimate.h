@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "arch/architecture.h"
+#include "compiler/schedule/search/nest_program.h"
+
+namespace synapse::compiler {
+
+struct Estimate {
+  double cycles = 0;
+  double hoped = 0;     ///< The same, if short banks or a single copy cost nothing.
+  double at_least = 0;  ///< No run of that tiling is shorter.
+  double head = 0;      ///< The first block's loads and the last one's stores, which nothing hides.
+  double tail = 0;
+};
+
+/// Predicts a tiling's cycles from box sizes alone, about a thousand times sooner than timing it.
+class Estimator {
+ public:
+  Estimator(const NestProgram& lowered, const arch::Architecture& arch);
+
+  /// The most iterations of each loop.
+  const std::vector<std::int64_t>& extents() const { return extents_; }
+  /// Orders of all loops that each keep one tensor in the scratchpad for as long as possible.
+  std::vector<std::vector<int>> reuse_orders() const;
+
+  /// The array's busy time, were the whole nest one block.
+  double least_busy() const { return launch_cycles({.sizes = extents_}, 1); }
+
+  /// Nothing where a block does not fit the scratchpad.
+  std::optional<Estimate> operator()(const BlockShape& tiling) const;
+
+ private:
+  struct Dimension {
+    std::vector<std::int64_t> steps;  ///< By loop.
+    std::int64_t width = 1;           ///< With one iteration of each loop.
+    std::int64_t size = 1;            ///< Of the tensor.
+  };
+  /// One scratchpad buffer.
+  struct Operand {
+    std::vector<Dimension> dimensions;
+    std::vector<bool> uses;  ///< By loop.
+    std::int64_t lanes = 1;  ///< The banks that its streams need to avoid each other.
+    bool read = false;
+    bool written = false;
+    bool sums = false;  ///< It must be read back if it leaves the scratchpad unfinished.
+  };
+  struct Footprint {
+    std::int64_t words = 1;
+    std::int64_t banks = 1;
+    double cycles = 0;    ///< To move a full box.
+    double coverage = 1;  ///< The average box's share of a full one.
+    double last = 1;      ///< The last box's share.
+  };
+
+  Operand describe(const std::vector<int>& streams) const;
+  Footprint footprint(const Operand& operand, const BlockShape& tiling, bool doubled) const;
+  double launch_cycles(const BlockShape& tiling, double blocks) const;
+
+  const NestProgram& lowered_;
+  const arch::Architecture& arch_;
+  std::vector<std::int64_t> extents_;
+  std::vector<Operand> operands_;
+  int depth_ = 0;  ///< The steps from an iteration's start to its end.
+};
+
+}  // namespace synapse::compiler

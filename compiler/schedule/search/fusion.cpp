@@ -1,0 +1,299 @@
+#include "compiler/schedule/search/fusion.h"
+
+#include <algorithm>
+#include <set>
+
+#include "compiler/backend/array/streams.h"
+#include "compiler/backend/array/tree_reader.h"
+#include "compiler/ir/access.h"
+#include "compiler/ir/isl/context.h"
+#include "compiler/ir/query.h"
+#include "compiler/schedule/slice.h"
+
+// The last nest of a group, its consumer, is cut into blocks of its output. Going backwards, each
+// earlier nest then runs for the pre-image of what the later ones need in that block.
+namespace synapse::compiler {
+namespace {
+
+constexpr std::size_t kLargestGroup = 8;
+/// How many block shapes that fit are timed for each order of cutting.
+constexpr int kShapesTimed = 2;
+
+using Group = std::span<const FusionMember>;
+
+template <typename Visit>
+void for_each_read(const ir::Statement& statement, Visit visit) {
+  for (const ir::Op& op : statement.ops) {
+    if (op.kind == ir::OpKind::Read) visit(op.access);
+  }
+}
+
+/// The buffer that a nest writes, if there is one only, each of its elements is made apart from the
+/// others, and no access depends on data.
+std::optional<int> sole_output(const loops::Nest& nest) {
+  const int output = nest.statements[0].target.buffer;
+  bool simple = true;
+  for (const ir::Statement& statement : nest.statements) {
+    simple &= statement.target.buffer == output && ir::is_affine(statement.target) &&
+              !statement.condition;
+    for_each_read(statement, [&](const ir::Access& read) {
+      simple &= ir::is_affine(read) &&
+                (read.buffer != output || ir::same_element(read, statement.target));
+    });
+  }
+  return simple ? std::optional(output) : std::nullopt;
+}
+
+bool reads(const loops::Nest& nest, int buffer) {
+  bool found = false;
+  for (const ir::Statement& statement : nest.statements) {
+    for_each_read(statement, [&](const ir::Access& read) { found |= read.buffer == buffer; });
+  }
+  return found;
+}
+
+bool is_read_outside(const ir::Kernel& kernel, Group group, int buffer) {
+  std::int64_t outside = 0;
+  const auto count = [&](const ir::Statement& statement, int sign) {
+    bool found = false;
+    for_each_read(statement, [&](const ir::Access& read) { found |= read.buffer == buffer; });
+    if (found) outside += sign * static_cast<std::int64_t>(ir::count_points(statement.domain));
+  };
+  for (const ir::Statement& statement : kernel.statements) count(statement, 1);
+  for (const FusionMember& member : group) {
+    for (const ir::Statement& statement : member.nest->statements) count(statement, -1);
+  }
+  return outside != 0;
+}
+
+ir::Accesses accesses(const ir::Kernel& kernel, const loops::Nest& nest) {
+  ir::Accesses all = ir::accesses(kernel, nest.statements[0]);
+  for (const ir::Statement& statement : std::span(nest.statements).subspan(1)) {
+    const ir::Accesses own = ir::accesses(kernel, statement);
+    all.reads = all.reads.unite(own.reads);
+    all.may_writes = all.may_writes.unite(own.may_writes);
+  }
+  return all;
+}
+
+/// The temporaries that a group makes and uses up, if it can be fused: all that it writes, apart
+/// from the consumer's output, which only that output's own writers may read.
+OrRefusal<std::set<int>> find_locals(const ir::Kernel& kernel, Group group) {
+  std::vector<int> outputs;
+  for (const FusionMember& member : group) {
+    const std::optional<int> output = sole_output(*member.nest);
+    if (!output)
+      return refuse("{} does not make the elements of one buffer apart from each other",
+                    member.nest->name);
+    outputs.push_back(*output);
+  }
+  std::set<int> locals(outputs.begin(), outputs.end());
+  locals.erase(outputs.back());
+  isl::union_set written = isl::union_set::empty(poly::context());
+  for (std::size_t at = 0; at < group.size(); ++at) {
+    const loops::Nest& nest = *group[at].nest;
+    if (outputs[at] != outputs.back() && reads(nest, outputs.back()))
+      return refuse("{} reads the result", nest.name);
+    // A block starts with nothing in its temporaries, so it must write whatever it reads.
+    const ir::Accesses own = accesses(kernel, nest);
+    if (nest.starts_at_zero) written = written.unite(own.may_writes.range());
+    for (int local : locals) {
+      if (!own.reads.range().intersect(ir::elements(kernel.buffers[local])).is_subset(written))
+        return refuse("{} reads {} before the group writes it", nest.name,
+                      kernel.buffers[local].name);
+    }
+    written = written.unite(own.may_writes.range());
+  }
+  for (int local : locals) {
+    if (kernel.buffers[local].role != ir::Buffer::Role::Temporary ||
+        is_read_outside(kernel, group, local))
+      return refuse("{} is needed outside the group", kernel.buffers[local].name);
+  }
+  if (locals.empty()) return refuse("no temporary passes between them");
+  return locals;
+}
+
+bool is_box(const isl::map& slice) {
+  return slice.space()
+      .universe_map()
+      .intersect_domain(slice.domain())
+      .lower_bound(slice.min_multi_pw_aff())
+      .upper_bound(slice.max_multi_pw_aff())
+      .is_subset(slice);
+}
+
+class FusionSearch {
+ public:
+  FusionSearch(const ir::Kernel& kernel, Group group, const std::set<int>& locals,
+               const Target& target)
+      : kernel_(kernel),
+        group_(group),
+        locals_(locals),
+        target_(target),
+        consumer_(*group.back().nest) {
+    for (const FusionMember& member : group) {
+      accesses_.push_back(accesses(kernel, *member.nest));
+      all_.reads = all_.reads.unite(accesses_.back().reads);
+      all_.may_writes = all_.may_writes.unite(accesses_.back().may_writes);
+      unfused_traffic_ += member.alone.traffic;
+      // Output-stationary stores have no range to spare for a buffer that is also read.
+      programs_.push_back(member.alone.program.dataflow == "os" ? member.alternatives[0]
+                                                                : member.alone.program);
+    }
+  }
+
+  std::optional<ArraySchedule> search() {
+    const NestProgram& lowered = programs_.back();
+    std::vector<int> cuttable;
+    BlockShape whole;
+    for (int loop = 0; loop < std::ssize(lowered.origins); ++loop) {
+      whole.sizes.push_back(
+          tilearray::value_range(lowered.program().loops[loop].extent, lowered.program().loops)
+              .high);
+      if (lowered.splittable[loop] && whole.sizes[loop] > 1 && moves_output(loop))
+        cuttable.push_back(loop);
+    }
+    // Halve the outermost loop first. The second loop is often the channels, which share one input,
+    // so also try it last.
+    if (!try_halving(whole, cuttable) && cuttable.size() > 2) {
+      std::rotate(cuttable.begin() + 1, cuttable.begin() + 2, cuttable.end());
+      try_halving(whole, cuttable);
+    }
+    return best_;
+  }
+
+ private:
+  bool moves_output(int loop) const {
+    return std::ranges::all_of(programs_.back().program().nodes, [&](const tilearray::Node& node) {
+      return node.kind != tilearray::Node::Kind::Store || codegen::uses_loop(node.stream, loop);
+    });
+  }
+
+  /// Returns whether the group fits in one block, which nothing can better.
+  bool try_halving(BlockShape tiling, const std::vector<int>& loops) {
+    int timed = attempt(tiling) ? 1 : 0;
+    if (timed > 0) return true;
+    for (int loop : loops) {
+      tiling.order.push_back(loop);
+      while (tiling.sizes[loop] > 1 && timed < kShapesTimed) {
+        tiling.sizes[loop] = codegen::ceil_div(tiling.sizes[loop], 2);
+        timed += attempt(tiling) ? 1 : 0;
+      }
+    }
+    return false;
+  }
+
+  isl::union_map to_program(std::size_t member) const {
+    isl::union_map result = isl::union_map::empty(poly::context());
+    for (const ir::Statement& statement : group_[member].nest->statements) {
+      result = result.unite(
+          iteration_of(statement, programs_[member]).as_map().intersect_domain(statement.domain));
+    }
+    return result;
+  }
+
+  /// Refuses blocks that would share elements of the output, or leave some of its writes out.
+  OrRefusal<ArraySchedule> fuse(const BlockShape& shape) const {
+    ArraySchedule fused = in_blocks(consumer_, programs_.back(), shape);
+    std::vector<poly::TreeNode*> block_loops;
+    poly::Members members;
+    poly::TreeNode* block = &fused.tree.children[0];
+    for (; block->member; block = &block->children[0]) {
+      block_loops.push_back(block);
+      members.push_back(*block->member);
+    }
+    isl::union_map blocks =  // From the instances so far to the blocks that run them.
+        to_program(group_.size() - 1)
+            .apply_range(poly::iterations(poly::instances(*block), members));
+    const isl::union_map finished = blocks.reverse().apply_range(accesses_.back().may_writes);
+    for (std::size_t member = group_.size() - 1; member-- > 0;) {
+      const loops::Nest& nest = *group_[member].nest;
+      const int output = nest.statements[0].target.buffer;
+      const isl::union_map& writes = accesses_[member].may_writes;
+      const isl::union_map instances = poly::producer_slice(all_, kernel_.buffers[output], blocks)
+                                           .producers.intersect_range(writes.domain().universe());
+      if (instances.is_empty()) return refuse("no block needs {}", nest.name);
+      const isl::map iterations = instances.apply_range(to_program(member)).coalesce().as_map();
+      if (!locals_.contains(output)) {
+        const isl::union_map written = isl::union_map(iterations)
+                                           .apply_range(to_program(member).reverse())
+                                           .apply_range(writes);
+        if (!writes.range().is_subset(finished.range()) || !written.is_subset(finished) ||
+            !is_box(iterations))
+          return refuse("{} would write the result outside the block", nest.name);
+      }
+      const poly::SlicedCopy copy =
+          poly::copy_for_tiles(iterations, programs_[member].program().name);
+      poly::embed(block_loops, *block, launch_tree(programs_[member]), {&copy, 1});
+      fused.nests.insert(fused.nests.begin(),
+                         {programs_[member], nest.statements, "of " + consumer_.name});
+      blocks = blocks.unite(instances.reverse()).coalesce();
+    }
+    for (int local : locals_) {
+      poly::TreeNode& inside = fused.tree.children[0];
+      inside = poly::mark(std::string(codegen::kLocalMark) + kernel_.buffers[local].name, inside);
+    }
+    return fused;
+  }
+
+  /// Whether the hardware can run those blocks.
+  bool attempt(const BlockShape& shape) {
+    const auto explain = [&](const std::string& outcome) {
+      target_.explain(consumer_.name, "fused with the {} nests before it, in blocks {}: {}",
+                      group_.size() - 1, block_sizes(programs_.back(), shape, consumer_.loops),
+                      outcome);
+    };
+    OrRefusal<ArraySchedule> fused = fuse(shape);
+    const OrRefusal<codegen::Generated> generated =
+        fused.and_then([&](const ArraySchedule& schedule) { return target_.generate(schedule); })
+            .and_then([&](codegen::Generated fitting) {
+              return check_dependences(kernel_, in_blocks(consumer_, programs_.back(), shape))
+                  .map([&] { return std::move(fitting); });
+            });
+    if (!generated) {
+      explain("refused: " + generated.error().reason);
+      return false;
+    }
+    const std::optional<std::uint64_t> cycles = target_.count_cycles(generated->image);
+    explain(fmt::format("{}moves about {:.0f} words in place of {:.0f}",
+                        cycles ? fmt::format("{} cycles; ", *cycles) : "", generated->traffic,
+                        unfused_traffic_));
+    const double cost = cycles ? static_cast<double>(*cycles) : generated->traffic;
+    if (generated->traffic < unfused_traffic_ && (!best_ || cost < best_cost_)) {
+      best_ = *std::move(fused);
+      best_cost_ = cost;
+    }
+    return true;
+  }
+
+  const ir::Kernel& kernel_;
+  Group group_;
+  const std::set<int>& locals_;
+  const Target& target_;
+  const loops::Nest& consumer_;
+  std::vector<ir::Accesses> accesses_;  ///< By member.
+  ir::Accesses all_{isl::union_map::empty(poly::context()), isl::union_map::empty(poly::context())};
+  std::vector<NestProgram> programs_;
+  double unfused_traffic_ = 0;
+  std::optional<ArraySchedule> best_;
+  double best_cost_ = 0;
+};
+
+}  // namespace
+
+std::optional<ArraySchedule> fuse_leading(const ir::Kernel& kernel,
+                                          std::span<const FusionMember> run, const Target& target) {
+  for (std::size_t count = std::min(run.size(), kLargestGroup); count > 1; --count) {
+    const Group group = run.first(count);
+    const OrRefusal<std::set<int>> locals = find_locals(kernel, group);
+    if (!locals) {
+      target.explain(group.back().nest->name, "fused with the {} nests before it: refused: {}",
+                     count - 1, locals.error().reason);
+    } else if (auto fused = FusionSearch(kernel, group, *locals, target).search()) {
+      return fused;
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace synapse::compiler

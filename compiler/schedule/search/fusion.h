@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "compiler/schedule/search/auto_schedule.h"
+
+// Chooses which nests to fuse, and in what blocks. The fusing itself is schedule/slice.h's.
+namespace synapse::compiler {
+
+struct FusionMember {
+  const loops::Nest* nest = nullptr;
+  std::vector<NestProgram> alternatives;
+  TimedNest alone;  ///< How it runs unfused.
+};
+
+/// Computes the first nests of a run at the blocks of their consumer, so that the temporaries
+/// between them stay in the scratchpad. Nothing where that is illegal or saves no traffic.
+std::optional<ArraySchedule> fuse_leading(const ir::Kernel& kernel,
+                                          std::span<const FusionMember> run, const Target& target);
+
+}  // namespace synapse::compiler

@@ -1,0 +1,71 @@
+#include "compiler/schedule/search/planner.h"
+
+#include <utility>
+
+#include "compiler/schedule/search/alternatives.h"
+#include "compiler/schedule/search/fusion.h"
+#include "compiler/schedule/search/serial.h"
+#include "compiler/schedule/search/slices.h"
+
+namespace synapse::compiler {
+namespace {
+
+/// Neighbouring nests, fused where that saves traffic. A user's schedule has its own fusion.
+ArraySchedule schedule_run(const ir::Kernel& kernel, std::span<const FusionMember> run,
+                           const Target& target) {
+  const bool may_fuse = target.options.fuse && !target.options.schedule;
+  ArraySchedule schedule;
+  while (!run.empty()) {
+    std::optional<ArraySchedule> next = may_fuse ? fuse_leading(kernel, run, target) : std::nullopt;
+    if (!next) next = in_blocks(*run[0].nest, run[0].alone.program, run[0].alone.shape);
+    run = run.subspan(next->nests.size());
+    schedule.append(*std::move(next));
+  }
+  return schedule;
+}
+
+}  // namespace
+
+OrRefusal<ArraySchedule> schedule_items(const ir::Kernel& kernel,
+                                        std::span<const loops::Item> items, const Target& target) {
+  ArraySchedule schedule;
+  std::vector<FusionMember> run;
+  for (const loops::Item& item : items) {
+    OrRefusal<ArraySchedule> unfusable;
+    if (const auto* nest = std::get_if<loops::Nest>(&item.content)) {
+      const auto programs = alternatives(kernel, *nest, target);
+      if (!programs) return pass_on(programs);
+      const OrRefusal<TimedNest> alone = fastest_blocks(kernel, *nest, *programs, target);
+      if (alone) {
+        run.push_back({nest, *programs, *alone});
+        continue;
+      }
+      const bool forced =
+          target.options.dataflow != Dataflow::Auto && !programs->front().dataflow.empty();
+      if (forced) return pass_on(alone);
+      unfusable = schedule_in_slices(kernel, *nest, alone.error(), target);
+    } else {
+      unfusable = schedule_serial(kernel, std::get<loops::Serial>(item.content), target);
+    }
+    if (!unfusable) return unfusable;
+    schedule.append(schedule_run(kernel, std::exchange(run, {}), target));
+    schedule.append(*std::move(unfusable));
+  }
+  schedule.append(schedule_run(kernel, run, target));
+  return schedule;
+}
+
+OrRefusal<ArraySchedule> schedule_program(const mapper::Mapped& program, const Target& target) {
+  const OrRefusal<mapper::Mapped> mapped =
+      program.mapping.placements.empty()
+          ? mapper::try_map(program.program, target.arch, target.options.mapper)
+          : program;
+  if (!mapped) return pass_on(mapped);
+  const NestProgram written = as_written(*mapped);
+  const loops::Nest nest{.name = program.program.name, .loops = program.program.loops};
+  return fastest_blocks({}, nest, {&written, 1}, target).map([&](const TimedNest& timed) {
+    return in_blocks(nest, timed.program, timed.shape);
+  });
+}
+
+}  // namespace synapse::compiler

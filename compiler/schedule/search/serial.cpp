@@ -1,0 +1,183 @@
+#include "compiler/schedule/search/serial.h"
+
+#include <algorithm>
+#include <map>
+
+#include "compiler/backend/array/tree_reader.h"
+#include "compiler/ir/access.h"
+#include "compiler/ir/isl/affine.h"
+#include "compiler/ir/isl/context.h"
+#include "compiler/schedule/search/auto_schedule.h"
+#include "compiler/schedule/search/slices.h"
+#include "compiler/schedule/search/unrolling.h"
+
+namespace synapse::compiler {
+namespace {
+
+using loops::Nest;
+using loops::Serial;
+
+/// Whether every nest stands in the innermost of the loops, so that each block launches them all.
+bool is_perfect(const Serial& serial) {
+  const auto* inner = std::get_if<Serial>(&serial.body[0].content);
+  if (inner != nullptr) return serial.body.size() == 1 && is_perfect(*inner);
+  return std::ranges::all_of(serial.body, [](const loops::Item& item) {
+    return std::holds_alternative<Nest>(item.content);
+  });
+}
+
+bool accesses_buffer(const ir::Statement& statement, int buffer) {
+  return statement.target.buffer == buffer ||
+         std::ranges::any_of(statement.ops, [&](const ir::Op& op) {
+           return op.kind == ir::OpKind::Read && op.access.buffer == buffer;
+         });
+}
+
+/// The mark that keeps a temporary out of main memory, if each of its elements lives within one
+/// iteration of the nests' first `depth` loops.
+std::optional<std::string> storage_mark(const ir::Kernel& kernel, int buffer,
+                                        std::span<const ScheduledNest> nests, int depth) {
+  const isl::union_set cells = ir::elements(kernel.buffers[buffer]);
+  isl::union_map iterations = isl::union_map::empty(poly::context());  // From elements.
+  isl::union_set written = isl::union_set::empty(poly::context());
+  std::set<std::string> inside;
+  bool reads_its_zeros = false;
+  for (const ScheduledNest& nest : nests) {
+    const isl::union_set earlier = written;
+    for (const ir::Statement& statement : nest.statements) {
+      inside.insert(statement.name);
+      const ir::Accesses own = ir::accesses(kernel, statement);
+      poly::Members outer;
+      for (int loop = 0; loop < depth; ++loop)
+        outer.emplace_back(poly::index(statement.domain, loop));
+      iterations = iterations.unite(own.reads.unite(own.may_writes)
+                                        .intersect_range(cells)
+                                        .reverse()
+                                        .apply_range(poly::iterations(statement.domain, outer)));
+      reads_its_zeros |= !own.reads.range().intersect(cells).is_subset(earlier);
+      written = written.unite(own.must_writes.range());
+    }
+  }
+  const bool escapes = std::ranges::any_of(kernel.statements, [&](const ir::Statement& statement) {
+    return !inside.contains(statement.name) && accesses_buffer(statement, buffer);
+  });
+  if (escapes || iterations.is_empty() || !iterations.is_single_valued()) return std::nullopt;
+  // Over several iterations, an earlier nest's write may still come after the read.
+  const bool local = !reads_its_zeros && depth == nests[0].program.shared;
+  return std::string(local ? codegen::kLocalMark : codegen::kDiscardedMark) +
+         kernel.buffers[buffer].name;
+}
+
+class SerialScheduler {
+ public:
+  SerialScheduler(const ir::Kernel& kernel, const Target& target)
+      : kernel_(kernel), target_(target) {}
+
+  OrRefusal<void> map_nests(const Serial& serial) {
+    for (const loops::Item& item : serial.body) {
+      const auto* nest = std::get_if<Nest>(&item.content);
+      OrRefusal<void> mapped =
+          nest == nullptr ? map_nests(std::get<Serial>(item.content))
+                          : map_general_loop(kernel_, *nest, target_).map([&](NestProgram program) {
+                              programs_[nest] = std::move(program);
+                            });
+      if (!mapped) return mapped;
+    }
+    return {};
+  }
+
+  /// `depth` serial loops stand around this one.
+  OrRefusal<ArraySchedule> schedule(const Serial& serial, int depth) const {
+    std::optional<Refusal> slices_do_not_fit;
+    if (target_.options.schedule && is_perfect(serial)) {
+      ArraySchedule streamed = launches(serial, depth);
+      const bool has_slices = mark_temporaries(streamed, streamed.nests[0].program.shared);
+      OrRefusal<ArraySchedule> fitted = as_region(std::move(streamed), codegen::kBlocksMark, depth);
+      if (fitted) return fitted;
+      if (has_slices) slices_do_not_fit = fitted.error();
+    }
+    if (depth == 0) {
+      ArraySchedule resident = launches(serial, depth);
+      if (target_.options.schedule) mark_temporaries(resident, 0);
+      if (auto fitted = as_region(std::move(resident), codegen::kResidentMark, depth))
+        return fitted;
+    }
+    if (slices_do_not_fit) return tl::unexpected(*slices_do_not_fit);
+    return through_main_memory(serial, depth);
+  }
+
+ private:
+  /// The loop as it stands, with one launch for each nest.
+  ArraySchedule launches(const Serial& serial, int depth) const {
+    ArraySchedule body;
+    for (const loops::Item& item : serial.body) {
+      if (const auto* nest = std::get_if<Nest>(&item.content)) {
+        const NestProgram& program = programs_.at(nest);
+        body.append({launch_tree(program), {{program, nest->statements}}});
+      } else {
+        body.append(launches(std::get<Serial>(item.content), depth + 1));
+      }
+    }
+    body.tree = in_serial_loops(depth, depth + 1, std::move(body.tree));
+    return body;
+  }
+
+  /// Returns whether any temporary lives within one iteration of the first `depth` loops.
+  bool mark_temporaries(ArraySchedule& schedule, int depth) const {
+    bool any = false;
+    for (int buffer = 0; buffer < std::ssize(kernel_.buffers); ++buffer) {
+      if (kernel_.buffers[buffer].role != ir::Buffer::Role::Temporary) continue;
+      if (const auto label = storage_mark(kernel_, buffer, schedule.nests, depth)) {
+        schedule.tree = poly::mark(*label, std::move(schedule.tree));
+        any = true;
+      }
+    }
+    return any;
+  }
+
+  OrRefusal<ArraySchedule> as_region(ArraySchedule schedule, std::string_view mark,
+                                     int depth) const {
+    schedule.tree = poly::mark(std::string(mark), std::move(schedule.tree));
+    OrRefusal<void> runs = target_.generate(schedule, depth).map([](const auto&) {});
+    for (const ScheduledNest& nest : schedule.nests) {
+      if (runs) runs = check_dependences(kernel_, {launch_tree(nest.program), {nest}});
+    }
+    target_.explain(schedule.nests.back().program.program().name, "its serial loops as \"{}\": {}",
+                    mark, runs ? "taken" : "refused: " + runs.error().reason);
+    return runs.map([&] { return std::move(schedule); });
+  }
+
+  OrRefusal<ArraySchedule> in_own_blocks(const Nest& nest) const {
+    const auto timed = fastest_blocks(kernel_, nest, {&programs_.at(&nest), 1}, target_);
+    if (!timed) return schedule_in_slices(kernel_, nest, timed.error(), target_);
+    return in_blocks(nest, timed->program, timed->shape);
+  }
+
+  OrRefusal<ArraySchedule> through_main_memory(const Serial& serial, int depth) const {
+    ArraySchedule body;
+    for (const loops::Item& item : serial.body) {
+      const auto* nest = std::get_if<Nest>(&item.content);
+      OrRefusal<ArraySchedule> own = nest != nullptr
+                                         ? in_own_blocks(*nest)
+                                         : schedule(std::get<Serial>(item.content), depth + 1);
+      if (!own) return own;
+      body.append(*std::move(own));
+    }
+    body.tree = in_serial_loops(depth, depth + 1, std::move(body.tree));
+    return body;
+  }
+
+  const ir::Kernel& kernel_;
+  const Target& target_;
+  std::map<const Nest*, NestProgram> programs_;
+};
+
+}  // namespace
+
+OrRefusal<ArraySchedule> schedule_serial(const ir::Kernel& kernel, const Serial& serial,
+                                         const Target& target) {
+  SerialScheduler scheduler(kernel, target);
+  return scheduler.map_nests(serial).and_then([&] { return scheduler.schedule(serial, 0); });
+}
+
+}  // namespace synapse::compiler

@@ -1,0 +1,227 @@
+#include "compiler/stages.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "compiler/backend/array/useful_macs.h"
+#include "compiler/ir/query.h"
+#include "compiler/schedule/dependence.h"
+#include "compiler/schedule/nests/split.h"
+#include "compiler/schedule/search/cost.h"
+#include "compiler/schedule/search/planner.h"
+
+namespace synapse::compiler {
+namespace {
+
+OrRefusal<std::vector<loops::Item>> split_kernel(const ir::Kernel& kernel, const Target& target) {
+  if (const std::optional<isl::schedule>& users = target.options.schedule) {
+    poly::check_schedule(kernel, *users);
+    return loops::split_as_scheduled(kernel, *users, &target.arch);
+  }
+  const loops::SplitTarget machine{target.arch, [&](const loops::Nest& nest) {
+                                     return loops::comfortable_ii(kernel, nest, target.arch);
+                                   }};
+  return loops::split_by_dependences(kernel, &machine);
+}
+
+OrRefusal<void> add(OrRefusal<ArraySchedule> schedule, ScheduledFunction& function) {
+  if (!schedule) return pass_on(schedule);
+  if (!schedule->nests.empty()) function.pieces.emplace_back(*std::move(schedule));
+  return {};
+}
+
+void add(const ir::Kernel& kernel, const loops::HostPart& host, int part,
+         ScheduledFunction& function) {
+  // Its cycles are not counted, so its work would inflate the utilization.
+  ir::Kernel on_host = kernel;
+  std::erase_if(on_host.statements, [&](const ir::Statement& statement) {
+    return std::ranges::count(host.statements, statement.name) == 0;
+  });
+  function.macs -= ir::count_macs(on_host);
+  function.pieces.emplace_back(HostWork{{host.statements, part},
+                                        {.name = host.statements.front(),
+                                         .on_array = false,
+                                         .reason = host.reason,
+                                         .source = on_host.statements.back().source}});
+}
+
+OrRefusal<void> schedule_kernel(const ir::Kernel& kernel, std::span<const loops::Item> items,
+                                int part, const Target& target, ScheduledFunction& function) {
+  function.macs += ir::count_macs(kernel);
+  for (auto first = items.begin();;) {
+    const auto host = std::find_if(first, items.end(), [](const loops::Item& item) {
+      return std::holds_alternative<loops::HostPart>(item.content);
+    });
+    OrRefusal<void> added = add(schedule_items(kernel, {first, host}, target), function);
+    if (!added || host == items.end()) return added;
+    add(kernel, std::get<loops::HostPart>(host->content), part, function);
+    first = host + 1;
+  }
+}
+
+/// The loops that `--block` and `--order` name must be those of some program.
+OrRefusal<void> check_loop_names(const ScheduledFunction& function, const CompileOptions& options) {
+  std::set<std::string> known;
+  for (const auto& piece : function.pieces) {
+    const auto* array = std::get_if<ArraySchedule>(&piece);
+    if (array == nullptr) continue;
+    for (const ScheduledNest& nest : array->nests) {
+      for (const tilearray::Loop& loop : nest.program.program().loops) known.insert(loop.name);
+    }
+  }
+  std::vector<std::string> asked = options.order;
+  for (const auto& [name, size] : options.blocks) asked.push_back(name);
+  for (const std::string& name : asked) {
+    if (!known.contains(name))
+      return refuse("the kernel has no loop `{}`; its loops are {}", name, fmt::join(known, ", "));
+  }
+  return {};
+}
+
+using Replacements = std::map<const mapper::Mapped*, std::shared_ptr<const mapper::Mapped>>;
+
+void replace_programs(std::vector<codegen::Step>& steps, const Replacements& replacements) {
+  for (codegen::Step& step : steps) {
+    if (auto* repeat = std::get_if<codegen::Repeat>(&step.content)) {
+      replace_programs(repeat->body, replacements);
+      continue;
+    }
+    for (codegen::Launch& launch : std::get<codegen::Region>(step.content).launches)
+      launch.mapped = replacements.at(launch.mapped.get());
+  }
+}
+
+class Emitter {
+ public:
+  Emitter(codegen::Executable& executable, const Target& target)
+      : executable_(executable), target_(target) {
+    executable.memory_words = target.image_address;
+  }
+
+  OrRefusal<void> operator()(const HostWork& host) {
+    executable_.kernels.push_back(host.summary);
+    executable_.kernels.back().stage = static_cast<int>(executable_.stages.size());
+    executable_.stages.emplace_back(host.stage);
+    return {};
+  }
+
+  OrRefusal<void> operator()(const ArrayWork& array) {
+    for (const ScheduledNest& nest : array.nests) {
+      summaries_[nest.program.mapped.get()] = executable_.kernels.size();
+      executable_.kernels.push_back(summary_of(nest));
+      executable_.mapped.push_back(*nest.program.mapped);
+      if (nest.program.regrouped) executable_.regrouped->insert(*nest.program.regrouped);
+    }
+    return add_images(array.steps);
+  }
+
+ private:
+  /// Steps that the sequencer cannot hold together become several images.
+  OrRefusal<void> add_images(std::span<const codegen::Step> steps) {
+    auto generated =
+        codegen::try_generate(steps, target_.allocations,
+                              static_cast<arch::Address>(executable_.memory_words), target_.arch);
+    if (!generated) {
+      if (steps.size() <= 1) return pass_on(generated);
+      return add_images(steps.first(steps.size() / 2)).and_then([&] {
+        return add_images(steps.subspan(steps.size() / 2));
+      });
+    }
+    for (const auto& [program, command] : generated->launch_commands) {
+      codegen::KernelSummary& summary = executable_.kernels[summaries_.at(program)];
+      summary.stage = static_cast<int>(executable_.stages.size());
+      summary.launch_command = command;
+    }
+    executable_.memory_words = generated->image.memory_words;
+    executable_.stages.emplace_back(std::move(generated->image));
+    return {};
+  }
+
+  codegen::Executable& executable_;
+  const Target& target_;
+  std::map<const mapper::Mapped*, std::size_t> summaries_;
+};
+
+}  // namespace
+
+OrRefusal<SplitFunction> split(Function function, const Target& target) {
+  SplitFunction result{std::move(function)};
+  for (const Part& part : result.function.parts) {
+    const auto* kernel = std::get_if<ir::Kernel>(&part);
+    auto items = kernel != nullptr ? split_kernel(*kernel, target) : std::vector<loops::Item>{};
+    if (!items) return pass_on(items);
+    result.items.push_back(*std::move(items));
+  }
+  return result;
+}
+
+OrRefusal<ScheduledFunction> schedule(const SplitFunction& function, const Target& target) {
+  ScheduledFunction result;
+  for (int at = 0; at < std::ssize(function.items); ++at) {
+    const Part& part = function.function.parts[at];
+    const auto* program = std::get_if<mapper::Mapped>(&part);
+    if (program != nullptr) result.macs += codegen::useful_macs(program->program);
+    const OrRefusal<void> added =
+        program != nullptr
+            ? add(schedule_program(*program, target), result)
+            : schedule_kernel(std::get<ir::Kernel>(part), function.items[at], at, target, result);
+    if (!added) return pass_on(added);
+  }
+  return check_loop_names(result, target.options).map([&] { return std::move(result); });
+}
+
+LoweredFunction lower(const ScheduledFunction& function) {
+  LoweredFunction result{.macs = function.macs, .schedule = to_string(function)};
+  for (const auto& piece : function.pieces) {
+    const auto* array = std::get_if<ArraySchedule>(&piece);
+    if (array == nullptr) {
+      result.pieces.emplace_back(std::get<HostWork>(piece));
+      continue;
+    }
+    if (result.pieces.empty() || !std::holds_alternative<ArrayWork>(result.pieces.back()))
+      result.pieces.emplace_back(ArrayWork{});
+    auto& work = std::get<ArrayWork>(result.pieces.back());
+    std::ranges::move(steps_of(*array), std::back_inserter(work.steps));
+    std::ranges::copy(array->nests, std::back_inserter(work.nests));
+  }
+  return result;
+}
+
+OrRefusal<MappedFunction> map(const LoweredFunction& function, const Target& target) {
+  MappedFunction result{function, &target.arch};
+  for (auto& piece : result.pieces) {
+    auto* array = std::get_if<ArrayWork>(&piece);
+    if (array == nullptr || !target.options.remap) continue;
+    Replacements replacements;
+    for (ScheduledNest& nest : array->nests) {
+      std::shared_ptr<const mapper::Mapped>& mapped = nest.program.mapped;
+      auto& replacement = replacements[mapped.get()];
+      mapped = replacement = std::make_shared<const mapper::Mapped>(target.options.remap(*mapped));
+    }
+    replace_programs(array->steps, replacements);
+  }
+  return result;
+}
+
+OrRefusal<codegen::Executable> emit(const MappedFunction& function, const Target& target) {
+  codegen::Executable executable{
+      .allocations = {target.allocations.begin(), target.allocations.end()},
+      .macs = function.macs,
+      .schedule = function.schedule,
+      .regrouped = std::set<std::string>{}};
+  Emitter emitter(executable, target);
+  for (const auto& piece : function.pieces) {
+    if (const OrRefusal<void> emitted = std::visit(emitter, piece); !emitted)
+      return pass_on(emitted);
+  }
+  for (codegen::Stage& stage : executable.stages) {
+    if (auto* image = std::get_if<arch::Image>(&stage))
+      image->memory_words = executable.memory_words;
+  }
+  return executable;
+}
+
+}  // namespace synapse::compiler
