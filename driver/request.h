@@ -25,6 +25,8 @@ struct Request {
   mappings::CompileOptions options;
   bool recompile = false;  ///< Takes only the source of a `.syn` file.
   bool for_array = true;   ///< Without it, only the source is loaded.
+  /// The file of an outside mapper, whose mappings take the place of ours.
+  std::optional<std::string> mapping;
 };
 
 bool is_container(const std::string& kernel);

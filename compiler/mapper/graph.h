@@ -90,7 +90,7 @@ struct Recurrence {
 struct Graph {
   std::vector<Group> groups;
   std::vector<Task> tasks;
-  std::vector<Edge> edges;
+  std::vector<Edge> edges;   ///< The last are the program's orderings.
   std::vector<int> task_of;  ///< By node.
   std::vector<Recurrence> recurrences;
   /// Every task after those it depends on. The tasks of a recurrence are together.

@@ -51,11 +51,47 @@ OrRefusal<Problem> pose_problem(tilearray::Program program, const Fabric& fabric
   return Problem{std::move(program), *std::move(graph), std::move(bounds)};
 }
 
+Problem problem_of(const Mapped& mapped, const arch::Architecture& arch) {
+  return {mapped.program, build_graph(mapped.program, arch), lower_bounds(mapped.program, arch)};
+}
+
 OrRefusal<Limit> lowest_ii(const Problem& problem, const Fabric& fabric) {
   const int bound = std::max(problem.bounds.res_mii, problem.bounds.rec_mii);
   OrRefusal<Limit> limit = try_placement_limit(problem.program, problem.graph, fabric);
   if (limit && limit->ii <= bound) return Limit{bound, problem.bounds.limit};
   return limit;
+}
+
+bool is_stream(const tilearray::Node& node) {
+  using Kind = tilearray::Node::Kind;
+  return node.kind == Kind::Load || node.kind == Kind::Count || node.kind == Kind::Store;
+}
+
+const tilearray::Operand& operand_at(const tilearray::Program& program, tilearray::NodeId id,
+                                     int position) {
+  const tilearray::Node& node = program.node(id);
+  return position == Route::kInitial ? node.initial : node.operands[position];
+}
+
+bool is_operand(const Graph& graph, const Edge& edge) {
+  const Task& source = graph.tasks[edge.from];
+  return edge.routed() || (source.captures && source.demand.stationary > 0);
+}
+
+bool is_drained(const Problem& problem, const Edge& edge) {
+  return edge.routed() && edge.operand == 0 &&
+         problem.program.node(edge.consumer).kind == tilearray::Node::Kind::Drain;
+}
+
+Dependence dependence_of(const Problem& problem, const Edge& edge) {
+  Dependence dependence{operand_at(problem.program, edge.consumer, edge.operand).node,
+                        edge.distance, edge.ready + edge.lead};
+  if (is_drained(problem, edge)) {
+    const Edge& swap = problem.graph.edges[problem.graph.tasks[edge.to].out.front()];
+    dependence.distance += swap.distance;
+    dependence.latency += swap.delay(0);
+  }
+  return dependence;
 }
 
 Mapping make_mapping(const Graph& graph, int ii, Solution solution) {
@@ -66,12 +102,10 @@ Mapping make_mapping(const Graph& graph, int ii, Solution solution) {
   assign_streams(graph, mapping);
   for (std::size_t id = 0; id < graph.edges.size(); ++id) {
     const Edge& edge = graph.edges[id];
-    const Task& source = graph.tasks[edge.from];
-    const bool is_held = source.captures && source.demand.stationary > 0;
-    if (edge.routed() || is_held) {
+    if (is_operand(graph, edge)) {
       mapping.routes.push_back({edge.consumer, edge.operand, std::move(solution.hops[id])});
     }
-    if (!source.captures) continue;
+    if (!graph.tasks[edge.from].captures) continue;
     const int position = -edge.distance;
     const int waves = divide_up(solution.times[edge.to] - solution.times[edge.from], ii);
     mapping.min_period = std::max({mapping.min_period, waves - position, position + 1});

@@ -16,6 +16,9 @@ constexpr int kRoundsWithoutGain = 10;
 constexpr int kFirstPressure = 12;
 constexpr int kLatePrice = 24;
 constexpr int kGrace = 12;
+/// With fixed times there is no other schedule or II to try, so the router persists.
+constexpr int kAttemptsAtFixedTimes = 64;
+constexpr std::int64_t kHopsAtFixedTimes = 100'000'000;
 
 /// Vertices that the searches may expand. Large programs are systolic, and have few long edges.
 int work_limit(int edges) { return 40'000 + 400 * std::min(edges, 250) + 20 * edges; }
@@ -68,6 +71,23 @@ class Router {
     return std::nullopt;
   }
 
+  /// Returns the edges that are left with no way, or that overuse a resource.
+  std::vector<int> run_at_times(const FixedRoutes& fixed, Solution& solution) {
+    fixed_ = &fixed;
+    solution_ = solution;
+    for (int id = 0; id < edge_count(); ++id) claim(id, 1);
+    std::vector<int> fewest;
+    for (int attempt = 0; attempt < kAttemptsAtFixedTimes && !out_of_work(); ++attempt) {
+      if (negotiate()) {
+        solution = std::move(solution_);
+        return {};
+      }
+      if (fewest.empty() || blocked_.size() < fewest.size()) fewest = blocked_;
+      shuffle(nets_);
+    }
+    return fewest;
+  }
+
  private:
   int edge_count() const { return static_cast<int>(graph_.edges.size()); }
   arch::TileId from(const Edge& edge) const { return solution_.tiles[graph_.source_group(edge)]; }
@@ -76,7 +96,14 @@ class Router {
   int end(const Edge& edge) const {
     return solution_.times[edge.to] + edge.distance * ii_ - edge.lead;
   }
-  bool out_of_work() const { return budget_.spent() || search_.work() > work_limit(edge_count()); }
+  bool is_given(int edge) const { return fixed_ != nullptr && fixed_->given[edge]; }
+  int grace(int edge) const {
+    if (fixed_ != nullptr) return fixed_->graces[edge];
+    return graph_.on_cycle(graph_.edges[edge]) && !cycles_may_wait_ ? 0 : kGrace;
+  }
+  bool out_of_work() const {
+    return budget_.spent() || (fixed_ == nullptr && search_.work() > work_limit(edge_count()));
+  }
 
   void for_each_use(int edge, const auto& visit) const {
     for (const Hop& hop : solution_.hops[edge]) occupancy_.for_each_use(hop, visit);
@@ -89,6 +116,7 @@ class Router {
 
   void rip_up(const std::vector<int>& net) {
     for (int edge : net) {
+      if (is_given(edge)) continue;
       claim(edge, -1);
       solution_.hops[edge].clear();
     }
@@ -99,6 +127,7 @@ class Router {
     rip_up(net);
     std::ranges::sort(net, {}, [&](int edge) { return std::pair(end(graph_.edges[edge]), edge); });
     for (int id : net) {
+      if (is_given(id)) continue;
       const Edge& edge = graph_.edges[id];
       const bool on_cycle = graph_.on_cycle(edge);
       const std::int64_t weighed = search_.hops_weighed();
@@ -107,14 +136,19 @@ class Router {
                                 .to = to(edge),
                                 .start = start(edge),
                                 .end = end(edge),
-                                .grace = on_cycle && !cycles_may_wait_ ? 0 : kGrace,
+                                .grace = grace(id),
                                 .late_price = on_cycle ? 8 * kLatePrice : kLatePrice});
       budget_.hops -= search_.hops_weighed() - weighed;
+      if (!hops || blocked_.empty()) blocked_ = {id};
       if (!hops || out_of_work()) return false;
       solution_.hops[id] = std::move(*hops);
       claim(id, 1);
     }
     return true;
+  }
+
+  void note_blocked(int edge) {
+    if (blocked_.empty() || blocked_.back() != edge) blocked_.push_back(edge);
   }
 
   /// Also makes what the net overuses dearer from now on.
@@ -124,6 +158,7 @@ class Router {
       for_each_use(edge, [&](const Use& use) {
         if (!occupancy_.is_overused(use)) return;
         occupancy_.remember_overuse(use);
+        note_blocked(edge);
         found = true;
       });
     }
@@ -133,6 +168,7 @@ class Router {
   /// The nets that must be routed again.
   std::vector<int> find_conflicts() {
     std::vector<int> conflicts;
+    blocked_.clear();
     for (int net = 0; net < std::ssize(nets_); ++net) {
       if (note_overuse(nets_[net])) conflicts.push_back(net);
     }
@@ -140,12 +176,20 @@ class Router {
     for (HopPlace place : allocate_registers(graph_, fabric_.arch(), ii_, solution_.hops)) {
       occupancy_.for_each_use(solution_.hops[place.edge][place.hop],
                               [&](const Use& use) { occupancy_.remember_overuse(use); });
+      note_blocked(place.edge);
       const auto net = std::ranges::find_if(nets_, [&](const std::vector<int>& edges) {
         return graph_.edges[edges.front()].value == graph_.edges[place.edge].value;
       });
       conflicts.push_back(static_cast<int>(net - nets_.begin()));
     }
     return conflicts;
+  }
+
+  template <typename Item>
+  void shuffle(std::vector<Item>& items) {
+    for (std::size_t left = items.size(); left > 1; --left) {
+      std::swap(items[left - 1], items[random_.below(left)]);
+    }
   }
 
   bool negotiate() {
@@ -162,9 +206,7 @@ class Router {
       pending = find_conflicts();
       if (pending.empty()) return true;
       if (pending.size() < fewest) std::tie(fewest, gained) = std::pair(pending.size(), round);
-      for (std::size_t left = pending.size(); left > 1; --left) {
-        std::swap(pending[left - 1], pending[random_.below(left)]);
-      }
+      shuffle(pending);
       pressure = std::min(pressure * 3 / 2, 100 * kLatePrice);
     }
     return false;
@@ -202,6 +244,8 @@ class Router {
   std::vector<int> shortest_;           ///< By edge.
   std::vector<int> delays_;             ///< By edge.
   bool cycles_may_wait_ = true;
+  const FixedRoutes* fixed_ = nullptr;
+  std::vector<int> blocked_;  ///< The edges at fault in the last round.
 };
 
 }  // namespace
@@ -210,6 +254,13 @@ std::optional<Solution> schedule_and_route(const Graph& graph, const Fabric& fab
                                            std::vector<arch::TileId> tiles, int ii, bool loose,
                                            Random& random, Budget& budget) {
   return Router(graph, fabric, std::move(tiles), ii, random, budget).run(loose);
+}
+
+std::vector<int> route_at_times(const Graph& graph, const Fabric& fabric, int ii,
+                                const FixedRoutes& fixed, Solution& solution) {
+  Random random(0);
+  Budget budget{kHopsAtFixedTimes};
+  return Router(graph, fabric, solution.tiles, ii, random, budget).run_at_times(fixed, solution);
 }
 
 }  // namespace synapse::mapper

@@ -24,4 +24,15 @@ std::optional<Solution> schedule_and_route(const Graph& graph, const Fabric& fab
                                            std::vector<arch::TileId> tiles, int ii, bool loose,
                                            Random& random, Budget& budget);
 
+/// What the router must keep to, by edge, besides the tiles and times.
+struct FixedRoutes {
+  std::vector<bool> given;  ///< Its hops stay, though its registers' indices may change.
+  std::vector<int> graces;  ///< How many steps late it may arrive.
+};
+
+/// Routes the other edges at the solution's tiles and times, which leave each enough steps.
+/// Returns the edges for which it found no room, or none where it succeeds.
+std::vector<int> route_at_times(const Graph& graph, const Fabric& fabric, int ii,
+                                const FixedRoutes& fixed, Solution& solution);
+
 }  // namespace synapse::mapper

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "arch/drawing.h"
+#include "compiler/mapper/formats.h"
 #include "compiler/mapper/listing.h"
 #include "driver/cli/kernel_options.h"
 #include "driver/container.h"
@@ -61,6 +62,9 @@ std::string emit(const std::string& form, const driver::Compiled& compiled) {
   if (form == "schedule") return compiled.executable.schedule;
   if (form == "asm") return assembly(compiled);
   if (form == "commands") return commands(compiled);
+  if (form == "dot") return mapper::to_dot(compiled.executable.mapped, compiled.arch);
+  if (form == "graph") return mapper::graph_json(compiled.executable.mapped, compiled.arch);
+  if (form == "mapping") return mapper::mapping_json(compiled.executable.mapped, compiled.arch);
   return driver::to_container(compiled);
 }
 
@@ -110,7 +114,8 @@ Command compile_command() {
                        "By default image",
                        &given->emit,
                        false,
-                       {"image", "mlir", "schedule", "asm", "commands", "c", "cuda", "metal"}},
+                       {"image", "mlir", "schedule", "asm", "commands", "dot", "graph", "mapping",
+                        "c", "cuda", "metal"}},
                   },
                   [given](const Host& host) { return compile(*given, host); }};
   given->kernel.add_to(command.options);

@@ -56,6 +56,7 @@ void KernelOptions::add_to(std::vector<Option>& options) {
           {"--order", "LOOP,LOOP", "Fix the block loops' order, outermost first", &order},
           {"--exact-mapper", "", "Find the smallest II with a SAT solver", &exact_mapper},
           {"--exhaustive", "", "Time every candidate schedule", &exhaustive},
+          {"--mapping", "FILE.json", "Use an outside mapper's placements and times", &mapping},
       });
 }
 
@@ -87,7 +88,8 @@ driver::Compiled KernelOptions::prepare(const driver::Inputs& given, const Host&
                        .architecture = [&](const auto& own) { return arch.load(own); },
                        .options = compile_options(*this),
                        .recompile = recompile,
-                       .for_array = for_array},
+                       .for_array = for_array,
+                       .mapping = mapping},
                       given, host.poll);
   print_warnings(compiled.source.function.warnings);
   return compiled;

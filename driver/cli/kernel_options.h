@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -23,6 +24,7 @@ struct KernelOptions {
   bool exact_mapper = false;
   bool exhaustive = false;
   bool for_array = true;
+  std::optional<std::string> mapping;
 
   void add_to(std::vector<Option>& options);
   driver::Inputs read_inputs() const;

@@ -3,9 +3,12 @@
 
 #include <algorithm>
 
+#include "compiler/frontend/mlir/kernel/recorded.h"
 #include "compiler/frontend/mlir/patterns.h"
 #include "compiler/tilearray/builder.h"
 #include "driver/compilation.h"
+#include "driver/source.h"
+#include "mappings/dataflow.h"
 #include "python/bindings/module.h"
 #include "support/error.h"
 
@@ -189,9 +192,10 @@ void bind_document(py::module_& module) {
 }
 
 const Submodule kMlir("mlir", [](py::module_& module) {
-  py::class_<StatedProgram>(module, "StatedProgram").def("check", [](const StatedProgram& self) {
-    resolve(self);
-  });
+  py::class_<StatedProgram>(module, "StatedProgram")
+      .def("check", [](const StatedProgram& self) { resolve(self); })
+      .def("source",
+           [](const StatedProgram& self) { return driver::Source{frontend::function_of(self)}; });
   py::class_<Recorder>(module, "Recorder")
       .def(py::init<std::string,
                     const std::vector<std::tuple<std::string, std::string, ir::Shape>>&>())

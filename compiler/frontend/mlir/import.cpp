@@ -14,10 +14,10 @@ namespace {
 
 constexpr llvm::StringLiteral kOmitsAttribute = "synapse.omits";
 
-Part mapped_part(const KernelGraph& graph, const arch::Architecture& arch,
-                 const mapper::MapOptions& options) {
-  mapper::Mapped mapped = graph.mapping ? mapper::Mapped{graph.program, *graph.mapping}
-                                        : mapper::map(graph.program, arch, options);
+Part part_of(const KernelGraph& graph, const arch::Architecture& arch) {
+  mapper::Mapped mapped{graph.program, graph.mapping.value_or(mapper::Mapping{})};
+  // This refuses an absent tile or unit while the tensors still have the user's names.
+  if (!graph.mapping) mapped.mapping.bounds = mapper::lower_bounds(graph.program, arch);
   for (auto [tensor, buffer] : llvm::zip(mapped.program.tensors, graph.buffers)) {
     tensor.name = buffer;
   }
@@ -26,7 +26,7 @@ Part mapped_part(const KernelGraph& graph, const arch::Architecture& arch,
 
 }  // namespace
 
-Function import_function(const Source& source, const arch::Architecture& arch,
+Function import_unmapped(const Source& source, const arch::Architecture& arch,
                          const ImportOptions& options) {
   const auto module = std::make_shared<Module>(source);
   mlir::Operation* entry = entry_function(module->op(), options.function);
@@ -45,7 +45,7 @@ Function import_function(const Source& source, const arch::Architecture& arch,
   for (const auto [i, kernel] : llvm::enumerate(code.statements.kernels)) {
     if (!kernel.statements.empty() || code.graphs.empty()) function.parts.emplace_back(kernel);
     if (i < code.graphs.size()) {
-      function.parts.push_back(mapped_part(code.graphs[i], arch, options.mapper));
+      function.parts.push_back(part_of(code.graphs[i], arch));
     }
   }
   function.reference = [=, graphs = code.graphs, results = code.results](
@@ -58,8 +58,24 @@ Function import_function(const Source& source, const arch::Architecture& arch,
   return function;
 }
 
+void map_parts(Function& function, const arch::Architecture& arch,
+               const mapper::MapOptions& options) {
+  for (Part& part : function.parts) {
+    auto* mapped = std::get_if<mapper::Mapped>(&part);
+    if (mapped == nullptr || !mapped->mapping.placements.empty()) continue;
+    *mapped = mapper::map(std::move(mapped->program), arch, options);
+  }
+}
+
+Function import_function(const Source& source, const arch::Architecture& arch,
+                         const ImportOptions& options) {
+  Function function = import_unmapped(source, arch, options);
+  map_parts(function, arch, options.mapper);
+  return function;
+}
+
 ir::Kernel import_kernel(const Source& source, const ImportOptions& options) {
-  const Function function = import_function(source, arch::Architecture(), options);
+  const Function function = import_unmapped(source, arch::Architecture(), options);
   const auto* kernel = std::get_if<ir::Kernel>(&function.parts.front());
   if (kernel == nullptr || function.parts.size() > 1) {
     throw UserError("{}: a neura.kernel is for the array only; give the source that it came from",

@@ -26,7 +26,8 @@ struct ImportOptions {
 };
 
 /// A stretch of ordinary code, or one `neura.kernel`. Each names its buffers as the function does;
-/// a program may give one another shape of the same size.
+/// a program may give one another shape of the same size. A program whose mapping has no placements
+/// is not mapped yet.
 using Part = std::variant<ir::Kernel, mapper::Mapped>;
 
 struct Function {
@@ -46,8 +47,16 @@ struct Function {
   std::function<void(std::span<const ir::TensorView>, const std::function<void()>& poll)> reference;
 };
 
-/// Kernels that are not mapped yet are mapped on `arch`, and stated mappings are verified on it.
-/// Throws UserError with the file and line of what cannot be read.
+/// Stated mappings are verified on `arch`, and the other kernels are left for the mapper.
+/// Throws UserError with the file and line of what cannot be read, or can never run on `arch`.
+Function import_unmapped(const Source& source, const arch::Architecture& arch,
+                         const ImportOptions& options = {});
+
+/// Maps the programs that are not mapped yet. Throws UserError for one that does not map.
+void map_parts(Function& function, const arch::Architecture& arch,
+               const mapper::MapOptions& options);
+
+/// `import_unmapped`, then `map_parts` with `options.mapper`.
 Function import_function(const Source& source, const arch::Architecture& arch,
                          const ImportOptions& options = {});
 

@@ -1,7 +1,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import overload
 
-from synapse._core.driver import Architecture
+from synapse._core.driver import Architecture, Source
 
 _Site = tuple[int, int, str]
 _Slice = tuple[int, int, Sequence[tuple[int, int]]]
@@ -9,6 +9,7 @@ _Block = tuple[list[int], list[int]]
 
 class StatedProgram:
     def check(self) -> None: ...
+    def source(self) -> Source: ...
 
 class Recorder:
     def __init__(self, name: str, tensors: Sequence[tuple[str, str, Sequence[int]]], /) -> None: ...

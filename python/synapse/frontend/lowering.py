@@ -1,4 +1,4 @@
-"""Records a TileArray function, and lowers it to a Neura kernel in a Taskflow task."""
+"""Records a TileArray function, and hands it to the compiler or writes it as IR."""
 
 import ctypes
 import inspect
@@ -6,7 +6,7 @@ import itertools
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from synapse._core import UserError, mlir
+from synapse._core import UserError, driver, mlir
 from synapse.language.recording import (
     ComputeOp,
     ConstantOp,
@@ -140,8 +140,17 @@ def checked_document(
     return mlir.EditableModule(kernel)
 
 
+def source_for_run(program_fn: ProgramFunction, arrays: Sequence[Any]) -> driver.Source:
+    """What the function records for these NumPy arrays, as the compiler takes it."""
+    return lowering_of(program_fn, _types_of(arrays)).lower_to_kernel().source()
+
+
 def lower_for_run(program_fn: ProgramFunction, arrays: Sequence[Any]) -> str:
     """IR for NumPy arrays, with locations so that later errors name the function's own lines."""
+    return checked_document(program_fn, _types_of(arrays)).text(True)
+
+
+def _types_of(arrays: Sequence[Any]) -> list[TensorType]:
     types = []
     for position, array in enumerate(arrays):
         kind = getattr(getattr(array, "dtype", None), "kind", "O")
@@ -150,4 +159,4 @@ def lower_for_run(program_fn: ProgramFunction, arrays: Sequence[Any]) -> str:
                 f"argument {position} must be a NumPy array of int32 or float32 elements"
             )
         types.append(TensorType(array.shape, f32 if kind == "f" else i32))
-    return checked_document(program_fn, types).text(True)
+    return types

@@ -1,5 +1,7 @@
 #include <gmock/gmock.h>
 
+#include "compiler/mapper/formats.h"
+#include "compiler/mapper/mapping_file.h"
 #include "compiler/mapper/random.h"
 #include "compiler/tilearray/interpreter.h"
 #include "compat/mappings.h"
@@ -71,6 +73,44 @@ int checked_ii(const Program& program, const arch::Description& description,
   EXPECT_NE(expected, inputs);
   EXPECT_EQ(simulated(mapped, arch, inputs), expected);
   return mapped.mapping.ii;
+}
+
+/// Gives the mapper's own result back as an outside one, with one in `step` of its routes.
+OrRefusal<Mapped> given_back(const Mapped& mapped, const Architecture& arch, int step) {
+  OutsideMapping outside = parse_mappings(mapping_json({&mapped, 1}, arch), "test").at(0);
+  int position = 0;
+  std::erase_if(outside.paths, [&](const auto&) { return ++position % step != 0; });
+  return adopt(outside, mapped, arch);
+}
+
+TEST(Execution, OutsideMappingsWithAllSomeOrNoneOfTheirRoutes) {
+  for (arch::Description description :
+       {array(1, 1), array(2, 2), array(4, 4), array(3, 5, Topology::Torus)}) {
+    description.control_words = description.stream_contexts = 64;
+    const Architecture arch(description);
+    std::vector<Program> programs;
+    for (int seed = 0; seed < 8; ++seed) {
+      programs.push_back(random_program(seed, {.operations = 4 + seed, .every_kind = true}, arch));
+    }
+    if (arch.rows() == arch.columns()) {
+      programs.push_back(weight_stationary(arch.rows(), 5, 2));
+      programs.push_back(output_stationary(arch.rows(), 5, 2));
+    }
+    for (const Program& program : programs) {
+      SCOPED_TRACE(fmt::format("program {} on {} rows", &program - programs.data(), arch.rows()));
+      const Mapped mapped = map(program, arch);
+      const Tensors inputs = random_tensors(program);
+      for (int step : {1, 2, 1000}) {
+        const OrRefusal<Mapped> adopted = given_back(mapped, arch, step);
+        ASSERT_TRUE(adopted) << adopted.error().reason;
+        if (step == 1) {
+          EXPECT_EQ(mapping_json({&*adopted, 1}, arch), mapping_json({&mapped, 1}, arch));
+        } else {
+          EXPECT_EQ(simulated(*adopted, arch, inputs), interpreted(program, inputs));
+        }
+      }
+    }
+  }
 }
 
 TEST(Execution, RandomProgramsOnUnusualArrays) {

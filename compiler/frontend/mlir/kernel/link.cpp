@@ -1,7 +1,9 @@
 #include "compiler/frontend/mlir/kernel/link.h"
 
 #include <algorithm>
+#include <cstring>
 
+#include "compiler/tilearray/interpreter.h"
 #include "support/error.h"
 
 namespace synapse::frontend {
@@ -79,6 +81,36 @@ KernelGraph link(const StatedProgram& sketch) {
     drop_unused_inputs(graph);
   }
   return graph;
+}
+
+void run_on_host(const KernelGraph& graph, const std::vector<std::byte*>& inputs,
+                 const std::function<void()>& poll) {
+  std::vector<ir::TensorView> views;
+  std::vector<std::byte> joined;
+  const auto for_each_piece = [&](const auto& visit) {
+    std::size_t offset = 0;
+    for (const int input : graph.inputs.front()) {
+      const std::size_t size = graph.input_sizes[input] * sizeof(std::int32_t);
+      visit(inputs[input], joined.data() + offset, size);
+      offset += size;
+    }
+  };
+  for (const tilearray::Tensor& tensor : graph.program.tensors) {
+    views.push_back({tensor.type, tensor.shape, inputs[graph.inputs[views.size()].front()]});
+  }
+  const bool is_joined = graph.joins_inputs();
+  if (is_joined) {
+    joined.resize(ir::element_count(views.front().shape) * sizeof(std::int32_t));
+    views.front().data = joined.data();
+    for_each_piece([](auto* input, auto* piece, auto size) { std::memcpy(piece, input, size); });
+  }
+  tilearray::interpret(graph.program, views, poll);
+  if (is_joined && written_tensors(graph.program).front()) {
+    for_each_piece([](auto* input, auto* piece, auto size) {
+      // A constant lies in read-only memory.
+      if (std::memcmp(input, piece, size) != 0) std::memcpy(input, piece, size);
+    });
+  }
 }
 
 }  // namespace synapse::frontend

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -18,8 +19,14 @@ struct KernelGraph {
   std::vector<std::int64_t> input_sizes;
   /// By tensor: the function's buffer. The program keeps the user's names, for messages.
   std::vector<std::string> buffers;
+
+  bool joins_inputs() const { return !inputs.empty() && inputs.front().size() > 1; }
 };
 
 KernelGraph link(const StatedProgram& sketch);
+
+/// Interprets the program over the elements of the kernel's inputs. `poll` may be empty, or throw.
+void run_on_host(const KernelGraph& graph, const std::vector<std::byte*>& inputs,
+                 const std::function<void()>& poll);
 
 }  // namespace synapse::frontend
