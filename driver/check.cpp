@@ -1,116 +1,185 @@
 #include "driver/check.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <limits>
 
-#include "compiler/ir/query.h"
-#include "compiler/ir/reference.h"
-#include "compiler/tilearray/interpreter.h"
-#include "support/error.h"
+#include "driver/evaluation.h"
+#include "driver/footprint.h"
+#include "driver/latitude.h"
 
 namespace synapse::driver {
 namespace {
 
-/// Evaluates a function part by part, and adds up each part's error bounds.
-class BoundsAnalysis {
- public:
-  BoundsAnalysis(const frontend::Function& function, std::span<const ir::TensorView> inputs,
-                 std::function<void()> poll)
-      : function_(&function),
-        poll_(std::move(poll)),
-        tensors_(copies_of(inputs)),
-        bounds_(function.buffers.size()) {
-    for (const ir::Buffer& buffer : std::span(function.buffers).subspan(inputs.size())) {
-      tensors_.push_back(zeros(buffer.type, ir::static_shape(buffer)));
-      std::ranges::copy(buffer.contents, tensors_.back().bytes.begin());
-    }
-  }
-
-  ir::ErrorBounds run() && {
-    for (const frontend::Part& part : function_->parts) {
-      std::visit([&](const auto& program) { evaluate(program); }, part);
-    }
-    return std::move(bounds_);
-  }
-
- private:
-  std::size_t position(const std::string& name) const {
-    return std::ranges::find(function_->buffers, name, &ir::Buffer::name) -
-           function_->buffers.begin();
-  }
-
-  void evaluate(const ir::Kernel& kernel) {
-    std::vector<ir::TensorView> views;
-    for (const ir::Buffer& buffer : kernel.buffers) {
-      views.push_back(tensors_.at(position(buffer.name)).view());
-    }
-    const ir::ErrorBounds bounds = ir::evaluate_with_bounds(kernel, views, {.poll = poll_});
-    for (std::size_t buffer = 0; buffer < bounds.size(); ++buffer) {
-      std::vector<double>& total = bounds_[position(kernel.buffers[buffer].name)];
-      total.resize(std::max(total.size(), bounds[buffer].size()));
-      for (std::size_t at = 0; at < bounds[buffer].size(); ++at) total[at] += bounds[buffer][at];
-    }
-  }
-
-  /// A TileArray program fixes the order of its sums, and so adds no error.
-  void evaluate(const mapper::Mapped& mapped) {
-    std::vector<ir::TensorView> views;
-    for (const tilearray::Tensor& tensor : mapped.program.tensors) {
-      views.push_back({tensor.type, tensor.shape, tensors_.at(position(tensor.name)).bytes.data()});
-    }
-    tilearray::interpret(mapped.program, views, poll_);
-  }
-
-  const frontend::Function* function_;
-  std::function<void()> poll_;
-  std::vector<Tensor> tensors_;
-  ir::ErrorBounds bounds_;
-};
-
-std::string to_string(const ir::TensorView& view, std::int64_t offset) {
+std::string element_text(const ir::TensorView& view, std::int64_t offset) {
   return with_element_type(view.type, [&](auto zero) {
     return fmt::format("{}", static_cast<decltype(zero)>(element(view, offset)));
   });
 }
 
+template <typename T>
+std::span<T> elements_as(const ir::TensorView& view) {
+  return {reinterpret_cast<T*>(view.data), static_cast<std::size_t>(ir::element_count(view.shape))};
+}
+
+/// Bit for bit, but that every NaN is the same.
+template <typename T>
+bool is_same(T a, T b, bool unsigned_zeros) {
+  if constexpr (std::is_floating_point_v<T>) {
+    if (a != b) return std::isnan(a) && std::isnan(b);
+    return unsigned_zeros || std::signbit(a) == std::signbit(b);
+  }
+  return a == b;
+}
+
+template <typename T>
+T unlike(T value) {
+  using Limits = std::numeric_limits<T>;
+  if constexpr (std::is_floating_point_v<T>) {
+    return std::isnan(value) ? Limits::max() : Limits::quiet_NaN();
+  } else {
+    return static_cast<T>(value ^ (Limits::is_signed ? Limits::min() : 1));
+  }
+}
+
 }  // namespace
 
 Expectation::Expectation(const Source& source, std::span<const ir::TensorView> inputs,
-                         std::function<void()> poll)
-    : source_(&source), inputs_(inputs), poll_(std::move(poll)), expected_(copies_of(inputs)) {
+                         std::function<void()> poll, std::optional<ir::Latitude> latitude)
+    : source_(&source),
+      inputs_(inputs),
+      poll_(std::move(poll)),
+      latitude_(latitude ? std::move(*latitude) : any_order(source.function)),
+      expected_(copies_of(inputs)),
+      unsigned_zeros_(buffers_with_unsigned_zeros(source.function)) {
   source.function.reference(views_of(expected_), poll_);
 }
 
-double Expectation::bound(std::size_t tensor, std::int64_t offset) {
-  if (bounds_.empty()) bounds_ = BoundsAnalysis(source_->function, inputs_, poll_).run();
-  return bounds_[tensor].empty() ? 0 : bounds_[tensor][offset];
+void Expectation::spoil_outputs(std::span<const ir::TensorView> tensors) {
+  const std::vector<Parameter> all = parameters(*source_);
+  for (std::size_t tensor = 0; tensor < tensors.size(); ++tensor) {
+    if (!all[tensor].written) continue;
+    const std::vector<std::uint8_t> overwritten =
+        overwritten_elements(source_->function, source_->function.buffers[tensor]);
+    with_element_type(tensors[tensor].type, [&]<typename T>(T) {
+      const std::span<T> spoilt = elements_as<T>(tensors[tensor]);
+      const std::span<T> wanted = elements_as<T>(expected_[tensor].view());
+      for (std::size_t at = 0; at < overwritten.size(); ++at) {
+        if (overwritten[at] != 0) spoilt[at] = unlike(wanted[at]);
+      }
+    });
+  }
+}
+
+std::vector<Mismatch> Expectation::mismatches(std::size_t tensor, const ir::TensorView& got) {
+  std::vector<Mismatch> found;
+  const ir::TensorView expected = expected_[tensor].view();
+  if (std::ranges::equal(bytes_of(got), bytes_of(expected))) return found;
+  const bool unsigned_zeros = unsigned_zeros_.contains(source_->function.buffers[tensor].name);
+  with_element_type(got.type, [&]<typename T>(T) {
+    const std::span<T> values = elements_as<T>(got);
+    const std::span<T> wanted = elements_as<T>(expected);
+    for (std::size_t at = 0; at < values.size(); ++at) {
+      if (is_same(values[at], wanted[at], unsigned_zeros)) continue;
+      found.emplace_back(tensor, at, values[at], wanted[at]);
+    }
+  });
+  return found;
+}
+
+/// Whether the importer and the reference compute one of the tensor's functions in different ways.
+bool Expectation::expands_a_function(std::size_t tensor) {
+  const frontend::Function& function = source_->function;
+  if (!freed_buffers(function, {.approximated = true}).contains(function.buffers[tensor].name)) {
+    return false;
+  }
+  if (as_imported_.empty()) {
+    const auto plainly = [&](int, const ir::Kernel& kernel, auto buffers) {
+      ir::Variation({}, ir::Reach::Likely, 0).evaluate(kernel, buffers, poll_);
+    };
+    as_imported_ = evaluate_parts(function, inputs_, plainly, poll_);
+  }
+  return !mismatches(tensor, as_imported_[tensor].view()).empty();
+}
+
+ir::Variation::Notes Expectation::explain(std::vector<Mismatch>& mismatches, ir::Reach reach) {
+  ir::Latitude latitude = latitude_;
+  latitude.approximated = true;
+  ir::Variation::Notes notes;
+  for (int number = 0; number < ir::Variation::kCount && !mismatches.empty(); ++number) {
+    ir::Variation variation(latitude, reach, number);
+    const auto vary = [&](int, const ir::Kernel& kernel, auto buffers) {
+      variation.evaluate(kernel, buffers, poll_);
+    };
+    std::vector<Tensor> tensors = evaluate_parts(source_->function, inputs_, vary, poll_);
+    const std::vector<ir::TensorView> varied = views_of(tensors);
+    // A TileArray program may compute from what was displaced.
+    notes.compounded |= variation.notes().compounded || source_->function.parts.size() > 1;
+    notes.overflowed |= variation.notes().overflowed;
+    notes.hides_terms |= variation.notes().hides_terms;
+    for (Mismatch& mismatch : mismatches) {
+      mismatch.add(element(varied[mismatch.tensor()], mismatch.offset()));
+    }
+    std::erase_if(mismatches,
+                  [&](const Mismatch& left) { return left.is_explained(notes, reach); });
+    // Every other variation would move each sum just as far.
+    if (!notes.compounded && !notes.overflowed) break;
+  }
+  return notes;
+}
+
+std::vector<std::string> Expectation::lines_for(std::span<const Mismatch> mismatches,
+                                                std::span<const ir::TensorView> outputs) {
+  std::vector<std::string> lines;
+  for (std::size_t tensor = 0; tensor < outputs.size(); ++tensor) {
+    const auto first = std::ranges::find(mismatches, tensor, &Mismatch::tensor);
+    if (first == mismatches.end()) continue;
+    const ir::TensorView& got = outputs[tensor];
+    lines.push_back(fmt::format(
+        "{}{} is {}, and the reference has {} ({} of {} elements differ)",
+        source_->function.buffers[tensor].name, subscripts(got.shape, first->offset()),
+        element_text(got, first->offset()), element_text(expected_[tensor].view(), first->offset()),
+        std::ranges::count(mismatches, tensor, &Mismatch::tensor), ir::element_count(got.shape)));
+  }
+  return lines;
+}
+
+Findings Expectation::compare(std::span<const ir::TensorView> outputs, bool tries_worst_case) {
+  Findings findings;
+  const std::set<std::string> freed = freed_buffers(source_->function, latitude_);
+  std::vector<Mismatch> wrong;
+  std::vector<Mismatch> unexplained;
+  for (std::size_t tensor = 0; tensor < outputs.size(); ++tensor) {
+    const std::vector<Mismatch> found = mismatches(tensor, outputs[tensor]);
+    for (const Mismatch& mismatch : found) {
+      findings.max_error = std::max(findings.max_error, mismatch.error());
+    }
+    const bool bounded = freed.contains(source_->function.buffers[tensor].name) ||
+                         (!found.empty() && expands_a_function(tensor));
+    findings.bounded |= bounded;
+    std::ranges::copy(found, std::back_inserter(bounded ? unexplained : wrong));
+  }
+  const ir::Variation::Notes notes = explain(unexplained, ir::Reach::Likely);
+  findings.hides_terms = notes.hides_terms || notes.overflowed;
+  if (wrong.empty() && tries_worst_case) {
+    std::vector<Mismatch> impossible = unexplained;
+    explain(impossible, ir::Reach::Worst);
+    if (impossible.empty()) findings.unlikely = lines_for(std::exchange(unexplained, {}), outputs);
+  }
+  std::ranges::copy(unexplained, std::back_inserter(wrong));
+  findings.wrong = lines_for(wrong, outputs);
+  return findings;
+}
+
+Findings Expectation::compare(std::span<const ir::TensorView> outputs) {
+  return compare(outputs, true);
 }
 
 std::vector<std::string> Expectation::differences(std::span<const ir::TensorView> outputs) {
-  std::vector<std::string> lines;
-  for (std::size_t tensor = 0; tensor < outputs.size(); ++tensor) {
-    const ir::TensorView& got = outputs[tensor];
-    const ir::TensorView wanted = expected_[tensor].view();
-    if (std::ranges::equal(bytes_of(got), bytes_of(wanted))) continue;
-
-    const std::int64_t count = ir::element_count(got.shape);
-    std::int64_t wrong = 0;
-    std::int64_t first = 0;
-    for (std::int64_t at = 0; at < count; ++at) {
-      const long double a = element(got, at);
-      const long double b = element(wanted, at);
-      if (a == b || (std::isnan(a) && std::isnan(b))) continue;
-      if (std::abs(a - b) <= bound(tensor, at)) continue;
-      if (wrong++ == 0) first = at;
-    }
-    if (wrong == 0) continue;
-    lines.push_back(fmt::format("{}{} is {}, and the reference has {} ({} of {} elements differ)",
-                                source_->function.buffers[tensor].name,
-                                subscripts(got.shape, first), to_string(got, first),
-                                to_string(wanted, first), wrong, count));
-  }
-  return lines;
+  return compare(outputs, false).wrong;
 }
 
 }  // namespace synapse::driver

@@ -15,7 +15,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Allocation, name, type, shape, address)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HostStage, statements, part)
 // A summary may gain fields, and older files must still open.
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(KernelSummary, name, on_array, reason, ii, res_mii,
-                                                rec_mii, unroll, limit, dataflow, blocks)
+                                                rec_mii, unroll, limit, dataflow, blocks, repeated,
+                                                source, stage, launch_command)
 }  // namespace synapse::codegen
 
 namespace synapse::driver {
@@ -108,13 +109,14 @@ std::string to_container(const Compiled& compiled) {
   const codegen::Executable& executable = compiled.executable;
   Json stages = Json::array();
   for (const codegen::Stage& stage : executable.stages) stages.push_back(stage_to_json(stage));
-  const Json json = {{"source", *compiled.source.text},
-                     {"architecture", arch::to_yaml(compiled.arch.description())},
-                     {"allocations", executable.allocations},
-                     {"memory_words", executable.memory_words},
-                     {"stages", stages},
-                     {"kernels", executable.kernels},
-                     {"macs", executable.macs}};
+  Json json = {{"source", *compiled.source.text},
+               {"architecture", arch::to_yaml(compiled.arch.description())},
+               {"allocations", executable.allocations},
+               {"memory_words", executable.memory_words},
+               {"stages", stages},
+               {"kernels", executable.kernels},
+               {"macs", executable.macs}};
+  if (executable.regrouped) json["regrouped"] = *executable.regrouped;
   std::string payload;
   Json::to_cbor(json, payload);
   Header header{.checksum = checksum(payload), .length = payload.size()};
@@ -131,6 +133,7 @@ Compiled parse_container(std::string_view file, const std::string& origin) try {
   json.at("memory_words").get_to(executable.memory_words);
   json.at("kernels").get_to(executable.kernels);
   json.at("macs").get_to(executable.macs);
+  if (json.contains("regrouped")) json.at("regrouped").get_to(executable.regrouped.emplace());
   for (const Json& stage : json.at("stages")) executable.stages.push_back(stage_from_json(stage));
   if (!fits(executable, compiled.source)) {
     throw UserError("the image in {} does not fit its source; compile it again", origin);

@@ -4,10 +4,15 @@
 #include <chrono>
 
 #include "arch/drawing.h"
-#include "driver/check.h"
+#include "driver/footprint.h"
+#include "driver/latitude.h"
 #include "driver/memory.h"
+#include "driver/nests.h"
 #include "driver/profile.h"
 #include "driver/rendered.h"
+#include "driver/verdict.h"
+#include "driver/workload.h"
+#include "sim/systemc/machine/launch_shares.h"
 #include "sim/systemc/model.h"
 #include "sim/verilator/engine.h"
 #include "support/error.h"
@@ -24,6 +29,7 @@ struct Outcome {
   Memory memory;
   std::optional<std::string> failure;
   std::optional<sim::Activity> activity;  ///< Only the model counts events.
+  StageShares shares;
 };
 
 bool traces_to(const RunSettings& settings, std::string_view extension) {
@@ -38,22 +44,38 @@ std::filesystem::path numbered(std::filesystem::path trace, int image) {
                     : trace.replace_extension(std::to_string(image) + trace.extension().string());
 }
 
+/// The commands that the RTL ran in one image, of which it keeps no account itself.
+struct CommandLog {
+  const arch::Image* image = nullptr;
+  sim::LaunchShares shares;
+
+  void note(sim::Cycles cycle, int position) {
+    if (position < std::ssize(image->commands))
+      shares.note(cycle, position, image->commands[position].kind);
+  }
+};
+
 /// With an empty memory, as for the timing engine, the host's stages are left out.
 Outcome execute(const Compiled& compiled, const std::string& name, sim::Engine& engine,
-                Memory memory, const sim::RunOptions& options) {
+                Memory memory, const sim::RunOptions& options, CommandLog* log = nullptr) {
   Outcome outcome{{name}, std::move(memory)};
   const auto* model = dynamic_cast<const sim::ModelEngine*>(&engine);
   if (model != nullptr) outcome.activity.emplace();
   int images = 0;
-  for (const codegen::Stage& stage : compiled.executable.stages) {
+  for (int number = 0; number < std::ssize(compiled.executable.stages); ++number) {
+    const codegen::Stage& stage = compiled.executable.stages[number];
     if (const auto* image = std::get_if<arch::Image>(&stage)) {
       sim::RunOptions own = options;
       std::optional<PartialFile> waveform;
       if (options.trace) own.trace = waveform.emplace(numbered(*options.trace, images++)).path();
+      if (log != nullptr) *log = {image};
       const sim::RunResult result = engine.run(*image, outcome.memory, own);
       if (waveform) waveform->commit();
       if (model != nullptr) {
         append(*outcome.activity, model->activity(), outcome.report.counters.cycles);
+        outcome.shares[number] = model->activity().launch_cycles;
+      } else if (log != nullptr) {
+        outcome.shares[number] = log->shares.shares(result.counters.cycles);
       }
       add(outcome.report, result);
       outcome.failure = result.failure;
@@ -93,8 +115,11 @@ std::vector<Outcome> simulate(const Compiled& compiled, std::span<const ir::Tens
   if (settings.rtl) options.cycle_limit = 2 * outcomes[0].report.counters.cycles + 10'000;
   std::optional<sim::Activity> activity = outcomes.empty() ? std::nullopt : outcomes[0].activity;
   if (settings.engine == EngineKind::Rtl) outcomes.clear();
-  const auto engine = sim::make_rtl_engine(compiled.arch, {.folder = settings.rtl});
-  outcomes.push_back(execute(compiled, "rtl", *engine, memory(), options));
+  CommandLog log;
+  const auto engine = sim::make_rtl_engine(
+      compiled.arch,
+      {.folder = settings.rtl, .command_probe = std::bind_front(&CommandLog::note, &log)});
+  outcomes.push_back(execute(compiled, "rtl", *engine, memory(), options, &log));
   outcomes.back().activity = std::move(activity);
   return outcomes;
 }
@@ -117,13 +142,19 @@ std::vector<std::string> disagreements(const Compiled& compiled, const Outcome& 
 }
 
 std::vector<std::string> faults(const Compiled& compiled, const Outcome& outcome,
-                                std::span<const ir::TensorView> inputs,
-                                std::optional<Expectation>& expectation) {
-  if (outcome.failure) return {*outcome.failure};
-  if (!expectation) return {};
+                                std::span<const ir::TensorView> inputs, const RunSettings& settings,
+                                RunCheck& check) {
+  const auto rerun = [&](std::span<const ir::TensorView> tensors) {
+    const RunSettings plain{.engine = parse_engine(outcome.report.name),
+                            .rtl = outcome.report.name == "rtl" ? settings.rtl : std::nullopt,
+                            .poll = settings.poll};
+    const std::vector<Outcome> again = simulate(compiled, tensors, plain);
+    read_back(compiled.executable, again.back().memory, tensors);
+    return again.back().failure;
+  };
   std::vector<Tensor> outputs = copies_of(inputs);
   read_back(compiled.executable, outcome.memory, views_of(outputs));
-  std::vector<std::string> lines = expectation->differences(views_of(outputs));
+  std::vector<std::string> lines = check.faults(views_of(outputs), rerun);
   if (auto stray =
           find_stray_store(compiled.executable, compiled.source.function, outcome.memory)) {
     lines.push_back(std::move(*stray));
@@ -150,9 +181,9 @@ Report start_report(const Compiled& compiled) {
                 .architecture = arch::headline(compiled.arch),
                 .tiles = static_cast<int>(compiled.arch.tiles().size()),
                 .bytes_per_cycle = compiled.arch.main_memory().bytes_per_cycle,
-                .macs = compiled.executable.macs,
                 .compile_seconds = compiled.seconds,
-                .kernels = compiled.executable.kernels};
+                .kernels = located_nests(compiled.executable, source),
+                .least_traffic_bytes = least_traffic_bytes(compiled.executable, source.function)};
   for (const codegen::Allocation& allocation :
        std::span(compiled.executable.allocations).first(parameters(source).size())) {
     report.parameter_bytes += 4 * (end_of(allocation) - allocation.address);
@@ -179,21 +210,44 @@ Report run(const Compiled& compiled, std::span<const ir::TensorView> tensors,
     throw UserError("waveforms are written as VCD: name it FILE.vcd, not {}",
                     settings.trace->string());
   }
-  if (has_data) check_tensors(compiled.source, tensors);
+  if (settings.no_host && !is_array(settings.engine)) {
+    throw UserError("--no-host asks for the array, which the engine {} does not use",
+                    engine_names()[static_cast<int>(settings.engine)]);
+  }
+  if (settings.no_host) refuse_host_stages(compiled.executable, compiled.source);
+  if (has_data || !tensors.empty()) check_tensors(compiled.source, tensors);
   if (!is_array(settings.engine)) return run_rendered(compiled.source, tensors, settings);
 
   const EnergyTable prices = load_energy_table(settings.energy_table);
   // The reference goes first, as it refuses data that indexes outside a buffer.
-  std::optional<Expectation> expectation;
-  if (has_data && settings.check) expectation.emplace(compiled.source, tensors, settings.poll);
-  const std::vector<Outcome> outcomes = simulate(compiled, tensors, settings);
+  std::optional<RunCheck> check;
+  std::vector<Tensor> start;
+  if (has_data && settings.check) {
+    check.emplace(compiled.source, tensors,
+                  latitude_of(compiled.executable, compiled.source.function), settings.poll);
+    start = copies_of(tensors);
+    check->spoil_outputs(views_of(start));
+  }
+  const std::vector<ir::TensorView> spoilt = views_of(start);
+  const std::vector<Outcome> outcomes = simulate(compiled, check ? spoilt : tensors, settings);
+  start.clear();
 
   Report report = start_report(compiled);
+  count_work(compiled, tensors, settings.poll, report);
+  report.kernel_cycles = cycles_by_nest(report.kernels, outcomes.front().shares);
+  std::vector<std::string> lines;
   for (const Outcome& outcome : outcomes) {
-    report.engines.push_back(outcome.report);
-    for (const std::string& line : faults(compiled, outcome, tensors, expectation)) {
-      report.failures.push_back(outcome.report.name + ": " + line);
+    const Outcome& first = outcomes.front();
+    const bool is_judged = &outcome != &first && !first.failure && outcome.memory == first.memory;
+    if (outcome.failure) {
+      lines = {*outcome.failure};
+    } else if (!is_judged) {
+      lines =
+          check ? faults(compiled, outcome, tensors, settings, *check) : std::vector<std::string>{};
     }
+    report.engines.push_back(outcome.report);
+    for (const std::string& line : lines)
+      report.failures.push_back(outcome.report.name + ": " + line);
   }
   if (outcomes.size() == 2 && !outcomes[0].failure && !outcomes[1].failure) {
     std::ranges::copy(disagreements(compiled, outcomes[0], outcomes[1]),
@@ -204,7 +258,7 @@ Report run(const Compiled& compiled, std::span<const ir::TensorView> tensors,
     if (settings.profile) report.profile = to_profile(compiled.arch, *activity);
     if (traces_timeline(settings)) write_file(*settings.trace, to_perfetto(*activity));
   }
-  if (expectation) report.check = Verdict::Pass;
+  if (check) check->conclude(report);
   if (!report.failures.empty()) report.check = Verdict::Fail;
   if (has_data) read_back(compiled.executable, outcomes.back().memory, tensors);
   return report;

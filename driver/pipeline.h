@@ -47,10 +47,12 @@ struct RunSettings {
   std::function<void()> poll;  ///< Called many times a second; it may throw to stop the run.
   std::optional<std::filesystem::path> energy_table;
   bool profile = false;  ///< Fills `Report::profile`.
+  bool no_host = false;  ///< Refuses a kernel of which any part would run on the host.
 };
 
-/// Runs in place over the source's arguments and then its results. `Timing` reads no tensor, and
-/// needs none. A failed check or a hang is in the report; bad input throws UserError.
+/// Runs in place over the source's arguments and then its results. `Timing` needs no tensor, and
+/// reads them only to count the work under conditions. A failed check or a hang is in the report;
+/// bad input throws UserError.
 Report run(const Compiled& compiled, std::span<const ir::TensorView> tensors,
            const RunSettings& settings = {});
 

@@ -3,7 +3,8 @@
 #include <chrono>
 
 #include "compiler/backend/source/render.h"
-#include "driver/check.h"
+#include "driver/verdict.h"
+#include "driver/workload.h"
 #include "runtime/program.h"
 #include "support/error.h"
 
@@ -48,20 +49,30 @@ Report run_rendered(const Source& source, std::span<const ir::TensorView> tensor
       settings.engine == EngineKind::Cpu ? runtime::Device::Cpu : runtime::Device::Cuda);
   Report report{.kernel = source.text ? source.text->path : kernel.name,
                 .architecture = engine,
-                .macs = ir::count_macs(kernel),
                 .compile_seconds = seconds_since(start),
                 .kernels = {{.name = kernel.name, .on_array = false}}};
+  report.kernels[0].source = report.kernel;
+  count_rendered_work(source, tensors, settings.poll, report);
 
   std::vector<Tensor> inputs = settings.check ? copies_of(tensors) : std::vector<Tensor>{};
   const std::vector<ir::TensorView> before = views_of(inputs);
-  std::optional<Expectation> expectation;
-  if (settings.check) expectation.emplace(source, before, settings.poll);
+  std::optional<RunCheck> check;
+  if (settings.check) {
+    // Both keep the order of each sum, but fuse multiply-adds. A GPU has its own maths library.
+    const ir::Latitude latitude{.contracted = true,
+                                .approximated = settings.engine == EngineKind::Cuda};
+    check.emplace(source, before, latitude, settings.poll);
+    check->spoil_outputs(tensors);
+  }
   const Clock::time_point launch = Clock::now();
   program.run(tensors);
   report.engines.push_back({.name = engine, .seconds = seconds_since(launch)});
-  if (expectation) {
-    report.failures = expectation->differences(tensors);
-    report.check = report.failures.empty() ? Verdict::Pass : Verdict::Fail;
+  if (check) {
+    report.failures = check->faults(tensors, [&](std::span<const ir::TensorView> others) {
+      program.run(others);
+      return std::optional<std::string>();
+    });
+    check->conclude(report);
   }
   return report;
 }

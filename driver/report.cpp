@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <limits>
 #include <nlohmann/json.hpp>
 
 namespace synapse::driver {
@@ -39,10 +40,32 @@ std::uint64_t divide_up(std::uint64_t amount, std::uint64_t rate) {
 
 std::string grouped(std::uint64_t number) { return fmt::format("{}", fmt::group_digits(number)); }
 
-std::string describe(const codegen::KernelSummary& kernel) {
+sim::Cycles cycles_of(const Report& report, std::size_t kernel) {
+  return kernel < report.kernel_cycles.size() ? report.kernel_cycles[kernel] : 0;
+}
+
+/// With a range where conditions on data may add to it.
+std::string counted(std::uint64_t known, std::uint64_t conditional) {
+  if (conditional == 0) return grouped(known);
+  return fmt::format("{} to {}", grouped(known), grouped(known + conditional));
+}
+
+/// As `3.7 µJ`.
+std::string describe_energy(double picojoules) {
+  constexpr const char* kPrefixes[] = {"p", "n", "µ", "m", "", "k", "M"};
+  constexpr double kRoundsToThousand = 999.5;
+  std::size_t prefix = 0;
+  for (; picojoules >= kRoundsToThousand && prefix + 1 < std::size(kPrefixes); ++prefix) {
+    picojoules /= 1000;
+  }
+  return fmt::format("{:.3g} {}J", picojoules, kPrefixes[prefix]);
+}
+
+std::string describe(const codegen::KernelSummary& kernel, sim::Cycles cycles) {
+  const std::string place = kernel.source.empty() ? "" : "; from " + kernel.source;
   if (!kernel.on_array) {
-    return fmt::format("{}: on the host, and not in the cycle count: {}", kernel.name,
-                       kernel.reason);
+    return fmt::format("{}: on the host, and not in the cycle count: {}{}", kernel.name,
+                       kernel.reason, place);
   }
   std::string text =
       fmt::format("{}: II {} (res_mii {}, rec_mii {}{}{})", kernel.name, kernel.ii, kernel.res_mii,
@@ -50,14 +73,33 @@ std::string describe(const codegen::KernelSummary& kernel) {
   if (kernel.unroll > 1) text += fmt::format(", unrolled {} times", kernel.unroll);
   if (!kernel.dataflow.empty()) text += ", dataflow " + kernel.dataflow;
   if (!kernel.blocks.empty()) text += ", blocks " + kernel.blocks;
-  return text;
+  return fmt::format("{}; {} cycles{}", text, grouped(cycles), place);
 }
 
 std::string describe_check(const Report& report) {
-  if (report.check == Verdict::Fail) return "FAIL";
-  return fmt::format(
-      "{}{}", report.check == Verdict::Pass ? "pass: equals the reference" : "skipped",
-      report.engines.size() > 1 ? "; model and RTL agree in every cycle count and bit" : "");
+  const bool is_bounded = report.comparison == Comparison::Bounded;
+  const std::string how = fmt::format("{} comparison, largest error {:.3g}",
+                                      is_bounded ? "bounded" : "exact", report.max_error);
+  if (report.check == Verdict::Fail) return report.comparison ? "FAIL (" + how + ")" : "FAIL";
+  std::string text = "skipped";
+  if (report.check == Verdict::Pass) {
+    text = is_bounded ? "pass: within rounding of the reference (" + how + ")"
+                      : "pass: equals the reference (exact comparison)";
+  }
+  return report.engines.size() > 1 ? text + "; model and RTL agree in every cycle count and bit"
+                                   : text;
+}
+
+std::string describe_cycles(const Report& report) {
+  const std::string cycles = grouped(report.counters().cycles);
+  if (std::ranges::all_of(report.kernels, &codegen::KernelSummary::on_array)) return cycles;
+  std::string text =
+      fmt::format("{}, which leave out {} operations on the host", cycles,
+                  counted(report.host_operations, report.conditional.host_operations));
+  const std::uint64_t all = report.host_operations + report.operations;
+  if (all == 0 || report.conditional.host_operations + report.conditional.operations > 0)
+    return text;
+  return fmt::format("{} ({:.1f}% of all)", text, 100 * ratio(report.host_operations, all));
 }
 
 std::string describe_stalls(const Counters& counters) {
@@ -69,12 +111,17 @@ std::string describe_stalls(const Counters& counters) {
 }
 
 std::string describe_bounds(const Report& report) {
-  const auto part = [&](const char* what, sim::Cycles bound) {
-    return fmt::format("{:.2f} times the {} bound of {}", ratio(report.counters().cycles, bound),
-                       what, grouped(bound));
+  std::vector<std::string> parts;
+  const auto add = [&](const char* what, sim::Cycles bound) {
+    if (bound == 0) return;
+    parts.push_back(fmt::format("{:.2f} times the {} bound of {}",
+                                ratio(report.counters().cycles, bound), what, grouped(bound)));
   };
-  const std::string bandwidth = part("bandwidth", report.bandwidth_bound());
-  return report.macs == 0 ? bandwidth : part("compute", report.compute_bound()) + "; " + bandwidth;
+  add("compute", report.compute_bound());
+  if (report.operations_bound() != report.compute_bound())
+    add("operations", report.operations_bound());
+  add("bandwidth", report.bandwidth_bound());
+  return fmt::format("{}", fmt::join(parts, "; "));
 }
 
 std::string describe_times(const Report& report) {
@@ -85,11 +132,12 @@ std::string describe_times(const Report& report) {
   return times;
 }
 
-nlohmann::ordered_json to_json(const codegen::KernelSummary& kernel) {
+nlohmann::ordered_json to_json(const codegen::KernelSummary& kernel, sim::Cycles cycles) {
   nlohmann::ordered_json json = {
       {"name", kernel.name},       {"placed", kernel.on_array ? "array" : "host"},
       {"ii", kernel.ii},           {"res_mii", kernel.res_mii},
-      {"rec_mii", kernel.rec_mii}, {"unroll", kernel.unroll}};
+      {"rec_mii", kernel.rec_mii}, {"unroll", kernel.unroll},
+      {"cycles", cycles},          {"source", kernel.source}};
   for (const auto& [key, text] : {std::pair{"reason", &kernel.reason},
                                   {"limit", &kernel.limit},
                                   {"dataflow", &kernel.dataflow},
@@ -117,9 +165,11 @@ double Report::utilization() const {
 sim::Cycles Report::compute_bound() const { return divide_up(macs, tiles); }
 
 sim::Cycles Report::bandwidth_bound() const {
-  return divide_up(std::min(parameter_bytes, counters().read_bytes + counters().write_bytes),
-                   bytes_per_cycle);
+  const std::uint64_t moved = counters().read_bytes + counters().write_bytes;
+  return divide_up(std::min(least_traffic_bytes.value_or(parameter_bytes), moved), bytes_per_cycle);
 }
+
+sim::Cycles Report::operations_bound() const { return std::min(unit_cycles, counters().cycles); }
 
 std::string to_text(const Report& report) {
   std::string text = fmt::format("{} on {}\n", report.kernel, report.architecture);
@@ -133,17 +183,25 @@ std::string to_text(const Report& report) {
     line("time", describe_times(report));
     return text;
   }
-  line("cycles", grouped(counters.cycles));
-  line("utilization", fmt::format("{:.1f}% ({} multiply-adds on {} tiles)",
-                                  100 * report.utilization(), grouped(report.macs), report.tiles));
+  line("cycles", describe_cycles(report));
+  line("utilization",
+       fmt::format("{:.1f}% ({} multiply-adds on {} tiles)", 100 * report.utilization(),
+                   counted(report.macs, report.conditional.macs), report.tiles));
+  line("operations",
+       fmt::format("{} on the array, {:.2f} a cycle{}",
+                   counted(report.operations, report.conditional.operations),
+                   ratio(report.operations, counters.cycles),
+                   report.conditional.operations > 0 ? " or more, as the data decides" : ""));
   line("stalls", describe_stalls(counters));
-  if (report.bandwidth_bound() > 0) line("bounds", describe_bounds(report));
+  if (const std::string bounds = describe_bounds(report); !bounds.empty()) line("bounds", bounds);
   line("main memory", fmt::format("{} bytes read, {} written", grouped(counters.read_bytes),
                                   grouped(counters.write_bytes)));
   if (!report.energy.empty()) {
-    line("energy", fmt::format("{:.3g} J, an estimate", 1e-12 * total_picojoules(report.energy)));
+    line("energy", describe_energy(total_picojoules(report.energy)) + ", an estimate");
   }
-  for (const codegen::KernelSummary& kernel : report.kernels) line("kernel", describe(kernel));
+  for (std::size_t at = 0; at < report.kernels.size(); ++at) {
+    line("kernel", describe(report.kernels[at], cycles_of(report, at)));
+  }
   line("time", describe_times(report));
   return text;
 }
@@ -154,24 +212,39 @@ std::string to_json(const Report& report) {
                                  {"architecture", report.architecture},
                                  {"check", name(report.check)},
                                  {"failures", report.failures},
+                                 {"comparison", nullptr},
+                                 {"max_error", nullptr},
                                  {"macs", report.macs},
+                                 {"operations", report.operations},
+                                 {"host_operations", report.host_operations},
                                  {"tiles", report.tiles},
                                  {"bytes_per_cycle", report.bytes_per_cycle},
                                  {"utilization", report.utilization()},
                                  {"compile_seconds", report.compile_seconds}};
+  if (report.comparison) {
+    json["comparison"] = report.comparison == Comparison::Exact ? "exact" : "bounded";
+    // JSON has no infinity.
+    json["max_error"] = std::min(report.max_error, std::numeric_limits<double>::max());
+  }
+  json["conditional"] = {{"macs", report.conditional.macs},
+                         {"operations", report.conditional.operations},
+                         {"host_operations", report.conditional.host_operations}};
   for (const auto& [key, counter] : std::span(kCounters).subspan(kStalls.size())) {
     json[key] = report.counters().*counter;
   }
   for (const auto& [key, counter] : kStalls) json["stalls"][key] = report.counters().*counter;
-  if (report.tiles > 0)
-    json["bounds"] = {{"compute", report.compute_bound()}, {"bandwidth", report.bandwidth_bound()}};
+  if (report.tiles > 0) {
+    json["bounds"] = {{"compute", report.compute_bound()},
+                      {"bandwidth", report.bandwidth_bound()},
+                      {"operations", report.operations_bound()}};
+  }
   if (!report.energy.empty()) json["energy_pj"] = total_picojoules(report.energy);
   for (const auto& [event, amount] : report.energy) {
     json["energy"][event] = {{"count", amount.count}, {"pj", amount.picojoules}};
   }
   json["kernels"] = nlohmann::ordered_json::array();
-  for (const codegen::KernelSummary& kernel : report.kernels) {
-    json["kernels"].push_back(to_json(kernel));
+  for (std::size_t at = 0; at < report.kernels.size(); ++at) {
+    json["kernels"].push_back(to_json(report.kernels[at], cycles_of(report, at)));
   }
   for (const EngineReport& engine : report.engines) {
     json["engines"][engine.name] = {{"cycles", engine.counters.cycles},

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <utility>
@@ -13,6 +14,9 @@
 namespace synapse::driver {
 
 enum class Verdict : std::uint8_t { Pass, Fail, Skipped };
+
+/// Whether every output had to equal the reference's bit for bit.
+enum class Comparison : std::uint8_t { Exact, Bounded };
 
 struct EngineReport {
   std::string name;
@@ -39,12 +43,29 @@ struct Report {
   Energy energy;        ///< Empty unless the model or the timing engine ran.
   std::string profile;  ///< The JSON of `to_profile`, if it was asked for.
 
+  std::optional<Comparison> comparison;  ///< Nothing where no outputs were compared.
+  double max_error = 0;                  ///< Infinite where only one of two values is finite.
+  std::uint64_t operations = 0;          ///< The source's arithmetic on the array.
+  std::uint64_t host_operations = 0;
+  /// For a run with no data: the most that conditions on data could add to the counts.
+  struct {
+    std::uint64_t macs = 0;
+    std::uint64_t operations = 0;
+    std::uint64_t host_operations = 0;
+  } conditional;
+  sim::Cycles unit_cycles = 0;  ///< What `operations` take on the units that can do them.
+  /// What must cross the channel to main memory; if that is not known, `parameter_bytes` must.
+  std::optional<std::uint64_t> least_traffic_bytes;
+  std::vector<sim::Cycles> kernel_cycles;  ///< The share of each of `kernels`.
+
   const sim::Counters& counters() const { return engines.front().counters; }
   double utilization() const;
   /// The cycles that it takes with every tile multiplying in every cycle.
   sim::Cycles compute_bound() const;
-  /// The cycles that it takes to move each argument and result once, or what moved if that is less.
+  /// The cycles that it takes to move what must move, or what did move if that is less.
   sim::Cycles bandwidth_bound() const;
+  /// `unit_cycles`, or the run's own where shared subexpressions made those fewer.
+  sim::Cycles operations_bound() const;
 };
 
 std::string to_text(const Report& report);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "compiler/ir/interpreter/interchange.h"
 #include "compiler/ir/interpreter/runner.h"
 #include "compiler/ir/isl/context.h"
 #include "compiler/ir/query.h"
@@ -14,6 +15,7 @@ namespace {
 
 using interpreter::ControlNode;
 using interpreter::Storage;
+using Watchers = std::span<const std::unique_ptr<interpreter::Watcher>>;
 
 Storage storage_for(const Buffer& buffer, const TensorView* given) {
   Storage storage{.view = {buffer.type, static_shape(buffer)}};
@@ -35,8 +37,8 @@ Storage storage_for(const Buffer& buffer, const TensorView* given) {
 class Evaluation {
  public:
   Evaluation(const Kernel& kernel, std::span<const TensorView> buffers,
-             const ReferenceOptions& options, bool keep_errors)
-      : kernel_(kernel), options_(options), keep_errors_(keep_errors) {
+             const ReferenceOptions& options, bool keep_errors, Watchers watchers = {})
+      : kernel_(kernel), options_(options), keep_errors_(keep_errors), watchers_(watchers) {
     if (!kernel.parameters.empty()) {
       throw UserError("kernel {} needs a value for {}", kernel.name, kernel.parameters[0]);
     }
@@ -54,6 +56,7 @@ class Evaluation {
       if (keep_errors) target.errors.resize(element_count(target.view.shape));
     }
     loops_ = interpreter::source_loops(kernel, chosen);
+    interpreter::lengthen_innermost_loops(loops_);
     counters_.resize(loops_.counters);
     runners_.resize(loops_.sites.size());
     walk(loops_.root);
@@ -65,7 +68,10 @@ class Evaluation {
   void run(int site, int counter, std::int64_t step, int count) {
     constexpr int kPollPeriod = 1 << 17;
     if (!runners_[site]) {
-      runners_[site].emplace(kernel_, loops_.sites[site], storage_, counter, step, keep_errors_);
+      const bool watched = !watchers_.empty();
+      const std::ptrdiff_t statement = loops_.sites[site].statement - kernel_.statements.data();
+      runners_[site].emplace(kernel_, loops_.sites[site], storage_, counter, step, keep_errors_,
+                             watched ? watchers_[statement].get() : nullptr, watched);
     }
     runners_[site]->run(counters_, count);
     unpolled_ += count;
@@ -105,6 +111,7 @@ class Evaluation {
   const Kernel& kernel_;
   const ReferenceOptions& options_;
   bool keep_errors_;
+  Watchers watchers_;
   std::vector<Storage> storage_;
   interpreter::Loops loops_;
   interpreter::Counters counters_;
@@ -117,6 +124,12 @@ class Evaluation {
 void evaluate(const Kernel& kernel, std::span<const TensorView> buffers,
               const ReferenceOptions& options) {
   const Evaluation done(kernel, buffers, options, false);
+}
+
+void interpreter::evaluate_watched(const Kernel& kernel, std::span<const TensorView> buffers,
+                                   Watchers watchers, const std::function<void()>& poll) {
+  const ReferenceOptions options{.poll = poll};
+  const Evaluation done(kernel, buffers, options, false, watchers);
 }
 
 ErrorBounds evaluate_with_bounds(const Kernel& kernel, std::span<const TensorView> buffers,

@@ -27,8 +27,8 @@ void evaluate(const Kernel& kernel, std::span<const TensorView> buffers,
 /// when sums are reordered or multiply-adds fused. Empty if unwritten, or the kernel has no float.
 using ErrorBounds = std::vector<std::vector<double>>;
 
-/// `evaluate`, with a running error analysis that makes it a few times slower. So compare exactly
-/// first, and ask for bounds only where values differ. docs/reference.md gives the rule.
+/// `evaluate`, with a worst-case running error analysis that makes it a few times slower. Over a
+/// long sum or a recurrence the bounds outgrow the values, so a run's check uses `Variation`.
 ErrorBounds evaluate_with_bounds(const Kernel& kernel, std::span<const TensorView> buffers,
                                  const ReferenceOptions& options = {});
 

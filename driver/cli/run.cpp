@@ -18,6 +18,7 @@ struct RunOptions {
   std::optional<std::string> report;
   std::optional<std::string> energy_table;
   bool no_check = false;
+  bool no_host = false;
   bool json = false;
 };
 
@@ -42,7 +43,8 @@ Status run(RunOptions& options, const Host& host) {
       .trace = options.trace,
       .poll = host.poll,
       .energy_table = options.energy_table,
-      .profile = options.report.has_value()};
+      .profile = options.report.has_value(),
+      .no_host = options.no_host};
   const bool has_data = settings.engine != driver::EngineKind::Timing;
   if (options.out && !has_data) {
     throw UserError("--engine timing computes no values for --out; use --engine systemc");
@@ -91,6 +93,8 @@ Command run_command() {
           {"--energy-table", "FILE", "YAML with your own picojoules for events",
            &given->energy_table},
           {"--no-check", "", "Skip the reference", &given->no_check},
+          {"--no-host", "", "Refuse a kernel of which any part would run on the host",
+           &given->no_host},
           {"--json", "", "Print the report as JSON", &given->json},
       },
       [given](const Host& host) { return run(*given, host); }};

@@ -47,7 +47,9 @@ driver::Compiled prepare(const py::object& kernel, bool is_mlir, const InputSet&
                          std::uint64_t seed, const std::string& dataflow, bool fuse,
                          const std::map<std::string, std::int64_t>& blocks,
                          const std::vector<std::string>& order, bool exact_mapper, bool exhaustive,
-                         const std::string& engine, mapper::MappingCache* mappings) {
+                         const std::string& engine, mapper::MappingCache* mappings,
+                         const Text& array, const Text& topology,
+                         const std::vector<std::string>& settings) {
   const mapper::MappingCache::Scope reuse(mappings);
   driver::Request request{.function = function,
                           .seed = seed,
@@ -66,17 +68,30 @@ driver::Compiled prepare(const py::object& kernel, bool is_mlir, const InputSet&
   } else {
     request.kernel = kernel.cast<std::string>();
   }
-  if (arch) request.architecture = [arch](const auto&) { return arch->description(); };
+  std::vector<std::string> warnings;
+  request.architecture = [&](const arch::Description& own) {
+    const arch::Description& base = arch != nullptr ? arch->description() : own;
+    if (!array && !topology && settings.empty()) return base;
+    return arch::parse_description(arch::to_yaml(base), "the architecture",
+                                   {array, topology, settings}, &warnings);
+  };
   driver::Compiled compiled = driver::prepare(std::move(request), given.inputs, check_signals);
+  warn(warnings);
   warn(compiled.source.function.warnings);
   return compiled;
 }
 
 py::tuple run(const driver::Compiled& compiled, InputSet& given, const std::string& engine,
               std::uint64_t seed, bool check, const Text& rtl, const Text& trace,
-              const Text& energy_table, bool profile) {
-  const driver::RunSettings settings{
-      driver::parse_engine(engine), check, rtl, trace, check_signals, energy_table, profile};
+              const Text& energy_table, bool profile, bool no_host) {
+  const driver::RunSettings settings{driver::parse_engine(engine),
+                                     check,
+                                     rtl,
+                                     trace,
+                                     check_signals,
+                                     energy_table,
+                                     profile,
+                                     no_host};
   const bool has_data = settings.engine != driver::EngineKind::Timing;
   std::vector<driver::Tensor> tensors;
   if (has_data || !given.inputs.empty()) {
@@ -158,10 +173,11 @@ void bind(py::module_& module) {
   module.def("prepare", &prepare, "kernel"_a, "is_mlir"_a, "given"_a, "arch"_a, py::kw_only(),
              "function"_a = "", "seed"_a = 0, "dataflow"_a = "auto", "fuse"_a = true,
              "blocks"_a = py::dict(), "order"_a = py::list(), "exact_mapper"_a = false,
-             "exhaustive"_a = false, "engine"_a = "systemc", "mappings"_a = py::none());
+             "exhaustive"_a = false, "engine"_a = "systemc", "mappings"_a = py::none(),
+             "array"_a = py::none(), "topology"_a = py::none(), "settings"_a = py::list());
   module.def("run", &run, "compiled"_a, "given"_a, "engine"_a, py::kw_only(), "seed"_a = 0,
              "check"_a = true, "rtl"_a = py::none(), "trace"_a = py::none(),
-             "energy_table"_a = py::none(), "profile"_a = false);
+             "energy_table"_a = py::none(), "profile"_a = false, "no_host"_a = false);
   module.def("run_command_line", &run_command_line);
   module.def("write_file", [](const std::string& path, const py::bytes& contents) {
     write_file(path, contents);

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from synapse._core import UserError, driver
-from synapse.arch import Arch, FilePath, encode_path
+from synapse.arch import Arch, FilePath, encode_path, setting_text
 
 Program = str | os.PathLike[str] | driver.Source | Callable[..., Any]
 
@@ -23,8 +23,13 @@ class Report(Mapping[str, Any]):
 
     check: str
     failures: list[str]
+    comparison: str | None
+    max_error: float | None
     cycles: int
     macs: int
+    operations: int
+    host_operations: int
+    conditional: dict[str, int]
     tiles: int
     bytes_per_cycle: int
     utilization: float
@@ -66,7 +71,10 @@ class Report(Mapping[str, Any]):
 def run(
     program: Program,
     *arrays: Any,
-    arch: Arch | None = None,
+    arch: Arch | FilePath | None = None,
+    array: Sequence[int] | str | None = None,
+    topology: str | None = None,
+    settings: Mapping[str, Any] | None = None,
     engine: str | None = None,
     check: bool = True,
     function: str = "",
@@ -77,6 +85,7 @@ def run(
     order: Sequence[str] = (),
     exact_mapper: bool = False,
     exhaustive: bool = False,
+    no_host: bool = False,
     rtl: FilePath | None = None,
     trace: FilePath | None = None,
     report: FilePath | None = None,
@@ -91,14 +100,16 @@ def run(
     """
     if fuse not in (True, False, "auto", "off"):
         raise UserError(f"fuse must be 'auto' or 'off', not {fuse!r}")
+    if isinstance(arch, str | os.PathLike):
+        arch = Arch(arch)
     if not isinstance(arch, driver.Architecture | None):
-        raise TypeError(f"arch must be a synapse.Arch, as in synapse.Arch({arch!r})")
+        raise TypeError(f"arch must be a synapse.Arch or a file's path, not {arch!r}")
     if arch is None and rtl is not None:
         arch = Arch(driver.rtl_architecture_file(os.fsencode(rtl)))
     inputs = driver.Inputs()
-    for position, array in enumerate(arrays):
-        if array is not None:
-            _add_input(inputs, position, np.asarray(array))
+    for position, given in enumerate(arrays):
+        if given is not None:
+            _add_input(inputs, position, np.asarray(given))
 
     engine = engine or ("systemc" if rtl is None else "rtl")
     kernel, is_mlir = _kernel_of(program, arrays)
@@ -116,14 +127,17 @@ def run(
         exact_mapper=exact_mapper,
         exhaustive=exhaustive,
         engine=engine,
+        array=array if isinstance(array, str | None) else "x".join(map(str, array)),
+        topology=topology,
+        settings=[f"{key}={setting_text(value)}" for key, value in (settings or {}).items()],
     )
     parameters = compiled.parameters()
     arguments = [parameter for parameter in parameters if not parameter.is_result]
     _check_arrays(arrays, arguments)
-    for position, (array, argument) in enumerate(zip(arrays, arguments, strict=False)):
+    for position, (given, argument) in enumerate(zip(arrays, arguments, strict=False)):
         # A Python float has no width of its own, so it rounds as a literal would.
-        if type(array) is float and argument.dtype == "<f4":
-            _add_input(inputs, position, np.asarray(array, np.float32))
+        if type(given) is float and argument.dtype == "<f4":
+            _add_input(inputs, position, np.asarray(given, np.float32))
 
     fields, text, contents, profile = driver.run(
         compiled,
@@ -135,6 +149,7 @@ def run(
         trace=encode_path(trace),
         energy_table=encode_path(energy_table),
         profile=report is not None,
+        no_host=no_host,
     )
     if report is not None:
         from synapse.reports.run import write_run_report
@@ -144,9 +159,9 @@ def run(
         np.frombuffer(data, parameter.dtype).reshape(parameter.shape)
         for data, parameter in zip(contents, parameters, strict=False)
     ]
-    for array, argument, value in zip(arrays, arguments, values, strict=False):
-        if argument.written and array is not None:
-            np.copyto(array, value, casting="unsafe")
+    for given, argument, value in zip(arrays, arguments, values, strict=False):
+        if argument.written and given is not None:
+            np.copyto(given, value, casting="unsafe")
     results = [values[position] for position in compiled.results()] if values else []
     return Report(json.loads(fields), text, values[: len(arguments)], results)
 

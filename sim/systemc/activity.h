@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <string_view>
 #include <vector>
@@ -35,6 +36,8 @@ struct Activity {
   std::uint64_t dma_words = 0;  ///< Moved to or from the scratchpad.
   std::uint64_t commands = 0;
   std::vector<Interval> intervals;  ///< The first `ModelOptions::max_intervals`.
+  /// Of one image: the cycles by the position of a `launch`, as `LaunchShares` divides them.
+  std::map<int, Cycles> launch_cycles;
 };
 
 }  // namespace synapse::sim

@@ -20,7 +20,7 @@ def test_the_report_has_the_documented_keys(cli):
     assert report["cycles"] == report["active_cycles"] + sum(report["stalls"].values())
     assert report["dram_read_bytes"] == 4 * (20 * 9 + 9 * 7)
     assert report["dram_write_bytes"] == 4 * 20 * 7
-    assert report["bounds"] == {"compute": 315, "bandwidth": 48}
+    assert report["bounds"] == {"compute": 315, "bandwidth": 48, "operations": 315}
     assert {name: engine["cycles"] for name, engine in report["engines"].items()} == {
         "systemc": report["cycles"],
         "rtl": report["cycles"],

@@ -71,3 +71,12 @@ def test_architectures(tmp_path):
     assert pickle.loads(pickle.dumps(arch)) == arch != synapse.Arch()
     with pytest.raises(ValueError, match="COLSxROWS"):
         synapse.Arch(array=(4, 4, 4))
+
+
+def test_the_architectures_options_are_keywords(tmp_path):
+    file = tmp_path / "a.yaml"
+    file.write_text("cgra_defaults: {rows: 2}")
+    assert synapse.run("gemm:4x4x4", arch=file).architecture == "4x2 mesh"
+    slow = {"main_memory.bytes_per_cycle": 4}
+    report = synapse.run("gemm:4x4x4", arch=file, array=(3, 3), topology="torus", settings=slow)
+    assert (report.architecture, report.bytes_per_cycle) == ("3x3 torus", 4)

@@ -62,7 +62,7 @@ int uses(const Statement& statement, int value) {
 }  // namespace
 
 Runner::Runner(const Kernel& kernel, const Site& site, std::vector<Storage>& storage, int counter,
-               std::int64_t step, bool keep_errors)
+               std::int64_t step, bool keep_errors, Watcher* watcher, bool lenient)
     : kernel_(kernel),
       site_(site),
       statement_(*site.statement),
@@ -71,10 +71,13 @@ Runner::Runner(const Kernel& kernel, const Site& site, std::vector<Storage>& sto
       values_(statement_.ops.size()),
       errors_(keep_errors ? statement_.ops.size() : 0),
       reads_(statement_.ops.size()),
-      target_(cursor(statement_.target, site.target, storage[statement_.target.buffer])) {
+      target_(cursor(statement_.target, site.target, storage[statement_.target.buffer])),
+      watcher_(watcher),
+      lenient_(lenient) {
   for (int at = 0; at < std::ssize(statement_.ops); ++at) {
     const Op& op = statement_.ops[at];
     prepare_step(at, keep_errors);
+    watched_.push_back(static_cast<char>(watcher != nullptr && watcher->watches(at)));
     if (op.kind != OpKind::Read) continue;
     reads_[at] = cursor(op.access, site.ops[at], storage[op.access.buffer]);
     reads_[at].is_target = same_element(op.access, statement_.target);
@@ -184,6 +187,7 @@ bool Runner::independent(const Counters& counters, int count) {
 void Runner::read(int at, Counters& counters, int count) {
   Cursor& cursor = reads_[at];
   locate(cursor, counters, count);
+  if (watched_[at] != 0) watcher_->before_read(at, cursor.places, count);
   load(values_[at], steps_[at].type, cursor.data, cursor.places, count);
   if (cursor.storage->errors.empty()) return;
   for (int lane = 0; lane < count; ++lane) {
@@ -213,10 +217,11 @@ void Runner::evaluate(Counters& counters, int count, bool reduce) {
     } else if (step.kind != OpKind::Constant) {
       apply(step, count);
       if (step.errors != nullptr) propagate_errors(step, count);
+      if (watched_[at] != 0) watcher_->after_step(at, step, count);
     }
   }
-  for (int lane = 0; strayed_ && lane < count; ++lane) check_reads(lane);
-  write(counters, reduce ? 1 : count);
+  for (int lane = 0; strayed_ && !lenient_ && lane < count; ++lane) check_reads(lane);
+  write(counters, count, reduce);
 }
 
 /// A stray read is harmless if a select, a logical operation or the condition discards its value.
@@ -268,17 +273,19 @@ void Runner::refuse(const Cursor& cursor, int lane, std::string_view verb) const
   throw UserError("statement {} {} outside {}", statement_.name, verb, buffer);
 }
 
-void Runner::write(Counters& counters, int count) {
+void Runner::write(Counters& counters, int instances, bool folded) {
+  const int count = folded ? 1 : instances;
   locate(target_, counters, count);
   if (statement_.condition || target_.places.offsets != nullptr) {
     for (int lane = 0; lane < count; ++lane) {
       const bool wanted = !statement_.condition || values_[*statement_.condition].i32[lane] != 0;
-      if (wanted && target_.places[lane] < 0) refuse(target_, lane, "writes");
+      if (wanted && target_.places[lane] < 0 && !lenient_) refuse(target_, lane, "writes");
       target_.offsets[lane] = wanted ? target_.places[lane] : kPadding;
     }
     target_.places.offsets = target_.offsets.data();
   }
   const Places& places = target_.places;
+  if (watcher_ != nullptr) watcher_->before_write({values_, instances, folded, places});
   store(values_[statement_.value], steps_[statement_.value].type, target_.data, places, count);
   std::vector<double>& errors = target_.storage->errors;
   for (int lane = 0; !errors.empty() && lane < count; ++lane) {

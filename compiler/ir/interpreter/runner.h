@@ -7,6 +7,7 @@
 
 #include "compiler/ir/interpreter/lanes.h"
 #include "compiler/ir/interpreter/loops.h"
+#include "compiler/ir/interpreter/watcher.h"
 
 namespace synapse::ir::interpreter {
 
@@ -23,9 +24,10 @@ struct Storage {
 /// writes go through each operation together, which changes no bit of the result.
 class Runner {
  public:
-  /// `counter` goes up by `step` from one instance to the next.
+  /// `counter` goes up by `step` from one instance to the next. A `lenient` runner refuses no
+  /// subscript: a read outside its buffer gives 0, and such a write is dropped.
   Runner(const Kernel& kernel, const Site& site, std::vector<Storage>& storage, int counter,
-         std::int64_t step, bool keep_errors);
+         std::int64_t step, bool keep_errors, Watcher* watcher = nullptr, bool lenient = false);
 
   /// At most `kLanes` instances, from the counters' values on.
   void run(Counters& counters, int count);
@@ -54,7 +56,7 @@ class Runner {
   void evaluate(Counters& counters, int count, bool reduce);
   void check_reads(int lane) const;
   [[noreturn]] void refuse(const Cursor& cursor, int lane, std::string_view verb) const;
-  void write(Counters& counters, int count);
+  void write(Counters& counters, int instances, bool folded);
 
   const Kernel& kernel_;
   const Site& site_;
@@ -69,6 +71,9 @@ class Runner {
   std::vector<int> own_reads_;  ///< The reads of the buffer that is written.
   std::optional<int> total_;    ///< Of a reduction: the value's operand that is the running total.
   bool strayed_ = false;        ///< An indirect read of this run left its buffer.
+  Watcher* watcher_;
+  std::vector<char> watched_;  ///< By operation.
+  bool lenient_;
 };
 
 }  // namespace synapse::ir::interpreter

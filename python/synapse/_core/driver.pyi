@@ -55,6 +55,9 @@ def prepare(
     exhaustive: bool = False,
     engine: str = "systemc",
     mappings: MappingCache | None = None,
+    array: str | None = None,
+    topology: str | None = None,
+    settings: list[str] = ...,
 ) -> Compiled: ...
 def run(
     compiled: Compiled,
@@ -67,6 +70,7 @@ def run(
     trace: bytes | None = None,
     energy_table: bytes | None = None,
     profile: bool = False,
+    no_host: bool = False,
 ) -> tuple[str, str, list[bytearray], str]: ...
 def rtl_sources(arch: Architecture, /) -> list[tuple[str, str]]: ...
 def cached_folder(kind: str, key: str, build: Callable[[bytes], None], /) -> bytes: ...

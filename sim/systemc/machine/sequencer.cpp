@@ -71,6 +71,7 @@ RunResult Sequencer::run(arch::Address commands_address, std::uint32_t command_c
       const int next = execute(command);
       registers_[arch::reg::kZero] = 0;
       if (context_->model.command_probe) context_->model.command_probe(timeline_.now(), position_);
+      timeline_.note_command(position_, command.kind);
       timeline_.tick();
       timeline_.count_command();
       context_->require_cycles(timeline_.now());

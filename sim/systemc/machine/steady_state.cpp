@@ -108,7 +108,9 @@ bool SteadyStateSkipper::skip(Sequencer& sequencer, const Watch& watch, const Ma
   const Registers& slopes = watch.first_slopes.back();
   if (extrapolator.slopes() != slopes || difference(now.registers, before.registers) != slopes ||
       std::cmp_not_equal(now.totals.tickets - before.totals.tickets, extrapolator.ticket_slope()) ||
-      now.outlook != before.outlook || now.configuration != before.configuration) {
+      now.outlook != before.outlook || now.configuration != before.configuration ||
+      !now.totals.shares.repeats(before.totals.shares,
+                                 now.totals.counters.cycles - before.totals.counters.cycles)) {
     return false;
   }
   OpenLoop& loop = sequencer.loops().back();

@@ -114,6 +114,7 @@ void Timeline::repeat_since(const Totals& earlier, std::uint64_t times) {
   const auto repeat = [&](std::uint64_t& total, std::uint64_t before) {
     total += (total - before) * times;
   };
+  totals_.shares.repeat_since(earlier.shares, times);
   repeat(totals_.tickets, earlier.tickets);
   for (auto counter :
        {&Counters::cycles, &Counters::active, &Counters::fill_drain, &Counters::bank_conflict,
@@ -136,6 +137,7 @@ void Timeline::repeat_since(const Totals& earlier, std::uint64_t times) {
 Activity Timeline::activity() const {
   Activity activity = totals_.activity;
   activity.intervals = intervals_;
+  activity.launch_cycles = totals_.shares.shares(now());
   return activity;
 }
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "sim/systemc/array/stream_ports.h"
+#include "sim/systemc/machine/launch_shares.h"
 #include "sim/systemc/machine/transfer.h"
 
 namespace synapse::sim::model {
@@ -17,6 +18,7 @@ struct Totals {
   Counters counters;  ///< Its `cycles` is the cycle of the next command.
   Activity activity;
   std::uint64_t tickets = 0;
+  LaunchShares shares;
 };
 
 /// Knows when transfers complete and the array is idle, and gives each cycle its cause.
@@ -34,6 +36,9 @@ class Timeline {
   const Totals& totals() const { return totals_; }
   bool records_intervals() const { return intervals_.size() < max_intervals_; }
   void tick() { ++totals_.counters.cycles; }
+  void note_command(int position, arch::CommandKind kind) {
+    totals_.shares.note(now(), position, kind);
+  }
   void count_command() { ++totals_.activity.commands; }
 
   void wait_for_ticket(std::uint64_t ticket) { wait_until(completion(ticket)); }

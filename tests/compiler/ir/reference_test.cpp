@@ -102,6 +102,30 @@ TEST(Reference, SumsInTheSourcesOrder) {
   EXPECT_EQ(c, expected);
 }
 
+TEST(Reference, AShortInnerLoopKeepsEachSumsOrder) {
+  const std::vector<float> x = random_floats(100, 1);
+  std::vector<float> taps = random_floats(5, 2);
+  // In the first, each i has an element of its own. In the second, they overlap.
+  for (const bool scatters : {false, true}) {
+    KernelBuilder kernel("fir");
+    kernel.argument("x", Type::F32, {100}).argument("w", Type::F32, {5});
+    auto& s =
+        kernel.result("y", Type::F32, {100}).statement("S[i, k] : 0 <= i < 96 and 0 <= k < 5");
+    const std::string to = scatters ? "i + k" : "i";
+    s.write("y", {to},
+            s.read("y", {to}) + s.read("x", {scatters ? "i" : "i + k"}) * s.read("w", {"k"}));
+    std::vector<float> expected(100);
+    for (int i = 0; i < 96; ++i) {
+      for (int k = 0; k < 5; ++k)
+        expected[scatters ? i + k : i] += x[scatters ? i : i + k] * taps[k];
+    }
+    std::vector<float> input = x;
+    std::vector<float> y(100);
+    evaluate(kernel.build(), std::array{view(input), view(taps), view(y)});
+    EXPECT_EQ(y, expected);
+  }
+}
+
 TEST(Reference, AnInstanceSeesEarlierWritesAndPadding) {
   KernelBuilder kernel("scan");
   auto& s = kernel.argument("a", Type::I32, {4}).statement("S[i] : 0 <= i < 4");
