@@ -30,6 +30,7 @@ using Lowered = struct LoweredNest;
 
 namespace synapse::frontend {
 using Document = class EditableModule;
+using Refusal = class InputError;
 using Sketch = struct StatedProgram;
 }  // namespace synapse::frontend
 

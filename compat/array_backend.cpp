@@ -6,8 +6,9 @@
 namespace synapse::codegen {
 
 isl::multi_pw_aff block_band(const tilearray::Program& program, const Tiling& tiling) {
-  compiler::NestProgram nest{.mapped = std::make_shared<const mapper::Mapped>(mapper::Mapped{program}),
-                             .origins = std::vector<compiler::LoopOrigin>(program.loops.size())};
+  compiler::NestProgram nest{
+      .mapped = std::make_shared<const mapper::Mapped>(mapper::Mapped{program}),
+      .origins = std::vector<compiler::LoopOrigin>(program.loops.size())};
   const poly::TreeNode tree = compiler::in_blocks({}, nest, tiling).tree;
   const isl::set own = tilearray::iteration_domain(program.name, program.loops);
   const isl::space space = tilearray::iteration_domain(kIterationTuple, program.loops).space();

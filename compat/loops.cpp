@@ -4,7 +4,8 @@
 
 namespace synapse::loops {
 
-std::vector<Item> split_into_nests(const ir::Kernel& kernel, const std::optional<isl::schedule>& schedule,
+std::vector<Item> split_into_nests(const ir::Kernel& kernel,
+                                   const std::optional<isl::schedule>& schedule,
                                    const arch::Architecture* arch) {
   if (schedule) {
     if (auto items = split_as_scheduled(kernel, *schedule, arch)) return *std::move(items);
@@ -13,14 +14,16 @@ std::vector<Item> split_into_nests(const ir::Kernel& kernel, const std::optional
   ir::Kernel ordered = kernel;
   ordered.order = schedule.value_or(kernel.order);
   if (arch == nullptr) return split_by_dependences(ordered, nullptr);
-  const SplitTarget target{*arch, [&](const Nest& nest) { return comfortable_ii(kernel, nest, *arch); }};
+  const SplitTarget target{*arch,
+                           [&](const Nest& nest) { return comfortable_ii(kernel, nest, *arch); }};
   return split_by_dependences(ordered, &target);
 }
 
 MappedNest map_nest(const ir::Kernel& kernel, const Nest& nest, const arch::Architecture& arch,
                     const mapper::MapOptions& options) {
   const compiler::CompileOptions all{.mapper = options};
-  const compiler::NestProgram program = value_or_throw(compiler::map_general_loop(kernel, nest, {arch, all}));
+  const compiler::NestProgram program =
+      value_or_throw(compiler::map_general_loop(kernel, nest, {arch, all}));
   MappedNest mapped{*program.mapped, {}, program.splittable, program.permutable};
   for (const compiler::LoopOrigin& origin : program.origins)
     mapped.unroll.push_back(static_cast<int>(origin.factor));

@@ -35,7 +35,8 @@ inline LoweredNest lower(const ir::Kernel& kernel, const Nest& nest, const std::
   return value_or_throw(try_lower(kernel, nest, unroll, arch));
 }
 
-inline Parallelism order_accesses(Graph& graph, int shared_loops, const std::map<NodeId, int>& carried) {
+inline Parallelism order_accesses(Graph& graph, int shared_loops,
+                                  const std::map<NodeId, int>& carried) {
   return value_or_throw(try_order_accesses(graph, shared_loops, carried));
 }
 

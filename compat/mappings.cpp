@@ -19,7 +19,8 @@ compiler::Target successor(const Target& target) {
 
 Plan plan_of(const compiler::ArraySchedule& schedule) {
   Plan plan{.steps = steps_of(schedule), .schedule = to_string(schedule)};
-  for (const compiler::ScheduledNest& nest : schedule.nests) plan.describe(nest.program, nest.blocks);
+  for (const compiler::ScheduledNest& nest : schedule.nests)
+    plan.describe(nest.program, nest.blocks);
   return plan;
 }
 
@@ -29,7 +30,8 @@ codegen::Executable compile(std::span<const ir::Buffer> buffers,
                             std::span<const std::variant<ir::Kernel, mapper::Mapped>> parts,
                             const arch::Architecture& arch, const CompileOptions& options) {
   const compiler::Function function{{buffers.begin(), buffers.end()}, {parts.begin(), parts.end()}};
-  OrRefusal<codegen::Executable> executable = compiler::compile(function, arch, map_dataflow, options);
+  OrRefusal<codegen::Executable> executable =
+      compiler::compile(function, arch, map_dataflow, options);
   if (!executable && options.schedule) {
     // The release took a schedule that the array could not follow, and distributed its loops.
     CompileOptions own = options;
@@ -62,17 +64,20 @@ std::optional<Contraction> match_contraction(const ir::Kernel& kernel, const loo
   return found ? std::optional(*std::move(found)) : std::nullopt;
 }
 
-NestProgram map_contraction(Contraction contraction, Dataflow dataflow, const arch::Architecture& arch) {
+NestProgram map_contraction(Contraction contraction, Dataflow dataflow,
+                            const arch::Architecture& arch) {
   return value_or_throw(map_dataflow(std::move(contraction), dataflow, arch));
 }
 
-std::optional<mapper::Mapped> map_contraction(const ir::Kernel& kernel, const arch::Architecture& arch,
-                                              Dataflow dataflow) {
+std::optional<mapper::Mapped> map_contraction(const ir::Kernel& kernel,
+                                              const arch::Architecture& arch, Dataflow dataflow) {
   const std::vector<loops::Item> items = loops::split_into_nests(kernel);
   const auto* nest = items.size() == 1 ? std::get_if<loops::Nest>(&items[0].content) : nullptr;
   const auto contraction = nest != nullptr ? match_contraction(kernel, *nest) : std::nullopt;
   if (!contraction) return std::nullopt;
-  return *map_contraction(*contraction, dataflow == Dataflow::Auto ? Dataflow::WeightStationary : dataflow, arch).mapped;
+  return *map_contraction(*contraction,
+                          dataflow == Dataflow::Auto ? Dataflow::WeightStationary : dataflow, arch)
+              .mapped;
 }
 
 std::optional<double> Target::judge(const arch::Image& image) const {
@@ -80,11 +85,13 @@ std::optional<double> Target::judge(const arch::Image& image) const {
   return cycles ? std::optional(static_cast<double>(*cycles)) : std::nullopt;
 }
 
-std::vector<NestProgram> alternatives(const ir::Kernel& kernel, const loops::Nest& nest, const Target& target) {
+std::vector<NestProgram> alternatives(const ir::Kernel& kernel, const loops::Nest& nest,
+                                      const Target& target) {
   return value_or_throw(compiler::alternatives(kernel, nest, successor(target)));
 }
 
-NestProgram lower_generally(const ir::Kernel& kernel, const loops::Nest& nest, const Target& target) {
+NestProgram lower_generally(const ir::Kernel& kernel, const loops::Nest& nest,
+                            const Target& target) {
   return value_or_throw(map_general_loop(kernel, nest, successor(target)));
 }
 
@@ -101,7 +108,8 @@ Scheduled auto_schedule(std::span<const NestProgram> alternatives, const Target&
 
 codegen::Step repeat(std::span<const tilearray::Loop> shared, std::vector<codegen::Step> body) {
   const int depth = static_cast<int>(shared.size());
-  const isl::set values = codegen::bind_shared(tilearray::iteration_domain("shared", shared), depth).params();
+  const isl::set values =
+      codegen::bind_shared(tilearray::iteration_domain("shared", shared), depth).params();
   return {codegen::Repeat{codegen::shared_index(depth - 1), values, std::move(body)}};
 }
 
@@ -117,7 +125,8 @@ void Plan::describe(const NestProgram& lowered, std::string blocks) {
   mapped.push_back(*lowered.mapped);
 }
 
-Plan plan_items(const ir::Kernel& kernel, std::span<const loops::Item> items, const Target& target) {
+Plan plan_items(const ir::Kernel& kernel, std::span<const loops::Item> items,
+                const Target& target) {
   return plan_of(value_or_throw(schedule_items(kernel, items, successor(target))));
 }
 
@@ -129,7 +138,8 @@ std::optional<Fused> fuse_leading(const ir::Kernel& kernel, std::span<const Fusi
                                   const Target& target) {
   std::vector<compiler::FusionMember> members;
   for (const auto& [nest, lowerings, alone] : run)
-    members.push_back({nest, lowerings, {alone.lowered, alone.tiling, alone.cycles, alone.traffic}});
+    members.push_back(
+        {nest, lowerings, {alone.lowered, alone.tiling, alone.cycles, alone.traffic}});
   const auto fused = compiler::fuse_leading(kernel, members, successor(target));
   if (!fused) return std::nullopt;
   return Fused{fused->nests.size(), plan_of(*fused)};
@@ -139,7 +149,8 @@ isl::multi_aff to_iterations(const ir::Statement& statement, const NestProgram& 
   return iteration_of(statement, lowered).set_range_tuple(codegen::kIterationTuple);
 }
 
-isl::schedule schedule_tree(const loops::Nest& nest, const NestProgram& lowered, const codegen::Tiling& tiling) {
+isl::schedule schedule_tree(const loops::Nest& nest, const NestProgram& lowered,
+                            const codegen::Tiling& tiling) {
   compiler::ArraySchedule schedule = in_blocks(nest, lowered, tiling);
   schedule.tree = compiler::in_serial_loops(0, lowered.shared, std::move(schedule.tree));
   return poly::to_schedule(over_statements(schedule));

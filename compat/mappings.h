@@ -42,9 +42,11 @@ codegen::Executable compile(const mapper::Mapped& mapped, const arch::Architectu
                             const CompileOptions& options = {});
 
 std::optional<Contraction> match_contraction(const ir::Kernel& kernel, const loops::Nest& nest);
-NestProgram map_contraction(Contraction contraction, Dataflow dataflow, const arch::Architecture& arch);
+NestProgram map_contraction(Contraction contraction, Dataflow dataflow,
+                            const arch::Architecture& arch);
 /// Nothing unless the kernel is one contraction. `Auto` means weight-stationary.
-std::optional<mapper::Mapped> map_contraction(const ir::Kernel& kernel, const arch::Architecture& arch,
+std::optional<mapper::Mapped> map_contraction(const ir::Kernel& kernel,
+                                              const arch::Architecture& arch,
                                               Dataflow dataflow = Dataflow::Auto);
 
 struct Target {
@@ -59,8 +61,10 @@ struct Target {
   std::optional<double> judge(const arch::Image& image) const;
 };
 
-std::vector<NestProgram> alternatives(const ir::Kernel& kernel, const loops::Nest& nest, const Target& target);
-NestProgram lower_generally(const ir::Kernel& kernel, const loops::Nest& nest, const Target& target);
+std::vector<NestProgram> alternatives(const ir::Kernel& kernel, const loops::Nest& nest,
+                                      const Target& target);
+NestProgram lower_generally(const ir::Kernel& kernel, const loops::Nest& nest,
+                            const Target& target);
 std::vector<Candidate> candidate_tilings(const NestProgram& lowered, const arch::Architecture& arch,
                                          const CompileOptions& options);
 

@@ -5,8 +5,6 @@
 // What the MLIR importer offered before its refusals were returned values.
 namespace synapse::frontend {
 
-using Refusal = InputError;
-
 /// `try_reinterpret`, which throws its refusal.
 View reinterpret(Body& body, const View& source, Scalar offset, const Subscripts& sizes,
                  const Subscripts& strides);

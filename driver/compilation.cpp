@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <chrono>
 
-#include "driver/pipeline.h"
 #include "mappings/dataflow.h"
 #include "sim/systemc/model.h"
 
@@ -65,25 +64,33 @@ std::string describe_limit(const mapper::Mapping& mapping) {
 
 }  // namespace
 
-Compiled compile(Source source, const arch::Architecture& arch, CompileOptions options,
-                 const std::function<void()>& poll) {
+OrRefusal<Compiled> try_compile(Source source, const arch::Architecture& arch,
+                                CompileOptions options, const std::function<void()>& poll) {
   const auto start = std::chrono::steady_clock::now();
   options = with_counter(std::move(options), arch, poll);
-  std::optional<codegen::Executable> executable = follow_schedule(source, arch, options);
-  if (!executable) executable = value_or_throw(run_compiler(source.function, arch, options));
+  std::optional<codegen::Executable> followed = follow_schedule(source, arch, options);
+  OrRefusal<codegen::Executable> executable =
+      followed ? *std::move(followed) : run_compiler(source.function, arch, options);
+  if (!executable) return pass_on(executable);
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
-  return {std::move(source), arch, *std::move(executable), elapsed.count()};
+  return Compiled{std::move(source), arch, *std::move(executable), elapsed.count()};
 }
 
-std::string print_after(compiler::Stage stage, const Source& source, const arch::Architecture& arch,
-                        CompileOptions options, const std::function<void()>& poll) {
-  return value_or_throw(
+Compiled compile(Source source, const arch::Architecture& arch, CompileOptions options,
+                 const std::function<void()>& poll) {
+  return value_or_throw(try_compile(std::move(source), arch, std::move(options), poll));
+}
+
+Inspection print_after(compiler::Stage stage, const Source& source, const arch::Architecture& arch,
+                       CompileOptions options, const std::function<void()>& poll) {
+  OrRefusal<std::string> text =
       compiler::print_after(stage, {source.function.buffers, source.function.parts}, arch,
-                            mappings::map_dataflow, with_counter(std::move(options), arch, poll)));
+                            mappings::map_dataflow, with_counter(std::move(options), arch, poll));
+  return text ? Inspection{*std::move(text)} : Inspection{.refusal = text.error()};
 }
 
-Explanation explain(const Source& source, const arch::Architecture& arch, CompileOptions options,
-                    const std::function<void()>& poll) {
+Inspection explain(const Source& source, const arch::Architecture& arch, CompileOptions options,
+                   const std::function<void()>& poll) {
   std::vector<std::pair<std::string, std::string>> nests;  // Each with its lines.
   const auto note = [&](const std::string& nest, const std::string& remark) {
     auto entry = std::ranges::find(nests, nest, &decltype(nests)::value_type::first);
@@ -94,7 +101,7 @@ Explanation explain(const Source& source, const arch::Architecture& arch, Compil
   const auto executable =
       run_compiler(source.function, arch, with_counter(std::move(options), arch, poll));
 
-  Explanation explanation;
+  Inspection explanation;
   if (executable) {
     auto mapped = executable->mapped.begin();
     for (const codegen::KernelSummary& kernel : executable->kernels) {

@@ -273,8 +273,8 @@ EngineKind parse_engine(const std::string& name) {
   return static_cast<EngineKind>(position("engine", name, engine_names()));
 }
 
-mappings::Dataflow parse_dataflow(const std::string& name) {
-  return static_cast<mappings::Dataflow>(position("dataflow", name, {"auto", "ws", "os", "is"}));
+compiler::Dataflow parse_dataflow(const std::string& name) {
+  return static_cast<compiler::Dataflow>(position("dataflow", name, {"auto", "ws", "os", "is"}));
 }
 
 }  // namespace synapse::driver

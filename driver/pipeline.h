@@ -10,9 +10,9 @@
 
 #include "arch/architecture.h"
 #include "compiler/backend/array/executable.h"
+#include "compiler/schedule/search/options.h"
 #include "driver/report.h"
 #include "driver/source.h"
-#include "mappings/compile.h"
 
 // Compile, run and check: the one API behind the command line and Python.
 namespace synapse::driver {
@@ -24,9 +24,9 @@ struct Compiled {
   double seconds = 0;
 };
 
-/// The timing model judges the candidates, unless `options` names another judge.
+/// The timing engine counts the candidates' cycles, unless `options` names another counter.
 Compiled compile(Source source, const arch::Architecture& arch,
-                 mappings::CompileOptions options = {}, const std::function<void()>& poll = {});
+                 compiler::CompileOptions options = {}, const std::function<void()>& poll = {});
 
 enum class EngineKind : std::uint8_t { Systemc, Rtl, Both, Timing, Cpu, Cuda };
 
@@ -37,7 +37,7 @@ constexpr bool is_array(EngineKind engine) { return engine < EngineKind::Cpu; }
 const std::vector<std::string>& engine_names();
 /// These throw UserError for an unknown name.
 EngineKind parse_engine(const std::string& name);
-mappings::Dataflow parse_dataflow(const std::string& name);
+compiler::Dataflow parse_dataflow(const std::string& name);
 
 struct RunSettings {
   EngineKind engine = EngineKind::Systemc;

@@ -18,39 +18,27 @@ arch::Architecture target(const Request& request, const arch::Description& own) 
   return arch::Architecture(request.architecture ? request.architecture(own) : own);
 }
 
-/// The report was drafted with the mappings that the outside ones then replaced.
-void update_summaries(codegen::Executable& executable) {
-  auto mapped = executable.mapped.begin();
-  for (codegen::KernelSummary& kernel : executable.kernels) {
-    if (!kernel.on_array) continue;
-    kernel.ii = mapped->mapping.ii;
-    kernel.limit = mapped->mapping.bounds.limit;
-    ++mapped;
-  }
+/// Calls `work` with the request's options, which take their mappings from its file if it has one.
+/// Returns that file's warnings, where `work` tells that it has mapped every program.
+std::vector<std::string> with_options(const Request& request, const arch::Architecture& arch,
+                                      const std::function<bool(compiler::CompileOptions)>& work) {
+  compiler::CompileOptions options = request.options;
+  std::optional<mapper::MappingFile> file;
+  if (request.mapping)
+    options.remap = file.emplace(mapper::read_mapping_file(*request.mapping, arch)).remap;
+  return work(std::move(options)) && file ? file->finish() : std::vector<std::string>{};
 }
 
-Compiled compile_as_asked(Source source, const arch::Architecture& arch, const Request& request,
-                          const std::function<void()>& poll) {
-  frontend::map_parts(source.function, arch, request.options.mapper);
-  if (!request.mapping) return compile(std::move(source), arch, request.options, poll);
-  const mapper::MappingFile file = mapper::read_mapping_file(*request.mapping, arch);
-  mappings::CompileOptions options = request.options;
-  options.remap = file.remap;
-  Compiled compiled = compile(std::move(source), arch, std::move(options), poll);
-  std::ranges::move(file.finish(), std::back_inserter(compiled.source.function.warnings));
-  update_summaries(compiled.executable);
-  return compiled;
+void within_work_limit(const Request& request, const std::function<void()>& work) {
+  if (request.options.exhaustive) return work();
+  poly::with_work_limit(work);
 }
 
-Compiled open_container(const std::string& path, const Request& request,
-                        const std::function<void()>& poll) {
+Compiled open_container(const std::string& path, const Request& request) {
   Compiled stored = parse_container(read_file(path), path);
   if (!request.for_array) return stored;
   const arch::Architecture arch = target(request, stored.arch.description());
-  if (request.recompile) {
-    return compile_as_asked(load(*stored.source.text, arch, request.options.mapper), arch, request,
-                            poll);
-  }
+  if (request.recompile) return {import_source(*stored.source.text, arch), arch};
   if (request.mapping) {
     throw UserError("{} is already compiled; give the mapping to `synapse compile`", path);
   }
@@ -64,21 +52,36 @@ Compiled open_container(const std::string& path, const Request& request,
   return stored;
 }
 
-Compiled read_and_compile(Request request, const Inputs& inputs,
-                          const std::function<void()>& poll) {
-  if (const auto* name = std::get_if<std::string>(&request.kernel)) {
-    if (is_container(*name)) return open_container(*name, request, poll);
-    request.kernel = read_source(*name);
-  }
+bool names_container(const Request& request) {
+  const auto* name = std::get_if<std::string>(&request.kernel);
+  return name != nullptr && is_container(*name);
+}
+
+/// The source and its architecture. Only a `.syn` file that is used as it is brings an executable.
+Compiled read_kernel(const Request& request, const Inputs& inputs) {
+  const auto* name = std::get_if<std::string>(&request.kernel);
+  if (names_container(request)) return open_container(*name, request);
+  if (const auto* source = std::get_if<Source>(&request.kernel))
+    return {*source, target(request, {})};
+  SourceText text = name != nullptr ? read_source(*name) : std::get<SourceText>(request.kernel);
   const arch::Architecture arch = target(request, {});
-  if (auto* text = std::get_if<SourceText>(&request.kernel)) {
-    text->function = request.function;
-    text->seed = request.seed;
-    for (const auto& [argument, input] : inputs) text->give(argument, input.array.tensor);
-    request.kernel = load(std::move(*text), arch, request.options.mapper);
-  }
-  if (!request.for_array) return {std::get<Source>(std::move(request.kernel)), arch};
-  return compile_as_asked(std::get<Source>(std::move(request.kernel)), arch, request, poll);
+  text.function = request.function;
+  text.seed = request.seed;
+  for (const auto& [argument, input] : inputs) text.give(argument, input.array.tensor);
+  return {import_source(std::move(text), arch), arch};
+}
+
+Compiled read_and_compile(const Request& request, const Inputs& inputs,
+                          const std::function<void()>& poll) {
+  Compiled compiled = read_kernel(request, inputs);
+  if (!request.for_array || (names_container(request) && !request.recompile)) return compiled;
+  const arch::Architecture arch = compiled.arch;
+  std::vector<std::string> warnings = with_options(request, arch, [&](auto options) {
+    compiled = compile(std::move(compiled.source), arch, std::move(options), poll);
+    return true;
+  });
+  std::ranges::move(warnings, std::back_inserter(compiled.source.function.warnings));
+  return compiled;
 }
 
 }  // namespace
@@ -90,10 +93,26 @@ Compiled prepare(Request request, const Inputs& inputs, const std::function<void
     throw UserError("a mapping is for the array; C, CUDA and Metal code has no use for {}",
                     *request.mapping);
   }
-  if (request.options.exhaustive) return read_and_compile(std::move(request), inputs, poll);
   std::optional<Compiled> compiled;
-  poly::with_work_limit([&] { compiled = read_and_compile(std::move(request), inputs, poll); });
+  within_work_limit(request, [&] { compiled = read_and_compile(request, inputs, poll); });
   return std::move(*compiled);
+}
+
+Inspection inspect(Request request, const Inputs& inputs, std::optional<compiler::Stage> stage,
+                   const std::function<void()>& poll) {
+  request.recompile = true;
+  Inspection seen;
+  within_work_limit(request, [&] {
+    const Compiled read = read_kernel(request, inputs);
+    std::vector<std::string> warnings = with_options(request, read.arch, [&](auto options) {
+      seen = stage ? print_after(*stage, read.source, read.arch, std::move(options), poll)
+                   : explain(read.source, read.arch, std::move(options), poll);
+      return !seen.refusal && stage.value_or(compiler::Stage::Map) == compiler::Stage::Map;
+    });
+    seen.warnings = read.source.function.warnings;
+    std::ranges::move(warnings, std::back_inserter(seen.warnings));
+  });
+  return seen;
 }
 
 }  // namespace synapse::driver

@@ -10,6 +10,7 @@
 
 #include "arch/yaml.h"
 #include "driver/arguments.h"
+#include "driver/compilation.h"
 #include "driver/pipeline.h"
 
 namespace synapse::driver {
@@ -22,7 +23,7 @@ struct Request {
   std::uint64_t seed = 0;
   /// Given the kernel's own description, which is a `.syn` file's or else the default one.
   std::function<arch::Description(const arch::Description&)> architecture;
-  mappings::CompileOptions options;
+  compiler::CompileOptions options;
   bool recompile = false;  ///< Takes only the source of a `.syn` file.
   bool for_array = true;   ///< Without it, only the source is loaded.
   /// The file of an outside mapper, whose mappings take the place of ours.
@@ -33,5 +34,9 @@ bool is_container(const std::string& kernel);
 
 /// The inputs fix dynamic sizes. Throws UserError for an image that is for other hardware.
 Compiled prepare(Request request, const Inputs& inputs, const std::function<void()>& poll = {});
+
+/// Prints the kernel after one stage of the compiler. With no stage, it explains the search.
+Inspection inspect(Request request, const Inputs& inputs, std::optional<compiler::Stage> stage,
+                   const std::function<void()>& poll = {});
 
 }  // namespace synapse::driver

@@ -71,14 +71,14 @@ SourceText read_source(const std::string& kernel) {
   return {SourceText::Kind::Mlir, read_file(kernel), kernel};
 }
 
-Source load(SourceText text, const arch::Architecture& arch, const mapper::MapOptions& options) {
+Source import_source(SourceText text, const arch::Architecture& arch) {
   Source source;
   if (text.kind == SourceText::Kind::Gemm) {
     source = source_of(parse_gemm(text.text));
   } else {
-    frontend::ImportOptions import{.function = text.function, .seed = text.seed, .mapper = options};
+    frontend::ImportOptions import{.function = text.function, .seed = text.seed};
     for (auto& [argument, tensor] : text.given) import.given[argument] = tensor.view();
-    source.function = frontend::import_function({text.text, text.path}, arch, import);
+    source.function = frontend::import_unmapped({text.text, text.path}, arch, import);
   }
   source.text = std::move(text);
   return source;

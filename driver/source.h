@@ -52,8 +52,8 @@ ir::Kernel parse_gemm(const std::string& spec);
 /// Takes `gemm:MxNxK[:TYPE]`, or reads the MLIR file of that name.
 SourceText read_source(const std::string& kernel);
 
-Source load(SourceText text, const arch::Architecture& arch,
-            const mapper::MapOptions& options = {});
+/// TileArray programs are left for the compiler to map.
+Source import_source(SourceText text, const arch::Architecture& arch);
 
 /// The kernel has no unbound parameter.
 Source source_of(ir::Kernel kernel);

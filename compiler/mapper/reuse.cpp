@@ -71,19 +71,6 @@ OrRefusal<Mapped> MappingCache::try_find_or(const TrySearch& search, tilearray::
   return active_cache->entry(search, std::move(program), arch, options).outcome;
 }
 
-Mapped MappingCache::find_or(Search search, tilearray::Program program,
-                             const arch::Architecture& arch, const MapOptions& options) {
-  const auto keeping_refusals = [&](tilearray::Program given, const arch::Architecture&,
-                                    const MapOptions&) -> OrRefusal<Mapped> {
-    try {
-      return search(std::move(given), arch, options);
-    } catch (const UserError& error) {
-      return refuse("{}", error.what());
-    }
-  };
-  return value_or_throw(try_find_or(keeping_refusals, std::move(program), arch, options));
-}
-
 const MappingCache::Entry& MappingCache::entry(const TrySearch& search, tilearray::Program program,
                                                const arch::Architecture& arch,
                                                const MapOptions& options) {

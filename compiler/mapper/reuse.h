@@ -33,7 +33,7 @@ class MappingCache {
 
   using Search = Mapped (*)(tilearray::Program, const arch::Architecture&, const MapOptions&);
 
-  /// The same, for a search and a caller that refuse by throwing UserError.
+  /// The same, for a search and a caller that refuse by throwing. It is defined in `compat/`.
   static Mapped find_or(Search search, tilearray::Program program, const arch::Architecture& arch,
                         const MapOptions& options);
 

@@ -19,6 +19,8 @@ struct CompileOptions {
   KernelOptions kernel;
   std::optional<std::string> output;
   std::string emit = "image";
+  std::string print_after;
+  bool explain = false;
 };
 
 std::string mapped_ir(const driver::Compiled& compiled) {
@@ -76,7 +78,28 @@ std::string default_image_name(const std::string& kernel) {
   return stem + ".syn";
 }
 
+Status inspect(const CompileOptions& options, const Host& host) {
+  const bool prints = !options.print_after.empty();
+  if ((prints && options.explain) || options.emit != "image" || options.output) {
+    throw UserError("{} prints to standard output, and does not go with -o, --emit or {}",
+                    prints ? "--print-after" : "--explain", prints ? "--explain" : "--print-after");
+  }
+  std::optional<compiler::Stage> stage;
+  if (prints) {
+    const std::vector<std::string>& names = compiler::stage_names();
+    stage =
+        static_cast<compiler::Stage>(std::ranges::find(names, options.print_after) - names.begin());
+  }
+  const driver::Inspection seen =
+      driver::inspect(options.kernel.request(true), options.kernel.read_inputs(), stage, host.poll);
+  print_warnings(seen.warnings);
+  fmt::print("{}", seen.text);
+  if (seen.refusal) throw UserError("{}", seen.refusal->reason);
+  return Status::Done;
+}
+
 Status compile(CompileOptions& options, const Host& host) {
+  if (options.explain || !options.print_after.empty()) return inspect(options, host);
   const bool is_image = options.emit == "image";
   if (is_image && !options.output) options.output = default_image_name(options.kernel.kernel);
   std::error_code ignored;
@@ -116,6 +139,10 @@ Command compile_command() {
                        false,
                        {"image", "mlir", "schedule", "asm", "commands", "dot", "graph", "mapping",
                         "c", "cuda", "metal"}},
+                      {"--print-after", "", "Print the kernel after this stage, and write no image",
+                       &given->print_after, false, compiler::stage_names()},
+                      {"--explain", "", "Print each candidate's cycles, or why it was refused",
+                       &given->explain},
                   },
                   [given](const Host& host) { return compile(*given, host); }};
   given->kernel.add_to(command.options);

@@ -11,8 +11,8 @@ namespace {
 
 constexpr std::size_t kMaxInputBytes = std::size_t{1} << 32;
 
-mappings::CompileOptions compile_options(const KernelOptions& given) {
-  mappings::CompileOptions options{.dataflow = driver::parse_dataflow(given.dataflow),
+compiler::CompileOptions compile_options(const KernelOptions& given) {
+  compiler::CompileOptions options{.dataflow = driver::parse_dataflow(given.dataflow),
                                    .fuse = given.fuse == "auto",
                                    .exhaustive = given.exhaustive,
                                    .mapper = {.exact = given.exact_mapper}};
@@ -75,22 +75,24 @@ driver::Inputs KernelOptions::read_inputs() const {
   return read;
 }
 
+driver::Request KernelOptions::request(bool recompile) const {
+  return {.kernel = kernel,
+          .function = function,
+          .seed = static_cast<std::uint64_t>(seed),
+          .architecture = [this](const auto& own) { return arch.load(own); },
+          .options = compile_options(*this),
+          .recompile = recompile,
+          .for_array = for_array,
+          .mapping = mapping};
+}
+
 driver::Compiled KernelOptions::prepare(const driver::Inputs& given, const Host& host,
                                         bool recompile) const {
   if (driver::is_container(kernel) && !recompile && steers_the_compiler(*this)) {
     throw UserError("{} is already compiled; give the compiler's options to `synapse compile`",
                     kernel);
   }
-  driver::Compiled compiled =
-      driver::prepare({.kernel = kernel,
-                       .function = function,
-                       .seed = static_cast<std::uint64_t>(seed),
-                       .architecture = [&](const auto& own) { return arch.load(own); },
-                       .options = compile_options(*this),
-                       .recompile = recompile,
-                       .for_array = for_array,
-                       .mapping = mapping},
-                      given, host.poll);
+  driver::Compiled compiled = driver::prepare(request(recompile), given, host.poll);
   print_warnings(compiled.source.function.warnings);
   return compiled;
 }

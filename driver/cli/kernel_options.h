@@ -28,6 +28,8 @@ struct KernelOptions {
 
   void add_to(std::vector<Option>& options);
   driver::Inputs read_inputs() const;
+  /// It refers to these options.
+  driver::Request request(bool recompile) const;
   /// Prints any warnings. A `.syn` file's image is used as it is, unless `recompile` is set.
   driver::Compiled prepare(const driver::Inputs& given, const Host& host,
                            bool recompile = false) const;

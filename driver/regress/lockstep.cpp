@@ -71,11 +71,11 @@ std::string quoted_ending(const sim::RunResult& result) {
   return result.failure ? fmt::format("'{}'", *result.failure) : "a halt";
 }
 
-/// Nothing where the engine refuses, as it may when the cycles depend on data.
+/// Nothing where the cycles depend on data.
 std::optional<sim::RunResult> run_timing(const arch::Architecture& arch, const arch::Image& image,
                                          const sim::RunOptions& options) try {
   return sim::make_timing_engine(arch)->run(image, {}, options);
-} catch (const UserError&) {
+} catch (const sim::DependsOnData&) {
   return std::nullopt;
 }
 

@@ -49,7 +49,7 @@ driver::Compiled prepare(const py::object& kernel, bool is_mlir, const InputSet&
                          const std::vector<std::string>& order, bool exact_mapper, bool exhaustive,
                          const std::string& engine, mapper::MappingCache* mappings,
                          const Text& array, const Text& topology,
-                         const std::vector<std::string>& settings) {
+                         const std::vector<std::string>& settings, const Text& mapping) {
   const mapper::MappingCache::Scope reuse(mappings);
   driver::Request request{.function = function,
                           .seed = seed,
@@ -59,7 +59,8 @@ driver::Compiled prepare(const py::object& kernel, bool is_mlir, const InputSet&
                                       .order = order,
                                       .exhaustive = exhaustive,
                                       .mapper = {.exact = exact_mapper}},
-                          .for_array = driver::is_array(driver::parse_engine(engine))};
+                          .for_array = driver::is_array(driver::parse_engine(engine)),
+                          .mapping = mapping};
   if (py::isinstance<driver::Source>(kernel)) {
     request.kernel = kernel.cast<driver::Source>();
   } else if (is_mlir) {
@@ -174,7 +175,8 @@ void bind(py::module_& module) {
              "function"_a = "", "seed"_a = 0, "dataflow"_a = "auto", "fuse"_a = true,
              "blocks"_a = py::dict(), "order"_a = py::list(), "exact_mapper"_a = false,
              "exhaustive"_a = false, "engine"_a = "systemc", "mappings"_a = py::none(),
-             "array"_a = py::none(), "topology"_a = py::none(), "settings"_a = py::list());
+             "array"_a = py::none(), "topology"_a = py::none(), "settings"_a = py::list(),
+             "mapping"_a = py::none());
   module.def("run", &run, "compiled"_a, "given"_a, "engine"_a, py::kw_only(), "seed"_a = 0,
              "check"_a = true, "rtl"_a = py::none(), "trace"_a = py::none(),
              "energy_table"_a = py::none(), "profile"_a = false, "no_host"_a = false);

@@ -8,7 +8,6 @@
 #include "compiler/tilearray/builder.h"
 #include "driver/compilation.h"
 #include "driver/source.h"
-#include "mappings/dataflow.h"
 #include "python/bindings/module.h"
 #include "support/error.h"
 
@@ -41,7 +40,7 @@ class Recorder {
       : builder_(std::move(name)) {
     for (const auto& [tensor, type, shape] : tensors)
       builder_.tensor(tensor, type_named(type), shape);
-    sketch_.program = builder_.program();
+    stated_.program = builder_.program();
   }
 
   int constant(std::uint32_t bits, const std::string& type, const Site& where) {
@@ -74,20 +73,20 @@ class Recorder {
   }
 
   int load_raw(int address, const std::string& type, const Site& where) {
-    const NodeId id = builder_.load(sketch_.raw_stream(), site(where), value(address)).node;
+    const NodeId id = builder_.load(stated_.raw_stream(), site(where), value(address)).node;
     builder_.node(id).type = type_named(type);
     return index(id);
   }
 
   void store_raw(int input, int address, const Site& where) {
-    const NodeId id = builder_.store(value(input), sketch_.raw_stream(), site(where),
+    const NodeId id = builder_.store(value(input), stated_.raw_stream(), site(where),
                                      tilearray::Node::Update::Overwrite, value(address));
     builder_.node(id).type = builder_.node(NodeId{input}).type;
   }
 
   StatedProgram finish() {
-    sketch_.program.nodes = builder_.program().nodes;
-    return sketch_;
+    stated_.program.nodes = builder_.program().nodes;
+    return stated_;
   }
 
  private:
@@ -98,13 +97,13 @@ class Recorder {
   }
 
   int walk(NodeId id, const Slice& slice) {
-    frontend::Walk& added = sketch_.walks[id] = {std::get<1>(slice)};
+    frontend::Walk& added = stated_.walks[id] = {std::get<1>(slice)};
     for (const auto& [count, stride] : std::get<2>(slice)) added.runs.push_back({count, stride});
     return index(id);
   }
 
   tilearray::Builder builder_;
-  StatedProgram sketch_;
+  StatedProgram stated_;
 };
 
 template <typename To, typename From>
@@ -180,8 +179,8 @@ void bind_document(py::module_& module) {
              return self.check_site(OpId{op}, converted<ValueId>(arguments));
            })
       .def("replace_with_kernel",
-           [](EditableModule& self, int op, const StatedProgram& sketch, Ids arguments) {
-             return self.replace_with_kernel(OpId{op}, sketch, converted<ValueId>(arguments));
+           [](EditableModule& self, int op, const StatedProgram& stated, Ids arguments) {
+             return self.replace_with_kernel(OpId{op}, stated, converted<ValueId>(arguments));
            })
       .def("rewrite_gemm",
            [](EditableModule& self, int op, bool zero, const arch::Architecture& arch) {

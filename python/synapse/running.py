@@ -85,6 +85,7 @@ def run(
     order: Sequence[str] = (),
     exact_mapper: bool = False,
     exhaustive: bool = False,
+    mapping: FilePath | None = None,
     no_host: bool = False,
     rtl: FilePath | None = None,
     trace: FilePath | None = None,
@@ -130,6 +131,7 @@ def run(
         array=array if isinstance(array, str | None) else "x".join(map(str, array)),
         topology=topology,
         settings=[f"{key}={setting_text(value)}" for key, value in (settings or {}).items()],
+        mapping=encode_path(mapping),
     )
     parameters = compiled.parameters()
     arguments = [parameter for parameter in parameters if not parameter.is_result]
@@ -180,9 +182,9 @@ def _kernel_of(program: Program, arrays: Sequence[Any]) -> tuple[str | driver.So
         return program, "{" in program and not program.endswith((".mlir", ".syn"))
     if not callable(program):
         raise TypeError(f"cannot run a {type(program).__name__}; give a function, text or a path")
-    from synapse.frontend.lowering import lower_for_run
+    from synapse.frontend.lowering import source_for_run
 
-    return lower_for_run(program, arrays), True
+    return source_for_run(program, arrays), False
 
 
 def _check_arrays(arrays: Sequence[Any], arguments: list[driver.Parameter]) -> None:

@@ -8,9 +8,17 @@
 #include "sim/engine.h"
 #include "sim/systemc/activity.h"
 #include "sim/systemc/probe.h"
+#include "support/error.h"
 
 // The `systemc` and `timing` engines. Each keeps its own copy of the architecture.
 namespace synapse::sim {
+
+/// Ends a run of the timing engine that reaches a step whose cycles only values can tell.
+class DependsOnData : public UserError {
+ public:
+  explicit DependsOnData(const std::string& cause)
+      : UserError("the cycle count depends on data, as {}: use --engine systemc", cause) {}
+};
 
 /// `Auto` evaluates a launch by batch wherever that is legal. A probe or a waveform implies `Step`.
 enum class Path : std::uint8_t { Auto, Step };
@@ -44,7 +52,8 @@ std::unique_ptr<ModelEngine> make_systemc_engine(const arch::Architecture& arch,
 std::unique_ptr<ModelEngine> make_timing_engine(const arch::Architecture& arch,
                                                 const ModelOptions& options = {});
 
-/// The timing engine's count, or nothing if it refuses, the run fails, or the limit is passed.
+/// The timing engine's count, or nothing if that depends on data, the image or its run fails, or
+/// the limit is passed.
 std::optional<Cycles> count_cycles(const arch::Image& image, const arch::Architecture& arch,
                                    Cycles cycle_limit = RunOptions{}.cycle_limit);
 

@@ -33,9 +33,7 @@ class TimingDatapath : public Datapath {
     }
     if (transfer.kind != TransferKind::Configure) return;
     if (!packets_intact_ || low < packets_begin_ || high >= packets_end_) {
-      throw UserError(
-          "the cycle count depends on data, as a configure command reads other words than the "
-          "image's packets: use --engine systemc");
+      throw DependsOnData("a configure command reads other words than the image's packets");
     }
     configure(transfer);
   }
@@ -114,12 +112,14 @@ std::unique_ptr<ModelEngine> make_timing_engine(const arch::Architecture& arch,
 
 std::optional<Cycles> count_cycles(const arch::Image& image, const arch::Architecture& arch,
                                    Cycles cycle_limit) {
+  if (image.commands.empty() || std::ssize(image.commands) > arch.program_capacity())
+    return std::nullopt;
   model::RunContext context{.run = {.cycle_limit = cycle_limit}};
   Activity activity;
   try {
     const RunResult result = model::time_image(arch, image, context, activity);
     return result.failure ? std::nullopt : std::optional(result.counters.cycles);
-  } catch (const UserError&) {
+  } catch (const DependsOnData&) {
     return std::nullopt;
   }
 }

@@ -24,7 +24,7 @@ using testing::StartsWith;
 
 constexpr int kMillion = 1'000'000;
 
-Compiled impostor(ir::Kernel wanted, ir::Kernel given, mappings::Dataflow dataflow = {}) {
+Compiled impostor(ir::Kernel wanted, ir::Kernel given, compiler::Dataflow dataflow = {}) {
   Compiled compiled =
       compile(source_of(std::move(given)), arch::Architecture(), {.dataflow = dataflow});
   compiled.source = source_of(std::move(wanted));
@@ -81,7 +81,7 @@ Report run_on(const Compiled& compiled, std::vector<Tensor> tensors) {
 }
 
 TEST(Check, AHundredTermsOfAMillionAreMissed) {
-  using mappings::Dataflow;
+  using compiler::Dataflow;
   std::mt19937 random(1);
   const std::function<double()> kinds[] = {
       [&] { return std::uniform_real_distribution(0.0, 1.0)(random); },
@@ -122,7 +122,7 @@ TEST(Check, AnUnwrittenOutputFailsThoughItHeldTheRightValue) {
 }
 
 TEST(Check, ATermIsMissedThroughAChainAndAmongOverflows) {
-  const auto ws = mappings::Dataflow::WeightStationary;
+  const auto ws = compiler::Dataflow::WeightStationary;
   const Compiled right = impostor(two_products(64), two_products(64), ws);
   const Compiled wrong = impostor(two_products(64), two_products(63), ws);
   std::mt19937 random(1);
@@ -136,15 +136,15 @@ TEST(Check, ATermIsMissedThroughAChainAndAmongOverflows) {
 
 TEST(Check, WhatDependsOnNoRegroupedSumIsExact) {
   const Compiled compiled = impostor(two_products(64), two_products(64, std::nextafter(3.0F, 4.0F)),
-                                     mappings::Dataflow::WeightStationary);
+                                     compiler::Dataflow::WeightStationary);
   EXPECT_THAT(run_on(compiled, make_tensors(compiled.source, 1)).failures,
               ElementsAre(StartsWith("systemc: e[")));
 }
 
 TEST(Check, AStoredImageSaysWhatItRegroupsOrElseThatIsInferred) {
   const arch::Architecture arch;
-  Compiled compiled = compile(load(read_source("gemm:9x9x99:f32"), arch), arch,
-                              {.dataflow = mappings::Dataflow::WeightStationary});
+  Compiled compiled = compile(import_source(read_source("gemm:9x9x99:f32"), arch), arch,
+                              {.dataflow = compiler::Dataflow::WeightStationary});
   EXPECT_EQ(parse_container(to_container(compiled), "").executable.regrouped,
             std::set<std::string>{"C"});
   compiled.executable.regrouped.reset();

@@ -25,7 +25,7 @@ using testing::StartsWith;
 
 Compiled compile_gemm(const std::string& spec) {
   const arch::Architecture arch({.columns = 2, .rows = 2});
-  return compile(load(read_source(spec), arch), arch);
+  return compile(import_source(read_source(spec), arch), arch);
 }
 
 arch::Image& image_of(Compiled& compiled) {
@@ -105,7 +105,7 @@ TEST(Pipeline, ASecondRunOnOneMachineStartsItsSumsAfresh) {
 TEST(Check, AReorderedSumPassesAndADroppedTermFails) {
   for (const int terms : {3, 1000}) {
     const Source source =
-        load(read_source(fmt::format("gemm:1x1x{}:f32", terms)), arch::Architecture());
+        import_source(read_source(fmt::format("gemm:1x1x{}:f32", terms)), arch::Architecture());
     std::vector<Tensor> tensors = make_tensors(source, 7);
     const std::vector<ir::TensorView> inputs = views_of(tensors);
     Expectation expectation(source, inputs, {});

@@ -153,12 +153,15 @@ TEST(AutoSchedule, RefusalsNameTheirCause) {
   EXPECT_THAT([] { compile_timed(gemm(8, 8, 8), Architecture({.units = {arch::Unit::Add}})); },
               ThrowsMessage<UserError>(HasSubstr("`mul`")));
   EXPECT_THAT(
-      [] { compile_timed(gemm(8, 8, 8), Architecture({.memory_tiles = arch::MemoryTiles::Listed})); },
+      [] {
+        compile_timed(gemm(8, 8, 8), Architecture({.memory_tiles = arch::MemoryTiles::Listed}));
+      },
       ThrowsMessage<UserError>(HasSubstr("`mem`")));
   EXPECT_THAT(
       [] {
-        compile_timed(gemm(64, 64, 64), Architecture({.columns = 16, .rows = 16, .scratchpad_kib = 1}),
-                {.dataflow = Dataflow::WeightStationary});
+        compile_timed(gemm(64, 64, 64),
+                      Architecture({.columns = 16, .rows = 16, .scratchpad_kib = 1}),
+                      {.dataflow = Dataflow::WeightStationary});
       },
       ThrowsMessage<UserError>(HasSubstr("scratchpad.capacity_kib to")));
   EXPECT_THAT([] { compile_timed(gemm(8, 8, 8), Architecture(), {.blocks = {{"m", 4}}}); },

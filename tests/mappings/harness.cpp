@@ -6,13 +6,13 @@
 #include <random>
 
 #include "compiler/ir/reference.h"
-#include "sim/systemc/model.h"
 #include "mappings/dataflow.h"
+#include "sim/systemc/model.h"
 
 namespace synapse::mappings {
 
 codegen::Executable compile_timed(const ir::Kernel& kernel, const arch::Architecture& arch,
-                                   CompileOptions options) {
+                                  CompileOptions options) {
   options.judge = [&](const arch::Image& image) { return sim::count_cycles(image, arch); };
   return value_or_throw(compiler::compile({kernel.buffers, {kernel}}, arch, map_dataflow, options));
 }

@@ -20,7 +20,7 @@ struct Outcome {
 
 /// Compiles with the timing engine as the cycle counter.
 codegen::Executable compile_timed(const ir::Kernel& kernel, const arch::Architecture& arch,
-                                   CompileOptions options = {});
+                                  CompileOptions options = {});
 std::uint64_t cycles(const codegen::Executable& executable, const arch::Architecture& arch);
 
 /// Runs a kernel of i32 buffers on the model, over random words.

@@ -58,22 +58,6 @@ Function import_unmapped(const Source& source, const arch::Architecture& arch,
   return function;
 }
 
-void map_parts(Function& function, const arch::Architecture& arch,
-               const mapper::MapOptions& options) {
-  for (Part& part : function.parts) {
-    auto* mapped = std::get_if<mapper::Mapped>(&part);
-    if (mapped == nullptr || !mapped->mapping.placements.empty()) continue;
-    *mapped = mapper::map(std::move(mapped->program), arch, options);
-  }
-}
-
-Function import_function(const Source& source, const arch::Architecture& arch,
-                         const ImportOptions& options) {
-  Function function = import_unmapped(source, arch, options);
-  map_parts(function, arch, options.mapper);
-  return function;
-}
-
 ir::Kernel import_kernel(const Source& source, const ImportOptions& options) {
   const Function function = import_unmapped(source, arch::Architecture(), options);
   const auto* kernel = std::get_if<ir::Kernel>(&function.parts.front());

@@ -52,14 +52,6 @@ struct Function {
 Function import_unmapped(const Source& source, const arch::Architecture& arch,
                          const ImportOptions& options = {});
 
-/// Maps the programs that are not mapped yet. Throws UserError for one that does not map.
-void map_parts(Function& function, const arch::Architecture& arch,
-               const mapper::MapOptions& options);
-
-/// `import_unmapped`, then `map_parts` with `options.mapper`.
-Function import_function(const Source& source, const arch::Architecture& arch,
-                         const ImportOptions& options = {});
-
 /// The one part of a function that has no `neura.kernel`.
 ir::Kernel import_kernel(const Source& source, const ImportOptions& options = {});
 

@@ -10,6 +10,7 @@
 #include "compiler/tilearray/builder.h"
 #include "driver/arguments.h"
 #include "driver/check.h"
+#include "driver/compilation.h"
 #include "driver/memory.h"
 #include "driver/pipeline.h"
 #include "driver/regress/image_writer.h"
@@ -68,9 +69,10 @@ std::optional<GeneratedCase> operation_case(const arch::Architecture& arch, std:
 
 std::optional<GeneratedCase> compiled_case(std::string name, driver::Source source,
                                            const arch::Architecture& arch,
-                                           mappings::Dataflow dataflow, Random& random) {
-  driver::Compiled compiled = driver::compile(std::move(source), arch, {.dataflow = dataflow});
-  std::vector<driver::Tensor> inputs = driver::make_tensors(compiled.source, random.bits());
+                                           compiler::Dataflow dataflow, Random& random) {
+  auto compiled = driver::try_compile(std::move(source), arch, {.dataflow = dataflow});
+  if (!compiled) return std::nullopt;
+  std::vector<driver::Tensor> inputs = driver::make_tensors(compiled->source, random.bits());
   for (const ir::TensorView& view : driver::views_of(inputs)) {
     // Not f32, whose infinities and NaNs a reordered sum need not keep.
     if (view.type != ir::Type::I32 || random.one_in(3)) continue;
@@ -78,7 +80,7 @@ std::optional<GeneratedCase> compiled_case(std::string name, driver::Source sour
       driver::set_element(view, at, static_cast<std::int32_t>(random.word()));
     }
   }
-  return kernel_case(std::move(name), std::move(compiled), std::move(inputs));
+  return kernel_case(std::move(name), *std::move(compiled), std::move(inputs));
 }
 
 /// Lockstep starts from a scratchpad of zeros, which a real machine does not have.
@@ -102,7 +104,7 @@ std::optional<GeneratedCase> gemm_case(const arch::Architecture& arch, Random& r
   const int n = random.between(1, kLargestGemm);
   const int k = random.between(1, kLargestGemm);
   const bool is_float = random.one_in(3);
-  const auto dataflow = static_cast<mappings::Dataflow>(random.between(1, 3));
+  const auto dataflow = static_cast<compiler::Dataflow>(random.between(1, 3));
   return compiled_case(
       fmt::format("gemm {}x{}x{} {} {}", m, n, k, is_float ? "f32" : "i32", name(dataflow)),
       driver::source_of(ir::make_gemm(m, n, k, is_float ? ir::Type::F32 : ir::Type::I32)), arch,
@@ -146,8 +148,8 @@ tilearray::Program random_program(const arch::Architecture& arch, Random& random
 }
 
 std::optional<GeneratedCase> case_of_kind(StimulusKind kind, const arch::Architecture& arch,
-                                          std::int64_t turn, Random& random) try {
-  constexpr auto kAuto = mappings::Dataflow::Auto;
+                                          std::int64_t turn, Random& random) {
+  constexpr auto kAuto = compiler::Dataflow::Auto;
   switch (kind) {
     case StimulusKind::Operation:
       return operation_case(arch, turn, random);
@@ -162,13 +164,11 @@ std::optional<GeneratedCase> case_of_kind(StimulusKind kind, const arch::Archite
     }
     case StimulusKind::TileArray:
       return compiled_case("tilearray",
-                           driver::source_of(mapper::map(random_program(arch, random), arch)), arch,
+                           driver::source_of(mapper::Mapped{random_program(arch, random)}), arch,
                            kAuto, random);
     default:
       return std::nullopt;
   }
-} catch (const UserError&) {
-  return std::nullopt;
 }
 
 /// The kinds take turns in proportion to their weights, so that a short run has them all.

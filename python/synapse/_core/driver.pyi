@@ -58,6 +58,7 @@ def prepare(
     array: str | None = None,
     topology: str | None = None,
     settings: list[str] = ...,
+    mapping: bytes | None = None,
 ) -> Compiled: ...
 def run(
     compiled: Compiled,

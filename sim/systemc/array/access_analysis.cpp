@@ -142,10 +142,8 @@ class AccessPass {
     for (const Stream* stream : {&one, &other}) {
       if (!stream->indexed || stream->descriptor.banks.log2_size == 0) continue;
       const arch::Coord at = arch_.tile(stream->tile).at;
-      throw UserError(
-          "the cycle count depends on data, as an indexed stream of tile ({},{}) may meet another "
-          "stream at a bank: use --engine systemc",
-          at.x, at.y);
+      throw DependsOnData(fmt::format(
+          "an indexed stream of tile ({},{}) may meet another stream at a bank", at.x, at.y));
     }
     return true;
   }

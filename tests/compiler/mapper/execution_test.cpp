@@ -1,10 +1,10 @@
 #include <gmock/gmock.h>
 
+#include "compat/mappings.h"
 #include "compiler/mapper/formats.h"
 #include "compiler/mapper/mapping_file.h"
 #include "compiler/mapper/random.h"
 #include "compiler/tilearray/interpreter.h"
-#include "compat/mappings.h"
 #include "sim/systemc/model.h"
 #include "tests/compiler/mapper/programs.h"
 

@@ -28,7 +28,7 @@ using testing::ThrowsMessage;
 Source file(const std::string& path) { return {read_file(path), path}; }
 
 Function import(const std::string& text, const ImportOptions& options = {}) {
-  return import_function({text, "k.mlir"}, arch::Architecture(), options);
+  return import_unmapped({text, "k.mlir"}, arch::Architecture(), options);
 }
 
 template <typename T>
@@ -99,7 +99,7 @@ TEST(Import, EverySuiteKernelAgreesWithMlir) {
   int count = 0;
   for (const auto& entry : std::filesystem::directory_iterator("mappings/kernels")) {
     SCOPED_TRACE(entry.path());
-    const Function function = import_function(file(entry.path()), arch::Architecture());
+    const Function function = import_unmapped(file(entry.path()), arch::Architecture());
     const std::vector<Bytes> data = seeded_data(function);
     EXPECT_NE(expect_agreement(function, data), data);
     ++count;
@@ -116,7 +116,7 @@ TEST(Import, EveryCaseAgreesWithMlir) {
     const std::string name = line.substr(11, line.find('(') - 11);
     SCOPED_TRACE(name);
     EXPECT_NO_THROW({
-      const Function function = import_function(source, arch::Architecture(), {.function = name});
+      const Function function = import_unmapped(source, arch::Architecture(), {.function = name});
       expect_agreement(function, seeded_data(function));
     });
     ++count;
@@ -262,7 +262,7 @@ TEST(Import, ElidedWeightsAreSeededWithAWarning) {
 
 TEST(Import, TheReferenceNamesAnAccessOutOfBounds) {
   const Function function =
-      import_function(file("mappings/kernels/spmv.mlir"), arch::Architecture());
+      import_unmapped(file("mappings/kernels/spmv.mlir"), arch::Architecture());
   EXPECT_THAT(function.index_limits, ElementsAre(std::pair(0, 128L), std::pair(1, 96L)));
   std::vector<Bytes> data = seeded_data(function);
   data[1] = bytes_of(std::vector<int>(1024, -5));
