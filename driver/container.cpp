@@ -127,7 +127,7 @@ std::string to_container(const Compiled& compiled) {
 Compiled parse_container(std::string_view file, const std::string& origin) try {
   const Json json = Json::from_cbor(checked_payload(file, origin));
   const arch::Architecture arch(arch::parse_description(json.at("architecture"), origin));
-  Compiled compiled{load(json.at("source"), arch), arch};
+  Compiled compiled{import_source(json.at("source"), arch), arch};
   codegen::Executable& executable = compiled.executable;
   json.at("allocations").get_to(executable.allocations);
   json.at("memory_words").get_to(executable.memory_words);
