@@ -239,8 +239,8 @@ class FusionSearch {
   /// Whether the hardware can run those blocks.
   bool attempt(const BlockShape& shape) {
     const auto explain = [&](const std::string& outcome) {
-      target_.explain(consumer_.name, "fused with the {} nests before it, in blocks {}: {}",
-                      group_.size() - 1, block_sizes(programs_.back(), shape, consumer_.loops),
+      target_.explain(consumer_.name, "fused in a group of {} nests, in blocks {}: {}",
+                      group_.size(), block_sizes(programs_.back(), shape, consumer_.loops),
                       outcome);
     };
     OrRefusal<ArraySchedule> fused = fuse(shape);
@@ -287,8 +287,8 @@ std::optional<ArraySchedule> fuse_leading(const ir::Kernel& kernel,
     const Group group = run.first(count);
     const OrRefusal<std::set<int>> locals = find_locals(kernel, group);
     if (!locals) {
-      target.explain(group.back().nest->name, "fused with the {} nests before it: refused: {}",
-                     count - 1, locals.error().reason);
+      target.explain(group.back().nest->name, "fused in a group of {} nests: refused: {}", count,
+                     locals.error().reason);
     } else if (auto fused = FusionSearch(kernel, group, *locals, target).search()) {
       return fused;
     }
