@@ -106,8 +106,14 @@ Inspection explain(const Source& source, const arch::Architecture& arch, Compile
     auto mapped = executable->mapped.begin();
     for (const codegen::KernelSummary& kernel : executable->kernels) {
       if (!kernel.source.empty()) note(kernel.name, "is written at " + kernel.source);
-      note(kernel.name, kernel.on_array ? describe_limit(mapped++->mapping)
-                                        : "runs on the host: " + kernel.reason);
+      if (!kernel.on_array) {
+        note(kernel.name, "runs on the host: " + kernel.reason);
+        continue;
+      }
+      const mapper::Mapping& mapping = mapped++->mapping;
+      note(kernel.name, describe_limit(mapping));
+      if (!mapping.bounds.recurrence.empty())
+        note(kernel.name, "its slowest recurrence is " + mapping.bounds.recurrence);
     }
   } else {
     explanation.refusal = executable.error();

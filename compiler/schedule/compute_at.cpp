@@ -194,7 +194,50 @@ void check_inputs_last(const Schedule& schedule, const isl::union_set& producers
   }
 }
 
+/// Whether the nest is one statement that reads nothing.
+bool is_fill(const ir::Kernel& kernel, const TreeNode& nest) {
+  const isl::set_list sets = instances(nest).set_list();
+  if (sets.size() != 1) return false;
+  const int statement = ir::statement_index(kernel, tuple_name(sets.at(0)));
+  return ir::accesses(kernel, kernel.statements[statement]).reads.is_empty();
+}
+
+/// `users` takes each instance of the fill to those in `nest` that touch its element.
+bool sink(const TreeNode& fill, const isl::union_map& users, TreeNode& nest) {
+  std::vector<TreeNode*> loops;
+  for (TreeNode* node = &nest; node->member; node = &node->children[0]) loops.push_back(node);
+  if (loops.empty() || loops.back()->children[0].kind != TreeNode::Kind::Sequence) return false;
+  if (!instances(fill).is_subset(users.domain())) return false;
+  TreeNode* innermost = nullptr;
+  for (TreeNode* loop : loops) {
+    const isl::union_map iteration = users.apply_range(iterations(users.range(), {*loop->member}));
+    if (!iteration.is_single_valued()) break;
+    loop->member = loop->member->union_add(iteration.as_map().as_pw_multi_aff().at(0));
+    innermost = loop;
+  }
+  if (innermost != nullptr) innermost->children[0] = sequence({fill, innermost->children[0]});
+  return innermost != nullptr;
+}
+
 }  // namespace
+
+TreeNode start_in_tiles(const ir::Kernel& kernel, const TreeNode& tree) {
+  const ir::Accesses all = ir::accesses(kernel);
+  const isl::union_map touched_by = all.reads.unite(all.may_writes).reverse();
+  std::vector<TreeNode> nests = steps(tree);
+  for (std::size_t at = nests.size(); at-- > 0;) {
+    if (!is_fill(kernel, nests[at])) continue;
+    const isl::union_map users =
+        all.may_writes.intersect_domain(instances(nests[at])).apply_range(touched_by);
+    for (TreeNode& later : std::span(nests).subspan(at + 1)) {
+      const isl::union_map own = users.intersect_range(instances(later));
+      if (own.is_empty()) continue;
+      if (sink(nests[at], own, later)) nests.erase(nests.begin() + static_cast<std::ptrdiff_t>(at));
+      break;
+    }
+  }
+  return sequence(nests);
+}
 
 std::vector<std::string> consumers(const ir::Kernel& kernel, int buffer) {
   std::vector<std::string> names;

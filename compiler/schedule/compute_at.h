@@ -14,6 +14,10 @@ namespace synapse::poly {
 /// differ, naming the dependence.
 ir::Kernel compute_at(const ir::Kernel& kernel, const Schedule& schedule, int buffer, int depth);
 
+/// Moves each nest that only gives a buffer its first values into the fused loops that use them
+/// next, as far as one iteration has an element to itself. Each tile then makes its results whole.
+TreeNode start_in_tiles(const ir::Kernel& kernel, const TreeNode& tree);
+
 /// The statements that read the buffer and do not write it.
 std::vector<std::string> consumers(const ir::Kernel& kernel, int buffer);
 

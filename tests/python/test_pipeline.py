@@ -16,7 +16,8 @@ KERNELS = ROOT / "mappings/kernels"
 WORKED = re.findall(
     r"```sh\nsynapse (.*)\n```\n\n```text\n([^`]*)```", (ROOT / "docs/pipeline.md").read_text()
 )
-PRODUCT = """func.func @product(%a: memref<100x45xi32>, %b: memref<45x70xi32>) -> memref<100x70xi32> {
+PRODUCT = """
+func.func @product(%a: memref<100x45xi32>, %b: memref<45x70xi32>) -> memref<100x70xi32> {
   %zero = arith.constant 0 : i32
   %c = memref.alloc() : memref<100x70xi32>
   linalg.fill ins(%zero : i32) outs(%c : memref<100x70xi32>)

@@ -145,7 +145,8 @@ ArrayKernel ScheduledKernel::for_array(const ir::Bindings& sizes) const {
   const poly::TreeNode tree = poly::strip_mine(poly::sequence(nests), sizes);
   const isl::schedule schedule = poly::to_schedule(tree);
   if (fused_) {
-    result.fused->order = ir::bind(schedule, sizes);
+    const poly::TreeNode bound = poly::to_tree(ir::bind(schedule, sizes));
+    result.fused->order = poly::to_schedule(poly::start_in_tiles(*result.fused, bound));
   } else if (unrolls(tree) ||
              !schedule.map().is_equal(poly::to_schedule(poly::to_tree(kernel_.order)).map())) {
     result.schedule = ir::bind(schedule, sizes);

@@ -216,6 +216,15 @@ bool open_loop(const ir::Kernel& kernel, Timeline& timeline) {
   return true;
 }
 
+void open_single_loop(Timeline& timeline) {
+  const int dim = depth(timeline);
+  for (Piece& piece : timeline.pieces) {
+    piece.time = isl::manage(isl_map_fix_si(
+        isl_map_insert_dims(piece.time.release(), isl_dim_out, dim, 1), isl_dim_out, dim, 0));
+  }
+  timeline.loops.push_back({"once", {1}});
+}
+
 std::vector<Timeline> in_turn(Timeline timeline) {
   const int dim = depth(timeline);
   if (timeline.pieces.size() == 1) return {timeline};

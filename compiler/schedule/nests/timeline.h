@@ -29,6 +29,9 @@ Timeline make_timeline(const ir::Kernel& kernel, const isl::schedule& schedule, 
 /// Makes a loop of the next dimension of time that varies, unless it only orders whole pieces.
 bool open_loop(const ir::Kernel& kernel, Timeline& timeline);
 
+/// Puts the pieces inside a new loop of one iteration.
+void open_single_loop(Timeline& timeline);
+
 /// The groups of pieces that run one after the other, each of which is one piece or shares a loop.
 std::vector<Timeline> in_turn(Timeline timeline);
 

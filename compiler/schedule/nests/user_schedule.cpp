@@ -37,12 +37,44 @@ class ScheduleFollower {
     collect_unrolled(tree, unrolled_);
     for (const TreeNode& step : poly::steps(tree)) {
       if (is_untouched(step)) untouched_.insert(poly::tuple_name(poly::instances(step).as_set()));
+      if (step.member) outer_loops_.push_back(poly::instances(step));
     }
   }
 
+  /// Nests that share an outer loop stay together even where it has one iteration, since that is
+  /// what keeps a slice in the scratchpad.
   OrRefusal<std::vector<Item>> follow(const Timeline& timeline) const {
+    std::vector<Timeline> groups = in_turn(timeline);
     std::vector<Item> items;
-    for (const Timeline& group : in_turn(timeline)) {
+    for (std::span rest(groups); !rest.empty();) {
+      const std::span together = rest.first(count_in_one_loop(rest));
+      rest = rest.subspan(together.size());
+      if (together.size() > 1) std::ranges::for_each(together, open_single_loop);
+      OrRefusal<std::vector<Item>> placed = place_each(together);
+      if (!placed) return placed;
+      items.push_back(together.size() > 1 ? Item{Serial{together[0].loops[0], *std::move(placed)}}
+                                          : placed->front());
+    }
+    return items;
+  }
+
+ private:
+  /// How many of the groups stand in the same outermost loop as the first.
+  std::size_t count_in_one_loop(std::span<const Timeline> groups) const {
+    std::size_t most = 1;
+    for (const isl::union_set& inside : outer_loops_) {
+      const auto outsider = std::ranges::find_if(groups, [&](const Timeline& group) {
+        return builder_.host_part(group) ||
+               !isl::union_set(group.pieces[0].time.domain()).is_subset(inside);
+      });
+      most = std::max<std::size_t>(most, outsider - groups.begin());
+    }
+    return most;
+  }
+
+  OrRefusal<std::vector<Item>> place_each(std::span<const Timeline> groups) const {
+    std::vector<Item> items;
+    for (const Timeline& group : groups) {
       OrRefusal<Item> item = place(group);
       if (!item) return pass_on(item);
       items.push_back(*std::move(item));
@@ -50,7 +82,6 @@ class ScheduleFollower {
     return items;
   }
 
- private:
   OrRefusal<Item> place(const Timeline& group) const {
     if (std::optional<HostPart> part = builder_.host_part(group)) {
       const auto on_array = std::ranges::find_if_not(
@@ -73,8 +104,9 @@ class ScheduleFollower {
     }
     inside = group;
     open_loop(builder_.kernel(), inside);
-    return follow(inside).map(
-        [&](std::vector<Item> body) { return Item{Serial{inside.loops.back(), std::move(body)}}; });
+    return place_each(in_turn(inside)).map([&](std::vector<Item> body) {
+      return Item{Serial{inside.loops.back(), std::move(body)}};
+    });
   }
 
   /// For each unrolled loop of the tree, the first of the open loops that fixes its iteration.
@@ -97,7 +129,8 @@ class ScheduleFollower {
 
   const NestBuilder& builder_;
   std::set<std::string> untouched_;
-  std::vector<isl::union_map> unrolled_;  ///< From instances to their iteration of one loop.
+  std::vector<isl::union_set> outer_loops_;  ///< The instances in each.
+  std::vector<isl::union_map> unrolled_;     ///< From instances to their iteration of one loop.
 };
 
 }  // namespace

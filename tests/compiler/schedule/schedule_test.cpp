@@ -78,7 +78,12 @@ TEST(Tree, SurvivesTheTripThroughIsl) {
 TEST(Ast, ATileThatLeavesARemainderIsCutShort) {
   const TreeNode producer = steps(Schedule(blur()).tree())[0];
   const std::string code = to_c(generate_ast(tile(producer, "P", "i", {{{"4"}}})));
-  EXPECT_EQ(code, "");
+  EXPECT_EQ(code,
+            "for (long c0 = 0; c0 <= 2; c0 += 1) {\n"
+            "  for (long c1 = 4 * c0; c1 <= min(8, 4 * c0 + 3); c1 += 1) {\n"
+            "    P(c1);\n"
+            "  }\n"
+            "}\n");
   EXPECT_EQ(to_c(generate_ast(strip_mine(tile(producer, "P", "i", {{{"B"}}}), {{"B", 4}}))), code);
 }
 
