@@ -20,8 +20,9 @@ class LayoutTest : public testing::Test {
       buffers.push_back({.tensor = tensor, .size = size, .loaded = true, .moves_with = {0}});
     }
     const mapper::Mapped mapped{};
-    std::vector<Layout> layouts =
-        value_or_throw(try_lay_out({.launches = {{.mapped = &mapped}}}, buffers, arch_));
+    Blocks blocks;
+    blocks.launches.emplace_back().mapped = &mapped;
+    std::vector<Layout> layouts = value_or_throw(try_lay_out(blocks, buffers, arch_));
     for (std::size_t at = 0; at < sizes.size(); ++at) claim(layouts[at], sizes[at]);
     return layouts;
   }
