@@ -34,7 +34,7 @@ def extend(p, x, steps):
 
 
 def chain(seed):
-    """Two to five steps. Only TOSA's steps can take dynamic sizes, so some chains have no others."""
+    """Two to five steps. Only TOSA's steps take dynamic sizes, so some chains have no others."""
     dynamic = random.Random(f"sizes {seed}").random() < 0.1
     p = Program(seed, dynamic=dynamic)
     families = [tosa_steps.STEPS] if dynamic else [tosa_steps.STEPS, linalg_steps.STEPS]

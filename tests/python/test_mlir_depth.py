@@ -12,7 +12,8 @@ MANY = 80_000
 def function(body, before="", attribute="0"):
     """The body leaves an i32 in %r."""
     return f"""{before}
-    func.func @f(%m0: {MEMREF}, %t0: {TENSOR}, %v0: i32, %c: i1) -> i32 attributes {{a = {attribute}}} {{
+    func.func @f(%m0: {MEMREF}, %t0: {TENSOR}, %v0: i32, %c: i1) -> i32
+        attributes {{a = {attribute}}} {{
       %i0 = arith.constant 1 : index
       {body}
       return %r : i32
@@ -61,7 +62,8 @@ def calls(count, body):
     call = f"func.call @g{{}}(%m0, %v0, %c) : ({MEMREF}, i32, i1) -> ()\n".format
     helpers = [f"func.func private @g0{signature} {{ {conditions(1)}\nreturn }}"]
     helpers += [
-        f"func.func private @g{n + 1}{signature} {{ {body(call(n))}\nreturn }}" for n in range(count)
+        f"func.func private @g{n + 1}{signature} {{ {body(call(n))}\nreturn }}"
+        for n in range(count)
     ]
     return function(call(count) + load(1), "\n".join(helpers))
 
@@ -76,7 +78,10 @@ REFUSED = {
     "factors": (lambda: function(load("%i0" + " * 1" * MANY)), OPERATORS),
     "remainders": (lambda: function(load("%i0" + " mod 7 floordiv 1" * MANY)), OPERATORS),
     "signs": (lambda: function(load("- " * MANY + "%i0")), OPERATORS),
-    "grouped terms": (lambda: function(load("(" * 99 + "%i0" + (" + 0" * 999 + ")") * 99)), OPERATORS),
+    "grouped terms": (
+        lambda: function(load("(" * 99 + "%i0" + (" + 0" * 999 + ")") * 99)),
+        OPERATORS,
+    ),
     "parentheses": (lambda: function(load("(" * MANY + "1" + ")" * MANY)), BRACKETS),
     "types": (lambda: with_attribute("tuple<" * MANY + "i32" + ">" * MANY), BRACKETS),
     "lists after a comment": (lambda: with_attribute("[" * MANY, "// " + "]" * MANY), BRACKETS),

@@ -19,14 +19,17 @@ def run(text, *arrays, **options):
 
 def counting(name, start, bound, step, test="slt", given=False):
     """Returns the last counter, the number of iterations and the sum of the counters."""
-    constants = f"%start = arith.constant {start} : {name}\n%bound = arith.constant {bound} : {name}"
+    constants = (
+        f"%start = arith.constant {start} : {name}\n%bound = arith.constant {bound} : {name}"
+    )
     widen = "index_cast" if name == "index" else "bitcast" if name == "i64" else "extsi"
     return f"""func.func @f({f"%start: {name}, %bound: {name}" * given}) -> ({name}, i64, i64) {{
       {constants * (not given)}
       %step = arith.constant {step} : {name}
       %zero = arith.constant 0 : i64
       %one = arith.constant 1 : i64
-      %r:3 = scf.while (%i = %start, %n = %zero, %s = %zero) : ({name}, i64, i64) -> ({name}, i64, i64) {{
+      %r:3 = scf.while (%i = %start, %n = %zero, %s = %zero)
+          : ({name}, i64, i64) -> ({name}, i64, i64) {{
         %go = arith.cmpi {test}, %i, %bound : {name}
         scf.condition(%go) %i, %n, %s : {name}, i64, i64
       }} do {{
@@ -109,7 +112,11 @@ def test_any_loop_may_lie_in_one_that_never_runs(bound, inner):
 
 @pytest.mark.parametrize("engine", ENGINES)
 def test_affine_division_rounds_as_python_does(engine):
-    meanings = {"floordiv": lambda a: a // 5, "ceildiv": lambda a: -(-a // 5), "mod": lambda a: a % 5}
+    meanings = {
+        "floordiv": lambda a: a // 5,
+        "ceildiv": lambda a: -(-a // 5),
+        "mod": lambda a: a % 5,
+    }
     lines = [
         f"%r{n} = affine.apply affine_map<(d) -> ((d - 8) {op} 5)>(%i)\n"
         f"affine.store %r{n}, %y[{n}, %i] : memref<6x17xindex>\n"
@@ -127,7 +134,10 @@ def test_affine_division_rounds_as_python_does(engine):
       }}
       return
     }}"""
-    x, y = np.int32([*range(-7, 7), -(2**31) + 1, 2**31 - 2, 2**31 - 1]), np.zeros((6, 17), np.int32)
+    x, y = (
+        np.int32([*range(-7, 7), -(2**31) + 1, 2**31 - 2, 2**31 - 1]),
+        np.zeros((6, 17), np.int32),
+    )
     run(text, x, y, engine=engine)
     inputs = [np.arange(-8, 9), x.astype(np.int64)]
     np.testing.assert_array_equal(y, [f(a) for a in inputs for f in meanings.values()])
@@ -207,7 +217,8 @@ def test_a_rounding_mode_holds_on_tensors():
 
 
 REVERSE = """%r = linalg.generic {
-    indexing_maps = [affine_map<(i) -> (3 - i)>, affine_map<(i) -> (i)>], iterator_types = ["parallel"]}
+    indexing_maps = [affine_map<(i) -> (3 - i)>, affine_map<(i) -> (i)>],
+    iterator_types = ["parallel"]}
     ins(%t : tensor<4xi32>) outs(%into : tensor<4xi32>) {
   ^bb0(%a: i32, %b: i32):
     %none = arith.cmpi eq, %b, %nine : i32
@@ -291,7 +302,8 @@ def test_a_constant_index_that_needs_64_bits_is_refused():
 def view(result, source, size, shift, shape):
     return (
         f"%{result}_shift = arith.constant {shift} : index\n"
-        f"%{result} = memref.view %{source}[%{result}_shift][] : memref<{size}xi8> to memref<{shape}>"
+        f"%{result} = memref.view %{source}[%{result}_shift][]"
+        f" : memref<{size}xi8> to memref<{shape}>"
     )
 
 

@@ -11,6 +11,7 @@ import time
 from contextlib import closing, suppress
 from pathlib import Path
 from random import Random
+from unittest.mock import Mock
 
 import pandas as pd
 import pytest
@@ -320,6 +321,6 @@ def test_a_read_only_folder_is_named_as_the_cause(cli, read_only, out, cause):
 
 
 def test_an_old_dask_is_refused_by_its_version(monkeypatch):
-    monkeypatch.setattr("distributed.__version__", "2025.3.0")
+    monkeypatch.setattr("synapse.sweeps.workers.metadata", Mock(version=lambda _: "2025.3.0"))
     with pytest.raises(synapse.UserError, match=r"than 2025\.3\.0.*distributed>=2025\.4"):
         explore(["gemm:4x4x4"], {}, scheduler="inproc://unused")

@@ -1,4 +1,4 @@
-"""Each TOSA operator against its specification. The reference shares our lowering, so NumPy judges."""
+"""Each TOSA operator against its specification in NumPy, as the reference shares our lowering."""
 
 import os
 import re
@@ -41,8 +41,8 @@ def result_of(text, *inputs):
 def test_an_operator_in_each_type_on_data_and_on_constants(name):
     p, step = Program(f"{name} {SEED}"), STEPS[name]
     for element in step.elements:
-        for p.source in ("argument", p.rng.choice(["constant", "splat"])):
-            p.dynamic = p.rng.random() < 0.3
+        for source in ("argument", p.rng.choice(["constant", "splat"])):
+            p.source, p.dynamic = source, p.rng.random() < 0.3
             p.take_on_new_input(name, step, element)
     p.check(arch=SMALL)
 

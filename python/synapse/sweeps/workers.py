@@ -13,6 +13,7 @@ from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, ProcessP
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import closing, contextmanager
 from functools import partial
+from importlib import metadata
 from typing import TYPE_CHECKING
 
 from tqdm import tqdm
@@ -155,9 +156,9 @@ def _connect(address: str) -> Iterator["Client"]:
     cure = "run: pip install 'distributed>={}.{}'".format(*_OLDEST_DASK)
     try:
         from distributed import Client
-        from distributed import __version__ as dask
     except ImportError:
         raise UserError(f"--scheduler needs Dask; {cure}") from None
+    dask = metadata.version("distributed")
     if tuple(map(int, re.findall(r"\d+", dask)[:2])) < _OLDEST_DASK:
         raise UserError(f"--scheduler needs a newer Dask than {dask}; {cure}")
     try:
