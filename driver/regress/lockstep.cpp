@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <limits>
 
 #include "driver/regress/image_writer.h"
 #include "rtl/ports.h"
@@ -196,9 +197,14 @@ std::optional<Mismatch> Lockstep::run_rtl(const arch::Architecture& arch, const 
     if (result.failure) missed->rtl += ", and later stops with " + quoted_ending(result);
     return missed;
   }
-  if (ending(result) != ending(expected.model) || trace.has_unchecked_commands()) {
+  if (ending(result) != ending(expected.model)) {
     return Mismatch{
         result.counters.cycles, {}, "ending", quoted_ending(expected.model), quoted_ending(result)};
+  }
+  if (trace.has_unchecked_commands()) {
+    std::optional<Mismatch> missed = trace.missed_before(std::numeric_limits<sim::Cycles>::max());
+    if (missed) missed->rtl += ", as it has ended with " + quoted_ending(result);
+    return missed;
   }
   return result.failure ? std::nullopt : compare_results(expected, result.counters, memory);
 }

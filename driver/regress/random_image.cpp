@@ -15,11 +15,13 @@ namespace reg = arch::reg;
 constexpr int kDataWords = 1024;
 /// How much of the scratchpad starts random, and is stored after the data at the end.
 constexpr int kWindowWords = 1024;
+/// A second random stretch lies at a high power of two, so that every address bit matters.
+constexpr int kFarWords = 64;
 constexpr int kLongestRun = 40;
 constexpr int kScratch = ImageWriter::kTicket - 1;
 
 std::vector<std::uint32_t> random_data(Random& random) {
-  std::vector<std::uint32_t> data(kDataWords + kWindowWords);
+  std::vector<std::uint32_t> data(kDataWords + kWindowWords + kFarWords);
   std::ranges::generate(data, [&] { return random.word(); });
   return data;
 }
@@ -28,6 +30,14 @@ void remove_indices(arch::Configuration& config) {
   for (auto& [id, tile] : config) {
     for (auto& [slot, word] : tile.words) {
       for (arch::PortControl& port : word.streams) port.index = {};
+    }
+  }
+}
+
+void move_streams(arch::Configuration& config, int words) {
+  for (auto& [id, tile] : config) {
+    for (auto& port : tile.streams) {
+      for (auto& [context, stream] : port) stream.address.base += words;
     }
   }
 }
@@ -42,14 +52,16 @@ class Programmer {
     const int window = std::min(capacity, kWindowWords);
     if (capacity > window) writer_.transfer(Fill, 0, window, capacity - window);
     writer_.transfer(Load, 0, 0, window);
+    writer_.transfer(Load, kDataWords + kWindowWords, far_, kFarWords);
     writer_.wait_for_transfers();
     writer_.emit(Clear);
     for (int phases = random_.between(1, 3); phases > 0; --phases) phase();
     if (!random_.one_in(4)) writer_.emit(WaitArray);
     writer_.transfer(Store, kDataWords, 0, window);
+    writer_.transfer(Store, kDataWords + kWindowWords, far_, kFarWords);
     if (random_.one_in(4)) writer_.emit(Launch);
     writer_.emit(Halt);
-    if (random_.one_in(20)) move_up();
+    if (random_.one_in(6)) move_up();
     return writer_.finish();
   }
 
@@ -80,6 +92,12 @@ class Programmer {
   }
 
  private:
+  /// Mostly the scratchpad's top address bit, which is the likeliest to be left unwired.
+  int far_address() {
+    const int top = std::bit_width<unsigned>(arch_.banks() * arch_.bank_rows() - 1) - 1;
+    return 1 << (random_.one_in(2) ? top : random_.between(top / 2, top));
+  }
+
   /// Puts the program behind a skip, at times into the very last rows of the program memory.
   void move_up() {
     std::vector<arch::Command>& commands = writer_.commands();
@@ -105,6 +123,7 @@ class Programmer {
   std::vector<std::uint32_t> packets(int ii) {
     arch::Configuration config = random_configuration(arch_, ii, random_);
     if (has_fixed_timing_) remove_indices(config);
+    if (random_.one_in(3)) move_streams(config, far_);
     std::vector<std::uint32_t> words = arch::encode_packets(arch_, config);
     for (int count = has_fixed_timing_ ? 0 : random_.below(4); count > 0; --count) {
       words.push_back(header());
@@ -212,7 +231,7 @@ class Programmer {
     const int banks = arch_.banks();
     const int capacity = banks * arch_.bank_rows();
     writer_.set(reg::kDmaMainAddress, random_.between(kDataWords / 4, kDataWords / 2));
-    const int region = random_.pick({0, 0, 0, capacity - 40});
+    const int region = random_.pick({0, 0, 0, far_, capacity - 40});
     writer_.set(reg::kDmaLocalAddress, region + random_.between(-3, 60));
     writer_.set(reg::kDmaLength, random_.between(-1, random_.pick({9, kLongestRun})));
     writer_.set(reg::kDmaLocalStep,
@@ -265,6 +284,7 @@ class Programmer {
   ImageWriter writer_;
   /// No address depends on data, so that the timing engine takes the image too.
   bool has_fixed_timing_ = random_.one_in(3);
+  int far_ = far_address();
   int last_slope_ = 0;
 };
 

@@ -1,6 +1,6 @@
 #include "driver/regress/trace.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -54,15 +54,37 @@ std::string show(const Signal& signal, std::uint64_t value) {
 std::string to_string(const Mismatch& mismatch) {
   const std::string tile =
       mismatch.tile ? fmt::format("tile ({},{}), ", mismatch.tile->x, mismatch.tile->y) : "";
-  return fmt::format("cycle {}, {}{}: the model has {}, and the RTL {}", mismatch.cycle, tile,
-                     mismatch.signal, mismatch.model, mismatch.rtl);
+  return fmt::format("cycle {}, {}{}: the model has {}, and the RTL {}{}{}", mismatch.cycle, tile,
+                     mismatch.signal, mismatch.model, mismatch.rtl,
+                     mismatch.origin.empty() ? "" : "; ", mismatch.origin);
 }
 
 void Trace::record(const sim::StepSnapshot& step) {
   steps_.push_back({step.cycle, step.slot});
   for (const sim::TileSnapshot& tile : step.tiles) {
     for_each_signal(*arch_, tile, [&](const Signal& signal) { values_.push_back(signal.value); });
+    activities_.push_back({tile.opcode, tile.operands, tile.requests});
   }
+}
+
+std::string Trace::origin(std::string_view signal, int port, std::size_t tile) const {
+  const auto earlier = [&](std::size_t steps) {
+    return steps < next_step_ ? activities_[(next_step_ - 1 - steps) * arch_->tiles().size() + tile]
+                              : Activity{};
+  };
+  if (signal == "loaded") {
+    const std::optional<sim::Cell> cell = earlier(1).requests[port];
+    return cell ? fmt::format("it is read from bank {} row {}", cell->bank, cell->row) : "";
+  }
+  if (signal != "result" && signal != "quotient") return "";
+  const Activity unit = earlier(signal == "result" ? 0 : arch_->description().divide_latency - 1);
+  const arch::Operation& operation = arch::operation(unit.opcode);
+  if (operation.operands == 0 || operation.divides != (signal == "quotient")) return "";
+  std::vector<std::string> operands;
+  for (const sim::Word& word : std::span(unit.operands).first(operation.operands)) {
+    operands.push_back(fmt::format("{:#010x} ({})", word.value, word.predicate));
+  }
+  return fmt::format("it is the {} of {}", operation.name, fmt::join(operands, ", "));
 }
 
 std::optional<Mismatch> Trace::check(const sim::StepSnapshot& step) {
@@ -80,9 +102,12 @@ std::optional<Mismatch> Trace::check(const sim::StepSnapshot& step) {
     for_each_signal(*arch_, tile, [&](const Signal& signal) {
       const std::uint64_t wanted = values_[next_value_++];
       if (mismatch || wanted == signal.value) return;
-      mismatch = {step.cycle, arch_->tile(tile.id).at,
+      mismatch = {step.cycle,
+                  arch_->tile(tile.id).at,
                   signal.port < 0 ? signal.name : fmt::format("{} {}", signal.name, signal.port),
-                  show(signal, wanted), show(signal, signal.value)};
+                  show(signal, wanted),
+                  show(signal, signal.value),
+                  origin(signal.name, signal.port, &tile - step.tiles.data())};
     });
   }
   return mismatch;

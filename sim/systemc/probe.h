@@ -36,6 +36,9 @@ struct TileSnapshot {
   Word stored;                    ///< The control word's source `stored`.
   std::span<const Word> outputs;  ///< By output port.
   std::array<std::optional<Cell>, arch::kStreamPorts> requests;
+  /// What the unit was given. Only the model tells.
+  arch::Opcode opcode = arch::Opcode::Nop;
+  std::array<Word, 3> operands;
 };
 
 struct StepSnapshot {

@@ -55,6 +55,37 @@ def test_a_test_list_of_the_users_own(cli):
     assert ElementTree.parse("results.xml").find(".//testcase").get("classname") == "a<b"
 
 
+def images_on_edited_rtl(cli, file, sound, faulty):
+    """The failures among 30 random images."""
+    cli(f"rtl --array 1x1 {INTEGER} -o edited")
+    source = Path("edited", file)
+    assert sound in source.read_text()
+    source.write_text(source.read_text().replace(sound, faulty))
+    Path("list.yaml").write_text("suites: {images: {cases: 30, stimulus: {image: 1}}}")
+    options = "--list list.yaml --suite images --rtl edited --no-optimize --keep 0"
+    cases = results(cli, f"{options} --max-failures 30", status=1)["cases"]
+    return [case["mismatch"] for case in cases if "mismatch" in case]
+
+
+def test_a_banks_unwired_top_row_bit_fails_many_images_and_is_named_by_its_row(cli):
+    found = images_on_edited_rtl(cli, "synapse_bank.sv", "[Bits-1:0]]", "[Bits-2:0]+Bits'(0)]")
+    assert len(found) >= 10
+    loads = [first["origin"] for first in found if first["signal"].startswith("loaded")]
+    assert loads and all(re.fullmatch(r"it is read from bank \d+ row \d+", text) for text in loads)
+
+
+def test_a_short_program_address_fails_several_images_at_a_command(cli):
+    found = images_on_edited_rtl(
+        cli,
+        "synapse_program_memory.sv",
+        "+:$clog2(Rows)]]",
+        "+:$clog2(Rows)]&~($clog2(Rows))'(Rows/2)]",
+    )
+    assert len(found) >= 2
+    for first in found:
+        assert (first["signal"], first["rtl"]) == ("command", "none, as it has ended with a halt")
+
+
 def test_a_fault_in_one_tile_is_located_shrunk_and_replayed(cli):
     """The unit of tile (1,0) flips a bit of every `sub`, and the RTL says when it does."""
     cli(f"rtl --array 2x2 {SMALL} {INTEGER} -o 'my rtl'")
@@ -81,6 +112,8 @@ def test_a_fault_in_one_tile_is_located_shrunk_and_replayed(cli):
     first = failed["mismatch"]
     assert (first["tile"], first["signal"]) == ([1, 0], "result")
     assert int(first["model"].split()[0], 16) ^ int(first["rtl"].split()[0], 16) == 16
+    a, b = re.fullmatch(r"it is the sub of (\w+) \(\w+\), (\w+) \(\w+\)", first["origin"]).groups()
+    assert (int(a, 16) - int(b, 16)) % 2**32 == int(first["model"].split()[0], 16)
     again = cli(f"regress {options} --keep 0 --case {failed['number']}", status=1)
     assert again.stderr.split("start\n")[-1].splitlines()[0] == f"wrong in {first['cycle']}"
     assert f"cycle {first['cycle']}, tile (1,0), result" in again.stdout

@@ -31,7 +31,8 @@ json describe(const CaseResult& result) {
     entry["mismatch"] = {{"cycle", first->cycle},
                          {"signal", first->signal},
                          {"model", first->model},
-                         {"rtl", first->rtl}};
+                         {"rtl", first->rtl},
+                         {"origin", first->origin}};
     if (first->tile) entry["mismatch"]["tile"] = {first->tile->x, first->tile->y};
   }
   return entry;
@@ -43,7 +44,8 @@ CaseResult parse_result(const json& entry) {
   if (entry.contains("failure")) result.failure = entry["failure"];
   if (entry.contains("mismatch")) {
     const json& first = entry["mismatch"];
-    result.mismatch = {first["cycle"], {}, first["signal"], first["model"], first["rtl"]};
+    result.mismatch = {first["cycle"], {},           first["signal"],
+                       first["model"], first["rtl"], first.value("origin", "")};
     if (first.contains("tile")) result.mismatch->tile = {first["tile"][0], first["tile"][1]};
   }
   return result;

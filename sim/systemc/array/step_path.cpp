@@ -101,7 +101,7 @@ class Stepper {
     const Word result = execute(step.opcode, now[a], now[step.operands[1]], now[step.operands[2]]);
     now[kResult] = step.divides ? Word{} : result;
     if (step.divides) frame(arch_.description().divide_latency - 1)[step.quotient_out] = result;
-    if (!snapshots_.empty()) take_snapshot(step);
+    if (!snapshots_.empty()) take_snapshot(step, now[a]);
 
     for (const Send& send : step.sends) frame(send.latency)[send.to] = now[send.from];
     for (const RegisterAccess& write : step.writes) cell(step, write) = now[write.place];
@@ -148,7 +148,7 @@ class Stepper {
     ports_.end_step();
   }
 
-  void take_snapshot(const TileStep& step) {
+  void take_snapshot(const TileStep& step, Word a) {
     const Word* const now = frame(0);
     const std::span outputs(&sent_[step.position * arch_.ports()], step.tile->outputs.size());
     std::ranges::fill(outputs, Word{});
@@ -160,7 +160,9 @@ class Stepper {
                                  .shadow = tiles_[step.position].shadow,
                                  .loaded = {now[step.loaded[0]], now[step.loaded[1]]},
                                  .stored = now[step.stored],
-                                 .outputs = outputs};
+                                 .outputs = outputs,
+                                 .opcode = step.opcode,
+                                 .operands = {a, now[step.operands[1]], now[step.operands[2]]}};
   }
 
   void show(const StepSnapshot& snapshot) {
