@@ -23,7 +23,8 @@ constexpr Tool kTools[] = {
     {"verilator", "verilator", "the rtl engine"},
     {"g++", "g++", "the rtl engine"},
     {"cc", "gcc", "the cpu engine"},
-    {"yosys", "yosys", "area"},
+    {"yosys", "yosys", "area and synth"},
+    {"sta", "opensta", "synth"},
 };
 
 std::optional<std::filesystem::path> find_program(const char* name) {

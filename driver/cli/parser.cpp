@@ -15,8 +15,8 @@ namespace {
 
 std::vector<Command> all_commands() {
   return {
-      run_command(), compile_command(), rewrite_command(), arch_command(),
-      rtl_command(), explore_command(), regress_command(), doctor_command(),
+      run_command(),   compile_command(), rewrite_command(), arch_command(),   rtl_command(),
+      synth_command(), explore_command(), regress_command(), doctor_command(),
   };
 }
 

@@ -9,7 +9,7 @@ _MODULE = re.compile(r"^module (\S+)\n(.*?)^end\n", re.MULTILINE | re.DOTALL)
 _SOURCE_PLACE = re.compile(r"^ *attribute \\src .*\n", re.MULTILINE)
 _PORT = re.compile(r"^  wire .*\b(?:input|output) \d+ .*\n", re.MULTILINE)
 _CELL = re.compile(r"^  cell (\S+) ", re.MULTILINE)
-_MEMORY = re.compile(r"^  memory (?:width (\d+) )?size (\d+) ", re.MULTILINE)
+_MEMORY = re.compile(r"^  memory (?:width (\d+) )?size (\d+) (?:.* )?\\(\S+)$", re.MULTILINE)
 _PARAMETER = re.compile(r"^  parameter .*\n", re.MULTILINE)
 # These write different bits, and their order follows the whole design's table of names.
 _ASSIGNMENTS = re.compile(r"(?:^ +(?:assign|update) .*\n)+", re.MULTILINE)
@@ -30,13 +30,21 @@ class Netlist:
     def instances(self, module: str) -> Counter[str]:
         return Counter(kind for kind in _CELL.findall(self.bodies[module]) if kind in self.bodies)
 
-    def memory_bits(self, module: str) -> int:
+    def memories(self, module: str) -> dict[str, int]:
+        """The bits of each, by name."""
         sizes = _MEMORY.findall(self.bodies[module])
-        return sum(int(width or 1) * int(depth) for width, depth in sizes)
+        return {name: int(width or 1) * int(depth) for width, depth, name in sizes}
+
+    def memory_bits(self, module: str) -> int:
+        return sum(self.memories(module).values())
+
+    def boxes(self, module: str) -> dict[str, str]:
+        """What `alone` calls each kind of instance."""
+        return {kind: f"\\box{number}" for number, kind in enumerate(self.instances(module))}
 
     def alone(self, module: str) -> str:
         """The module with black boxes for its instances. Equal logic gives equal text."""
-        boxes = {kind: f"\\box{number}" for number, kind in enumerate(self.instances(module))}
+        boxes = self.boxes(module)
         body = _CELL.sub(lambda cell: f"  cell {boxes.get(cell[1], cell[1])} ", self.bodies[module])
         declarations = "".join(self._black_box(kind, name) for kind, name in boxes.items())
         return declarations + _top_module("\\part", body)

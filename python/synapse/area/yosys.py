@@ -103,17 +103,23 @@ class CellLibrary:
         found = self._measure(design, _FOR_SPEED, r"Delay = *([\d.]+) ps")
         return float(found or 0) / 1000
 
+    def synthesize(self, folder: Path, files: Mapping[str, str], script: str) -> str:
+        """Runs a script that knows this library as `cells.lib`, and gives its log."""
+        for name, text in files.items():
+            (folder / name).write_text(text)
+        (folder / "cells.lib").symlink_to(self.path.resolve())
+        succeeded, log = _run(folder, script)
+        if not succeeded:
+            reason = log.strip().rpartition("\n")[2]
+            raise UserError(
+                f"Yosys cannot synthesise with {self.path}, which must be a Liberty file "
+                f"with a buffer, logic gates and a flip-flop: {reason}"
+            )
+        return log
+
     def _measure(self, design: str, abc: str, pattern: str) -> str:
         def compute(folder: Path) -> str:
-            (folder / "design.il").write_text(design)
-            (folder / "cells.lib").symlink_to(self.path.resolve())
-            succeeded, log = _run(folder, _SYNTHESIS.format(abc=abc))
-            if not succeeded:
-                reason = log.strip().rpartition("\n")[2]
-                raise UserError(
-                    f"Yosys cannot synthesise with {self.path}, which must be a Liberty file "
-                    f"with a buffer, logic gates and a flip-flop: {reason}"
-                )
+            log = self.synthesize(folder, {"design.il": design}, _SYNTHESIS.format(abc=abc))
             return "".join(re.findall(pattern, log)[-1:])
 
         return cached("synthesis", self.key + abc + design, compute)
