@@ -216,6 +216,20 @@ def test_a_rounding_mode_holds_on_tensors():
     assert result.view(np.uint32).tolist() == [0x3DCCCCCC, 0xBDCCCCCD]
 
 
+def test_a_batch_reduce_matmul_widens_both_factors():
+    text = """func.func @f(%a: tensor<3x2x4xi8>, %b: tensor<3x4x5xi16>, %c: tensor<2x5xi32>)
+        -> tensor<2x5xi32> {
+      %r = linalg.batch_reduce_matmul ins(%a, %b : tensor<3x2x4xi8>, tensor<3x4x5xi16>)
+          outs(%c : tensor<2x5xi32>) -> tensor<2x5xi32>
+      return %r : tensor<2x5xi32>
+    }"""
+    rng = np.random.default_rng(0)
+    a = rng.integers(-128, 128, (3, 2, 4), np.int8)
+    b = rng.integers(-30000, 30000, (3, 4, 5), np.int16)
+    (result,) = run(text, a, b, np.ones((2, 5), np.int32)).results
+    np.testing.assert_array_equal(result, 1 + np.einsum("bmk,bkn->mn", a, b, dtype=np.int64))
+
+
 REVERSE = """%r = linalg.generic {
     indexing_maps = [affine_map<(i) -> (3 - i)>, affine_map<(i) -> (i)>],
     iterator_types = ["parallel"]}

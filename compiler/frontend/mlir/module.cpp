@@ -4,6 +4,7 @@
 #include <llvm/Support/SaveAndRestore.h>
 #include <mlir-c/RegisterEverything.h>
 #include <mlir/CAPI/IR.h>
+#include <mlir/Dialect/Linalg/IR/Linalg.h>
 #include <mlir/IR/Diagnostics.h>
 #include <mlir/IR/Verifier.h>
 #include <mlir/Parser/Parser.h>
@@ -20,6 +21,22 @@
 
 namespace synapse::frontend {
 namespace {
+
+/// MLIR 19 gives `batch_reduce_matmul` a body that converts only one of its factors, and that
+/// then fails to verify. A matmul's body is what the operation means.
+void mend_batch_reductions(mlir::ModuleOp module) {
+  module.walk([](mlir::linalg::BatchReduceMatmulOp op) {
+    if (op->getNumRegions() != 1 || op->getRegion(0).empty()) return;
+    mlir::Block& body = op->getRegion(0).front();
+    const auto types = body.getArgumentTypes();
+    const auto is_number = [](mlir::Type type) { return type.isIntOrFloat(); };
+    if (types.size() != 3 || types[0] == types[2] || !llvm::all_of(types, is_number)) return;
+    body.clear();
+    mlir::ImplicitLocOpBuilder builder(op.getLoc(), op.getContext());
+    builder.setInsertionPointToEnd(&body);
+    mlir::linalg::MatmulOp::regionBuilder(builder, body, {});
+  });
+}
 
 const mlir::DialectRegistry& registry() {
   static const mlir::DialectRegistry all = [] {
@@ -87,6 +104,7 @@ Module::Module(const Source& source)
     op_ = mlir::parseSourceString<mlir::ModuleOp>(text, config, path_);
     check(mlir::success(static_cast<bool>(op_)));
     check_chains(*op_);
+    mend_batch_reductions(*op_);
     // Polygeist describes its host in a form that MLIR 19 rejects, and no kernel depends on that.
     if (mlir::failed(mlir::verify(*op_, /*verifyRecursively=*/false))) {
       (*op_)->removeAttr("dlti.dl_spec");
