@@ -22,8 +22,7 @@ using Floats [[gnu::vector_size(4 * kLanes), gnu::aligned(4), gnu::may_alias]] =
 /// Calls `visit` with the opcode as a constant.
 template <typename Visit>
 void specialise(Opcode opcode, Visit visit) {
-  boost::mp11::mp_with_index<static_cast<std::size_t>(Opcode::FloatToUint) + 1>(
-      static_cast<std::size_t>(opcode), visit);
+  boost::mp11::mp_with_index<arch::kOpcodeCount>(static_cast<std::size_t>(opcode), visit);
 }
 
 template <bool IsFloat>
