@@ -10,7 +10,7 @@ import synapse
 import synapse.language as synl
 from synapse._core import arch
 from synapse.language.arithmetic import compute
-from synapse.library import ws_gemm_3x3
+from synapse.library import ws_gemm
 
 ROOT = Path(__file__).resolve().parents[2]
 ROWS = [row for row in arch.operations() if row.takes]
@@ -91,7 +91,7 @@ def test_compute_refuses_what_the_row_does_not_take(name, values, error, message
 def test_tiles_with_only_neuras_mac_run_its_gemm(dtype):
     machine = synapse.Arch(settings={"tile_defaults.fu_types": "[mac]"})
     a, b, c = np.random.default_rng(0).integers(-9, 10, (3, 3, 3)).astype(dtype)
-    assert synapse.run(ws_gemm_3x3, a, b, c, arch=machine).check == "pass"
+    assert synapse.run(ws_gemm, a, b, c, arch=machine).check == "pass"
     np.testing.assert_array_equal(c, a @ b)
 
 
