@@ -170,6 +170,17 @@ def check_sequence(name, seed, targets):
     return len(taken), refused
 
 
+def test_a_block_that_skips_the_writing_launch_stores_only_what_it_holds():
+    kernel = tensor.Kernel.from_mlir(as_mlir(PROGRAMS["jacobi"]))
+    wanted = Oracle(PROGRAMS["jacobi"], kernel.schedule).run(integers(*[(8, 8)] * 3))
+    kernel.schedule.shift("S0", 1, -1)
+    kernel.schedule.tile("S0", [2], 1)
+    kernel.schedule.fuse("S1", "S0", 2)
+    arrays = integers(*[(8, 8)] * 3)
+    build(kernel, "neura")(*arrays)
+    np.testing.assert_array_equal(arrays, wanted)
+
+
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_random_sequences(name):
     counts = [

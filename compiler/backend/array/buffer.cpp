@@ -52,8 +52,9 @@ Edge fixed_edge(const Blocks& blocks, Interval held, Interval valid) {
           Formula(constant_on(blocks.domain, std::max(held.low, held.high))), valid};
 }
 
+/// `within` is the edge of the buffer's box, where `streams` are only some of its streams.
 Edge find_edge(const Blocks& blocks, std::span<const StreamRef> streams, std::size_t dim,
-               bool margin) {
+               bool margin, const Edge* within) {
   std::vector<Family> families;
   Interval valid;
   Interval reached;
@@ -89,7 +90,9 @@ Edge find_edge(const Blocks& blocks, std::span<const StreamRef> streams, std::si
                 : isl::manage(isl_pw_aff_union_max(upper.release(), greatest.release()));
   }
   // A box must exist in every block, also where its launch is skipped.
-  if (!blocks.domain.is_subset(lower.domain())) return fixed_edge(blocks, held, valid);
+  if (!blocks.domain.is_subset(lower.domain())) {
+    return within != nullptr ? *within : fixed_edge(blocks, held, valid);
+  }
   Edge edge{Formula(lower), Formula(upper), valid};
   if (edge.lower.is_constant() && edge.upper.is_constant()) {
     return fixed_edge(blocks, held.intersect({edge.lower.min(), edge.upper.max()}), valid);
@@ -106,7 +109,8 @@ Box find_box(const Blocks& blocks, const Buffer& buffer, std::span<const StreamR
       return !index_reach(blocks.launches[ref.launch].program(), blocks.node(ref))[dim];
     });
     box.push_back(held_whole ? fixed_edge(blocks, whole, whole)
-                             : find_edge(blocks, streams, dim, buffer.has_margin));
+                             : find_edge(blocks, streams, dim, buffer.has_margin,
+                                         buffer.box.empty() ? nullptr : &buffer.box[dim]));
   }
   return box;
 }
