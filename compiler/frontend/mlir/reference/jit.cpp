@@ -112,6 +112,17 @@ void program(std::int32_t number) {
   on_host([=](Run& run) { interpret(run.graphs[number], std::exchange(run.bound, {}), run.poll); });
 }
 
+// LLVM divides 128 bits, as in the trip count of an i64 loop, by calls that it does not link
+// itself.
+template <typename Wide>
+Wide divide(Wide dividend, Wide divisor) {
+  return dividend / divisor;
+}
+template <typename Wide>
+Wide modulo(Wide dividend, Wide divisor) {
+  return dividend % divisor;
+}
+
 class Engine {
  public:
   explicit Engine(mlir::ModuleOp module)
@@ -123,6 +134,10 @@ class Engine {
     define("synapse_program", program);
     define("_mlir_memref_to_llvm_alloc", allocate);
     define("_mlir_memref_to_llvm_free", release);
+    define("__udivti3", divide<__uint128_t>);
+    define("__divti3", divide<__int128_t>);
+    define("__umodti3", modulo<__uint128_t>);
+    define("__modti3", modulo<__int128_t>);
     for (const HostFunction& function : host_functions()) define(function.name, function.address);
   }
   Engine(const Engine&) = delete;
