@@ -33,7 +33,7 @@ def with_attribute(attribute, before=""):
 
 
 def views(count):
-    line = f"%m{{new}} = memref.transpose %m{{old}} (i) -> (i) : {MEMREF} to {MEMREF}"
+    line = f"%m{{new}} = memref.subview %m{{old}}[0] [8] [1] : {MEMREF} to {MEMREF}"
     return function(repeated(line, count) + load(1, f"%m{count}"))
 
 

@@ -71,7 +71,9 @@ def test_a_while_loop_leaves_its_counter_past_the_bound(name, start, bound, step
 def test_a_while_loop_whose_counter_wraps_is_refused(name, step, test, given):
     most = 2 ** (WIDTHS[name] - 1) - 1
     text = counting(name, most - 10, most, step, test, given)
-    with pytest.raises(synapse.UserError, match=":[0-9]+: .*does not wrap around"):
+    # Constant bounds fold into a last index, which is then itself too large.
+    cause = "have 32 bits" if name == "index" and not given else "does not wrap around"
+    with pytest.raises(synapse.UserError, match=f":[0-9]+: .*{cause}"):
         synapse.run(text, *[most - 10, most] * given, check=False)
 
 
@@ -372,7 +374,7 @@ def test_a_product_in_a_workspace_is_still_a_contraction():
     }}"""
     a, b, c = np.random.default_rng(0).integers(-9, 9, (3, 8, 8)).astype(np.float32)
     expected = c + a @ b
-    assert any(kernel["dataflow"] for kernel in run(text, a, b, c).kernels)
+    assert any(kernel.get("dataflow") for kernel in run(text, a, b, c).kernels)
     np.testing.assert_array_equal(c, expected)
 
 

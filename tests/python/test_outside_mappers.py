@@ -14,7 +14,7 @@ KERNELS = ROOT / "mappings/kernels"
 SCALE = """
 func.func @scale(%x: memref<7xi32>, %y: memref<7xi32>) {
   %three = arith.constant 3 : i32
-  affine.for %i = 0 to 1 {
+  affine.for %i = 0 to 2 {
     %v = affine.load %x[%i] : memref<7xi32>
     %w = arith.muli %v, %three : i32
     affine.store %w, %y[%i] : memref<7xi32>
