@@ -9,9 +9,9 @@
 #include <exception>
 #include <map>
 
+#include "compiler/frontend/mlir/kernel/link.h"
 #include "compiler/frontend/mlir/reference/defined_forms.h"
 #include "compiler/frontend/mlir/reference/harness.h"
-#include "compiler/tilearray/interpreter.h"
 
 namespace synapse::frontend {
 namespace {
@@ -77,39 +77,9 @@ void* allocate(std::size_t size) {
 
 void release(void* address) { current->allocations.erase(address); }
 
-void interpret(const KernelGraph& graph, const std::vector<std::byte*>& inputs,
-               const std::function<void()>& poll) {
-  std::vector<ir::TensorView> views;
-  std::vector<std::byte> joined;
-  const auto for_each_piece = [&](const auto& visit) {
-    std::size_t offset = 0;
-    for (const int input : graph.inputs.front()) {
-      const std::size_t size = graph.input_sizes[input] * sizeof(std::int32_t);
-      visit(inputs[input], joined.data() + offset, size);
-      offset += size;
-    }
-  };
-  for (const auto [tensor, pieces] : llvm::zip(graph.program.tensors, graph.inputs)) {
-    views.push_back({tensor.type, tensor.shape, inputs[pieces.front()]});
-  }
-  // Raw addresses make one tensor of all the inputs.
-  const bool is_joined = !graph.inputs.empty() && graph.inputs.front().size() > 1;
-  if (is_joined) {
-    joined.resize(ir::element_count(views.front().shape) * sizeof(std::int32_t));
-    views.front().data = joined.data();
-    for_each_piece([](auto* input, auto* piece, auto size) { std::memcpy(piece, input, size); });
-  }
-  tilearray::interpret(graph.program, views, poll);
-  if (is_joined && written_tensors(graph.program).front()) {
-    for_each_piece([](auto* input, auto* piece, auto size) {
-      // A constant lies in read-only memory.
-      if (std::memcmp(input, piece, size) != 0) std::memcpy(input, piece, size);
-    });
-  }
-}
-
 void program(std::int32_t number) {
-  on_host([=](Run& run) { interpret(run.graphs[number], std::exchange(run.bound, {}), run.poll); });
+  on_host(
+      [=](Run& run) { run_on_host(run.graphs[number], std::exchange(run.bound, {}), run.poll); });
 }
 
 // LLVM divides 128 bits, as in the trip count of an i64 loop, by calls that it does not link
