@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <bit>
+#include <limits>
 #include <map>
+#include <set>
 #include <string_view>
 #include <utility>
 
@@ -30,7 +32,14 @@ void check_ranges(const Description& d) {
   require_range("per_cgra_defaults.ctrl_mem_items", d.control_words, 1, kMaxControlWords);
   require_range("tile_defaults.num_registers", d.registers, 0, kMaxRegisters);
   require_range("tile_defaults.stream_contexts", d.stream_contexts, 1, kMaxControlWords);
-  require_range("tile_defaults.divide_latency", d.divide_latency, 2, 32);
+  require_range("tile_defaults.divide_latency", d.divide_latency, 2, kMaxOperationLatency);
+  require_range("operations.load.latency", d.load_latency, 1, kMaxOperationLatency);
+  for (const auto& [opcode, latency] : d.latencies) {
+    const Operation& row = operation(opcode);
+    if (row.operands == 0) throw UserError("operations.{} gives no value to wait for", row.name);
+    require_range(fmt::format("operations.{}.latency", row.name), latency, row.divides ? 2 : 1,
+                  kMaxOperationLatency);
+  }
   require_range("link_defaults.latency", d.link_latency, 1, kMaxLinkLatency);
   require_range("scratchpad.capacity_kib", d.scratchpad_kib, 1, 1 << 18);
   require_range("main_memory.bytes_per_cycle", d.main_memory.bytes_per_cycle, 1, 1 << 20);
@@ -51,6 +60,23 @@ void check_ranges(const Description& d) {
       throw UserError("scratchpad.banks is {}, and must be a power of two", *d.banks);
     }
   }
+}
+
+int unnamed_latency(const Description& d, const Operation& row) {
+  return row.divides ? d.divide_latency : row.latency;
+}
+
+/// What a file does not name follows the operations that its units are named after. So `fsub` is as
+/// slow as `fadd`, and `fmac` takes the added steps of both `fmul` and `fadd`.
+int latency_in(const Description& d, const Operation& row) {
+  if (d.latencies.contains(row.opcode)) return d.latencies.at(row.opcode);
+  int latency = unnamed_latency(d, row);
+  for (const auto& [opcode, named] : d.latencies) {
+    const Operation& namesake = operation(opcode);
+    const std::optional<Unit> unit = find_unit(namesake.name);
+    if (unit && row.units.contains(*unit)) latency += named - unnamed_latency(d, namesake);
+  }
+  return latency;
 }
 
 int round_up_to_power_of_two(int value) {
@@ -119,13 +145,8 @@ Architecture::Architecture(Description description) : description_(std::move(des
   check_ranges(description_);
   build_tiles();
   build_links();
-
-  // Room for a value to cross the array four times, and for a detour over the slowest link.
-  int slowest = description_.link_latency;
-  for (const Link& link : links_) slowest = std::max(slowest, link.latency);
-  const int depth = 4 * (columns() + rows()) * description_.link_latency +
-                    8 * (slowest - description_.link_latency);
-  stages_ = std::clamp(round_up_to_power_of_two(depth), 64, kMaxStages);
+  settle_latencies();
+  stages_ = std::clamp(round_up_to_power_of_two(history_depth()), 64, kMaxStages);
 
   banks_ = description_.banks.value_or(default_banks(description_));
   bank_rows_ = description_.scratchpad_kib * 256 / banks_;
@@ -207,6 +228,32 @@ void Architecture::build_links() {
   require_range("the number of links into or out of one tile", ports_, 1, kMaxPorts);
 }
 
+void Architecture::settle_latencies() {
+  divide_latency_ = std::numeric_limits<int>::max();
+  for (const Operation& row : operations()) {
+    const int latency = latencies_[static_cast<int>(row.opcode)] = latency_in(description_, row);
+    if (row.divides) divide_latency_ = std::min(divide_latency_, latency);
+  }
+  std::set<int> others(latencies_.begin(), latencies_.end());
+  others.erase(1);
+  others.erase(divide_latency_);
+  delayed_latencies_.assign(others.begin(), others.end());
+}
+
+int Architecture::history_depth() const {
+  const int crossing = (columns() + rows()) * description_.link_latency;
+  int slowest = description_.link_latency;
+  for (const Link& link : links_) slowest = std::max(slowest, link.latency);
+  const int detour = 8 * (slowest - description_.link_latency);
+  // A systolic sum passes through a multiply-add in every row.
+  const int slow_sum =
+      rows() * (std::max(latency(Opcode::Mac), latency(Opcode::Fmac)) - 1) + load_latency() - 1;
+  // Room for a value to cross the array four times, or twice around such a sum.
+  const int travel = detour + std::max(4 * crossing, 2 * crossing + slow_sum);
+  // Any one operation fits between a load and a store.
+  return std::max(travel, load_latency() + std::ranges::max(latencies_) + 2);
+}
+
 const Tile* Architecture::find_tile(Coord at) const {
   if (at.x < 0 || at.y < 0 || at.x >= columns() || at.y >= rows()) return nullptr;
   return find_tile(TileId{at.y * columns() + at.x});
@@ -222,8 +269,7 @@ int Architecture::stream_contexts() const {
 }
 
 int Architecture::latency(Opcode opcode) const {
-  const Operation& row = operation(opcode);
-  return row.divides ? description_.divide_latency : row.latency;
+  return latencies_[static_cast<int>(operation(opcode).opcode)];
 }
 
 int Architecture::dma_lanes() const { return std::max(8, banks_ / 2); }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -28,6 +29,7 @@ inline constexpr int kMaxBanks = 1024;
 inline constexpr int kDmaLevels = 3;  ///< Loops around a transfer's contiguous run.
 inline constexpr int kDmaQueueDepth = 8;
 inline constexpr int kSequencerLoops = 16;
+inline constexpr int kMaxOperationLatency = 32;  ///< In a description. A multiply-add adds two.
 
 struct Tile {
   TileId id{};
@@ -77,6 +79,12 @@ class Architecture {
 
   /// Steps from an operation's issue until another tile can use its value.
   int latency(Opcode opcode) const;
+  /// Steps from a load's request until its word is on its own tile's crossbar.
+  int load_latency() const { return description_.load_latency; }
+  /// The latency of the fastest division, which is the divider's own.
+  int divide_latency() const { return divide_latency_; }
+  /// The operations' latencies other than 1 and the divider's, ascending. Each has a source.
+  std::span<const int> delayed_latencies() const { return delayed_latencies_; }
   /// The most inputs or outputs, and the most register files, of any tile; each at least 1.
   int ports() const { return ports_; }
   int register_files() const { return register_files_; }
@@ -93,11 +101,16 @@ class Architecture {
  private:
   void build_tiles();
   void build_links();
+  void settle_latencies();
+  int history_depth() const;
 
   Description description_;
   std::vector<Tile> tiles_;
   std::vector<int> positions_;  ///< By tile id: the place in `tiles_`, or -1.
   std::vector<Link> links_;
+  std::array<int, kOpcodeCount> latencies_{};
+  int divide_latency_ = 0;
+  std::vector<int> delayed_latencies_;
   int ports_ = 1;
   int register_files_ = 1;
   int stages_ = 0;

@@ -12,14 +12,15 @@ namespace synapse::arch {
 
 /// A crossbar input.
 struct Source {
-  /// Up to `Input`, a kind's number is its code. Inputs follow, then register files.
+  /// Up to `Input`, a kind's number is its code. Inputs follow, then register files, then
+  /// delayed results.
   // clang-format off
   enum class Kind : std::uint8_t {
-    None, Zero, Immediate, Result, Quotient, Stationary, Tap, Load0, Load1, Input, File,
+    None, Zero, Immediate, Result, Quotient, Stationary, Tap, Load0, Load1, Input, File, Delayed,
   };
   // clang-format on
   Kind kind = Kind::None;
-  int index = 0;  ///< The input port, or the register file.
+  int index = 0;  ///< The input port, the register file, or a place in `delayed_latencies()`.
   bool operator==(const Source&) const = default;
 };
 

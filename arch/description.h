@@ -2,6 +2,7 @@
 
 #include <compare>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -66,6 +67,8 @@ struct Description {
   int scratchpad_kib = 256;
   std::optional<int> banks;
   MainMemory main_memory;
+  std::map<Opcode, int> latencies;  ///< Only those that the file names.
+  int load_latency = 1;
   bool operator==(const Description&) const = default;
 };
 

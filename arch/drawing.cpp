@@ -106,6 +106,21 @@ std::string link_notes(const Architecture& arch) {
   return text;
 }
 
+/// Those that take more than one step.
+std::string latency_notes(const Architecture& arch) {
+  std::map<int, std::vector<std::string_view>> slow;
+  if (arch.load_latency() > 1) slow[arch.load_latency()].emplace_back("load");
+  for (const Operation& row : operations()) {
+    if (arch.latency(row.opcode) > 1) slow[arch.latency(row.opcode)].push_back(row.name);
+  }
+  std::string text;
+  for (const auto& [latency, names] : slow) {
+    text += fmt::format("{:<13}{} steps: {}\n", text.empty() ? "operations" : "", latency,
+                        fmt::join(names, ", "));
+  }
+  return text;
+}
+
 }  // namespace
 
 std::string headline(const Architecture& arch) {
@@ -118,6 +133,7 @@ std::string draw(const Architecture& arch) {
       "{}: {}, {} tiles, of which {} reach memory [M]\n\n{}\n", d.name, headline(arch),
       arch.tiles().size(), std::ranges::count_if(arch.tiles(), &Tile::has_memory), grid(arch));
   text += tile_kinds(arch);
+  text += latency_notes(arch);
   text += fmt::format("control      {} words in each tile\n", arch.control_words());
   text += fmt::format("links        {}, each one way; latency {}\n", arch.links().size(),
                       d.link_latency);
@@ -146,6 +162,10 @@ std::string to_json(const Architecture& arch) {
                      {"to", index(link.to)},
                      {"latency", link.latency}});
   }
+  Json timing = {{"load", {{"latency", arch.load_latency()}}}};
+  for (const Operation& row : operations()) {
+    if (row.operands > 0) timing[std::string(row.name)]["latency"] = arch.latency(row.opcode);
+  }
   const Json json = {
       {"name", d.name},
       {"columns", d.columns},
@@ -153,7 +173,8 @@ std::string to_json(const Architecture& arch) {
       {"topology", name(d.topology)},
       {"ctrl_mem_items", d.control_words},
       {"stream_contexts", d.stream_contexts},
-      {"divide_latency", d.divide_latency},
+      {"divide_latency", arch.divide_latency()},
+      {"operations", timing},
       {"scratchpad", {{"capacity_kib", d.scratchpad_kib}, {"banks", arch.banks()}}},
       {"main_memory",
        {{"bytes_per_cycle", d.main_memory.bytes_per_cycle}, {"latency", d.main_memory.latency}}},

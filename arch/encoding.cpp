@@ -109,7 +109,10 @@ Source decode_source(const Architecture& arch, int code) {
   const int input = code - kFirstInputCode;
   if (input < arch.ports()) return {Source::Kind::Input, input};
   const int file = input - arch.ports();
-  return file < arch.register_files() ? Source{Source::Kind::File, file} : Source{};
+  if (file < arch.register_files()) return {Source::Kind::File, file};
+  const int delayed = file - arch.register_files();
+  return delayed < std::ssize(arch.delayed_latencies()) ? Source{Source::Kind::Delayed, delayed}
+                                                        : Source{};
 }
 
 /// What packing and unpacking share: both walk every element, in order.
@@ -244,13 +247,34 @@ std::vector<RecordLayout> record_layouts(const Architecture& arch) {
 }
 
 int source_bits(const Architecture& arch) {
-  return index_bits(kFirstInputCode + arch.ports() + arch.register_files());
+  return index_bits(source_code(arch, reserved_source(arch)));
 }
 
 int source_code(const Architecture& arch, Source source) {
-  if (source.kind == Source::Kind::File) return kFirstInputCode + arch.ports() + source.index;
+  const int first_file = kFirstInputCode + arch.ports();
+  if (source.kind == Source::Kind::Delayed)
+    return first_file + arch.register_files() + source.index;
+  if (source.kind == Source::Kind::File) return first_file + source.index;
   if (source.kind == Source::Kind::Input) return kFirstInputCode + source.index;
   return static_cast<int>(source.kind);
+}
+
+Source reserved_source(const Architecture& arch) {
+  return {Source::Kind::Delayed, static_cast<int>(arch.delayed_latencies().size())};
+}
+
+Source result_source(const Architecture& arch, Opcode opcode) {
+  const int latency = arch.latency(opcode);
+  if (latency == 1) return {Source::Kind::Result};
+  if (latency == arch.divide_latency()) return {Source::Kind::Quotient};
+  const std::span<const int> delayed = arch.delayed_latencies();
+  return {Source::Kind::Delayed,
+          static_cast<int>(std::ranges::find(delayed, latency) - delayed.begin())};
+}
+
+int result_latency(const Architecture& arch, Source source) {
+  if (source.kind == Source::Kind::Delayed) return arch.delayed_latencies()[source.index];
+  return source.kind == Source::Kind::Quotient ? arch.divide_latency() : 1;
 }
 
 std::uint32_t encode(const PacketHeader& header) { return pack(nullptr, header).front(); }

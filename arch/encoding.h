@@ -33,6 +33,14 @@ std::vector<RecordLayout> record_layouts(const Architecture& arch);
 
 int source_bits(const Architecture& arch);
 int source_code(const Architecture& arch, Source source);
+/// The source of the first code that stands for nothing.
+Source reserved_source(const Architecture& arch);
+
+/// Where an operation's value appears on its own tile. Each latency has one such source, so two
+/// values that finish in one step never meet.
+Source result_source(const Architecture& arch, Opcode opcode);
+/// The latency of the values on a `Result`, `Quotient` or `Delayed` source.
+int result_latency(const Architecture& arch, Source source);
 
 inline constexpr int kPacketWords = 8;  ///< A header, then the payload.
 inline constexpr int kPayloadWords = kPacketWords - 1;

@@ -81,7 +81,7 @@ struct Operation {
   std::string_view name;  ///< Lower case, as in `int_to_float`.
   int operands;
   UnitSet units;  ///< A tile needs all of these.
-  bool divides;   ///< Its value leaves the pipelined divider, as `Source::Kind::Quotient`.
+  bool divides;   ///< It runs in the pipelined divider.
   std::vector<ValueType> takes;
   ValueType gives = ValueType::I32;
   int latency = 1;  ///< Unless a description changes it: ask `Architecture::latency`.

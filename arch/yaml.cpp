@@ -31,9 +31,9 @@ const std::map<std::string, std::vector<Unit>> kLaterUnits = {
 /// The keys of each section; of each entry, for a list. Any other key's value is not looked into.
 const std::map<std::string, Words> kSections = {
     {"",
-     {"format_version", "architecture", "multi_cgra_defaults", "per_cgra_defaults", "tile_defaults",
-      "tile_overrides", "link_defaults", "link_overrides", "scratchpad", "main_memory",
-      "extensions", "simulator"}},
+     {"format_version", "architecture", "extends", "operations", "multi_cgra_defaults",
+      "per_cgra_defaults", "tile_defaults", "tile_overrides", "link_defaults", "link_overrides",
+      "scratchpad", "main_memory", "extensions", "simulator"}},
     {"multi_cgra_defaults", {"rows", "columns", "base_topology", "memory"}},
     {"multi_cgra_defaults.memory", {"capacity", "data_width", "vector_lanes"}},
     {"per_cgra_defaults",
@@ -51,6 +51,8 @@ const std::map<std::string, Words> kSections = {
     {"scratchpad", {"capacity_kib", "banks", "tiles"}},
     {"main_memory", {"bytes_per_cycle", "latency"}},
 };
+
+const std::map<std::string, Description> kBuiltIn = {{"neura", {}}};
 
 [[noreturn]] void refuse(const YamlValue& value, std::string_view text) {
   throw UserError("{}", value.message(text));
@@ -140,6 +142,16 @@ Description file_defaults() {
   return description;
 }
 
+Description base_description(const YamlValue& root) {
+  const YamlValue* base = root.find("extends");
+  if (!base) return file_defaults();
+  const std::string word = normalized(base->text());
+  if (kBuiltIn.contains(word)) return kBuiltIn.at(word);
+  Words known;
+  for (const auto& [built_in, description] : kBuiltIn) known.push_back(built_in);
+  refuse(*base, fmt::format("'{}' is no built-in description; {}", word, suggest(word, known)));
+}
+
 void check_version(const YamlValue& root) {
   const YamlValue* version = root.find("format_version");
   if (version && version->integer(1) > kFormatVersion) {
@@ -179,6 +191,34 @@ void read_defaults(const YamlValue& root, Description& d) {
   read_integer(root, "tile_defaults.divide_latency", 1, d.divide_latency);
   read_integer(root, "link_defaults.latency", 1, d.link_latency);
   check_bandwidth(lookup(root, "link_defaults.bandwidth"));
+}
+
+void read_operations(const YamlValue& root, Description& d) {
+  const YamlValue* section = root.find("operations");
+  if (!section) return;
+  if (section->kind != Kind::Map) {
+    refuse(*section, "expected operations with their keys, as in `fadd: {latency: 3}`");
+  }
+  Words known = {"load"};
+  for (const Operation& row : operations()) {
+    if (row.operands > 0) known.emplace_back(row.name);
+  }
+  for (const YamlValue& entry : section->children) {
+    if (std::ranges::count(known, entry.key) == 0) {
+      refuse(entry, "unknown operation; " + suggest(entry.key, known));
+    }
+    if (entry.kind == Kind::Null) continue;
+    if (entry.kind != Kind::Map) {
+      refuse(entry, fmt::format("expected its keys, as in `{}: {{latency: 3}}`", entry.key));
+    }
+    for (const YamlValue& child : entry.children) {
+      if (child.key != "latency") refuse(child, "unknown key; an operation has a `latency`");
+    }
+    const YamlValue* latency = entry.find("latency");
+    if (!latency) continue;
+    const Operation* row = find_operation(entry.key);
+    (row ? d.latencies[row->opcode] : d.load_latency) = latency->integer(1);
+  }
 }
 
 void read_memories(const YamlValue& root, Description& d, Words& warnings) {
@@ -306,18 +346,31 @@ Description parse_description(const std::string& yaml, const std::string& origin
   check_keys(root, "");
   check_single_cgra(root);
 
-  Description description = file_defaults();
+  Description description = base_description(root);
   Words unwanted;
   read_defaults(root, description);
+  read_operations(root, description);
   read_memories(root, description, warnings ? *warnings : unwanted);
   read_overrides(root, description, warnings ? *warnings : unwanted);
   check_buildable(description, root);
   return description;
 }
 
+std::filesystem::path locate_description(const std::filesystem::path& folder,
+                                         const std::string& written) {
+  const std::filesystem::path file = folder / written;
+  const bool built_in =
+      kBuiltIn.contains(normalized(written)) && !std::filesystem::is_regular_file(file);
+  return built_in ? std::filesystem::path(written) : file;
+}
+
 Description load_description(const std::optional<std::filesystem::path>& file,
                              const Overrides& overrides, Words* warnings) {
   if (!file) return parse_description(to_yaml({}), "the default architecture", overrides, warnings);
+  if (const std::string word = normalized(file->string());
+      kBuiltIn.contains(word) && !std::filesystem::is_regular_file(*file)) {
+    return parse_description(to_yaml(kBuiltIn.at(word)), word, overrides, warnings);
+  }
   const std::string yaml = read_file(*file, kMaxFileBytes);
   if (normalized(yaml).empty()) {
     throw UserError("{} is empty; `synapse arch --yaml` prints a file to start from",

@@ -26,7 +26,12 @@ Description parse_description(const std::string& yaml, const std::string& origin
                               const Overrides& overrides = {},
                               std::vector<std::string>* warnings = nullptr);
 
-/// With no file, the overrides apply to the default description.
+/// What `load_description` takes for a name that was written in a file of that folder.
+std::filesystem::path locate_description(const std::filesystem::path& folder,
+                                         const std::string& written);
+
+/// With no file, the overrides apply to the default description. A built-in description's name
+/// stands for it, unless a file has that name.
 Description load_description(const std::optional<std::filesystem::path>& file,
                              const Overrides& overrides = {},
                              std::vector<std::string>* warnings = nullptr);

@@ -37,6 +37,16 @@ std::string section(std::string_view key, const std::vector<Override>& entries) 
   return text;
 }
 
+std::string operations_section(const Description& d) {
+  std::string text;
+  const auto add = [&](std::string_view operation, int latency) {
+    text += fmt::format("  {}: {{latency: {}}}\n", operation, latency);
+  };
+  if (d.load_latency != 1) add("load", d.load_latency);
+  for (const auto& [opcode, latency] : d.latencies) add(operation(opcode).name, latency);
+  return text.empty() ? "" : "operations:\n" + text;
+}
+
 }  // namespace
 
 std::string to_yaml(const Description& d) {
@@ -49,6 +59,7 @@ std::string to_yaml(const Description& d) {
       "tile_defaults:\n  fu_types: {}\n  num_registers: {}\n  stream_contexts: {}\n"
       "  divide_latency: {}\n",
       to_yaml(d.units), d.registers, d.stream_contexts, d.divide_latency);
+  text += operations_section(d);
   text += section("tile_overrides", d.tile_overrides);
   text += fmt::format("link_defaults:\n  latency: {}\n", d.link_latency);
   text += section("link_overrides", d.link_overrides);

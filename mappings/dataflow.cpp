@@ -52,6 +52,19 @@ int best_spread(const Contraction& contraction, const std::vector<int>& loops, i
   });
 }
 
+int mac_latency(const Contraction& contraction, const arch::Architecture& arch) {
+  const bool real = ir::is_float(contraction.output.tensor.type);
+  return arch.latency(real ? arch::Opcode::Fmac : arch::Opcode::Mac);
+}
+
+/// The shortest period on that many rows: one array tile's stationary values wait in the shadow
+/// registers until the sums have come down.
+int shortest_period(const Contraction& contraction, Dataflow dataflow, int rows,
+                    const arch::Architecture& arch) {
+  if (dataflow == Dataflow::OutputStationary) return rows;
+  return 1 + (rows - 1) * mac_latency(contraction, arch);
+}
+
 Roles assign_roles(const Contraction& contraction, const Kinds& kinds, Dataflow dataflow,
                    const arch::Architecture& arch) {
   const bool output = dataflow == Dataflow::OutputStationary;
@@ -64,8 +77,8 @@ Roles assign_roles(const Contraction& contraction, const Kinds& kinds, Dataflow 
               best_spread(contraction, along_columns, arch.columns())};
   // A period takes in loops until it is long enough to hide the change of array tile well.
   auto first = streamed.end();
-  for (std::int64_t length = 1;
-       first != streamed.begin() && length < std::max(16, 2 * arch.rows());) {
+  const int enough = std::max(16, 2 * shortest_period(contraction, dataflow, arch.rows(), arch));
+  for (std::int64_t length = 1; first != streamed.begin() && length < enough;) {
     length *= extent(contraction, *--first);
   }
   roles.period.assign(first, streamed.end());
@@ -98,12 +111,12 @@ OrRefusal<void> require_units(const Contraction& contraction, const arch::Archit
 }
 
 /// The waves that the contraction's spread loops take on a grid, with short periods padded.
-double waves(const Contraction& contraction, const Roles& roles, const Grid& grid) {
+double waves(const Contraction& contraction, const Roles& roles, const Grid& grid, int shortest) {
   std::int64_t period = 1;
   for (int loop : roles.period) period *= extent(contraction, loop);
   return static_cast<double>(codegen::ceil_div(extent(contraction, roles.rows), grid.rows)) *
          static_cast<double>(codegen::ceil_div(extent(contraction, roles.columns), grid.columns)) *
-         static_cast<double>(std::max<std::int64_t>(period, grid.rows));
+         static_cast<double>(std::max<std::int64_t>(period, shortest));
 }
 
 using MappedGrid = std::pair<Grid, mapper::Mapped>;
@@ -118,8 +131,12 @@ OrRefusal<MappedGrid> map_on_best_grid(const Contraction& contraction, Dataflow 
                   contraction.name);
   }
   std::vector<Grid> ranked = grids;
-  std::ranges::stable_sort(ranked, {},
-                           [&](const Grid& grid) { return waves(contraction, roles, grid); });
+  std::ranges::stable_sort(ranked, {}, [&](const Grid& grid) {
+    return waves(contraction, roles, grid, shortest_period(contraction, dataflow, grid.rows, arch));
+  });
+  // A sum that stays in its tile has to wait for its own last multiply-add.
+  const int ii =
+      dataflow == Dataflow::OutputStationary ? std::max(1, mac_latency(contraction, arch) - 1) : 1;
   const auto memory_tiles = std::ranges::count_if(arch.tiles(), &arch::Tile::has_memory);
   const auto map_on = [&](const Grid& grid, const mapper::MapOptions& options) {
     return mapper::try_map(systolic_program(contraction, dataflow, roles, grid, arch), arch,
@@ -133,7 +150,7 @@ OrRefusal<MappedGrid> map_on_best_grid(const Contraction& contraction, Dataflow 
     const bool is_line = grid.rows == 1 || grid.columns == 1;
     if (++attempts > (is_line ? 2 : 1) * kGridAttempts) continue;
     // Where its routes clash, a smaller grid leaves more links free.
-    if (OrRefusal<MappedGrid> mapped = map_on(grid, {.max_ii = 1})) return mapped;
+    if (OrRefusal<MappedGrid> mapped = map_on(grid, {.max_ii = ii})) return mapped;
   }
   return map_on(grids.back(), {});
 }

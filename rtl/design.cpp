@@ -1,6 +1,8 @@
 #include "rtl/design.h"
 
 #include <algorithm>
+#include <boost/crc.hpp>
+#include <cstdint>
 #include <string_view>
 
 #include "arch/yaml.h"
@@ -17,11 +19,28 @@ constexpr std::pair<std::string_view, std::string_view> kModules[] = {
 #include "modules.inc"
 };
 
+/// The CRC-32 of files as an earlier release wrote them, so that they do not count as edited.
+constexpr std::pair<std::string_view, std::uint32_t> kReleasedFiles[] = {
+    {"files.f", 0xe228bea0},
+    {"files.f", 0xaaf32153},
+    {"synapse_crossbar.sv", 0xcc5cfc15},
+    {"synapse_link.sv", 0xdbc74511},
+    {"synapse_load_port.sv", 0x0a2f3cd0},
+    {"synapse_tile.sv", 0xe25b51fc},
+};
+
+bool is_as_released(std::string_view name, const std::string& text) {
+  boost::crc_32_type crc;
+  crc.process_bytes(text.data(), text.size());
+  return std::ranges::count(kReleasedFiles, std::pair(name, crc.checksum())) != 0;
+}
+
 /// Whether a file holds neither what would be written now, nor what was written before.
 bool is_edited(const fs::path& folder, const SourceFile& file,
                const std::vector<SourceFile>& before) {
   if (!fs::is_regular_file(folder / file.name)) return false;
   const std::string text = read_file(folder / file.name);
+  if (is_as_released(file.name, text)) return false;
   const auto earlier = std::ranges::find(before, file.name, &SourceFile::name);
   return text != file.text && (earlier == before.end() || text != earlier->text);
 }
@@ -59,15 +78,10 @@ SourceFile from_template(const std::string& name, std::string_view marker,
 }
 
 std::vector<SourceFile> generate_sources(const arch::Architecture& arch) {
-  // A module that nothing uses would be a second top level.
-  const bool has_slow_link =
-      std::ranges::any_of(arch.links(), [](const arch::Link& link) { return link.latency > 1; });
   std::vector<SourceFile> files = {
       from_template("synapse_pkg.sv", "@DECLARATIONS@", package_declarations(arch))};
   for (const auto& [name, text] : kModules) {
-    if (name.ends_with(".sv") && (has_slow_link || name != "synapse_link.sv")) {
-      files.push_back({std::string(name), std::string(text)});
-    }
+    if (name.ends_with(".sv")) files.push_back({std::string(name), std::string(text)});
   }
   files.push_back(from_template("synapse_top.sv", "@ARRAY@", array_instances(arch)));
   return files;

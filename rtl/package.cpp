@@ -72,11 +72,11 @@ std::string sizes(const arch::Architecture& arch, const std::vector<arch::Record
   Constants constants = {
       {"Ports", arch.ports()},
       {"Files", arch.register_files()},
-      {"Sources", arch::source_code(arch, {arch::Source::Kind::File, arch.register_files()})},
+      {"Sources", arch::source_code(arch, arch::reserved_source(arch))},
       {"SourceBits", arch::source_bits(arch)},
       {"ControlWords", arch.control_words()},
       {"Contexts", arch.stream_contexts()},
-      {"DivideLatency", arch.latency(arch::Opcode::Div)},
+      {"DivideLatency", arch.divide_latency()},
       {"LoadPorts", arch::kLoadPorts},
       {"Loads", arch::kLoadPorts * stores},
       {"Stores", stores},
@@ -139,7 +139,7 @@ std::string opcodes() {
   const auto add_set = [&](const std::string& name, auto has) {
     text += fmt::format("  localparam logic [63:0] {} = 64'h{:016x};\n", name, opcode_set(has));
   };
-  add_set("OneStepOpcodes", [](const auto& op) { return op.operands > 0 && op.latency == 1; });
+  add_set("OneStepOpcodes", [](const auto& op) { return op.operands > 0 && !op.divides; });
   add_set("OpcodesWithB", [](const auto& op) { return op.operands > 1; });
   add_set("OpcodesWithC", [](const auto& op) { return op.operands > 2; });
   // The units whose modules ask which opcodes are theirs. Lint refuses a set that nothing reads.

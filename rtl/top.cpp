@@ -1,4 +1,7 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <vector>
 
 #include "rtl/generator.h"
 #include "rtl/ports.h"
@@ -61,12 +64,38 @@ std::string no_memory_connections(const arch::Tile& tile) {
                      "unused_" + tile_name(tile) + "_memory", arch::kLoadPorts);
 }
 
+/// A vector of six bits for each number, with the first in its lowest. That is two octal digits.
+std::string delay_vector(std::vector<int> delays) {
+  std::ranges::reverse(delays);
+  return fmt::format("384'o{:02o}", fmt::join(delays, "_"));
+}
+
+/// The tile's parameters for the latencies, where they are not their defaults.
+std::string timing_parameters(const arch::Architecture& arch, const arch::Tile& tile) {
+  std::string text;
+  if (tile.has_memory() && arch.load_latency() > 1) {
+    text += fmt::format(",\n      .LoadLatency({})", arch.load_latency());
+  }
+  std::vector<int> delays;
+  for (const arch::Operation& operation : arch::operations()) {
+    const int latency = tile.supports(operation.opcode) ? arch.latency(operation.opcode) : 1;
+    delays.push_back(operation.divides && latency == arch.divide_latency() ? 0 : latency - 1);
+  }
+  const int steps = std::ranges::max(delays);
+  if (steps == 0) return text;
+  text += fmt::format(",\n      .LineSteps({}),\n      .Delays({})", steps, delay_vector(delays));
+  delays.clear();
+  for (int latency : arch.delayed_latencies()) delays.push_back(latency - 1);
+  return delays.empty() ? text
+                        : text + fmt::format(",\n      .SourceDelays({})", delay_vector(delays));
+}
+
 std::string tile_instance(const arch::Architecture& arch, const arch::Tile& tile,
                           const std::string& memory) {
   const std::uint64_t opcodes =
       opcode_set([&](const arch::Operation& operation) { return tile.supports(operation.opcode); });
   return fmt::format(R"(  synapse_tile #(
-      .Opcodes(64'h{:016x}), .Files({}), .FileDepth({}), .HasMemory(1'b{:d}), .HasIndex(1'b{:d})
+      .Opcodes(64'h{:016x}), .Files({}), .FileDepth({}), .HasMemory(1'b{:d}), .HasIndex(1'b{:d}){}
   ) {} (
       .clk_i, .id_i(16'd{}), .config_i(config_write), .busy_i(busy), .step_i(step),
       .wave_ends_i(wave_ends), .slot_i(slot), .history_i(history),
@@ -78,8 +107,8 @@ std::string tile_instance(const arch::Architecture& arch, const arch::Tile& tile
 
 )",
                      opcodes, tile.register_files, tile.file_depth, tile.has_memory(),
-                     tile.has_indexed_memory(), instance_name(tile), index(tile.id),
-                     input_words(arch, tile), tile_name(tile), memory);
+                     tile.has_indexed_memory(), timing_parameters(arch, tile), instance_name(tile),
+                     index(tile.id), input_words(arch, tile), tile_name(tile), memory);
 }
 
 std::string output_wires(const arch::Architecture& arch, const arch::Tile& tile) {

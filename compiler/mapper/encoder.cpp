@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <map>
 
+#include "arch/encoding.h"
+#include "compiler/mapper/graph.h"
+
 namespace synapse::mapper {
 namespace {
 
@@ -52,10 +55,8 @@ class Encoder {
   int arrival(NodeId drain) const {
     const Operand& operand = operand_of(drain, 0);
     const std::vector<Hop>& hops = routes_.at({drain, 0})->hops;
-    const Node& producer = program_.node(operand.node);
-    const int latency = producer.kind == Kind::Compute ? arch_.latency(producer.opcode) : 1;
-    return (hops.empty() ? placed(operand.node).time + latency - 1 : hops.back().end) -
-           operand.distance * ii_;
+    const int made = placed(operand.node).time + steps_to_value(program_.node(operand.node), arch_);
+    return (hops.empty() ? made : hops.back().end) - operand.distance * ii_;
   }
 
   /// The step of a node's earliest request or trigger.
@@ -88,8 +89,7 @@ class Encoder {
     const Node& node = program_.node(id);
     switch (node.kind) {
       case Kind::Compute:
-        return {arch::operation(node.opcode).divides ? Source::Kind::Quotient
-                                                     : Source::Kind::Result};
+        return arch::result_source(arch_, node.opcode);
       case Kind::Hold:
         return {Source::Kind::Stationary};
       case Kind::Drain:

@@ -182,7 +182,7 @@ class GraphBuilder {
         edge.distance = -producer.position;
       } else {
         edge.value = index(operand.node);
-        edge.ready = producer.kind == Kind::Compute ? arch_.latency(producer.opcode) - 1 : 0;
+        edge.ready = steps_to_value(producer, arch_);
         edge.lead = node.kind == Kind::Load;
         edge.must_move = must_move(producer, node, position);
       }
@@ -192,11 +192,11 @@ class GraphBuilder {
   }
 
   /// A forward counts as every kind of user, so that what it passes on is fit for them all.
-  static bool must_move(const Node& producer, const Node& consumer, int position) {
+  bool must_move(const Node& producer, const Node& consumer, int position) const {
     const bool taps =
         consumer.kind == Kind::Forward || (consumer.kind == Kind::Drain && position == 1);
     if (producer.kind == Kind::Drain) return taps;
-    return producer.kind == Kind::Compute && !arch::operation(producer.opcode).divides &&
+    return producer.kind == Kind::Compute && arch_.latency(producer.opcode) == 1 &&
            (taps || consumer.kind == Kind::Compute);
   }
 
@@ -308,6 +308,11 @@ bool Group::finds_units_on(const arch::Tile& candidate) const {
   if (indexed) return candidate.has_indexed_memory();
   return demand.loads + demand.stores > 0 ? candidate.has_memory()
                                           : candidate.units.contains(units);
+}
+
+int steps_to_value(const Node& node, const arch::Architecture& arch) {
+  if (node.kind == Kind::Load || node.kind == Kind::Count) return arch.load_latency() - 1;
+  return node.kind == Kind::Compute ? arch.latency(node.opcode) - 1 : 0;
 }
 
 void materialize_constants(Program& program) {

@@ -116,6 +116,9 @@ inline int latest_time(const arch::Architecture& arch, int ii) {
   return (arch.stages() - 1) * ii - 1;
 }
 
+/// The steps from a node's time until its value is on its own tile's crossbar.
+int steps_to_value(const tilearray::Node& node, const arch::Architecture& arch);
+
 /// Appends a `Mov` for each constant that does not fit in its user's control word.
 void materialize_constants(tilearray::Program& program);
 

@@ -8,6 +8,8 @@
 #include <map>
 #include <set>
 
+#include "arch/encoding.h"
+
 namespace synapse::mapper {
 namespace {
 
@@ -189,7 +191,9 @@ class Listing {
     if (node.kind == Kind::Hold) return "[STATIONARY]";
     if (node.kind == Kind::Drain) return "[TAP]";
     if (node.kind != Kind::Compute) return fmt::format("[LOAD{}]", placed(id).port);
-    return arch::operation(node.opcode).divides ? "[QUOTIENT]" : "[RESULT]";
+    const arch::Source result = arch::result_source(arch_, node.opcode);
+    if (result.kind == arch::Source::Kind::Delayed) return fmt::format("[DELAYED{}]", result.index);
+    return result.kind == arch::Source::Kind::Quotient ? "[QUOTIENT]" : "[RESULT]";
   }
 
   std::string operand_text(NodeId id, int position) const {

@@ -12,7 +12,7 @@ namespace synapse::mapper {
 /// Where and when a node runs in iteration 0. Iteration i runs i * II steps later.
 struct Placement {
   arch::TileId tile{};
-  /// A load or count has its value on the crossbar at this step, and is issued one step earlier.
+  /// A load or count is issued one step earlier. With a latency of 1, its value is there now.
   int time = 0;
   int port = 0;     ///< Of a load, count or store.
   int context = 0;  ///< Likewise.

@@ -180,6 +180,8 @@ class Verifier {
     arch::TileId at = placed(operand.node).tile;
     int time = placed(operand.node).time;
     if (producer.kind == Kind::Compute) time += arch_.latency(producer.opcode) - 1;
+    if (producer.kind == Kind::Load || producer.kind == Kind::Count)
+      time += arch_.load_latency() - 1;
     for (const Hop& hop : route->second->hops) {
       require(producer.kind != Kind::Hold, "a held value cannot travel");
       require(hop.start == time, "operand {} is there at step {}, but moves on at step {}",
@@ -267,8 +269,7 @@ class Verifier {
       const Node* source = direct_source(position);
       if (!source) continue;
       const bool is_tapped = node().kind == Kind::Drain && position == 1;
-      const bool is_result =
-          source->kind == Kind::Compute && !arch::operation(source->opcode).divides;
+      const bool is_result = source->kind == Kind::Compute && arch_.latency(source->opcode) == 1;
       require(!is_result || !(is_tapped || node().kind == Kind::Compute),
               "it reads its own tile's result in the step that computes it");
       require(source->kind != Kind::Drain || !is_tapped, "its tap reads itself");

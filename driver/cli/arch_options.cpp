@@ -8,7 +8,8 @@ void ArchOptions::add_to(std::vector<Option>& options) {
   options.insert(
       options.end(),
       {
-          {"--arch", "FILE", "The architecture; by default, Neura's reference 4x4", &file},
+          {"--arch", "FILE", "The architecture's file, or the built-in neura, which is the default",
+           &file},
           {"--array", "COLSxROWS", "The array's size, over the file's", &overrides.array},
           {"--topology", "NAME", "mesh, king_mesh, ring, torus or one_hop", &overrides.topology},
           {"--set", "KEY=VALUE", "Any key of the file, dotted; repeatable", &overrides.settings},

@@ -18,7 +18,7 @@ using Kind = arch::Source::Kind;
 
 constexpr std::array kSourceNames = {"none",     "zero",       "immediate", "result",
                                      "quotient", "stationary", "tap",       "load0",
-                                     "load1",    "input",      "file"};
+                                     "load1",    "input",      "file",      "delayed"};
 constexpr std::array kCauses = {&sim::Counters::active,        &sim::Counters::fill_drain,
                                 &sim::Counters::bank_conflict, &sim::Counters::configure,
                                 &sim::Counters::dma,           &sim::Counters::sequencer};
@@ -28,19 +28,22 @@ std::string cause_bin(std::size_t cause) {
 }
 
 /// Whether the tile has the hardware behind a source.
-bool has_source(const arch::Tile& tile, arch::Source source) {
+bool has_source(const arch::Architecture& arch, const arch::Tile& tile, arch::Source source) {
   if (source.kind == Kind::Input) return source.index < std::ssize(tile.inputs);
   if (source.kind == Kind::File) return source.index < tile.register_files;
   if (source.kind == Kind::Load0 || source.kind == Kind::Load1) return tile.has_memory();
-  return source.kind != Kind::Quotient || tile.supports(arch::Opcode::Div) ||
-         tile.supports(arch::Opcode::Fdiv);
+  if (source.kind != Kind::Quotient && source.kind != Kind::Delayed) return true;
+  return std::ranges::any_of(arch::kOpcodes, [&](arch::Opcode opcode) {
+    return tile.supports(opcode) && arch::result_source(arch, opcode) == source;
+  });
 }
 
 /// The crossbar's routes that a word makes on a tile, to the sinks that the tile has.
-std::vector<std::string> routes(const arch::Tile& tile, const arch::ControlWord& word) {
+std::vector<std::string> routes(const arch::Architecture& arch, const arch::Tile& tile,
+                                const arch::ControlWord& word) {
   std::vector<std::string> bins;
   const auto add = [&](std::string_view sink, arch::Source source) {
-    if (!has_source(tile, source)) return;
+    if (!has_source(arch, tile, source)) return;
     bins.push_back(
         fmt::format("route: {} to {}", kSourceNames[static_cast<int>(source.kind)], sink));
   };
@@ -111,7 +114,7 @@ FunctionalCoverage::FunctionalCoverage(const arch::Architecture& arch) {
     }
     for (std::size_t kind = 0; kind < kSourceNames.size(); ++kind) {
       const arch::ControlWord word = word_that_routes_everywhere(arch, {static_cast<Kind>(kind)});
-      for (const std::string& route : routes(tile, word)) bins_[route];
+      for (const std::string& route : routes(arch, tile, word)) bins_[route];
     }
   }
   for (std::string_view name : arch::command_names()) bins_[fmt::format("command: {}", name)];
@@ -127,7 +130,7 @@ void FunctionalCoverage::control_word(const arch::Architecture& arch, const arch
   if (tile.supports(word.opcode)) {
     ++bins_[fmt::format("operation: {}", arch::operation(word.opcode).name)];
   }
-  for (const std::string& route : routes(tile, word)) ++bins_[route];
+  for (const std::string& route : routes(arch, tile, word)) ++bins_[route];
 }
 
 void FunctionalCoverage::command(arch::CommandKind kind) {

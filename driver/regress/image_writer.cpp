@@ -81,15 +81,15 @@ Stimulus operation_image(const arch::Architecture& arch, const arch::Tile& tile,
                          std::span<const std::uint32_t> b) {
   using Kind = arch::Source::Kind;
   const int count = static_cast<int>(a.size());
-  const int store_stage = arch.latency(opcode);
-  const arch::Trigger always{.threshold = 1, .stage = 1};
+  const int store_stage = arch.load_latency() + arch.latency(opcode) - 1;
+  const arch::Trigger always{.threshold = 1, .stage = arch.load_latency()};
   arch::TileConfiguration config;
   config.words[0] = {.opcode = opcode,
                      .operands = {{{Kind::Load0}, {Kind::Load1}, {Kind::Stationary}}},
                      .capture = always,
                      .captured = {Kind::Load0},
                      .swap = always,
-                     .stored = {arch::operation(opcode).divides ? Kind::Quotient : Kind::Result}};
+                     .stored = arch::result_source(arch, opcode)};
   for (int port = 0; port < arch::kStreamPorts; ++port) {
     config.words[0].streams[port].enable = true;
     config.streams[port][0] = {.address = {.base = port == 1 ? count : 0, .strides = {1}},

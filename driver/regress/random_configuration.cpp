@@ -57,9 +57,11 @@ class Configurer {
 
   /// Now and then the first reserved code, where there is one.
   arch::Source source() {
-    const arch::Source reserved{Kind::File, arch_.register_files()};
+    const arch::Source reserved = arch::reserved_source(arch_);
     const bool fits = arch::source_code(arch_, reserved) >> arch::source_bits(arch_) == 0;
     if (fits && random_.one_in(30)) return reserved;
+    if (reserved.index > 0 && random_.one_in(6))
+      return {Kind::Delayed, random_.below(reserved.index)};
     switch (random_.below(6)) {
       case 0:
         return {Kind::Input, random_.below(arch_.ports())};

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "arch/encoding.h"
+
 namespace synapse::regress {
 namespace {
 
@@ -27,6 +29,9 @@ void for_each_signal(const arch::Architecture& arch, const sim::TileSnapshot& ti
   word("stationary", -1, tile.stationary);
   word("shadow", -1, tile.shadow);
   word("quotient", -1, tile.quotient);
+  for (int index = 0; index < std::ssize(tile.delayed); ++index) {
+    word("delayed", index, tile.delayed[index]);
+  }
   word("result", -1, tile.result);
   word("stored", -1, tile.stored);
   for (int port = 0; port < std::ssize(tile.outputs); ++port) {
@@ -73,13 +78,17 @@ std::string Trace::origin(std::string_view signal, int port, std::size_t tile) c
                               : Activity{};
   };
   if (signal == "loaded") {
-    const std::optional<sim::Cell> cell = earlier(1).requests[port];
+    const std::optional<sim::Cell> cell = earlier(arch_->load_latency()).requests[port];
     return cell ? fmt::format("it is read from bank {} row {}", cell->bank, cell->row) : "";
   }
-  if (signal != "result" && signal != "quotient") return "";
-  const Activity unit = earlier(signal == "result" ? 0 : arch_->description().divide_latency - 1);
+  using Kind = arch::Source::Kind;
+  arch::Source source;
+  if (signal == "result") source = {Kind::Result};
+  if (signal == "quotient") source = {Kind::Quotient};
+  if (signal == "delayed") source = {Kind::Delayed, port};
+  const Activity unit = earlier(arch::result_latency(*arch_, source) - 1);
   const arch::Operation& operation = arch::operation(unit.opcode);
-  if (operation.operands == 0 || operation.divides != (signal == "quotient")) return "";
+  if (operation.operands == 0 || arch::result_source(*arch_, unit.opcode) != source) return "";
   std::vector<std::string> operands;
   for (const sim::Word& word : std::span(unit.operands).first(operation.operands)) {
     operands.push_back(fmt::format("{:#010x} ({})", word.value, word.predicate));

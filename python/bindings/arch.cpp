@@ -1,4 +1,5 @@
 #include <pybind11/stl.h>
+#include <pybind11/stl/filesystem.h>
 
 #include <string_view>
 #include <vector>
@@ -18,7 +19,7 @@ std::vector<std::string_view> operand_types(const Operation& operation) {
   return types;
 }
 
-void bind_operations(py::module_& module) {
+void bind_arch(py::module_& module) {
   py::class_<Operation>(module, "Operation", "A row of the table of operations.")
       .def_readonly("name", &Operation::name)
       .def_readonly("latency", &Operation::latency)
@@ -29,9 +30,10 @@ void bind_operations(py::module_& module) {
       .def_property_readonly("units", [](const Operation& self) { return names(self.units); })
       .def_property_readonly("kernel_name", [](const Operation& self) { return self.kernel.name; });
   module.def("operations", [] { return std::vector(operations().begin(), operations().end()); });
+  module.def("locate_description", &locate_description);
 }
 
-const python::Submodule kArch("arch", bind_operations);
+const python::Submodule kArch("arch", bind_arch);
 
 }  // namespace
 }  // namespace synapse::arch

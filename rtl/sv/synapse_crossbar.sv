@@ -2,7 +2,8 @@
 // early sinks: they read `result` as empty, so that no path loops through the unit.
 module synapse_crossbar #(
     parameter int Early = 1,
-    parameter int Late = 1
+    parameter int Late = 1,
+    parameter int Delayed = 1
 ) (
     input  logic [31:0]                                             immediate_i,
     input  synapse_pkg::word_t                                      result_i, quotient_i,
@@ -12,6 +13,7 @@ module synapse_crossbar #(
     input  logic [synapse_pkg::LoadPorts*synapse_pkg::WordBits-1:0] loaded_i,
     input  logic [synapse_pkg::Ports*synapse_pkg::WordBits-1:0]     inputs_i,
     input  logic [synapse_pkg::Files*synapse_pkg::WordBits-1:0]     files_i,
+    input  logic [Delayed*synapse_pkg::WordBits-1:0]                delayed_i,
     input  logic [Early*synapse_pkg::SourceBits-1:0]                early_codes_i,
     output logic [Early*synapse_pkg::WordBits-1:0]                  early_o,
     input  logic [Late*synapse_pkg::SourceBits-1:0]                 late_codes_i,
@@ -22,6 +24,7 @@ module synapse_crossbar #(
   localparam int FirstLoad = 32'(synapse_pkg::SourceLoad0);
   localparam int FirstInput = 32'(synapse_pkg::SourceInput);
   localparam int FirstFile = FirstInput + synapse_pkg::Ports;
+  localparam int FirstDelayed = FirstFile + synapse_pkg::Files;
 
   // By code. `tap` and `result` are made from these words, and are empty among them.
   logic [W-1:0] words[1 << S];
@@ -40,11 +43,18 @@ module synapse_crossbar #(
       assign words[code] = loaded_i[(code-FirstLoad)*W+:W];
     end else if (code < FirstFile) begin : gen_input
       assign words[code] = inputs_i[(code-FirstInput)*W+:W];
-    end else if (code < synapse_pkg::Sources) begin : gen_file
+    end else if (code < FirstDelayed) begin : gen_file
       assign words[code] = files_i[(code-FirstFile)*W+:W];
+    end else if (code < synapse_pkg::Sources) begin : gen_delayed
+      assign words[code] = delayed_i[(code-FirstDelayed)*W+:W];
     end else begin : gen_reserved
       assign words[code] = '0;
     end
+  end
+
+  if (FirstDelayed == synapse_pkg::Sources) begin : gen_no_delayed
+    logic unused_delayed;
+    assign unused_delayed = ^delayed_i;
   end
 
   assign tap = swap_i ? shadow_i : words[tapped_i];

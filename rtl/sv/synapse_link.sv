@@ -1,4 +1,4 @@
-// The steps of a link's latency after the first, which is the sending tile's output register.
+// The steps of a word's way after the first: from a neighbour's output register, or from a bank.
 module synapse_link #(
     parameter int Latency = 2
 ) (

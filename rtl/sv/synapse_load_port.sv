@@ -1,6 +1,7 @@
-// Registers a step's load, and shows its word in the next step.
+// Registers a step's load, and shows its word `Latency` steps later.
 module synapse_load_port #(
-    parameter int Port = 0
+    parameter int Port = 0,
+    parameter int Latency = 1
 ) (
     input  logic                       clk_i,
     input  logic                       selected_i,
@@ -21,7 +22,7 @@ module synapse_load_port #(
   logic [1:0] mode;
   logic unused_predicated;
   synapse_pkg::cell_t cell_d;
-  synapse_pkg::word_t count_q;
+  synapse_pkg::word_t count_q, served;
 
   synapse_stream #(.Port(Port)) u_stream (
       .clk_i, .selected_i, .config_i, .step_i, .history_i, .parameters_i, .control_i, .index_i,
@@ -40,5 +41,13 @@ module synapse_load_port #(
     end
   end
 
-  assign loaded_o = valid_o ? {1'b1, data_i} : count_q;
+  assign served = valid_o ? {1'b1, data_i} : count_q;
+
+  if (Latency > 1) begin : gen_slow
+    synapse_link #(.Latency(Latency)) u_way (
+        .clk_i, .busy_i, .step_i, .word_i(served), .word_o(loaded_o)
+    );
+  end else begin : gen_quick
+    assign loaded_o = served;
+  end
 endmodule

@@ -10,7 +10,11 @@ module synapse_tile #(
     parameter int Files = 1,
     parameter int FileDepth = 8,
     parameter bit HasMemory = 1'b1,
-    parameter bit HasIndex = 1'b1
+    parameter bit HasIndex = 1'b1,
+    parameter int LoadLatency = 1,
+    parameter int LineSteps = 0,
+    parameter logic [64*6-1:0] Delays = '0,
+    parameter logic [64*6-1:0] SourceDelays = '0
 ) (
     input  logic                                                    clk_i,
     input  logic [15:0]                                             id_i,
@@ -40,9 +44,13 @@ module synapse_tile #(
   localparam int MaxFiles = synapse_pkg::Files;
   localparam int LoadPorts = synapse_pkg::LoadPorts;
   localparam int Streams = LoadPorts + 1;
+  localparam int FirstDelayed = 32'(synapse_pkg::SourceInput) + Ports + MaxFiles;
+  localparam int Delayed = synapse_pkg::Sources > FirstDelayed ? synapse_pkg::Sources - FirstDelayed : 1;
 
   synapse_pkg::control_word_t control;
   synapse_pkg::word_t a, b, c, result, quotient, captured, stored, stationary_q, shadow_q;
+  synapse_pkg::word_t computed, divided;
+  logic [Delayed*W-1:0] delayed;
   logic selected, restart, capture, swap;
   logic [Ports*W-1:0] outputs_d;
   logic [LoadPorts*W-1:0] loaded;
@@ -68,10 +76,12 @@ module synapse_tile #(
   assign file_controls = control.files;
   assign port_controls = control.streams;
 
-  synapse_crossbar #(.Early(3), .Late(Ports + MaxFiles + Streams + 2)) u_crossbar (
+  synapse_crossbar #(
+      .Early(3), .Late(Ports + MaxFiles + Streams + 2), .Delayed(Delayed)
+  ) u_crossbar (
       .immediate_i(control.immediate), .result_i(result), .quotient_i(quotient),
       .stationary_i(stationary_q), .shadow_i(shadow_q), .swap_i(swap), .tapped_i(control.tapped),
-      .loaded_i(loaded), .inputs_i, .files_i(file_reads),
+      .loaded_i(loaded), .inputs_i, .files_i(file_reads), .delayed_i(delayed),
       .early_codes_i({operand_sources[S+:2*S], restart ? control.initial_ : operand_sources[0+:S]}),
       .early_o({c, b, a}),
       .late_codes_i({control.captured, control.stored, index_sources, file_sources, control.outputs}),
@@ -80,8 +90,21 @@ module synapse_tile #(
 
   synapse_unit #(.Opcodes(Opcodes)) u_unit (
       .clk_i, .busy_i, .step_i, .opcode_i(control.opcode), .a_i(a), .b_i(b), .c_i(c),
-      .result_o(result), .quotient_o(quotient)
+      .result_o(computed), .quotient_o(divided)
   );
+
+  if (LineSteps > 0) begin : gen_line
+    synapse_result_line #(
+        .Steps(LineSteps), .Sources(Delayed), .Delays(Delays), .SourceDelays(SourceDelays)
+    ) u_line (
+        .clk_i, .busy_i, .step_i, .opcode_i(control.opcode), .computed_i(computed),
+        .divided_i(divided), .result_o(result), .quotient_o(quotient), .delayed_o(delayed)
+    );
+  end else begin : gen_no_line
+    assign result = computed;
+    assign quotient = divided;
+    assign delayed = '0;
+  end
 
   always_ff @(posedge clk_i) begin
     if (!busy_i) begin
@@ -114,7 +137,7 @@ module synapse_tile #(
 
   if (HasMemory) begin : gen_memory
     for (genvar port = 0; port < LoadPorts; port++) begin : gen_load
-      synapse_load_port #(.Port(port)) u_load (
+      synapse_load_port #(.Port(port), .Latency(LoadLatency)) u_load (
           .clk_i, .selected_i(selected), .config_i, .busy_i, .step_i, .history_i, .parameters_i,
           .control_i(port_controls[port*P+:P]), .index_i(indices[port*W+:32]),
           .valid_o(load_valid_o[port]), .cell_o(load_cell_o[port*C+:C]),

@@ -39,6 +39,7 @@ struct TileSnapshot {
   /// What the unit was given. Only the model tells.
   arch::Opcode opcode = arch::Opcode::Nop;
   std::array<Word, 3> operands;
+  std::span<const Word> delayed;  ///< In the order of `Architecture::delayed_latencies()`.
 };
 
 struct StepSnapshot {

@@ -32,7 +32,8 @@ Word read_word(SignalView signal, int position = 0) {
 TileProbe::TileProbe(Bridge& bridge, const arch::Architecture& arch, const arch::Tile& tile)
     : id_(tile.id),
       row_bits_(static_cast<int>(std::bit_width<unsigned>(arch.bank_rows()))),
-      sent_(tile.outputs.size()) {
+      sent_(tile.outputs.size()),
+      delayed_words_(arch.delayed_latencies().size()) {
   const std::string scope = fmt::format("TOP.{}.{}", rtl::kTopModule, rtl::instance_name(tile));
   const auto find = [&](const char* name) {
     const SignalView signal = bridge.find(scope.c_str(), name);
@@ -45,6 +46,7 @@ TileProbe::TileProbe(Bridge& bridge, const arch::Architecture& arch, const arch:
   control_ = find("control");
   result_ = find("result");
   quotient_ = find("quotient");
+  if (!delayed_words_.empty()) delayed_ = find("delayed");
   stationary_ = find("stationary_q");
   shadow_ = find("shadow_q");
   loaded_ = find("loaded");
@@ -63,7 +65,11 @@ TileSnapshot TileProbe::read_step() {
                         .stationary = read_word(stationary_),
                         .shadow = read_word(shadow_),
                         .stored = read_word(stored_),
-                        .outputs = sent_};
+                        .outputs = sent_,
+                        .delayed = delayed_words_};
+  for (int index = 0; index < std::ssize(delayed_words_); ++index) {
+    delayed_words_[index] = read_word(delayed_, index);
+  }
   for (int port = 0; port < arch::kLoadPorts; ++port) {
     snapshot.loaded[port] = read_word(loaded_, port);
   }

@@ -26,8 +26,9 @@ class TileProbe {
   arch::TileId id_;
   int row_bits_;
   SignalView control_, result_, quotient_, stationary_, shadow_, loaded_, stored_, outputs_;
-  SignalView load_valid_, load_cell_, store_valid_, store_cell_;
+  SignalView load_valid_, load_cell_, store_valid_, store_cell_, delayed_;
   std::vector<Word> sent_;
+  std::vector<Word> delayed_words_;
 };
 
 }  // namespace synapse::sim

@@ -275,6 +275,7 @@ OrRefusal<LoweredNest> try_lower(const ir::Kernel& kernel, const Nest& nest,
   drop_unread_stores(graph, private_buffers(kernel, nest));
   fuse_multiply_adds(graph, arch);
   const std::map<NodeId, int> carried = carry_in_registers(graph, nest.shared);
+  split_slow_sums(graph, arch);
   validate_padding(graph);
   const OrRefusal<Parallelism> parallelism = try_order_accesses(graph, nest.shared, carried);
   if (!parallelism) return pass_on(parallelism);

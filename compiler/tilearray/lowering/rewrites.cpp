@@ -140,6 +140,30 @@ std::map<NodeId, int> carry_in_registers(Graph& graph, int shared_loops) {
   return carried;
 }
 
+void split_slow_sums(Graph& graph, const arch::Architecture& arch) {
+  // A value takes at least one step to return to its own unit.
+  const auto loop_steps = [&](Opcode opcode) { return std::max(1, arch.latency(opcode) - 1); };
+  for (NodeId id : live_of_kind(graph, Kind::Compute)) {
+    const Opcode fused = graph.node(id).opcode;
+    if (fused != Opcode::Mac && fused != Opcode::Fmac) continue;
+    const Opcode add = fused == Opcode::Mac ? Opcode::Add : Opcode::Fadd;
+    if (loop_steps(fused) <= loop_steps(add)) continue;
+    const std::vector<Operand> operands = graph.node(id).operands;
+    const auto is_carried = [&](const Operand& operand) {
+      std::set<NodeId> sources;
+      collect_sources(graph, operand, sources);
+      return sources.contains(id);
+    };
+    if (!is_carried(operands[0]) || is_carried(operands[1]) || is_carried(operands[2])) continue;
+    const Operand product = graph.builder.compute(fused == Opcode::Mac ? Opcode::Mul : Opcode::Fmul,
+                                                  {operands[1], operands[2]});
+    Node& sum = graph.builder.node(id);
+    graph.builder.node(product.node).origin = sum.origin;
+    sum.opcode = add;
+    sum.operands = {operands[0], product};
+  }
+}
+
 void validate_padding(Graph& graph) {
   std::set<NodeId> sources;
   for (NodeId store : live_of_kind(graph, Kind::Store)) {

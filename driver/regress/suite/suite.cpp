@@ -61,7 +61,8 @@ arch::Description read_architecture(const YamlValue& entry, const std::filesyste
   require_keys(entry, {"arch", "array", "topology", "set"});
   std::optional<std::filesystem::path> file;
   arch::Overrides overrides;
-  if (const YamlValue* value = entry.find("arch")) file = folder / value->text();
+  if (const YamlValue* value = entry.find("arch"))
+    file = arch::locate_description(folder, value->text());
   if (const YamlValue* value = entry.find("array")) overrides.array = value->text();
   if (const YamlValue* value = entry.find("topology")) overrides.topology = value->text();
   if (const YamlValue* value = entry.find("set")) {
@@ -93,6 +94,17 @@ arch::UnitSet random_units(Random& random) {
     if (random.one_in(2)) units.insert(static_cast<arch::Unit>(unit));
   }
   return units;
+}
+
+void draw_latencies(arch::Description& d, Random& random) {
+  using enum arch::Opcode;
+  for (int count = random.between(1, 6); count > 0; --count) {
+    const arch::Opcode opcode =
+        random.one_in(2) ? random.pick({Add, Mul, Fadd, Fmul, Div, Fdiv})
+                         : static_cast<arch::Opcode>(random.between(1, arch::kOpcodeCount - 1));
+    d.latencies[opcode] = random.pick({2, 2, 3, 4, 5, 9});
+  }
+  d.load_latency = random.pick({1, 2, 3, 6});
 }
 
 }  // namespace
@@ -150,6 +162,7 @@ arch::Description random_architecture(Random& random) {
     d.units.insert(arch::Unit::Mem);
     d.units.erase(arch::Unit::MemIndexed);
   }
+  if (!random.one_in(3)) draw_latencies(d, random);
   return d;
 }
 

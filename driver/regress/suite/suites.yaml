@@ -21,6 +21,7 @@ architectures:
       - tile_defaults.num_registers=8
       - tile_defaults.divide_latency=2
       - scratchpad.capacity_kib=8
+  # Slow loads and units: `fmac` shares the divider's source, and `fdiv` goes on past the divider.
   holed:
     array: 3x3
     topology: king_mesh
@@ -28,6 +29,11 @@ architectures:
       - per_cgra_defaults.ctrl_mem_items=8
       - scratchpad.capacity_kib=8
       - "tile_overrides=[{tile_x: 1, tile_y: 1, existence: false}]"
+      - operations.load.latency=3
+      - operations.mul.latency=2
+      - operations.fmul.latency=2
+      - operations.fadd.latency=3
+      - operations.fdiv.latency=6
   ring:
     array: 3x3
     topology: ring

@@ -10,6 +10,7 @@ from pathlib import Path
 import yaml
 
 from synapse._core import UserError, driver
+from synapse._core.arch import locate_description
 from synapse.arch import Arch
 from synapse.sweeps.workloads import Workload, load_kernels, read_text
 
@@ -71,7 +72,9 @@ class _Reader:
         kernels = sum(len(workload.kernels) for workload in workloads)
         if (runs := kernels * math.prod(map(len, axes.values()))) > MAX_RUNS:
             raise self.error(root, f"the sweep has {runs:,} runs, and the limit is {MAX_RUNS:,}")
-        arch_file = self.folder / self.text(keys["arch"]) if "arch" in keys else None
+        arch_file = (
+            locate_description(self.folder, self.text(keys["arch"])) if "arch" in keys else None
+        )
         return Sweep(self.origin, workloads, arch_file, self.points(axes, arch_file))
 
     def error(self, node: yaml.Node, message: object) -> UserError:

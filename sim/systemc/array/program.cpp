@@ -80,6 +80,14 @@ const arch::Operation& executed_operation(const arch::Tile& tile, const arch::Co
   return arch::operation(tile.supports(word.opcode) ? word.opcode : arch::Opcode::Nop);
 }
 
+bool has_result(const arch::Architecture& arch, const ArrayProgram& program, const arch::Tile& tile,
+                int slot, arch::Source source) {
+  const int latency = arch::result_latency(arch, source);
+  const arch::ControlWord* issuer =
+      program.word(tile.id, origin(slot, latency - 1, program.ii).slot);
+  return issuer != nullptr && arch.latency(executed_operation(tile, *issuer).opcode) == latency;
+}
+
 void ConfigurationMemory::clear() {
   packets_.clear();
   bound_.clear();

@@ -56,6 +56,10 @@ Origin origin(int slot, int steps_ago, int ii);
 /// The operation that the tile does for this word.
 const arch::Operation& executed_operation(const arch::Tile& tile, const arch::ControlWord& word);
 
+/// Whether an operation puts its value on `result`, `quotient` or a delayed source in this slot.
+bool has_result(const arch::Architecture& arch, const ArrayProgram& program, const arch::Tile& tile,
+                int slot, arch::Source source);
+
 /// Decodes each content once, as programs return to a few. Bound immediates are kept apart from the
 /// packets, so that `bind` decodes nothing.
 class ConfigurationMemory {

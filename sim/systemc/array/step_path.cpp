@@ -45,6 +45,7 @@ class Stepper {
     if (around.context.model.probe) {
       snapshots_.resize(tiles_.size());
       sent_.resize(tiles_.size() * arch.ports());
+      delayed_.resize(tiles_.size() * arch.delayed_latencies().size());
     }
   }
 
@@ -99,8 +100,8 @@ class Stepper {
 
     const int a = history_.fires(step.word->restart) ? step.initial : step.operands[0];
     const Word result = execute(step.opcode, now[a], now[step.operands[1]], now[step.operands[2]]);
-    now[kResult] = step.divides ? Word{} : result;
-    if (step.divides) frame(arch_.description().divide_latency - 1)[step.quotient_out] = result;
+    now[kResult] = step.delay == 0 ? result : Word{};
+    if (step.delay != 0) frame(step.delay)[step.quotient_out] = result;
     if (!snapshots_.empty()) take_snapshot(step, now[a]);
 
     for (const Send& send : step.sends) frame(send.latency)[send.to] = now[send.from];
@@ -118,7 +119,7 @@ class Stepper {
       pending_[port.stream] = {nullptr, stored.value,
                                stored.predicate || !stream.descriptor.predicated};
     } else {
-      Word& arrival = frame(1)[port.word];
+      Word& arrival = frame(arch_.load_latency())[port.word];
       arrival = {address.value_or(0), address.has_value()};  // An access replaces the value.
       pending_[port.stream] = {&arrival};
     }
@@ -153,6 +154,9 @@ class Stepper {
     const std::span outputs(&sent_[step.position * arch_.ports()], step.tile->outputs.size());
     std::ranges::fill(outputs, Word{});
     for (const Send& send : step.sends) outputs[send.port] = now[send.from];
+    const std::size_t count = step.delayed_in.size();
+    const std::span delayed = std::span(delayed_).subspan(step.position * count, count);
+    std::ranges::transform(step.delayed_in, delayed.begin(), [&](int place) { return now[place]; });
     snapshots_[step.position] = {.id = step.tile->id,
                                  .result = now[kResult],
                                  .quotient = now[step.quotient_in],
@@ -162,7 +166,8 @@ class Stepper {
                                  .stored = now[step.stored],
                                  .outputs = outputs,
                                  .opcode = step.opcode,
-                                 .operands = {a, now[step.operands[1]], now[step.operands[2]]}};
+                                 .operands = {a, now[step.operands[1]], now[step.operands[2]]},
+                                 .delayed = delayed};
   }
 
   void show(const StepSnapshot& snapshot) {
@@ -188,6 +193,7 @@ class Stepper {
   std::vector<Pending> pending_;                          ///< By stream.
   std::vector<TileSnapshot> snapshots_;
   std::vector<Word> sent_;
+  std::vector<Word> delayed_;
   std::uint64_t steps_ = 0;
   Cycles cycle_;
   LaunchCost cost_;

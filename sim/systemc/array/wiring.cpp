@@ -8,15 +8,15 @@ namespace {
 
 using Kind = arch::Source::Kind;
 
-/// After the shared places come the links, and then each tile's load results and quotient.
-constexpr int kPlacesOfTile = arch::kLoadPorts + 1;
-
+/// After the shared places come the links, and then each tile's loads, quotient and delayed
+/// results.
 int link_place(const arch::Architecture& arch, int link) {
   return kFirstFile + arch.register_files() + link;
 }
 
 int tile_place(const arch::Architecture& arch, int position) {
-  return link_place(arch, static_cast<int>(arch.links().size())) + position * kPlacesOfTile;
+  const int places = arch::kLoadPorts + 1 + static_cast<int>(arch.delayed_latencies().size());
+  return link_place(arch, static_cast<int>(arch.links().size())) + position * places;
 }
 
 /// A source that nothing drives in this slot becomes `kEmpty`, so that no frame needs clearing.
@@ -53,8 +53,12 @@ class TileWirer {
       step_.operands[i] = i < operation.operands ? operand(word_.operands[i]) : kTrueZero;
     }
     step_.initial = operand(word_.initial);
-    step_.quotient_in = quotient();
-    step_.quotient_out = first_place_ + arch::kLoadPorts;
+    step_.delay = arch_.latency(operation.opcode) - 1;
+    step_.quotient_out = result_place(arch::result_source(arch_, operation.opcode));
+    step_.quotient_in = earlier_result({Kind::Quotient});
+    for (int index = 0; index < std::ssize(arch_.delayed_latencies()); ++index) {
+      step_.delayed_in.push_back(earlier_result({Kind::Delayed, index}));
+    }
   }
 
   void wire_outputs() {
@@ -95,7 +99,8 @@ class TileWirer {
       case Kind::Zero: return kTrueZero;
       case Kind::Immediate: return kImmediate;
       case Kind::Result: return kResult;
-      case Kind::Quotient: return quotient();
+      case Kind::Quotient:
+      case Kind::Delayed: return earlier_result(source);
       case Kind::Stationary: return kStationary;
       case Kind::Tap: return kTap;
       case Kind::Load0: return loaded(0);
@@ -109,15 +114,18 @@ class TileWirer {
 
   int earlier_slot(int steps) const { return origin(slot_, steps, program_.ii).slot; }
 
-  int quotient() const {
-    const arch::ControlWord* issuer =
-        program_.word(tile_.id, earlier_slot(arch_.description().divide_latency - 1));
-    const bool issued = issuer != nullptr && executed_operation(tile_, *issuer).divides;
-    return issued ? first_place_ + arch::kLoadPorts : kEmpty;
+  int result_place(arch::Source source) const {
+    return first_place_ + arch::kLoadPorts + (source.kind == Kind::Delayed ? 1 + source.index : 0);
+  }
+
+  int earlier_result(arch::Source source) const {
+    const bool arrives = has_result(arch_, program_, tile_, slot_, source);
+    return arrives ? result_place(source) : kEmpty;
   }
 
   int loaded(int port) const {
-    return program_.find_stream(tile_.id, earlier_slot(1), port) < 0 ? kEmpty : first_place_ + port;
+    const int stream = program_.find_stream(tile_.id, earlier_slot(arch_.load_latency()), port);
+    return stream < 0 ? kEmpty : first_place_ + port;
   }
 
   int input(int port) const {
@@ -152,7 +160,8 @@ class TileWirer {
 Wiring wire(const arch::Architecture& arch, const ArrayProgram& program, bool idle_tiles) {
   static const arch::ControlWord kIdle;
   const int tiles = static_cast<int>(arch.tiles().size());
-  int slowest = arch.description().divide_latency - 1;
+  int slowest = arch.load_latency();
+  for (arch::Opcode opcode : arch::kOpcodes) slowest = std::max(slowest, arch.latency(opcode) - 1);
   for (const arch::Link& link : arch.links()) slowest = std::max(slowest, link.latency);
 
   Wiring wiring{tile_place(arch, tiles), static_cast<int>(std::bit_ceil(slowest + 1U))};

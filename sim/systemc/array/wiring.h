@@ -29,7 +29,7 @@ struct RegisterAccess {
 struct PortUse {
   int stream = 0;
   int index = kEmpty;
-  int word = kEmpty;  ///< What a store writes, or where a load arrives in the next frame.
+  int word = kEmpty;  ///< What a store writes, or where a load arrives in a later frame.
 };
 
 struct TileStep {
@@ -45,12 +45,14 @@ struct TileStep {
   int tapped = kEmpty;
   int stored = kEmpty;
   int quotient_in = kEmpty;
-  int quotient_out = kEmpty;
+  int quotient_out = kEmpty;  ///< Where any result that is not at once goes, `delay` frames later.
   std::array<int, arch::kLoadPorts> loaded{};
   std::vector<RegisterAccess> reads;
   std::vector<RegisterAccess> writes;
   std::vector<Send> sends;
   std::vector<PortUse> ports;
+  int delay = 0;
+  std::vector<int> delayed_in;
 };
 
 struct Wiring {

@@ -113,9 +113,9 @@ class CircuitTracer {
                     .tile = here.tile,
                     .slot = here.slot});
       case Kind::Result:
-        return divides(here) ? Ref{} : refer(here.on(Wire::Unit));
       case Kind::Quotient:
-        return read_quotient(here);
+      case Kind::Delayed:
+        return read_result(here, source);
       case Kind::Stationary:
         return refer(here.on(Wire::Stationary));
       case Kind::Tap:
@@ -135,18 +135,13 @@ class CircuitTracer {
     return source.kind == Kind::Result ? Ref{} : read(here, source);
   }
 
-  bool divides(const Signal& here) const {
-    return executed_operation(arch_.tile(here.tile), word(here)).divides;
-  }
-
-  Ref read_quotient(const Signal& here) {
-    const int steps = arch_.description().divide_latency - 1;
-    const bool issued = divides({here.tile, origin(here.slot, steps, program_.ii).slot});
-    return issued ? refer(here.on(Wire::Unit), steps) : Ref{};
+  Ref read_result(const Signal& here, arch::Source source) {
+    if (!has_result(arch_, program_, arch_.tile(here.tile), here.slot, source)) return {};
+    return refer(here.on(Wire::Unit), arch::result_latency(arch_, source) - 1);
   }
 
   Ref read_load(const Signal& here, int port) {
-    const Origin made = origin(here.slot, 1, program_.ii);
+    const Origin made = origin(here.slot, arch_.load_latency(), program_.ii);
     const int stream = program_.find_stream(here.tile, made.slot, port);
     if (stream < 0) return {};
     const NodeKind kind = here.half == Half::Value ? NodeKind::Load : NodeKind::InRange;
