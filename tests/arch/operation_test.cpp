@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <array>
 #include <set>
 #include <sstream>
 
@@ -49,7 +50,20 @@ TEST(OperationTable, NoTwoRowsStandForOneOperationOfAKernelOrOfNeura) {
   }
 }
 
-TEST(OperationTable, OnlyTheDividerTakesMoreThanAStep) {
+TEST(OperationTable, WhatADescriptionDoesNotNameFollowsItsUnits) {
+  using enum Opcode;
+  const Architecture arch({.latencies = {{Mul, 3}, {Fmul, 4}, {Fadd, 2}, {Div, 7}, {Udiv, 5}}});
+  const std::pair<Opcode, int> expected[] = {{Add, 1}, {Mac, 3},  {Fsub, 2}, {Fmac, 5},
+                                             {Rem, 7}, {Udiv, 5}, {Fdiv, 4}, {Fmin, 1}};
+  for (const auto& [opcode, latency] : expected) {
+    EXPECT_EQ(arch.latency(opcode), latency) << operation(opcode).name;
+  }
+  EXPECT_EQ(arch.divide_latency(), 4);
+  EXPECT_TRUE(std::ranges::equal(arch.delayed_latencies(), std::array{2, 3, 5, 7}));
+  EXPECT_EQ(Architecture({.latencies = {{Fmul, 4}, {Fmac, 2}}}).latency(Fmac), 2);
+}
+
+TEST(OperationTable, ByDefaultOnlyTheDividerTakesMoreThanAStep) {
   const Architecture usual;
   const Architecture slow({.divide_latency = 9});
   for (const Operation& row : operations()) {

@@ -45,7 +45,9 @@ TEST(Yaml, TextRoundTrips) {
       .memory_tiles = MemoryTiles::Edges,
       .scratchpad_kib = 12,
       .banks = 4,
-      .main_memory = {3, 0}};
+      .main_memory = {3, 0},
+      .latencies = {{Opcode::Fadd, 3}, {Opcode::IntToFloat, 2}},
+      .load_latency = 4};
   EXPECT_EQ(parse(to_yaml(description)), description);
 }
 
@@ -97,6 +99,40 @@ TEST(Yaml, NeurasLaterUnitsStandForThoseThatDoTheSame) {
     EXPECT_FALSE(arch.find_tile(Coord{1, 0})->supports(opcode));
   }
   EXPECT_FALSE(arch.find_tile(Coord{0, 0})->supports(Opcode::Div));
+}
+
+TEST(Yaml, OperationsHaveLatencies) {
+  const Description clean = parse("operations: {int_to_float: {latency: 3}, load: {latency: 2}}");
+  EXPECT_EQ(Architecture(clean).latency(Opcode::IntToFloat), 3);
+  EXPECT_EQ(clean.load_latency, 2);
+  EXPECT_EQ(parse("Operations:\r\n  Int-To-Float: {Latency: '3'}\r\n  LOAD:\r\n    latency: 2\r\n"
+                  "  add:\r\n"),
+            clean);
+  EXPECT_EQ(parse("operations: {int_to_float: {latency: 9}}",
+                  {.settings = {"operations.int_to_float.latency=3", "operations.load.latency=2"}}),
+            clean);
+
+  const std::pair<const char*, const char*> refused[] = {
+      {"{fmull: {latency: 3}}", "did you mean 'fmul'?"},
+      {"{nop: {latency: 3}}", "unknown operation"},
+      {"{fadd: 3}", "as in `fadd: {latency: 3}`"},
+      {"{fadd: {steps: 3}}", "an operation has a `latency`"},
+      {"{fadd: {latency: 0}}", "operations.fadd.latency"},
+      {"{fadd: {latency: 33}}", "operations.fadd.latency"},
+      {"{load: {latency: 33}}", "operations.load.latency"},
+      {"{rem: {latency: 1}}", "operations.rem.latency"},
+      {"[fadd]", "expected operations with their keys"},
+  };
+  for (const auto& [text, message] : refused) {
+    EXPECT_THAT(refusal(std::string("operations: ") + text), HasSubstr(message));
+  }
+}
+
+TEST(Yaml, AFileMayExtendABuiltInDescription) {
+  EXPECT_EQ(load_description("neura"), Description{});
+  EXPECT_EQ(parse("extends: Neura\nper_cgra_defaults: {rows: 2}"), Description{.rows = 2});
+  EXPECT_NE(parse("per_cgra_defaults: {rows: 2}"), Description{.rows = 2});
+  EXPECT_THAT(refusal("extends: nura"), HasSubstr("did you mean 'neura'?"));
 }
 
 TEST(Yaml, OptionsApplyOverTheFile) {

@@ -88,3 +88,13 @@ def test_an_rtl_folder_equals_the_model(cli):
     report = cli.report("gemm:5x6x7 --arch rtl/architecture.yaml --rtl rtl --engine both")
     assert report["check"] == "pass"
     assert report["engines"]["rtl"]["cycles"] == report["engines"]["systemc"]["cycles"]
+
+
+def test_an_rtl_folder_is_written_again_unless_it_was_edited(cli):
+    shutil.unpack_archive(RELEASED / "rtl.tar.gz", "kept")
+    shutil.copytree("kept", "edited")
+    cli("rtl --array 2x2 -o kept")
+    tile = Path("edited/synapse_tile.sv")
+    tile.write_text(tile.read_text() + "// Mine.\n")
+    assert "synapse_tile.sv" in cli.refusal("rtl --array 2x2 -o edited")
+    assert tile.read_text().endswith("// Mine.\n")

@@ -15,6 +15,7 @@ SMALLEST = (
     "--array 1x1 --set per_cgra_defaults.ctrl_mem_items=1 --set tile_defaults.num_registers=1 "
     "--set tile_defaults.stream_contexts=1 --set scratchpad.capacity_kib=1 --set scratchpad.banks=1"
 )
+SLOW = "--set 'operations={load: {latency: 3}, fadd: {latency: 3}, fdiv: {latency: 7}}'"
 
 
 def tool(*command):
@@ -43,8 +44,9 @@ def edit(name, old, new):
         "--set scratchpad.tiles=listed --set scratchpad.capacity_kib=3",
         "--array 2x3 --topology torus --set tile_defaults.fu_types=[fadd,div,cmp] "
         "--set per_cgra_defaults.ctrl_mem_items=16 --set tile_defaults.divide_latency=2",
+        f"--array 2x2 {SLOW} --set 'tile_overrides=[{{tile_x: 1, tile_y: 1, fu_types: [add]}}]'",
     ],
-    ids=["smallest", "3x3", "3x4", "holed", "no memory", "no index", "powers of two"],
+    ids=["smallest", "3x3", "3x4", "holed", "no memory", "no index", "powers of two", "slow"],
 )
 def test_verilator_finds_nothing_to_warn_of(cli, options):
     cli(f"rtl -o rtl {options}")
@@ -64,7 +66,7 @@ def synthesize(top):
 
 
 def test_yosys_synthesises_an_array_with_no_latch(cli):
-    cli("rtl -o rtl --array 2x1 --set link_defaults.latency=2 --set scratchpad.banks=2")
+    cli(f"rtl -o rtl --array 2x1 --set link_defaults.latency=2 --set scratchpad.banks=2 {SLOW}")
     done = synthesize("synapse_top")
     assert done.returncode == 0, done.stdout
 

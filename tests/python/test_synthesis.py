@@ -69,11 +69,12 @@ def test_a_rams_access_time_is_charged_once(read):
     assert starts_at_the_address == (read == AT_ONCE)
 
 
-def test_a_library_in_picoseconds_is_read_in_them():
+def test_a_library_in_picoseconds_is_read_in_them(tmp_path):
     text = DEFAULT_LIBERTY.read_text()
     assert 'time_unit : "1ns"' in text
-    Path("fast cells.lib").write_text(text.replace('time_unit : "1ns"', 'time_unit : "100ps"'))
-    assert stages(liberty="fast cells.lib").fo4_ns == pytest.approx(0.0099, abs=0.0003)
+    library = tmp_path / "fast cells.lib"
+    library.write_text(text.replace('time_unit : "1ns"', 'time_unit : "100ps"'))
+    assert stages(liberty=library).fo4_ns == pytest.approx(0.0099, abs=0.0003)
 
 
 def test_a_design_without_its_clock_is_refused():

@@ -16,7 +16,10 @@ constexpr MapOptions kExact{.exact = true};
 
 // A refutation is worth something only if the formula admits every real mapping.
 TEST(Exact, SolvesWhatTheHeuristicSolves) {
-  for (const arch::Description& description : {array(1, 1), array(2, 2), array(3, 2)}) {
+  arch::Description slow = array(2, 2);
+  slow.latencies = {{arch::Opcode::Add, 2}, {arch::Opcode::Mul, 3}};
+  slow.load_latency = 3;
+  for (const arch::Description& description : {array(1, 1), array(2, 2), array(3, 2), slow}) {
     const Architecture arch(description);
     for (int seed = 0; seed < 6; ++seed) {
       const Mapped mapped = map(random_program(seed, {4, true, seed % 2 * 0.5}, arch), arch);

@@ -124,6 +124,8 @@ TEST(Execution, RandomProgramsOnUnusualArrays) {
       {.columns = 2, .rows = 2, .topology = Topology::KingMesh, .registers = 20},
       {.registers = 5, .divide_latency = 9},
       {.link_latency = 2, .tile_overrides = {{.at = {1, 1}, .exists = false}}},
+      {.latencies = {{Opcode::Mul, 3}, {Opcode::Xor, 4}, {Opcode::Rem, 6}}, .load_latency = 3},
+      {.columns = 1, .rows = 1, .latencies = {{Opcode::Add, 2}, {Opcode::Mov, 3}}},
   };
   int seed = 0;
   for (arch::Description description : descriptions) {
@@ -162,6 +164,16 @@ TEST(Execution, AHistogramWithRepeatedBins) {
 TEST(Execution, ADotProductWithFewResources) {
   EXPECT_EQ(checked_ii(dot_product(10), array(1, 1)), 2);
   EXPECT_EQ(checked_ii(dot_product(10), {.columns = 2, .rows = 4, .control_words = 8}), 1);
+}
+
+TEST(Execution, ASlowSumWaitsForItselfButNotForItsLoads) {
+  EXPECT_EQ(checked_ii(dot_product(10), {.load_latency = 9}), 1);
+  EXPECT_EQ(checked_ii(dot_product(10), {.latencies = {{Opcode::Add, 2}}}), 1);
+  EXPECT_EQ(checked_ii(dot_product(10), {.latencies = {{Opcode::Add, 6}}}), 5);
+}
+
+TEST(Execution, ACellIsLoadedOnlyAfterItsSlowUpdate) {
+  EXPECT_EQ(checked_ii(histogram(200, 3), {.latencies = {{Opcode::Add, 3}}, .load_latency = 4}), 7);
 }
 
 TEST(Execution, AFullControlMemory) {

@@ -46,6 +46,18 @@ TEST(Verifier, RejectsEveryNodeMovedInTimeOrSpace) {
   }
 }
 
+TEST(Verifier, RejectsAMappingForOtherLatencies) {
+  const arch::Architecture machines[] = {
+      arch::Architecture(), arch::Architecture({.load_latency = 2}),
+      arch::Architecture({.latencies = {{arch::Opcode::Add, 3}}})};
+  for (const arch::Architecture& made_for : machines) {
+    const Mapped mapped = map(histogram(20, 3), made_for);
+    for (const arch::Architecture& checked_on : machines) {
+      EXPECT_EQ(find_violation(mapped, checked_on).has_value(), &checked_on != &made_for);
+    }
+  }
+}
+
 TEST(Verifier, RejectsNumbersOutOfRange) {
   const std::function<void(Mapped&)> edits[] = {
       [](Mapped& m) { m.mapping.ii = 0; },

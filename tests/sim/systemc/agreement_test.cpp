@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include <bit>
+#include <map>
 #include <random>
 
 #include "images.h"
@@ -35,6 +36,16 @@ class Dice {
   std::mt19937 bits_;
 };
 
+std::map<Opcode, int> random_latencies(Dice& dice) {
+  std::map<Opcode, int> latencies;
+  for (int count = dice.pick({0, 0, 1, 8}); count > 0; --count) {
+    const auto any = static_cast<Opcode>(dice.between(1, arch::kOpcodeCount - 1));
+    const Opcode opcode = dice.pick({Opcode::Mul, Opcode::Fadd, any});
+    latencies[opcode] = dice.between(2, 6);
+  }
+  return latencies;
+}
+
 arch::Architecture random_architecture(Dice& dice) {
   return arch::Architecture({.columns = dice.between(1, 3),
                              .rows = dice.between(1, 3),
@@ -47,7 +58,9 @@ arch::Architecture random_architecture(Dice& dice) {
                              .memory_tiles = arch::MemoryTiles::All,
                              .scratchpad_kib = kScratchpadWords / 256,
                              .banks = 1 << kLog2Banks,
-                             .main_memory = {dice.pick({3, 32, 100}), dice.pick({0, 1, 20})}});
+                             .main_memory = {dice.pick({3, 32, 100}), dice.pick({0, 1, 20})},
+                             .latencies = random_latencies(dice),
+                             .load_latency = dice.pick({1, 1, 2, 4})});
 }
 
 /// Most choices are such that values reach a store, and that a batch is legal.
@@ -72,6 +85,8 @@ class RandomConfigurer {
 
  private:
   arch::Source source() {
+    const int delayed = static_cast<int>(arch_.delayed_latencies().size());
+    if (delayed > 0 && dice_.one_in(7)) return {From::Delayed, dice_.between(0, delayed - 1)};
     const int kind = dice_.between(0, 13);
     if (kind < 9) return {static_cast<From>(kind)};
     if (kind < 11) return {From::File, dice_.between(0, arch_.register_files() - 1)};

@@ -1,0 +1,104 @@
+"""Kernels on a machine whose loads and units take several steps."""
+
+import csv
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from conftest import ROOT
+
+import synapse
+from synapse.library import ws_gemm_3x3
+
+LATENCIES = {"load": 3, "mul": 3, "fmul": 4, "fadd": 4, "fdiv": 12}
+SLOW = {f"operations.{name}.latency": steps for name, steps in LATENCIES.items()}
+SUITE = sorted((ROOT / "mappings/kernels").glob("*.mlir"))
+
+
+def checked(kernel, *arrays, **options):
+    report = synapse.run(kernel, *arrays, arch=synapse.Arch(settings=SLOW), **options)
+    assert report.check == "pass", report.failures
+    assert {nest["placed"] for nest in report.kernels} == {"array"}
+    assert len({engine["cycles"] for engine in report.engines.values()}) == 1
+    return report
+
+
+@pytest.mark.parametrize("kernel", SUITE, ids=lambda path: path.stem)
+def test_the_suite_runs_on_both_engines(kernel):
+    assert len(checked(kernel, engine="both").engines) == 2
+
+
+def test_the_published_tilearray_gemm_runs_on_both_engines():
+    a, b, c = np.random.default_rng(0).integers(-99, 100, (3, 3, 3), np.int32)
+    assert checked(ws_gemm_3x3, a, b, c, engine="both").kernels[0]["ii"] == 1
+    np.testing.assert_array_equal(c, a @ b)
+
+
+@pytest.mark.parametrize(
+    "dtype, dataflow, ii",
+    [
+        ("i32", "ws", 1),
+        ("i32", "is", 1),
+        ("i32", "os", 2),
+        ("f32", "ws", 1),
+        ("f32", "is", 1),
+        ("f32", "os", 6),
+    ],
+)
+def test_only_a_sum_that_stays_in_its_tile_waits_for_itself(dtype, dataflow, ii):
+    kernel = f"gemm:30x21x13:{dtype}"
+    report = checked(kernel, engine="both", dataflow=dataflow)
+    assert report.kernels[0]["ii"] == ii
+    arch = synapse.Arch(settings=SLOW)
+    assert (
+        synapse.run(kernel, arch=arch, engine="timing", dataflow=dataflow).cycles == report.cycles
+    )
+
+
+def test_a_stationary_dataflow_hides_the_latencies():
+    assert checked("gemm:128x128x128:f32").utilization > 0.96
+
+
+@pytest.mark.parametrize(
+    "element, multiply, add, ii", [("i32", "muli", "addi", 1), ("f32", "mulf", "addf", 3)]
+)
+def test_a_carried_sum_does_not_wait_for_its_products(element, multiply, add, ii):
+    kernel = f"""
+    func.func @squares(%x: memref<200x{element}>, %sum: memref<1x{element}>) {{
+      affine.for %i = 0 to 200 {{
+        %v = affine.load %x[%i] : memref<200x{element}>
+        %s = affine.load %sum[0] : memref<1x{element}>
+        %p = arith.{multiply} %v, %v : {element}
+        %n = arith.{add} %s, %p : {element}
+        affine.store %n, %sum[0] : memref<1x{element}>
+        affine.store %n, %x[%i] : memref<200x{element}>
+      }}
+      return
+    }}"""
+    (nest,) = checked(kernel).kernels
+    assert nest["ii"] == ii * nest.get("unroll", 1)
+
+
+def test_the_arch_command_shows_what_follows_from_the_named_latencies(cli):
+    Path("slow.yaml").write_text("extends: neura\noperations: {fadd: {latency: 3}}\n")
+    assert "3 steps: fadd, fsub, fmac" in cli("arch --arch slow.yaml").stdout
+    operations = json.loads(cli("arch --arch slow.yaml --json").stdout)["operations"]
+    assert [operations[name]["latency"] for name in ("load", "fsub", "div")] == [1, 3, 4]
+
+
+def test_a_file_comes_before_a_built_in_description_of_its_name(cli):
+    assert cli("arch --arch neura --yaml").stdout == cli("arch --yaml").stdout
+    Path("neura").write_text("per_cgra_defaults: {rows: 2}\n")
+    assert json.loads(cli("arch --arch neura --json").stdout)["rows"] == 2
+
+
+def test_a_sweep_varies_a_latency_over_a_built_in_description(cli):
+    Path("plans").mkdir()
+    Path("plans/sweep.yaml").write_text(
+        "arch: neura\nworkloads: ['gemm:8x8x8']\nsweep: {operations.load.latency: [1, 9]}\n"
+    )
+    cli("explore plans/sweep.yaml --out out")
+    with open("out/results.csv") as file:
+        fast, slow = (int(row["cycles"]) for row in csv.DictReader(file))
+    assert fast < slow
