@@ -102,3 +102,7 @@ def test_a_sweep_varies_a_latency_over_a_built_in_description(cli):
     with open("out/results.csv") as file:
         fast, slow = (int(row["cycles"]) for row in csv.DictReader(file))
     assert fast < slow
+
+
+def test_a_divider_that_is_slower_than_every_other_unit_equals_the_model(cli):
+    cli("regress --array 1x1 --set operations.mul.latency=2 --no-optimize --cases 30")
