@@ -22,6 +22,9 @@ import yaml
 from tqdm import tqdm
 
 ROOT = Path(__file__).resolve().parents[1]
+MODULES = {
+    file.stem.removeprefix("synapse_"): file for file in sorted((ROOT / "rtl/sv").glob("*.sv"))
+}
 TEST_LIST = yaml.safe_load((ROOT / "driver/regress/suite/suites.yaml").read_text())
 #: Each of its architectures gets the survivors of the one before.
 SUITE = TEST_LIST["suites"]["mutation"]
@@ -163,6 +166,7 @@ def survivors_on(array: str, mutants: list[Mutant], arguments: argparse.Namespac
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--count", type=int, default=300, help="how many mutants to try")
+    parser.add_argument("--only", action="append", choices=MODULES, metavar="MODULE")
     parser.add_argument("--cases", type=int, default=SUITE["cases"], help="on each array")
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     parser.add_argument("--out", type=Path, default=ROOT / "build/mutation", metavar="DIR")
@@ -175,7 +179,10 @@ def parse_arguments() -> argparse.Namespace:
 
 def main() -> int:
     arguments = parse_arguments()
-    every = [m for file in sorted((ROOT / "rtl/sv").glob("*.sv")) for m in find_mutants(file)]
+    files = [file for name, file in MODULES.items() if name in (arguments.only or MODULES)]
+    every = [mutant for file in files for mutant in find_mutants(file)]
+    if not every:
+        sys.exit("those modules have no expression to change")
     count = min(arguments.count, len(every))
     survivors = mutants = [every[(2 * at + 1) * len(every) // (2 * count)] for at in range(count)]
     for array in SUITE["architectures"]:

@@ -104,7 +104,8 @@ def test_a_fault_in_one_tile_is_located_shrunk_and_replayed(cli):
         if (step_i && $c1("!!getenv(\\"ASSERT\\")")) Planted : assert (!wrong);
       end
     endmodule"""
-    text = tile.read_text().replace(".result_o(result)", ".result_o(sound)")
+    assert "assign result = computed;" in tile.read_text()
+    text = tile.read_text().replace("assign result = computed;", "assign sound = computed;")
     tile.write_text(text.replace("endmodule", fault))
 
     options = "--rtl 'my rtl' --no-optimize --jobs 1 --max-failures 1"
@@ -155,7 +156,8 @@ def test_line_coverage_lists_its_holes(cli):
 
 def test_mutants_are_caught_and_a_second_run_resumes(cli):
     def mutate():
-        options = ["--count=3", "--cases=200", "--jobs=1", "--out=."]
+        # Every mutant of this module changes a result, which is not so in all.
+        options = ["--only=loop_sums", "--count=3", "--cases=200", "--jobs=1", "--out=."]
         return subprocess.check_output([sys.executable, MUTATE, *options], text=True)
 
     assert mutate().startswith("caught 3 of 3 mutants")
