@@ -272,6 +272,8 @@ int Architecture::latency(Opcode opcode) const {
   return latencies_[static_cast<int>(operation(opcode).opcode)];
 }
 
+int Architecture::feedback_latency(Opcode opcode) const { return std::max(1, latency(opcode) - 1); }
+
 int Architecture::dma_lanes() const { return std::max(8, banks_ / 2); }
 
 int Architecture::program_capacity() const {

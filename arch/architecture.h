@@ -79,6 +79,8 @@ class Architecture {
 
   /// Steps from an operation's issue until another tile can use its value.
   int latency(Opcode opcode) const;
+  /// Steps from an operation's issue until its own unit can use its value.
+  int feedback_latency(Opcode opcode) const;
   /// Steps from a load's request until its word is on its own tile's crossbar.
   int load_latency() const { return description_.load_latency; }
   /// The latency of the fastest division, which is the divider's own.

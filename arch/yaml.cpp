@@ -142,6 +142,11 @@ Description file_defaults() {
   return description;
 }
 
+/// A file comes before a built-in description of its name.
+bool is_built_in(const std::string& name, const std::filesystem::path& file) {
+  return kBuiltIn.contains(normalized(name)) && !std::filesystem::is_regular_file(file);
+}
+
 Description base_description(const YamlValue& root) {
   const YamlValue* base = root.find("extends");
   if (!base) return file_defaults();
@@ -359,16 +364,14 @@ Description parse_description(const std::string& yaml, const std::string& origin
 std::filesystem::path locate_description(const std::filesystem::path& folder,
                                          const std::string& written) {
   const std::filesystem::path file = folder / written;
-  const bool built_in =
-      kBuiltIn.contains(normalized(written)) && !std::filesystem::is_regular_file(file);
-  return built_in ? std::filesystem::path(written) : file;
+  return is_built_in(written, file) ? std::filesystem::path(written) : file;
 }
 
 Description load_description(const std::optional<std::filesystem::path>& file,
                              const Overrides& overrides, Words* warnings) {
   if (!file) return parse_description(to_yaml({}), "the default architecture", overrides, warnings);
-  if (const std::string word = normalized(file->string());
-      kBuiltIn.contains(word) && !std::filesystem::is_regular_file(*file)) {
+  if (is_built_in(file->string(), *file)) {
+    const std::string word = normalized(file->string());
     return parse_description(to_yaml(kBuiltIn.at(word)), word, overrides, warnings);
   }
   const std::string yaml = read_file(*file, kMaxFileBytes);

@@ -1,13 +1,13 @@
 #include "driver/container.h"
 
 #include <algorithm>
-#include <boost/crc.hpp>
 #include <cstring>
 #include <nlohmann/json.hpp>
 
 #include "arch/drawing.h"
 #include "arch/yaml.h"
 #include "driver/memory.h"
+#include "support/checksum.h"
 #include "support/error.h"
 
 namespace synapse::codegen {
@@ -38,12 +38,6 @@ struct Header {
   std::uint32_t checksum = 0;
   std::uint64_t length = 0;
 };
-
-std::uint32_t checksum(std::string_view bytes) {
-  boost::crc_32_type crc;
-  crc.process_bytes(bytes.data(), bytes.size());
-  return crc.checksum();
-}
 
 Json stage_to_json(const codegen::Stage& stage) {
   const auto* image = std::get_if<arch::Image>(&stage);

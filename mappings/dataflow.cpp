@@ -52,17 +52,12 @@ int best_spread(const Contraction& contraction, const std::vector<int>& loops, i
   });
 }
 
-int mac_latency(const Contraction& contraction, const arch::Architecture& arch) {
-  const bool real = ir::is_float(contraction.output.tensor.type);
-  return arch.latency(real ? arch::Opcode::Fmac : arch::Opcode::Mac);
-}
-
 /// The shortest period on that many rows: one array tile's stationary values wait in the shadow
 /// registers until the sums have come down.
 int shortest_period(const Contraction& contraction, Dataflow dataflow, int rows,
                     const arch::Architecture& arch) {
   if (dataflow == Dataflow::OutputStationary) return rows;
-  return 1 + (rows - 1) * mac_latency(contraction, arch);
+  return 1 + (rows - 1) * arch.latency(multiply_add(contraction));
 }
 
 Roles assign_roles(const Contraction& contraction, const Kinds& kinds, Dataflow dataflow,
@@ -136,7 +131,7 @@ OrRefusal<MappedGrid> map_on_best_grid(const Contraction& contraction, Dataflow 
   });
   // A sum that stays in its tile has to wait for its own last multiply-add.
   const int ii =
-      dataflow == Dataflow::OutputStationary ? std::max(1, mac_latency(contraction, arch) - 1) : 1;
+      dataflow == Dataflow::OutputStationary ? arch.feedback_latency(multiply_add(contraction)) : 1;
   const auto memory_tiles = std::ranges::count_if(arch.tiles(), &arch::Tile::has_memory);
   const auto map_on = [&](const Grid& grid, const mapper::MapOptions& options) {
     return mapper::try_map(systolic_program(contraction, dataflow, roles, grid, arch), arch,

@@ -137,8 +137,7 @@ void hold_output(Weaver& weaver, const Contraction& contraction, const Roles& ro
                  const Grid& grid) {
   tilearray::Builder& builder = weaver.builder;
   const int south = grid.rows - 1;
-  const auto mac =
-      ir::is_float(contraction.output.tensor.type) ? arch::Opcode::Fmac : arch::Opcode::Mac;
+  const arch::Opcode mac = multiply_add(contraction);
   std::vector<Operand> flowing;
   flowing.reserve(grid.rows);
   for (int row = 0; row < grid.rows; ++row) {
@@ -168,6 +167,10 @@ void hold_output(Weaver& weaver, const Contraction& contraction, const Roles& ro
 }
 
 }  // namespace
+
+arch::Opcode multiply_add(const Contraction& contraction) {
+  return ir::is_float(contraction.output.tensor.type) ? arch::Opcode::Fmac : arch::Opcode::Mac;
+}
 
 tilearray::Program systolic_program(const Contraction& contraction, Dataflow dataflow,
                                     const Roles& roles, const Grid& grid,

@@ -21,6 +21,9 @@ struct Roles {
   std::vector<int> period;  ///< One pass through these is one array tile.
 };
 
+/// The operation that adds each of the contraction's products to its sum.
+arch::Opcode multiply_add(const Contraction& contraction);
+
 /// `dataflow` is not `Auto`. The program's loops are the outer ones, then the period's.
 tilearray::Program systolic_program(const Contraction& contraction, Dataflow dataflow,
                                     const Roles& roles, const Grid& grid,

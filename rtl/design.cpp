@@ -1,12 +1,12 @@
 #include "rtl/design.h"
 
 #include <algorithm>
-#include <boost/crc.hpp>
 #include <cstdint>
 #include <string_view>
 
 #include "arch/yaml.h"
 #include "rtl/generator.h"
+#include "support/checksum.h"
 #include "support/error.h"
 #include "support/files.h"
 
@@ -30,9 +30,7 @@ constexpr std::pair<std::string_view, std::uint32_t> kReleasedFiles[] = {
 };
 
 bool is_as_released(std::string_view name, const std::string& text) {
-  boost::crc_32_type crc;
-  crc.process_bytes(text.data(), text.size());
-  return std::ranges::count(kReleasedFiles, std::pair(name, crc.checksum())) != 0;
+  return std::ranges::count(kReleasedFiles, std::pair(name, checksum(text))) != 0;
 }
 
 /// Whether a file holds neither what would be written now, nor what was written before.

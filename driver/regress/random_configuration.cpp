@@ -60,8 +60,8 @@ class Configurer {
     const arch::Source reserved = arch::reserved_source(arch_);
     const bool fits = arch::source_code(arch_, reserved) >> arch::source_bits(arch_) == 0;
     if (fits && random_.one_in(30)) return reserved;
-    if (reserved.index > 0 && random_.one_in(6))
-      return {Kind::Delayed, random_.below(reserved.index)};
+    const int delayed = static_cast<int>(arch_.delayed_latencies().size());
+    if (delayed > 0 && random_.one_in(6)) return {Kind::Delayed, random_.below(delayed)};
     switch (random_.below(6)) {
       case 0:
         return {Kind::Input, random_.below(arch_.ports())};

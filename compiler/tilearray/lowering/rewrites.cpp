@@ -141,13 +141,11 @@ std::map<NodeId, int> carry_in_registers(Graph& graph, int shared_loops) {
 }
 
 void split_slow_sums(Graph& graph, const arch::Architecture& arch) {
-  // A value takes at least one step to return to its own unit.
-  const auto loop_steps = [&](Opcode opcode) { return std::max(1, arch.latency(opcode) - 1); };
   for (NodeId id : live_of_kind(graph, Kind::Compute)) {
     const Opcode fused = graph.node(id).opcode;
     if (fused != Opcode::Mac && fused != Opcode::Fmac) continue;
     const Opcode add = fused == Opcode::Mac ? Opcode::Add : Opcode::Fadd;
-    if (loop_steps(fused) <= loop_steps(add)) continue;
+    if (arch.feedback_latency(fused) <= arch.feedback_latency(add)) continue;
     const std::vector<Operand> operands = graph.node(id).operands;
     const auto is_carried = [&](const Operand& operand) {
       std::set<NodeId> sources;

@@ -82,8 +82,7 @@ void program(std::int32_t number) {
       [=](Run& run) { run_on_host(run.graphs[number], std::exchange(run.bound, {}), run.poll); });
 }
 
-// LLVM divides 128 bits, as in the trip count of an i64 loop, by calls that it does not link
-// itself.
+// LLVM divides 128 bits, as in the trip count of an i64 loop, by calls that it does not link.
 template <typename Wide>
 Wide divide(Wide dividend, Wide divisor) {
   return dividend / divisor;
