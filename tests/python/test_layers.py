@@ -35,6 +35,18 @@ def test_convolutions_become_gemms():
     ]
 
 
+@pytest.mark.parametrize(
+    "text, names",
+    [
+        ("M,N,K\n8,32,16\n\n8,16,32", ["layer 1", "layer 2"]),
+        ("Count,M,N,K\n2,8,32,16", ["layer 1"]),
+        ("Operator,M,N,K\nup,8,32,16", ["up"]),
+    ],
+)
+def test_a_size_is_never_taken_for_a_name(text, names):
+    assert [layer.name for layer in parse_layers(text, "a.csv")] == names
+
+
 def test_a_second_stride():
     assert parse_layers(CONVOLUTION + "a, 9, 9, 3, 3, 1, 1, 2, 2", "a.csv")[0].m == 4 * 4
     header = "Name,IFMAP H,IFMAP W,Filter H,Filter W,# Channels,# Filters,Stride,Stride Width\n"

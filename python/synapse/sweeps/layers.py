@@ -30,6 +30,7 @@ _OTHER_HEADINGS = {
     "batchsize": "batch",
 }
 _NAMES = ("layer", "layername", "name")
+_SIZES = (*GEMM, *CONVOLUTION, "count", "batch", "stridewidth")
 # Three digits after a point or a comma may be thousands, so they are left out.
 _NUMBER = re.compile(r"\+?\d+([.,]00?|([.,]\d+)?[eE]\+?\d+)?")
 _FORMATS = (
@@ -58,7 +59,7 @@ def parse_layers(text: str, origin: str) -> list[Layer]:
         if len(cells) == 1 and not re.search(r"[,;\t| ]\s*\d+[,;\t| ]", cells[0]):
             warnings.warn(f"{origin}:{line}: '{cells[0]}' is taken for a title", stacklevel=2)
         elif _headings(cells) != header:
-            layers.append(_parse_layer(header, cells, f"{origin}:{line}"))
+            layers.append(_parse_layer(header, cells, len(layers) + 1, f"{origin}:{line}"))
     if not layers:
         raise UserError(f"{origin} has no layer")
     return layers
@@ -116,7 +117,7 @@ def _find_table(text: str, origin: str) -> tuple[list[str], list[Row]]:
     raise UserError(f"{origin} is not a layer list: {_FORMATS}")
 
 
-def _parse_layer(header: list[str], cells: list[str], where: str) -> Layer:
+def _parse_layer(header: list[str], cells: list[str], position: int, where: str) -> Layer:
     # SCALE-Sim's own files may repeat the stride, for the other direction.
     if header[-1] == "stride" and cells[len(header) :] == cells[len(header) - 1 : len(header)]:
         cells = cells[: len(header)]
@@ -133,7 +134,8 @@ def _parse_layer(header: list[str], cells: list[str], where: str) -> Layer:
             )
         return int(number)
 
-    name = next((row[column] for column in _NAMES if column in row), cells[0])
+    unheaded_name = f"layer {position}" if header[0] in _SIZES else cells[0]
+    name = next((row[column] for column in _NAMES if column in row), unheaded_name)
     if name.lower().rstrip(":") in ("total", "totals", "subtotal", "sum"):
         raise UserError(f"{where}: '{name}' may be a total, not a layer; remove or rename the row")
     if row.get("sparsity", "") not in ("", "1:1"):
