@@ -54,7 +54,7 @@ class Layer:
 def parse_layers(text: str, origin: str) -> list[Layer]:
     """`origin` names the text in messages."""
     header, rows = _find_table(text, origin)
-    layers = []
+    layers: list[Layer] = []
     for line, cells in rows:
         if len(cells) == 1 and not re.search(r"[,;\t| ]\s*\d+[,;\t| ]", cells[0]):
             warnings.warn(f"{origin}:{line}: '{cells[0]}' is taken for a title", stacklevel=2)
