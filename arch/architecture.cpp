@@ -34,6 +34,13 @@ void check_ranges(const Description& d) {
   require_range("tile_defaults.stream_contexts", d.stream_contexts, 1, kMaxControlWords);
   require_range("tile_defaults.divide_latency", d.divide_latency, 2, kMaxOperationLatency);
   require_range("operations.load.latency", d.load_latency, 1, kMaxOperationLatency);
+  if (d.pipeline.scratchpad && d.load_latency < pipelined_scratchpad::kLeastLoadLatency) {
+    throw UserError(
+        "operations.load.latency is {}, and with pipeline.scratchpad must be {} or more",
+        d.load_latency, pipelined_scratchpad::kLeastLoadLatency);
+  }
+  require_range("pipeline.control", d.pipeline.control, 0, kMaxControlDepth);
+  require_range("tile_defaults.config_banks", d.config_banks, 1, 2);
   for (const auto& [opcode, latency] : d.latencies) {
     const Operation& row = operation(opcode);
     if (row.operands == 0) throw UserError("operations.{} gives no value to wait for", row.name);
@@ -234,10 +241,27 @@ void Architecture::settle_latencies() {
     const int latency = latencies_[static_cast<int>(row.opcode)] = latency_in(description_, row);
     if (row.divides) divide_latency_ = std::min(divide_latency_, latency);
   }
+  if (pipeline().units) pipeline_units();
   std::set<int> others(latencies_.begin(), latencies_.end());
   others.erase(1);
   others.erase(divide_latency_);
   delayed_latencies_.assign(others.begin(), others.end());
+}
+
+/// A unit takes as many registers as its fastest operation leaves it. Of a latency, one step is the
+/// hop, and one register keeps the unit apart from the crossbar.
+void Architecture::pipeline_units() {
+  using enum Opcode;
+  const auto room = [&](auto... opcodes) { return std::min({latency(opcodes)...}) - 2; };
+  const int adder = room(Fadd, Fsub);
+  UnitDepths& depths = unit_depths_;
+  depths.late = adder < 0 ? 0 : std::clamp(std::min(room(Mac), room(Fmac) - adder), 0, 3);
+  depths.mul = std::clamp(room(Mul), 0, std::min(1, depths.late));
+  depths.fmul = std::clamp(room(Fmul), 0, std::min(2, depths.late));
+  depths.fadd = std::clamp(std::min(adder, room(Fmac) - depths.late), 0, 2);
+  depths.convert = std::clamp(room(IntToFloat, UintToFloat, FloatToInt, FloatToUint), 0, 2);
+  // A plain sum is issued as early as a multiply-add, so that the two never meet at the adder.
+  for (Opcode opcode : {Fadd, Fsub}) latencies_[static_cast<int>(opcode)] += depths.late;
 }
 
 int Architecture::history_depth() const {
@@ -272,7 +296,15 @@ int Architecture::latency(Opcode opcode) const {
   return latencies_[static_cast<int>(operation(opcode).opcode)];
 }
 
-int Architecture::feedback_latency(Opcode opcode) const { return std::max(1, latency(opcode) - 1); }
+int Architecture::operand_delay(Opcode opcode, int position) const {
+  using enum Opcode;
+  const int late_operands = opcode == Fadd || opcode == Fsub ? 2 : opcode == Mac || opcode == Fmac;
+  return position < late_operands ? unit_depths_.late : 0;
+}
+
+int Architecture::feedback_latency(Opcode opcode) const {
+  return std::max(1, latency(opcode) - 1 - operand_delay(opcode, 0));
+}
 
 int Architecture::dma_lanes() const { return std::max(8, banks_ / 2); }
 

@@ -8,6 +8,7 @@
 
 #include "arch/description.h"
 #include "arch/operation.h"
+#include "arch/pipeline.h"
 
 namespace synapse::arch {
 
@@ -79,7 +80,9 @@ class Architecture {
 
   /// Steps from an operation's issue until another tile can use its value.
   int latency(Opcode opcode) const;
-  /// Steps from an operation's issue until its own unit can use its value.
+  /// Steps from an operation's issue until it reads this operand; `initial` is operand 0.
+  int operand_delay(Opcode opcode, int position) const;
+  /// Steps from an operation's issue until it can be issued again, with its value as operand 0.
   int feedback_latency(Opcode opcode) const;
   /// Steps from a load's request until its word is on its own tile's crossbar.
   int load_latency() const { return description_.load_latency; }
@@ -87,6 +90,9 @@ class Architecture {
   int divide_latency() const { return divide_latency_; }
   /// The operations' latencies other than 1 and the divider's, ascending. Each has a source.
   std::span<const int> delayed_latencies() const { return delayed_latencies_; }
+  const Pipeline& pipeline() const { return description_.pipeline; }
+  const UnitDepths& unit_depths() const { return unit_depths_; }
+  int config_banks() const { return description_.config_banks; }
   /// The most inputs or outputs, and the most register files, of any tile; each at least 1.
   int ports() const { return ports_; }
   int register_files() const { return register_files_; }
@@ -104,6 +110,7 @@ class Architecture {
   void build_tiles();
   void build_links();
   void settle_latencies();
+  void pipeline_units();
   int history_depth() const;
 
   Description description_;
@@ -111,6 +118,7 @@ class Architecture {
   std::vector<int> positions_;  ///< By tile id: the place in `tiles_`, or -1.
   std::vector<Link> links_;
   std::array<int, kOpcodeCount> latencies_{};
+  UnitDepths unit_depths_;
   int divide_latency_ = 0;
   std::vector<int> delayed_latencies_;
   int ports_ = 1;

@@ -46,6 +46,15 @@ struct MainMemory {
   bool operator==(const MainMemory&) const = default;
 };
 
+/// The registers that cut the machine's long paths. The defaults are none.
+struct Pipeline {
+  int control = 0;  ///< Cycles by which a launch's control runs ahead of the tiles.
+  bool units = false;
+  bool scratchpad = false;
+  bool sequencer = false;
+  bool operator==(const Pipeline&) const = default;
+};
+
 /// The units of an interior tile of Neura's reference array.
 UnitSet reference_units();
 
@@ -69,6 +78,8 @@ struct Description {
   MainMemory main_memory;
   std::map<Opcode, int> latencies;  ///< Only those that the file names.
   int load_latency = 1;
+  Pipeline pipeline;
+  int config_banks = 1;
   bool operator==(const Description&) const = default;
 };
 

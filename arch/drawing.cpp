@@ -106,12 +106,18 @@ std::string link_notes(const Architecture& arch) {
   return text;
 }
 
+/// From the last operand to the value, as a description gives it.
+int described_latency(const Architecture& arch, const Operation& row) {
+  return arch.latency(row.opcode) - arch.operand_delay(row.opcode, 1);
+}
+
 /// Those that take more than one step.
 std::string latency_notes(const Architecture& arch) {
   std::map<int, std::vector<std::string_view>> slow;
   if (arch.load_latency() > 1) slow[arch.load_latency()].emplace_back("load");
   for (const Operation& row : operations()) {
-    if (arch.latency(row.opcode) > 1) slow[arch.latency(row.opcode)].push_back(row.name);
+    const int latency = described_latency(arch, row);
+    if (latency > 1) slow[latency].push_back(row.name);
   }
   std::string text;
   for (const auto& [latency, names] : slow) {
@@ -119,6 +125,15 @@ std::string latency_notes(const Architecture& arch) {
                         fmt::join(names, ", "));
   }
   return text;
+}
+
+std::string pipeline_notes(const Pipeline& pipeline) {
+  std::vector<std::string> parts;
+  if (pipeline.control > 0) parts.push_back(fmt::format("control (depth {})", pipeline.control));
+  if (pipeline.units) parts.emplace_back("units");
+  if (pipeline.scratchpad) parts.emplace_back("scratchpad");
+  if (pipeline.sequencer) parts.emplace_back("sequencer");
+  return parts.empty() ? "" : fmt::format("pipelined    {}\n", fmt::join(parts, ", "));
 }
 
 }  // namespace
@@ -134,7 +149,9 @@ std::string draw(const Architecture& arch) {
       arch.tiles().size(), std::ranges::count_if(arch.tiles(), &Tile::has_memory), grid(arch));
   text += tile_kinds(arch);
   text += latency_notes(arch);
-  text += fmt::format("control      {} words in each tile\n", arch.control_words());
+  text += pipeline_notes(d.pipeline);
+  text += fmt::format("control      {} words in each tile{}\n", arch.control_words(),
+                      arch.config_banks() > 1 ? ", in each of two banks" : "");
   text += fmt::format("links        {}, each one way; latency {}\n", arch.links().size(),
                       d.link_latency);
   text += link_notes(arch);
@@ -164,7 +181,7 @@ std::string to_json(const Architecture& arch) {
   }
   Json timing = {{"load", {{"latency", arch.load_latency()}}}};
   for (const Operation& row : operations()) {
-    if (row.operands > 0) timing[std::string(row.name)]["latency"] = arch.latency(row.opcode);
+    if (row.operands > 0) timing[std::string(row.name)]["latency"] = described_latency(arch, row);
   }
   const Json json = {
       {"name", d.name},
@@ -174,7 +191,13 @@ std::string to_json(const Architecture& arch) {
       {"ctrl_mem_items", d.control_words},
       {"stream_contexts", d.stream_contexts},
       {"divide_latency", arch.divide_latency()},
+      {"config_banks", arch.config_banks()},
       {"operations", timing},
+      {"pipeline",
+       {{"control", d.pipeline.control},
+        {"units", d.pipeline.units},
+        {"scratchpad", d.pipeline.scratchpad},
+        {"sequencer", d.pipeline.sequencer}}},
       {"scratchpad", {{"capacity_kib", d.scratchpad_kib}, {"banks", arch.banks()}}},
       {"main_memory",
        {{"bytes_per_cycle", d.main_memory.bytes_per_cycle}, {"latency", d.main_memory.latency}}},

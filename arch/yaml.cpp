@@ -33,15 +33,15 @@ const std::map<std::string, Words> kSections = {
     {"",
      {"format_version", "architecture", "extends", "operations", "multi_cgra_defaults",
       "per_cgra_defaults", "tile_defaults", "tile_overrides", "link_defaults", "link_overrides",
-      "scratchpad", "main_memory", "extensions", "simulator"}},
+      "scratchpad", "main_memory", "pipeline", "extensions", "simulator"}},
     {"multi_cgra_defaults", {"rows", "columns", "base_topology", "memory"}},
     {"multi_cgra_defaults.memory", {"capacity", "data_width", "vector_lanes"}},
     {"per_cgra_defaults",
      {"rows", "columns", "ctrl_mem_items", "base_topology", "memory", "global_reduce_entries"}},
     {"per_cgra_defaults.memory", {"banks", "capacity"}},
     {"tile_defaults",
-     {"num_registers", "fu_types", "stream_contexts", "divide_latency", "local_memory_words",
-      "vector_lanes"}},
+     {"num_registers", "fu_types", "stream_contexts", "divide_latency", "config_banks",
+      "local_memory_words", "vector_lanes"}},
     {"tile_overrides",
      {"cgra_x", "cgra_y", "tile_x", "tile_y", "fu_types", "num_registers", "existence"}},
     {"link_defaults", {"latency", "bandwidth"}},
@@ -50,9 +50,28 @@ const std::map<std::string, Words> kSections = {
       "dst_tile_x", "dst_tile_y", "latency", "bandwidth", "existence"}},
     {"scratchpad", {"capacity_kib", "banks", "tiles"}},
     {"main_memory", {"bytes_per_cycle", "latency"}},
+    {"pipeline", {"control", "units", "scratchpad", "sequencer"}},
 };
 
-const std::map<std::string, Description> kBuiltIn = {{"neura", {}}};
+/// Neura's array, with the registers that let it run at the pace of one multiply-add.
+Description asic_description() {
+  using enum Opcode;
+  return {.name = "asic",
+          .divide_latency = 22,
+          .latencies = {{Mul, 3},
+                        {Mac, 5},
+                        {Fadd, 4},
+                        {Fmul, 4},
+                        {IntToFloat, 4},
+                        {UintToFloat, 4},
+                        {FloatToInt, 4},
+                        {FloatToUint, 4}},
+          .load_latency = 6,
+          .pipeline = {kMaxControlDepth, true, true, true},
+          .config_banks = 2};
+}
+
+const std::map<std::string, Description> kBuiltIn = {{"neura", {}}, {"asic", asic_description()}};
 
 [[noreturn]] void refuse(const YamlValue& value, std::string_view text) {
   throw UserError("{}", value.message(text));
@@ -194,8 +213,19 @@ void read_defaults(const YamlValue& root, Description& d) {
   read_integer(root, "tile_defaults.num_registers", 0, d.registers);
   read_integer(root, "tile_defaults.stream_contexts", 1, d.stream_contexts);
   read_integer(root, "tile_defaults.divide_latency", 1, d.divide_latency);
+  read_integer(root, "tile_defaults.config_banks", 1, d.config_banks);
   read_integer(root, "link_defaults.latency", 1, d.link_latency);
   check_bandwidth(lookup(root, "link_defaults.bandwidth"));
+}
+
+void read_pipeline(const YamlValue& root, Pipeline& pipeline) {
+  const auto read_switch = [&](std::string_view key, bool& target) {
+    if (const YamlValue* value = lookup(root, key)) target = value->boolean();
+  };
+  read_integer(root, "pipeline.control", 0, pipeline.control);
+  read_switch("pipeline.units", pipeline.units);
+  read_switch("pipeline.scratchpad", pipeline.scratchpad);
+  read_switch("pipeline.sequencer", pipeline.sequencer);
 }
 
 void read_operations(const YamlValue& root, Description& d) {
@@ -355,6 +385,7 @@ Description parse_description(const std::string& yaml, const std::string& origin
   Words unwanted;
   read_defaults(root, description);
   read_operations(root, description);
+  read_pipeline(root, description.pipeline);
   read_memories(root, description, warnings ? *warnings : unwanted);
   read_overrides(root, description, warnings ? *warnings : unwanted);
   check_buildable(description, root);

@@ -59,7 +59,13 @@ std::string to_yaml(const Description& d) {
       "tile_defaults:\n  fu_types: {}\n  num_registers: {}\n  stream_contexts: {}\n"
       "  divide_latency: {}\n",
       to_yaml(d.units), d.registers, d.stream_contexts, d.divide_latency);
+  if (d.config_banks != 1) text += fmt::format("  config_banks: {}\n", d.config_banks);
   text += operations_section(d);
+  if (const Pipeline& p = d.pipeline; p != Pipeline{}) {
+    text +=
+        fmt::format("pipeline:\n  control: {}\n  units: {}\n  scratchpad: {}\n  sequencer: {}\n",
+                    p.control, p.units, p.scratchpad, p.sequencer);
+  }
   text += section("tile_overrides", d.tile_overrides);
   text += fmt::format("link_defaults:\n  latency: {}\n", d.link_latency);
   text += section("link_overrides", d.link_overrides);

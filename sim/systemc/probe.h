@@ -40,6 +40,8 @@ struct TileSnapshot {
   arch::Opcode opcode = arch::Opcode::Nop;
   std::array<Word, 3> operands;
   std::span<const Word> delayed;  ///< In the order of `Architecture::delayed_latencies()`.
+  /// All operands of the operation that took its late ones in this step. Only the model tells.
+  std::array<Word, 3> late_operands;
 };
 
 struct StepSnapshot {

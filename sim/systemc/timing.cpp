@@ -43,7 +43,8 @@ class TimingDatapath : public Datapath {
 
   LaunchOutcome run_launch(const Launch& launch) override {
     ++context_.launches.timed;
-    const std::shared_ptr<const ArrayProgram> program = configuration_.program(launch.ii);
+    const std::shared_ptr<const ArrayProgram> program =
+        configuration_.program(launch.ii, launch.cleared);
     context_.spend(8 * program->streams.size());
     return {program, analyzer_.cost(program, launch, context_)};
   }

@@ -21,7 +21,8 @@ const LaunchAccesses* Array::accesses_for_batch(const std::shared_ptr<const Arra
 }
 
 LaunchOutcome Array::run(const Launch& launch, Surroundings around) {
-  const std::shared_ptr<const ArrayProgram> program = configuration_.program(launch.ii);
+  const std::shared_ptr<const ArrayProgram> program =
+      configuration_.program(launch.ii, launch.cleared);
   if (paths_.size() >= kMaxPrograms && !paths_.contains(program)) paths_.clear();
   Paths& paths = paths_[program];
 
@@ -43,7 +44,8 @@ LaunchOutcome Array::run(const Launch& launch, Surroundings around) {
   if (!wiring) wiring = wire(*arch_, *program, probed);
   for (int slot = 0; slot < launch.ii; ++slot) {
     for (TileStep& step : wiring->slots[slot]) {
-      step.immediate = configuration_.immediate(step.tile->id, slot, step.word->immediate);
+      step.immediate =
+          configuration_.immediate(step.tile->id, slot, step.word->immediate, launch.cleared);
     }
   }
   return {program, run_steps(*arch_, *program, *wiring, launch, around)};

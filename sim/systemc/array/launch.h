@@ -21,6 +21,8 @@ struct Launch {
   LevelValues extents{};
   std::array<LevelValues, arch::kLoopLevels> slopes{};  ///< By level, then by outer level.
   std::array<std::int32_t, arch::kLaunchParameters> parameters{};
+  /// A later `clear` has moved on to the other bank of configuration while this launch runs.
+  bool cleared = false;
 
   std::uint32_t start_value(const arch::LoopFunction& function) const {
     return static_cast<std::uint32_t>(function.base) + parameters[function.parameter];

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <tuple>
+#include <utility>
 
 namespace synapse::sim::model {
 namespace {
@@ -88,46 +89,47 @@ bool has_result(const arch::Architecture& arch, const ArrayProgram& program, con
   return issuer != nullptr && arch.latency(executed_operation(tile, *issuer).opcode) == latency;
 }
 
-void ConfigurationMemory::clear() {
-  packets_.clear();
-  bound_.clear();
-  current_ = nullptr;
-}
+void ConfigurationMemory::clear() { banks_[1] = std::exchange(banks_[0], {}); }
 
 void ConfigurationMemory::write(std::span<const std::uint32_t> packets) {
+  Bank& bank = banks_[0];
   for (; !packets.empty(); packets = packets.subspan(arch::kPacketWords)) {
-    std::copy_n(packets.begin(), arch::kPacketWords, packets_[packets.front()].begin());
-    bound_.erase(packets.front());
+    std::copy_n(packets.begin(), arch::kPacketWords, bank.packets[packets.front()].begin());
+    bank.bound.erase(packets.front());
   }
-  current_ = nullptr;
+  bank.content = nullptr;
 }
 
 void ConfigurationMemory::bind(std::uint32_t header, std::uint32_t value) {
   const arch::PacketHeader target = arch::decode_header(header);
-  bound_[arch::encode(arch::PacketHeader{target.tile, target.index})] = value;
+  banks_[0].bound[arch::encode(arch::PacketHeader{target.tile, target.index})] = value;
 }
 
-std::uint32_t ConfigurationMemory::immediate(arch::TileId tile, int slot,
-                                             std::uint32_t configured) const {
-  if (bound_.empty()) return configured;
-  const auto found = bound_.find(arch::encode(arch::PacketHeader{arch::index(tile), slot}));
-  return found == bound_.end() ? configured : found->second;
+std::uint32_t ConfigurationMemory::immediate(arch::TileId tile, int slot, std::uint32_t configured,
+                                             bool cleared) const {
+  const auto& bound = banks_[cleared].bound;
+  if (bound.empty()) return configured;
+  const auto found = bound.find(arch::encode(arch::PacketHeader{arch::index(tile), slot}));
+  return found == bound.end() ? configured : found->second;
 }
 
-ConfigurationMemory::Content& ConfigurationMemory::content() {
-  if (current_ == nullptr) {
-    if (contents_.size() >= kMaxContents) contents_.clear();
-    current_ = &contents_[packets_];
-    if (current_->identity == 0) current_->identity = ++identities_;
+ConfigurationMemory::Content& ConfigurationMemory::content(Bank& bank) {
+  if (bank.content == nullptr) {
+    if (contents_.size() >= kMaxContents) {
+      contents_.clear();
+      for (Bank& each : banks_) each.content = nullptr;
+    }
+    bank.content = &contents_[bank.packets];
+    if (bank.content->identity == 0) bank.content->identity = ++identities_;
   }
-  return *current_;
+  return *bank.content;
 }
 
-std::shared_ptr<const ArrayProgram> ConfigurationMemory::program(int ii) {
-  Content& current = content();
+std::shared_ptr<const ArrayProgram> ConfigurationMemory::program(int ii, bool cleared) {
+  Content& current = content(banks_[cleared]);
   if (!current.configuration) {
     arch::ConfigurationStore store(*arch_);
-    for (const auto& [header, packet] : packets_) store.write(packet);
+    for (const auto& [header, packet] : banks_[cleared].packets) store.write(packet);
     current.configuration = std::make_shared<arch::Configuration>(store.decode());
   }
   std::shared_ptr<const ArrayProgram>& cached = current.programs[ii];

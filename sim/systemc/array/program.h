@@ -72,9 +72,11 @@ class ConfigurationMemory {
   void bind(std::uint32_t header, std::uint32_t value);
 
   /// Two states with one identity hold the same packets.
-  std::uint64_t identity() { return content().identity; }
-  std::shared_ptr<const ArrayProgram> program(int ii);
-  std::uint32_t immediate(arch::TileId tile, int slot, std::uint32_t configured) const;
+  std::uint64_t identity() { return content(banks_[0]).identity; }
+  /// With `cleared`, these two give what was there before the last `clear`.
+  std::shared_ptr<const ArrayProgram> program(int ii, bool cleared = false);
+  std::uint32_t immediate(arch::TileId tile, int slot, std::uint32_t configured,
+                          bool cleared = false) const;
 
  private:
   using Packets = std::map<std::uint32_t, std::array<std::uint32_t, arch::kPacketWords>>;
@@ -83,13 +85,16 @@ class ConfigurationMemory {
     std::shared_ptr<const arch::Configuration> configuration;
     std::map<int, std::shared_ptr<const ArrayProgram>> programs;
   };
-  Content& content();
+  struct Bank {
+    Packets packets;
+    std::map<std::uint32_t, std::uint32_t> bound;  ///< By the header of the word's first packet.
+    Content* content = nullptr;
+  };
+  Content& content(Bank& bank);
 
   const arch::Architecture* arch_;
-  Packets packets_;
-  std::map<std::uint32_t, std::uint32_t> bound_;  ///< By the header of the word's first packet.
+  std::array<Bank, 2> banks_;  ///< The one that is written, and the one before the last `clear`.
   std::map<Packets, Content> contents_;
-  Content* current_ = nullptr;
   std::uint64_t identities_ = 0;
 };
 

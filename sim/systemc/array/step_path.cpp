@@ -67,9 +67,16 @@ class Stepper {
   }
 
  private:
+  struct Issue {
+    arch::Opcode opcode = arch::Opcode::Nop;
+    bool restarts = false;
+    Word immediate;
+    std::array<Word, 3> operands;
+  };
   struct TileState {
     Word stationary;
     Word shadow;
+    std::array<Issue, 4> waiting;  ///< For late operands, by their step.
   };
   /// A request's other half: where a load's word goes, or the word to store.
   struct Pending {
@@ -98,17 +105,39 @@ class Stepper {
     for (const RegisterAccess& read : step.reads) now[read.place] = cell(step, read);
     now[kTap] = swaps ? state.shadow : now[step.tapped];
 
-    const int a = history_.fires(step.word->restart) ? step.initial : step.operands[0];
-    const Word result = execute(step.opcode, now[a], now[step.operands[1]], now[step.operands[2]]);
-    now[kResult] = step.delay == 0 ? result : Word{};
-    if (step.delay != 0) frame(step.delay)[step.quotient_out] = result;
-    if (!snapshots_.empty()) take_snapshot(step, now[a]);
+    const bool restarts = history_.fires(step.word->restart);
+    const Word a = now[restarts ? step.initial : step.operands[0]];
+    const Word b = now[step.operands[1]];
+    const Word c = now[step.operands[2]];
+    now[kResult] = {};
+    if (step.finishes_late) {
+      waiting(state, arch_.unit_depths().late) = {
+          step.opcode, restarts, now[kImmediate], {a, b, c}};
+    } else {
+      frame(step.delay)[step.delay == 0 ? kResult : step.quotient_out] =
+          execute(step.opcode, a, b, c);
+    }
+    if (step.late.count > 0) finish_late(step.late, waiting(state, 0));
+    if (!snapshots_.empty()) take_snapshot(step, a);
 
     for (const Send& send : step.sends) frame(send.latency)[send.to] = now[send.from];
     for (const RegisterAccess& write : step.writes) cell(step, write) = now[write.place];
     for (const PortUse& port : step.ports) run_port(port, now);
     if (swaps) state.stationary = state.shadow;
     if (history_.fires(step.word->capture)) state.shadow = now[step.captured];
+  }
+
+  Issue& waiting(TileState& state, int ahead) const {
+    return state.waiting[(steps_ + ahead) % state.waiting.size()];
+  }
+
+  void finish_late(const LateOperands& late, Issue& issue) {
+    for (int i = 0; i < late.count; ++i) {
+      const int place = i == 0 && issue.restarts ? late.initial : late.operands[i];
+      issue.operands[i] = place == kOwnImmediate ? issue.immediate : frame(0)[place];
+    }
+    const auto [a, b, c] = issue.operands;
+    frame(late.delay)[late.out] = execute(issue.opcode, a, b, c);
   }
 
   void run_port(const PortUse& port, const Word* now) {
@@ -168,6 +197,8 @@ class Stepper {
                                  .opcode = step.opcode,
                                  .operands = {a, now[step.operands[1]], now[step.operands[2]]},
                                  .delayed = delayed};
+    if (step.late.count == 0) return;
+    snapshots_[step.position].late_operands = waiting(tiles_[step.position], 0).operands;
   }
 
   void show(const StepSnapshot& snapshot) {

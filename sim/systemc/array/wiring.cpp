@@ -34,6 +34,7 @@ class TileWirer {
 
   TileStep wire() {
     wire_unit();
+    wire_late_operands();
     step_.captured = place(word_.captured);
     step_.tapped = word_.tapped.kind == Kind::Tap ? kEmpty : operand(word_.tapped);
     step_.stored = place(word_.stored);
@@ -55,10 +56,29 @@ class TileWirer {
     step_.initial = operand(word_.initial);
     step_.delay = arch_.latency(operation.opcode) - 1;
     step_.quotient_out = result_place(arch::result_source(arch_, operation.opcode));
+    step_.finishes_late = arch_.operand_delay(operation.opcode, 0) > 0;
     step_.quotient_in = earlier_result({Kind::Quotient});
     for (int index = 0; index < std::ssize(arch_.delayed_latencies()); ++index) {
       step_.delayed_in.push_back(earlier_result({Kind::Delayed, index}));
     }
+  }
+
+  void wire_late_operands() {
+    const int steps = arch_.unit_depths().late;
+    const arch::ControlWord* issuer = program_.word(tile_.id, earlier_slot(steps));
+    if (issuer == nullptr) return;
+    const arch::Opcode opcode = executed_operation(tile_, *issuer).opcode;
+    const auto late_operand = [&](arch::Source source) {
+      return source.kind == Kind::Immediate ? kOwnImmediate : operand(source);
+    };
+    LateOperands& late = step_.late;
+    for (; arch_.operand_delay(opcode, late.count) > 0; ++late.count) {
+      late.operands[late.count] = late_operand(issuer->operands[late.count]);
+    }
+    if (late.count == 0) return;
+    late.initial = late_operand(issuer->initial);
+    late.delay = arch_.latency(opcode) - 1 - steps;
+    late.out = result_place(arch::result_source(arch_, opcode));
   }
 
   void wire_outputs() {
@@ -169,8 +189,9 @@ Wiring wire(const arch::Architecture& arch, const ArrayProgram& program, bool id
     std::vector<TileStep>& steps = wiring.slots.emplace_back();
     for (int position = 0; position < tiles; ++position) {
       const arch::ControlWord* word = program.word(arch.tiles()[position].id, slot);
-      if (word == nullptr && !idle_tiles) continue;
-      steps.push_back(TileWirer(arch, program, position, slot, word ? *word : kIdle).wire());
+      if (!idle_tiles && !program.configuration->contains(arch.tiles()[position].id)) continue;
+      TileStep step = TileWirer(arch, program, position, slot, word ? *word : kIdle).wire();
+      if (idle_tiles || word != nullptr || step.late.count > 0) steps.push_back(std::move(step));
     }
   }
   return wiring;

@@ -12,6 +12,8 @@ namespace synapse::sim::model {
 
 /// The places that every tile reuses. Its files' read ports follow them.
 enum Place : std::uint8_t { kEmpty, kTrueZero, kImmediate, kResult, kStationary, kTap, kFirstFile };
+/// In place of `kImmediate` for a late operand, which takes that of its own control word.
+inline constexpr int kOwnImmediate = -1;
 
 struct Send {
   int from = kEmpty;
@@ -30,6 +32,15 @@ struct PortUse {
   int stream = 0;
   int index = kEmpty;
   int word = kEmpty;  ///< What a store writes, or where a load arrives in a later frame.
+};
+
+/// What an operation of `UnitDepths::late` steps ago reads in this step.
+struct LateOperands {
+  int count = 0;  ///< Its first operands; 0 if there is no such operation.
+  std::array<int, 2> operands{};
+  int initial = kEmpty;
+  int delay = 0;
+  int out = kEmpty;
 };
 
 struct TileStep {
@@ -53,6 +64,8 @@ struct TileStep {
   std::vector<PortUse> ports;
   int delay = 0;
   std::vector<int> delayed_in;
+  bool finishes_late = false;  ///< This step's operation waits for late operands.
+  LateOperands late;
 };
 
 struct Wiring {

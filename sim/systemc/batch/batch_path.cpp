@@ -30,7 +30,7 @@ class BatchRun {
       const std::uint32_t value =
           node.kind == NodeKind::Constant
               ? node.value
-              : around.configuration.immediate(node.tile, node.slot, node.value);
+              : around.configuration.immediate(node.tile, node.slot, node.value, launch.cleared);
       if (*waves != value) std::fill_n(waves, plan.chunk, value);
     }
     const LevelValues bounds = counter_bounds(launch);
