@@ -47,11 +47,12 @@ std::filesystem::path numbered(std::filesystem::path trace, int image) {
 /// The commands that the RTL ran in one image, of which it keeps no account itself.
 struct CommandLog {
   const arch::Image* image = nullptr;
+  int config_banks = 1;
   sim::LaunchShares shares;
 
   void note(sim::Cycles cycle, int position) {
     if (position < std::ssize(image->commands))
-      shares.note(cycle, position, image->commands[position].kind);
+      shares.note(cycle, position, image->commands[position].kind, config_banks);
   }
 };
 
@@ -68,7 +69,7 @@ Outcome execute(const Compiled& compiled, const std::string& name, sim::Engine& 
       sim::RunOptions own = options;
       std::optional<PartialFile> waveform;
       if (options.trace) own.trace = waveform.emplace(numbered(*options.trace, images++)).path();
-      if (log != nullptr) *log = {image};
+      if (log != nullptr) *log = {image, compiled.arch.config_banks()};
       const sim::RunResult result = engine.run(*image, outcome.memory, own);
       if (waveform) waveform->commit();
       if (model != nullptr) {
@@ -255,6 +256,7 @@ Report run(const Compiled& compiled, std::span<const ir::TensorView> tensors,
   }
   if (const std::optional<sim::Activity>& activity = outcomes.front().activity) {
     report.energy = estimate_energy(compiled.arch, report.counters(), *activity, prices);
+    report.dma_port_stalls = activity->dma_stalls;
     if (settings.profile) report.profile = to_profile(compiled.arch, *activity);
     if (traces_timeline(settings)) write_file(*settings.trace, to_perfetto(*activity));
   }

@@ -72,6 +72,7 @@ void append(sim::Activity& total, const sim::Activity& stage, sim::Cycles start)
   total.stream_writes += stage.stream_writes;
   total.dma_words += stage.dma_words;
   total.commands += stage.commands;
+  total.dma_stalls += stage.dma_stalls;
   for (sim::Interval interval : stage.intervals) {
     if (total.intervals.size() == kMaxIntervals) break;
     interval.begin += start;

@@ -193,6 +193,9 @@ std::string to_text(const Report& report) {
                    ratio(report.operations, counters.cycles),
                    report.conditional.operations > 0 ? " or more, as the data decides" : ""));
   line("stalls", describe_stalls(counters));
+  if (const sim::Cycles shared = report.dma_port_stalls.value_or(0); shared > 0) {
+    line("shared ports", fmt::format("the DMA causes {} of the bank conflicts", grouped(shared)));
+  }
   if (const std::string bounds = describe_bounds(report); !bounds.empty()) line("bounds", bounds);
   line("main memory", fmt::format("{} bytes read, {} written", grouped(counters.read_bytes),
                                   grouped(counters.write_bytes)));
@@ -233,6 +236,7 @@ std::string to_json(const Report& report) {
     json[key] = report.counters().*counter;
   }
   for (const auto& [key, counter] : kStalls) json["stalls"][key] = report.counters().*counter;
+  if (report.dma_port_stalls) json["dma_port_stalls"] = *report.dma_port_stalls;
   if (report.tiles > 0) {
     json["bounds"] = {{"compute", report.compute_bound()},
                       {"bandwidth", report.bandwidth_bound()},

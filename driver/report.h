@@ -57,6 +57,9 @@ struct Report {
   /// What must cross the channel to main memory; if that is not known, `parameter_bytes` must.
   std::optional<std::uint64_t> least_traffic_bytes;
   std::vector<sim::Cycles> kernel_cycles;  ///< The share of each of `kernels`.
+  /// Those of the cycles of `bank_conflict` in which the DMA had a port that the array wanted.
+  /// Only the model and the timing engine tell.
+  std::optional<sim::Cycles> dma_port_stalls;
 
   const sim::Counters& counters() const { return engines.front().counters; }
   double utilization() const;

@@ -12,6 +12,7 @@
 
 #include "arch/command.h"
 #include "arch/encoding.h"
+#include "arch/pipeline_timing.h"
 #include "rtl/generator.h"
 #include "rtl/ports.h"
 
@@ -77,6 +78,21 @@ std::string sizes(const arch::Architecture& arch, const std::vector<arch::Record
       {"ControlWords", arch.control_words()},
       {"Contexts", arch.stream_contexts()},
       {"DivideLatency", arch.divide_latency()},
+      {"ConfigBanks", arch.config_banks()},
+      {"ControlDepth", arch.pipeline().control},
+      {"ScratchpadDepth", arch.pipeline().scratchpad},
+      {"SequencerDepth", arch.pipeline().sequencer},
+      {"AnswerSteps", arch::answer_steps(arch.pipeline())},
+      {"MulDepth", arch.unit_depths().mul},
+      {"FmulDepth", arch.unit_depths().fmul},
+      {"FaddDepth", arch.unit_depths().fadd},
+      {"ConvertDepth", arch.unit_depths().convert},
+      {"LateSteps", arch.unit_depths().late},
+      {"SlotBits", bits_for(arch.control_words() - 1)},
+      {"ContextBits", field_bits(find_layout(layouts, "port_control"), "context")},
+      {"StageBits", field_bits(find_layout(layouts, "stream_descriptor"), "stage")},
+      {"ControlWordStreamsAt", field_offset(find_layout(layouts, "control_word"), "streams")},
+      {"StreamDescriptorStageAt", field_offset(find_layout(layouts, "stream_descriptor"), "stage")},
       {"LoadPorts", arch::kLoadPorts},
       {"Loads", arch::kLoadPorts * stores},
       {"Stores", stores},
@@ -114,6 +130,7 @@ std::string vectors(const arch::Architecture& arch,
       {"source", arch::source_bits(arch)},
       {"slot", bits_for(arch.control_words() - 1)},
       {"context", field_bits(find_layout(layouts, "port_control"), "context")},
+      {"config_banks", arch.config_banks()},
       {"step", arch::kStepBits},
       {"history", arch.stages() * arch::kStepBits},
       {"parameters", 32 * arch::kLaunchParameters},
@@ -142,9 +159,13 @@ std::string opcodes() {
   add_set("OneStepOpcodes", [](const auto& op) { return op.operands > 0 && !op.divides; });
   add_set("OpcodesWithB", [](const auto& op) { return op.operands > 1; });
   add_set("OpcodesWithC", [](const auto& op) { return op.operands > 2; });
+  add_set("ChoosingOpcodes", [](const auto& op) {
+    using enum arch::Opcode;
+    return op.opcode == Select || op.opcode == Grant || op.opcode == Phi;
+  });
   // The units whose modules ask which opcodes are theirs. Lint refuses a set that nothing reads.
   using enum arch::Unit;
-  for (arch::Unit unit : {Cmp, Div, Fadd, Fmul, TypeConv}) {
+  for (arch::Unit unit : {Cmp, Div, Fadd, Fmul, Mul, TypeConv}) {
     add_set(camel_case(arch::name(unit)) + "Opcodes",
             [&](const auto& op) { return op.units.contains(unit); });
   }

@@ -44,7 +44,8 @@ std::string input_words(const arch::Architecture& arch, const arch::Tile& tile) 
 
 /// `position` counts the memory tiles before this one, which is their order at the banks.
 std::string memory_connections(int position) {
-  return fmt::format(R"(.parameters_i(parameters), .load_valid_o(load_valid[{0}+:{1}]),
+  return fmt::format(R"(.stream_cue_i(stream_cue), .stream_history_i(stream_history),
+      .parameters_i(parameters), .load_valid_o(load_valid[{0}+:{1}]),
       .load_cell_o(load_cell[{0}*C+:{1}*C]), .load_data_i(load_data[{0}*32+:{1}*32]),
       .store_valid_o(store_valid[{2}]), .store_kind_o(store_kind[{2}*S+:S]),
       .store_cell_o(store_cell[{2}*C+:C]), .store_data_o(store_data[{2}*32+:32]))",
@@ -57,7 +58,8 @@ std::string no_memory_wires(const arch::Tile& tile) {
 }
 
 std::string no_memory_connections(const arch::Tile& tile) {
-  return fmt::format(R"(.parameters_i('0), .load_data_i('0), .store_valid_o({0}[0]),
+  return fmt::format(R"(.stream_cue_i('0), .stream_history_i('0),
+      .parameters_i('0), .load_data_i('0), .store_valid_o({0}[0]),
       .store_data_o({0}[1+:32]), .store_kind_o({0}[33+:S]),
       .store_cell_o({0}[33+S+:C]), .load_valid_o({0}[33+S+C+:{1}]),
       .load_cell_o({0}[33+S+C+{1}+:{1}*C]))",
@@ -97,8 +99,8 @@ std::string tile_instance(const arch::Architecture& arch, const arch::Tile& tile
   return fmt::format(R"(  synapse_tile #(
       .Opcodes(64'h{:016x}), .Files({}), .FileDepth({}), .HasMemory(1'b{:d}), .HasIndex(1'b{:d}){}
   ) {} (
-      .clk_i, .id_i(16'd{}), .config_i(config_write), .busy_i(busy), .step_i(step),
-      .wave_ends_i(wave_ends), .slot_i(slot), .history_i(history),
+      .clk_i, .id_i(16'd{}), .config_i(config_write), .busy_i(busy), .will_step_i(will_step),
+      .cue_i(cue), .history_i(history),
       .inputs_i({{{}
       }}),
       .outputs_o({}_outputs),
@@ -122,7 +124,7 @@ std::string output_wires(const arch::Architecture& arch, const arch::Tile& tile)
 }
 
 constexpr const char* kNoMemoryTiles = R"(  logic unused_memory;
-  assign unused_memory = ^{parameters, load_data};
+  assign unused_memory = ^{stream_cue, stream_history, parameters, load_data};
   assign {load_valid, load_cell, store_valid, store_kind, store_cell, store_data} = '0;
 )";
 

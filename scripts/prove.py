@@ -14,7 +14,7 @@ from pathlib import Path
 PROPERTIES = Path(__file__).resolve().parents[1] / "rtl" / "formal"
 TO_CIRCUIT = (
     "proc; flatten; memory_collect; memory_map; opt_clean; setundef -undriven -anyseq; techmap; "
-    "dffunmap; aigmap; opt_clean; write_aiger -zinit circuit.aig"
+    "setundef -anyseq; dffunmap; aigmap; opt_clean; write_aiger -zinit circuit.aig"
 )
 
 

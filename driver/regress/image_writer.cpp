@@ -92,9 +92,10 @@ Stimulus operation_image(const arch::Architecture& arch, const arch::Tile& tile,
                      .stored = arch::result_source(arch, opcode)};
   for (int port = 0; port < arch::kStreamPorts; ++port) {
     config.words[0].streams[port].enable = true;
-    config.streams[port][0] = {.address = {.base = port == 1 ? count : 0, .strides = {1}},
-                               .banks = {.log2_size = std::countr_zero<unsigned>(arch.banks())},
-                               .stage = port == arch::kStorePort ? store_stage : 0};
+    config.streams[port][0] = {
+        .address = {.base = port == 1 ? count : 0, .strides = {1}},
+        .banks = {.log2_size = std::countr_zero<unsigned>(arch.banks())},
+        .stage = port == arch::kStorePort ? store_stage : arch.operand_delay(opcode, port)};
   }
 
   std::vector<std::uint32_t> data(a.begin(), a.end());

@@ -68,7 +68,7 @@ void Trace::record(const sim::StepSnapshot& step) {
   steps_.push_back({step.cycle, step.slot});
   for (const sim::TileSnapshot& tile : step.tiles) {
     for_each_signal(*arch_, tile, [&](const Signal& signal) { values_.push_back(signal.value); });
-    activities_.push_back({tile.opcode, tile.operands, tile.requests});
+    activities_.push_back({tile.opcode, tile.operands, tile.late_operands, tile.requests});
   }
 }
 
@@ -86,9 +86,13 @@ std::string Trace::origin(std::string_view signal, int port, std::size_t tile) c
   if (signal == "result") source = {Kind::Result};
   if (signal == "quotient") source = {Kind::Quotient};
   if (signal == "delayed") source = {Kind::Delayed, port};
-  const Activity unit = earlier(arch::result_latency(*arch_, source) - 1);
+  const int age = arch::result_latency(*arch_, source) - 1;
+  Activity unit = earlier(age);
   const arch::Operation& operation = arch::operation(unit.opcode);
   if (operation.operands == 0 || arch::result_source(*arch_, unit.opcode) != source) return "";
+  if (const int delay = arch_->operand_delay(unit.opcode, 0); delay > 0) {
+    unit.operands = earlier(age - delay).late_operands;
+  }
   std::vector<std::string> operands;
   for (const sim::Word& word : std::span(unit.operands).first(operation.operands)) {
     operands.push_back(fmt::format("{:#010x} ({})", word.value, word.predicate));

@@ -51,7 +51,7 @@ class Trace {
   /// What a tile did in a step, to explain the values that come of it.
   struct Activity {
     arch::Opcode opcode = arch::Opcode::Nop;
-    std::array<sim::Word, 3> operands;
+    std::array<sim::Word, 3> operands, late_operands;
     std::array<std::optional<sim::Cell>, arch::kStreamPorts> requests;
   };
 

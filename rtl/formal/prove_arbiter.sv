@@ -1,30 +1,25 @@
-// A port is granted exactly when it asks for a bank that is neither reserved nor asked for by an
-// earlier port. So no bank is granted twice, and none that is wanted and free stays idle.
+// A port is granted exactly when it asks for a bank that no earlier port has taken. So no bank is
+// granted twice, and none that is wanted stays idle.
 module prove_arbiter #(
     parameter int Ports = 6
 ) (
     input logic [Ports-1:0]                       request,
-    input logic [Ports*synapse_pkg::CellBits-1:0] cells,
-    input logic [synapse_pkg::Banks-1:0]          reserved
+    input logic [Ports*synapse_pkg::CellBits-1:0] cells
 );
   localparam int C = synapse_pkg::CellBits;
   localparam int R = synapse_pkg::RowBits;
   localparam int B = synapse_pkg::BankBits;
 
-  logic [Ports-1:0] grant, deserves;
+  logic [Ports-1:0] grant;
+  logic [(1 << B)-1:0] taken;
 
-  synapse_arbiter #(.Ports(Ports)) u_arbiter (
-      .request_i(request), .cell_i(cells), .reserved_i(reserved), .grant_o(grant)
-  );
+  synapse_arbiter #(.Ports(Ports)) u_arbiter (.request_i(request), .cell_i(cells), .grant_o(grant));
 
   always_comb begin
+    taken = '0;
     for (int port = 0; port < Ports; port++) begin
-      assume (cells[port*C+R+:B] < synapse_pkg::Banks);
-      deserves[port] = request[port] && !reserved[cells[port*C+R+:B]];
-      for (int earlier = 0; earlier < port; earlier++) begin
-        if (request[earlier] && cells[earlier*C+R+:B] == cells[port*C+R+:B]) deserves[port] = 1'b0;
-      end
+      assert (grant[port] == (request[port] && !taken[cells[port*C+R+:B]]));
+      if (grant[port]) taken[cells[port*C+R+:B]] = 1'b1;
     end
-    assert (grant == deserves);
   end
 endmodule

@@ -1,11 +1,11 @@
-// After any sequence of step codes, the address generator gives base + the sum of stride * counter,
-// whatever another context does in between. The proof covers the low `Bits` bits.
+// After any sequence of step codes, the value is base + the sum of stride * counter.
+// The proof covers the low `Bits` bits.
 module prove_loop_sums #(
     parameter int Levels = 3,
     parameter int Bits = 2
 ) (
     input logic               clk,
-    input logic               advance, other_context,
+    input logic               advance,
     input synapse_pkg::step_t code
 );
   // Nothing sets these, so they keep any value that they start with.
@@ -16,9 +16,9 @@ module prove_loop_sums #(
   logic [31:0] value;
   logic [Bits-1:0] wanted;
 
-  synapse_loop_sums #(.Levels(Levels), .Contexts(2)) u_sums (
-      .clk_i(clk), .enable_i(1'b1), .advance_i(advance), .code_i(code), .context_i(other_context),
-      .base_i(base), .strides_i(strides), .value_o(value)
+  synapse_loop_sums #(.Levels(Levels)) u_sums (
+      .clk_i(clk), .enable_i(advance), .code_i(code), .base_i(base), .strides_i(strides),
+      .value_o(value)
   );
 
   always_comb begin
@@ -31,12 +31,12 @@ module prove_loop_sums #(
       wanted = wanted + strides[level*32+:Bits] * counters[level*Bits+:Bits];
     end
     if (code == synapse_pkg::StepFirst) assert (value == base);
-    else if (started && !other_context) assert (value[Bits-1:0] == wanted);
+    else if (started) assert (value[Bits-1:0] == wanted);
   end
 
   always_ff @(posedge clk) begin
     {base, strides} <= {base, strides};
-    if (advance && !other_context) begin
+    if (advance) begin
       counters_q <= counters;
       if (code == synapse_pkg::StepFirst) started <= 1'b1;
     end

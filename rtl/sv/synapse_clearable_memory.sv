@@ -1,13 +1,14 @@
 // A memory that reads as zero from one cycle after `clear_i` until an entry is written again.
 // A flop for each entry remembers that, so the entries need no reset. An index past the end reads
-// zero and writes nothing.
+// zero and writes nothing. Entry n is in bank n modulo `Banks`, and each bank has its own clear.
 module synapse_clearable_memory #(
     parameter int Width = 1,
     parameter int Depth = 1,
-    parameter int IndexBits = 1
+    parameter int IndexBits = 1,
+    parameter int Banks = 1
 ) (
     input  logic                 clk_i,
-    input  logic                 clear_i,
+    input  logic [Banks-1:0]     clear_i,
     input  logic                 write_i,
     input  logic [IndexBits-1:0] write_index_i,
     input  logic [Width-1:0]     write_data_i,
@@ -30,7 +31,6 @@ module synapse_clearable_memory #(
 
   always_ff @(posedge clk_i) begin
     if (writes) entries_q[write_entry] <= write_data_i;
-    if (clear_i) written_q <= '0;
-    else if (writes) written_q[write_entry] <= 1'b1;
+    written_q <= (written_q | Depth'(writes) << write_entry) & ~{(Depth / Banks){clear_i}};
   end
 endmodule

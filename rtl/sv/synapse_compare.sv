@@ -4,46 +4,48 @@ module synapse_compare (
     input  logic [31:0]          a_i, b_i,
     output logic [31:0]          value_o
 );
-  localparam logic [31:0] Nan = {1'b0, synapse_pkg::FloatNan};
-
-  logic a_nan, b_nan, unordered, equal, below;
-  logic [31:0] least, greatest;
+  logic is_float, is_unsigned, is_min, is_max, skips_nan;
+  logic a_nan, b_nan, unordered, same, zeros, equal, below, takes_a, takes_b, gives_nan, holds;
 
   always_comb begin
-    {a_nan, b_nan, unordered, equal, below} = '0;
-    least = '0;
-    greatest = '0;
-    value_o = '0;
+    {is_float, is_unsigned, is_min, is_max, skips_nan} = 'x;
+    {a_nan, b_nan, unordered, same, zeros, equal, below} = 'x;
+    {takes_a, takes_b, gives_nan, holds} = '0;
     if (synapse_pkg::CmpOpcodes[opcode_i]) begin
-      a_nan = a_i[30:0] > synapse_pkg::FloatInfinity;
-      b_nan = b_i[30:0] > synapse_pkg::FloatInfinity;
+      is_float = opcode_i >= synapse_pkg::OpFmin;
+      is_unsigned = opcode_i == synapse_pkg::OpUmin || opcode_i == synapse_pkg::OpUmax
+          || opcode_i == synapse_pkg::OpUlt || opcode_i == synapse_pkg::OpUle;
+      is_min = opcode_i == synapse_pkg::OpMin || opcode_i == synapse_pkg::OpUmin
+          || opcode_i == synapse_pkg::OpFmin || opcode_i == synapse_pkg::OpFminnum;
+      is_max = opcode_i == synapse_pkg::OpMax || opcode_i == synapse_pkg::OpUmax
+          || opcode_i == synapse_pkg::OpFmax || opcode_i == synapse_pkg::OpFmaxnum;
+      skips_nan = opcode_i == synapse_pkg::OpFminnum || opcode_i == synapse_pkg::OpFmaxnum;
+
+      a_nan = is_float && a_i[30:23] == '1 && a_i[22:0] != '0;
+      b_nan = is_float && b_i[30:23] == '1 && b_i[22:0] != '0;
       unordered = a_nan || b_nan;
-      equal = !unordered && (a_i == b_i || (a_i[30:0] | b_i[30:0]) == '0);
-      // In this order of the bit patterns, -0 is below +0.
-      below = a_i[31] || b_i[31] ? a_i > b_i : a_i < b_i;
-      least = a_nan ? b_i : b_nan || below ? a_i : b_i;
-      greatest = b_nan ? a_i : a_nan || below ? b_i : a_i;
+      same = a_i == b_i;
+      zeros = is_float && a_i[30:0] == '0 && b_i[30:0] == '0;
+      equal = !unordered && (same || zeros);
+      // One comparator serves all types. Here -0 is below +0, and a negative f32 below itself.
+      below = a_i[31] != b_i[31] ? a_i[31] != is_unsigned
+          : (a_i[30:0] < b_i[30:0]) != (is_float && a_i[31]);
+
+      takes_a = unordered ? skips_nan && !a_nan : below ? is_min : is_max;
+      takes_b = unordered ? skips_nan && !b_nan : below ? is_max : is_min;
+      gives_nan = skips_nan ? a_nan && b_nan : unordered && (is_min || is_max);
       case (opcode_i)
-        synapse_pkg::OpMin:     value_o = $signed(a_i) < $signed(b_i) ? a_i : b_i;
-        synapse_pkg::OpMax:     value_o = $signed(a_i) < $signed(b_i) ? b_i : a_i;
-        synapse_pkg::OpUmin:    value_o = a_i < b_i ? a_i : b_i;
-        synapse_pkg::OpUmax:    value_o = a_i < b_i ? b_i : a_i;
-        synapse_pkg::OpEq:      value_o[0] = a_i == b_i;
-        synapse_pkg::OpNe:      value_o[0] = a_i != b_i;
-        synapse_pkg::OpLt:      value_o[0] = $signed(a_i) < $signed(b_i);
-        synapse_pkg::OpLe:      value_o[0] = $signed(a_i) <= $signed(b_i);
-        synapse_pkg::OpUlt:     value_o[0] = a_i < b_i;
-        synapse_pkg::OpUle:     value_o[0] = a_i <= b_i;
-        synapse_pkg::OpFmin:    value_o = unordered ? Nan : least;
-        synapse_pkg::OpFmax:    value_o = unordered ? Nan : greatest;
-        synapse_pkg::OpFminnum: value_o = a_nan && b_nan ? Nan : least;
-        synapse_pkg::OpFmaxnum: value_o = a_nan && b_nan ? Nan : greatest;
-        synapse_pkg::OpFeq:     value_o[0] = equal;
-        synapse_pkg::OpFne:     value_o[0] = !equal;
-        synapse_pkg::OpFlt:     value_o[0] = !unordered && below && !equal;
-        synapse_pkg::OpFle:     value_o[0] = !unordered && (below || equal);
-        default:                value_o[0] = unordered;
+        synapse_pkg::OpEq, synapse_pkg::OpFeq: holds = equal;
+        synapse_pkg::OpNe, synapse_pkg::OpFne: holds = !equal;
+        synapse_pkg::OpLt, synapse_pkg::OpUlt, synapse_pkg::OpFlt:
+          holds = below && !unordered && !equal;
+        synapse_pkg::OpLe, synapse_pkg::OpUle, synapse_pkg::OpFle:
+          holds = (below && !unordered) || equal;
+        synapse_pkg::OpFunordered: holds = unordered;
+        default: ;
       endcase
     end
+    value_o = {32{takes_a}} & a_i | {32{takes_b}} & b_i | 32'(holds)
+        | {1'b0, {31{gives_nan}} & synapse_pkg::FloatNan};
   end
 endmodule

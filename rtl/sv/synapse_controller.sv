@@ -24,10 +24,10 @@ module synapse_controller #(
     input  logic [Lanes*32-1:0]                      mem_rdata_i,
     output synapse_pkg::config_write_t               config_o,
     output logic                                     busy_o,
+    output logic                                     will_step_o,
     output logic                                     step_o,
-    output logic                                     wave_ends_o,
-    output synapse_pkg::slot_t                       slot_o,
-    output synapse_pkg::history_t                    history_o,
+    output synapse_pkg::cue_t                        stream_cue_o, cue_o, running_o,
+    output synapse_pkg::history_t                    stream_history_o, history_o,
     output synapse_pkg::parameters_t                 parameters_o,
     input  logic [Loads-1:0]                         load_valid_i,
     input  logic [Loads*synapse_pkg::CellBits-1:0]   load_cell_i,
@@ -43,49 +43,56 @@ module synapse_controller #(
   synapse_pkg::named_registers_t registers;
   synapse_pkg::transfer_t transfer;
   synapse_pkg::local_beat_t scratchpad_beat;
-  logic [Lanes*32-1:0] answer_data;
-  logic [31:0] answer_address;
+  logic [Lanes*32-1:0] answer_data, scratchpad_data;
+  logic [31:0] answer_address, fetch_position;
+  synapse_pkg::config_banks_t clears;
+  synapse_pkg::config_write_t config_q;
+  synapse_pkg::payload_t payload;
   logic [2:0] oldest_kind, offered_kind;
-  logic issue, launch, clear, stall, iterating, scratchpad_write, packet, binding;
+  logic issue, launch, config_bank, launched_bank, iterating, scratchpad_write, packet, binding;
   logic dma_full, dma_idle, dma_configuring, dma_completes;
 
   synapse_program_memory u_program (
       .clk_i, .write_i(mem_answer_i && oldest_kind == synapse_pkg::TransferBoot),
       .word_address_i(answer_address), .row_i(answer_data[PayloadBits+31:0]),
-      .position_i(position_o), .command_o(command)
+      .position_i(fetch_position), .command_o(command)
   );
 
   synapse_sequencer u_sequencer (
       .clk_i, .rst_ni, .start_i, .boot_address_i, .command_count_i, .status_o, .position_o,
-      .command_i(command), .executes_o, .registers_o(registers),
+      .fetch_position_o(fetch_position), .command_i(command), .executes_o, .registers_o(registers),
       .dma_full_i(dma_full), .dma_idle_i(dma_idle), .dma_configuring_i(dma_configuring),
       .dma_completes_i(dma_completes), .issue_o(issue), .transfer_o(transfer),
-      .array_busy_i(busy_o), .launch_o(launch), .clear_o(clear)
+      .array_busy_i(busy_o), .launch_o(launch), .clears_o(clears),
+      .config_bank_o(config_bank), .launched_bank_o(launched_bank)
   );
 
   synapse_dma u_dma (
       .clk_i, .rst_ni, .issue_i(issue), .transfer_i(transfer), .full_o(dma_full), .idle_o(dma_idle),
       .oldest_kind_o(oldest_kind), .completes_o(dma_completes), .configuring_o(dma_configuring),
       .offered_kind_o(offered_kind), .mem_valid_o, .mem_ready_i, .mem_write_o, .mem_address_o,
-      .mem_words_o, .mem_run_ends_o, .mem_answer_i, .mem_rdata_i,
+      .mem_words_o, .mem_run_ends_o, .mem_wdata_o, .mem_answer_i, .mem_rdata_i,
       .answer_address_o(answer_address), .answer_data_o(answer_data),
-      .scratchpad_beat_o(scratchpad_beat), .scratchpad_write_o(scratchpad_write)
+      .scratchpad_beat_o(scratchpad_beat), .scratchpad_write_o(scratchpad_write),
+      .scratchpad_data_i(scratchpad_data)
   );
 
   synapse_scratchpad u_scratchpad (
-      .clk_i, .busy_i(busy_o), .stall_o(stall), .load_valid_i, .load_cell_i, .load_data_o,
+      .clk_i, .busy_i(busy_o), .will_step_o, .load_valid_i, .load_cell_i, .load_data_o,
       .store_valid_i, .store_kind_i, .store_cell_i, .store_data_i, .beat_i(scratchpad_beat),
-      .beat_write_i(scratchpad_write), .beat_data_i(answer_data), .beat_data_o(mem_wdata_o)
+      .beat_write_i(scratchpad_write), .beat_data_i(answer_data), .beat_data_o(scratchpad_data)
   );
 
   synapse_launcher u_launcher (
-      .clk_i, .rst_ni, .launch_i(launch), .registers_i(registers), .stall_i(stall), .busy_o,
-      .step_o, .wave_ends_o, .iterating_o(iterating), .slot_o, .history_o, .parameters_o
+      .clk_i, .rst_ni, .launch_i(launch), .config_bank_i(launched_bank), .registers_i(registers),
+      .will_step_i(will_step_o), .busy_o, .step_o, .iterating_o(iterating), .stream_cue_o, .cue_o,
+      .stream_history_o, .history_o, .parameters_o, .running_o
   );
 
   synapse_counters u_counters (
       .clk_i, .start_i, .running_i(status_o == synapse_pkg::StatusRunning), .array_busy_i(busy_o),
-      .stall_i(stall), .iterating_i(iterating), .dma_idle_i(dma_idle), .oldest_kind_i(oldest_kind),
+      .stall_i(busy_o && !step_o), .iterating_i(iterating),
+      .dma_idle_i(dma_idle), .oldest_kind_i(oldest_kind),
       .accepted_i(mem_valid_o && mem_ready_i), .accepted_kind_i(offered_kind),
       .accepted_words_i(mem_words_o), .counters_o
   );
@@ -96,21 +103,31 @@ module synapse_controller #(
   // This register fans out to every tile. Its cycle of delay cannot be seen: the first step that
   // reads a record comes two cycles after the write at the earliest.
   always_ff @(posedge clk_i) begin
-    config_o.is_clear <= !rst_ni || clear;
-    config_o.is_packet <= packet;
-    config_o.is_binding <= binding;
+    config_q.clears <= rst_ni ? clears : '1;
+    config_q.bank <= config_bank;
+    config_q.is_packet <= packet;
+    config_q.is_binding <= binding;
     if (packet) begin
-      config_o.header  <= answer_data[31:0];
-      config_o.payload <= answer_data[32+:PayloadBits];
+      config_q.header  <= answer_data[31:0];
+      config_q.payload <= answer_data[32+:PayloadBits];
     end else if (binding) begin
-      config_o.header <= answer_address;
-      config_o.payload[31:0] <= answer_data[31:0];
+      config_q.header <= answer_address;
+      config_q.payload[31:0] <= answer_data[31:0];
     end
   end
 
+  // Each tile has a register for the rest. A launch starts as much later.
+  synapse_stage #(.Width(PayloadBits), .Depth(synapse_pkg::LaunchDepth)) u_payload (
+      .clk_i, .clear_i(1'b0), .enable_i(1'b1), .data_i(config_q.payload), .data_o(payload)
+  );
+  assign config_o = {config_q[$bits(config_o)-1:PayloadBits], payload};
+
 `ifndef SYNTHESIS
   always_ff @(posedge clk_i) begin
-    if (rst_ni) ConfiguresOnlyIdleArray : assert (!(busy_o && (packet || binding || clear)));
+    if (rst_ni && busy_o) begin
+      WritesOnlyIdleBank : assert (!(packet || binding) || config_bank != launched_bank);
+      ClearsOnlyIdleBank : assert ((clears >> launched_bank & 1) == '0);
+    end
   end
 `endif
 endmodule

@@ -1,11 +1,14 @@
 // Gives each of a tile's sinks the word that its source code names. The unit's operands are the
-// early sinks: they read `result` as empty, so that no path loops through the unit.
+// early sinks: they read `result` as empty, so that no path loops through the unit. The last `Addends`
+// of them serve an operation of some steps ago, and so have an immediate of their own.
 module synapse_crossbar #(
     parameter int Early = 1,
+    parameter int Addends = 0,
     parameter int Late = 1,
     parameter int Delayed = 1
 ) (
     input  logic [31:0]                                             immediate_i,
+    input  logic [31:0]                                             addend_immediate_i,
     input  synapse_pkg::word_t                                      result_i, quotient_i,
     input  synapse_pkg::word_t                                      stationary_i, shadow_i,
     input  logic                                                    swap_i,
@@ -62,7 +65,9 @@ module synapse_crossbar #(
   for (genvar sink = 0; sink < Early; sink++) begin : gen_early
     logic [S-1:0] code;
     assign code = early_codes_i[sink*S+:S];
-    assign early_o[sink*W+:W] = code == synapse_pkg::SourceTap ? tap : words[code];
+    assign early_o[sink*W+:W] = code == synapse_pkg::SourceTap ? tap
+        : sink >= Early - Addends && code == synapse_pkg::SourceImmediate ? {1'b1, addend_immediate_i}
+        : words[code];
   end
 
   for (genvar sink = 0; sink < Late; sink++) begin : gen_late

@@ -1,60 +1,79 @@
-// Turns an integer or f32 division into one of magnitudes, whose remainder starts below the divisor.
+// Turns an integer or f32 division into one of magnitudes, in `Depth` steps. An f32 needs fewer
+// bits of quotient than an integer, which finds its first 6 while an f32 is normalized.
 module synapse_div_prepare #(
-    parameter bit HasFloat = 1'b1
+    parameter bit HasFloat = 1'b1,
+    parameter int Depth = 0
 ) (
-    input  logic                   enable_i,
+    input  logic                   clk_i,
+    input  logic                   step_i,
+    // Whether the operands of `Depth` steps ago were those of a division.
+    input  logic                   valid_i,
     input  synapse_pkg::opcode_t   opcode_i,
     input  synapse_pkg::word_t     a_i, b_i,
     output synapse_pkg::division_t division_o
 );
-  logic is_float, is_signed, a_negative, b_negative, is_zero, is_infinite;
-  logic [31:0] a, b;
-  logic [23:0] a_significand, b_significand;
-  logic [9:0] a_exponent, b_exponent;
-
-  assign a = a_i.value;
-  assign b = b_i.value;
-  assign is_float = HasFloat && opcode_i == synapse_pkg::OpFdiv;
-
-  synapse_normalize u_normalize_a (
-      .enable_i(is_float), .significand_i({a[30:23] != '0, a[22:0]}),
-      .exponent_i(a[30:23] == '0 ? 10'd1 : 10'(a[30:23])),
-      .significand_o(a_significand), .exponent_o(a_exponent)
-  );
-  synapse_normalize u_normalize_b (
-      .enable_i(is_float), .significand_i({b[30:23] != '0, b[22:0]}),
-      .exponent_i(b[30:23] == '0 ? 10'd1 : 10'(b[30:23])),
-      .significand_o(b_significand), .exponent_o(b_exponent)
-  );
+  logic issues_float, issues_remainder, is_signed, a_negative, b_negative, issues_negative;
+  logic [31:0] a_magnitude, b_magnitude;
 
   always_comb begin
-    {is_signed, a_negative, b_negative, is_zero, is_infinite} = '0;
-    division_o = '0;
-    if (is_float) begin
-      is_zero = a[30:0] == '0 || b[30:0] == synapse_pkg::FloatInfinity;
-      is_infinite = a[30:0] == synapse_pkg::FloatInfinity || b[30:0] == '0;
-      division_o.predicate = a_i.predicate && b_i.predicate;
-      division_o.is_float = 1'b1;
-      division_o.is_nan = a[30:0] > synapse_pkg::FloatInfinity
-          || b[30:0] > synapse_pkg::FloatInfinity || (is_zero && is_infinite);
-      division_o.negative = a[31] ^ b[31];
-      // An exponent far out of range rounds to infinity.
-      division_o.exponent = is_infinite ? 10'd384 : a_exponent - b_exponent + 10'd127;
-      division_o.remainder = is_zero ? '0 : 32'(a_significand);
-      division_o.divisor = 32'({b_significand, 1'b0});
-    end else if (enable_i) begin
-      is_signed = opcode_i == synapse_pkg::OpDiv || opcode_i == synapse_pkg::OpRem;
-      a_negative = is_signed && a[31];
-      b_negative = is_signed && b[31];
-      division_o.predicate = a_i.predicate && b_i.predicate;
-      if (opcode_i == synapse_pkg::OpRem || opcode_i == synapse_pkg::OpUrem) begin
-        division_o.wants_remainder = 1'b1;
-        division_o.negative = a_negative;
-      end else begin
-        division_o.negative = a_negative != b_negative && b != '0;
+    issues_float = HasFloat && opcode_i == synapse_pkg::OpFdiv;
+    issues_remainder = opcode_i == synapse_pkg::OpRem || opcode_i == synapse_pkg::OpUrem;
+    is_signed = opcode_i == synapse_pkg::OpDiv || opcode_i == synapse_pkg::OpRem;
+    a_negative = is_signed && a_i.value[31];
+    b_negative = is_signed && b_i.value[31];
+    if (issues_float) issues_negative = a_i.value[31] != b_i.value[31];
+    else if (issues_remainder) issues_negative = a_negative;
+    else issues_negative = a_negative != b_negative && b_i.value != '0;
+  end
+
+  synapse_negate u_a (.enable_i(a_negative), .value_i(a_i.value), .value_o(a_magnitude));
+  synapse_negate u_b (.enable_i(b_negative), .value_i(b_i.value), .value_o(b_magnitude));
+
+  logic predicate, is_float, wants_remainder, negative;
+  logic [31:0] a, b;
+
+  synapse_stage #(.Width(68), .Depth(Depth)) u_operands (
+      .clk_i, .clear_i(1'b0), .enable_i(step_i),
+      .data_i({a_i.predicate && b_i.predicate, issues_float, issues_remainder, issues_negative,
+               a_magnitude, b_magnitude}),
+      .data_o({predicate, is_float, wants_remainder, negative, a, b})
+  );
+
+  synapse_pkg::division_t floats;
+
+  if (HasFloat) begin : gen_float
+    synapse_div_float u_float (
+        .enable_i(is_float), .a_i(a[30:0]), .b_i(b[30:0]), .division_o(floats)
+    );
+  end else begin : gen_no_float
+    assign floats = '0;
+  end
+
+  logic fits;
+  logic [5:0] mask, partial, quotient;
+  logic [6:0] difference;
+
+  always_comb begin
+    {fits, mask, partial, quotient, difference} = 'x;
+    division_o = floats;
+    if (valid_i && !is_float) begin
+      partial = '0;
+      for (int i = 0; i < 6; i++) begin
+        mask = 6'((2 << i) - 1);
+        partial = {partial[4:0], a[31-i]} & mask;
+        difference = {1'b0, partial} - {1'b0, b[5:0] & mask};
+        fits = !difference[i+1] && (b[5:0] & ~mask) == '0;
+        quotient[5-i] = fits;
+        if (fits) partial = difference[5:0];
       end
-      division_o.quotient = a_negative ? -a : a;
-      division_o.divisor = b_negative ? -b : b;
+      // A larger divisor never fits.
+      if (b[31:6] != '0) {partial, quotient} = {a[31:26], 6'd0};
+      division_o.remainder = 32'(partial);
+      division_o.quotient = {a[25:0], quotient};
+      division_o.divisor = b;
     end
+    division_o.predicate = predicate;
+    division_o.wants_remainder = wants_remainder;
+    division_o.negative = negative;
   end
 endmodule

@@ -22,13 +22,15 @@ module synapse_dma #(
     output logic [31:0]              mem_address_o,
     output logic [15:0]              mem_words_o,
     output logic                     mem_run_ends_o,
+    output logic [Lanes*32-1:0]      mem_wdata_o,
     input  logic                     mem_answer_i,
     input  logic [Lanes*32-1:0]      mem_rdata_i,
     // The beat that is answered next, and its words with zeros after them.
     output logic [31:0]              answer_address_o,
     output logic [Lanes*32-1:0]      answer_data_o,
     output synapse_pkg::local_beat_t scratchpad_beat_o,
-    output logic                     scratchpad_write_o
+    output logic                     scratchpad_write_o,
+    input  logic [Lanes*32-1:0]      scratchpad_data_i
 );
   localparam int CountBits = $clog2(synapse_pkg::DmaQueueDepth + 1);
 
@@ -36,9 +38,10 @@ module synapse_dma #(
   synapse_pkg::local_beat_t offered_beat, answered_beat;
   // Transfers other than stores that await answers, and incomplete `configure`s and `bind`s.
   logic [CountBits-1:0] incoming_q, configuring_q;
-  logic can_offer, accepted, offer_ends, last_offer, last_answer, fills_scratchpad;
+  logic can_offer, may_offer, is_store, reads, walks, run_ends, offer_ends, last_offer, last_answer;
   logic issues_config, completes_config;
-  logic [31:0] unused_main_address;
+  logic [15:0] words;
+  logic [31:0] address, unused_main_address;
   logic unused_run_ends;
 
   synapse_dma_queue #(.Width($bits(transfer_i)), .Depth(synapse_pkg::DmaQueueDepth)) u_queue (
@@ -47,8 +50,8 @@ module synapse_dma #(
       .empty_o(idle_o), .oldest_o(oldest), .complete_i(completes_o)
   );
   synapse_dma_walker u_offers (
-      .clk_i, .rst_ni, .transfer_i(offered), .advance_i(accepted), .main_address_o(mem_address_o),
-      .beat_o(offered_beat), .run_ends_o(mem_run_ends_o), .transfer_ends_o(last_offer)
+      .clk_i, .rst_ni, .transfer_i(offered), .advance_i(walks), .main_address_o(address),
+      .beat_o(offered_beat), .run_ends_o(run_ends), .transfer_ends_o(last_offer)
   );
   synapse_dma_walker u_answers (
       .clk_i, .rst_ni, .transfer_i(oldest), .advance_i(mem_answer_i),
@@ -56,19 +59,42 @@ module synapse_dma #(
       .transfer_ends_o(last_answer)
   );
 
-  assign offered_kind_o = offered.kind;
-  assign mem_write_o = offered.kind == synapse_pkg::TransferStore;
-  assign mem_valid_o = can_offer && (!mem_write_o || incoming_q == '0);
-  assign mem_words_o = offered.kind == synapse_pkg::TransferFill ? '0 : offered_beat.words;
-  assign accepted = mem_valid_o && mem_ready_i;
-  assign offer_ends = accepted && last_offer;
+  assign is_store = offered.kind == synapse_pkg::TransferStore;
+  assign may_offer = can_offer && (!is_store || incoming_q == '0);
+  assign words = offered.kind == synapse_pkg::TransferFill ? '0 : offered_beat.words;
+  assign offer_ends = walks && last_offer;
+  assign offered_kind_o = mem_write_o ? synapse_pkg::TransferStore : offered.kind;
+
+  if (synapse_pkg::ScratchpadDepth > 0) begin : gen_read_ahead
+    logic [48:0] buffered;
+    logic full, empty, store_ended_q, offers;
+    synapse_store_buffer #(.Lanes(Lanes), .Width(49)) u_buffer (
+        .clk_i, .rst_ni, .read_i(reads), .beat_i({address, words, run_ends}),
+        .data_i(scratchpad_data_i), .full_o(full), .empty_o(empty), .valid_o(mem_write_o),
+        .ready_i(mem_ready_i), .beat_o(buffered), .data_o(mem_wdata_o)
+    );
+    // A transfer starts once main memory has taken all of the one before.
+    assign offers = may_offer && !is_store && empty;
+    assign reads = may_offer && is_store && (store_ended_q ? empty : !full);
+    assign walks = reads || offers && mem_ready_i;
+    assign mem_valid_o = offers || mem_write_o;
+    assign {mem_address_o, mem_words_o, mem_run_ends_o} =
+        mem_write_o ? buffered : {address, words, run_ends};
+    always_ff @(posedge clk_i) begin
+      if (reads) store_ended_q <= last_offer;
+    end
+  end else begin : gen_read_at_once
+    assign {mem_valid_o, mem_write_o, mem_wdata_o} = {may_offer, is_store, scratchpad_data_i};
+    assign {mem_address_o, mem_words_o, mem_run_ends_o} = {address, words, run_ends};
+    assign reads = may_offer && is_store;
+    assign walks = may_offer && mem_ready_i;
+  end
 
   assign oldest_kind_o = oldest.kind;
   assign completes_o = mem_answer_i && last_answer;
   assign answer_address_o = answered_beat.address;
-  assign fills_scratchpad =
-      oldest.kind == synapse_pkg::TransferLoad || oldest.kind == synapse_pkg::TransferFill;
-  assign scratchpad_write_o = mem_answer_i && fills_scratchpad;
+  assign scratchpad_write_o = mem_answer_i
+      && (oldest.kind == synapse_pkg::TransferLoad || oldest.kind == synapse_pkg::TransferFill);
 
   always_comb begin
     answer_data_o = '0;
@@ -79,11 +105,11 @@ module synapse_dma #(
     end
   end
 
-  // A store waits for all incoming words, so one port of each bank serves both directions.
+  // A store waits for all incoming words, so one set of lanes serves both directions.
   always_comb begin
     scratchpad_beat_o = '0;
-    if (mem_valid_o && mem_write_o) scratchpad_beat_o = offered_beat;
-    else if (!idle_o && fills_scratchpad) scratchpad_beat_o = answered_beat;
+    if (reads) scratchpad_beat_o = offered_beat;
+    else if (scratchpad_write_o) scratchpad_beat_o = answered_beat;
   end
 
   assign configuring_o = configuring_q != '0;
@@ -97,7 +123,7 @@ module synapse_dma #(
       incoming_q <= '0;
       configuring_q <= '0;
     end else begin
-      incoming_q <= incoming_q + CountBits'(offer_ends && !mem_write_o)
+      incoming_q <= incoming_q + CountBits'(offer_ends && !is_store)
           - CountBits'(completes_o && oldest.kind != synapse_pkg::TransferStore);
       configuring_q <= configuring_q + CountBits'(issues_config) - CountBits'(completes_config);
     end
@@ -108,8 +134,8 @@ module synapse_dma #(
     if (rst_ni) begin
       IssueFindsRoom : assert (!(issue_i && full_o));
       AnswerHasTransfer : assert (!(mem_answer_i && idle_o));
-      BeatFitsLanes : assert (!mem_valid_o || 32'(offered_beat.words) - 1 < Lanes);
-      BankPortHasOneUser : assert (!(scratchpad_write_o && mem_valid_o && mem_write_o));
+      BeatFitsLanes : assert (!walks || 32'(offered_beat.words) - 1 < Lanes);
+      BankPortHasOneUser : assert (!(scratchpad_write_o && reads));
     end
   end
 `endif

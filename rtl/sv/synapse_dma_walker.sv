@@ -13,33 +13,34 @@ module synapse_dma_walker (
 
   // Offsets from the transfer's addresses, so that a new transfer needs no cycle to set up.
   logic [31:0] run_main_q, run_main_d, run_local_q, run_local_d, along_main_q, along_local_q;
-  logic [31:0] width, left;
+  logic [31:0] width, within_beat;
   synapse_pkg::step_t code, sums_code;
   logic restarts, moves;
 
   assign width = 32'd1 << transfer_i.log2_beat;
-  assign left = transfer_i.length - along_main_q;
-  assign run_ends_o = left <= width;
+  assign within_beat = ~(32'hffffffff << transfer_i.log2_beat);
+  assign run_ends_o = (transfer_i.last_word & ~within_beat) == along_main_q;
   assign transfer_ends_o = run_ends_o && code == synapse_pkg::StepIdle;
   assign restarts = !rst_ni || (advance_i && transfer_ends_o);
   assign moves = !rst_ni || (advance_i && run_ends_o);
-  assign sums_code = restarts ? synapse_pkg::StepFirst : code;
+  assign sums_code = !rst_ni || code == synapse_pkg::StepIdle ? synapse_pkg::StepFirst : code;
 
   assign main_address_o = transfer_i.main_address + run_main_q + along_main_q;
   assign beat_o.address = transfer_i.local_address + run_local_q + along_local_q;
   assign beat_o.step = transfer_i.local_step;
-  assign beat_o.words = run_ends_o ? left[15:0] : width[15:0];
+  assign beat_o.words =
+      run_ends_o ? (transfer_i.last_word[15:0] & within_beat[15:0]) + 16'd1 : width[15:0];
   assign beat_o.banks = transfer_i.banks;
 
   synapse_loop_counter #(.Levels(Levels)) u_counter (
       .clk_i, .restart_i(restarts), .advance_i(moves), .extents_i(transfer_i.extents), .code_o(code)
   );
   synapse_loop_sums #(.Levels(Levels)) u_main (
-      .clk_i, .enable_i(moves), .advance_i(1'b1), .code_i(sums_code), .context_i(1'b0),
+      .clk_i, .enable_i(moves), .code_i(sums_code),
       .base_i(32'd0), .strides_i(transfer_i.main_strides), .value_o(run_main_d)
   );
   synapse_loop_sums #(.Levels(Levels)) u_local (
-      .clk_i, .enable_i(moves), .advance_i(1'b1), .code_i(sums_code), .context_i(1'b0),
+      .clk_i, .enable_i(moves), .code_i(sums_code),
       .base_i(32'd0), .strides_i(transfer_i.local_strides), .value_o(run_local_d)
   );
 

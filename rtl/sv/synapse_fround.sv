@@ -1,36 +1,24 @@
-// Rounds significand * 2^(exponent - 127 - 47) to the nearest f32 magnitude, ties to even.
-// The exponent is signed.
+// Rounds to the nearest f32, ties to even, unless the result is infinite or NaN.
 module synapse_fround (
-    input  logic        enable_i,
-    input  logic [47:0] significand_i,
-    input  logic [9:0]  exponent_i,
-    output logic [30:0] magnitude_o
+    input  logic        negative_i,
+    input  logic        infinite_i,
+    input  logic        nan_i,
+    // It counts only if the hidden bit is set.
+    input  logic [7:0]  exponent_i,
+    // The hidden bit, the fraction, the bit below it, and whether any lower bit is set.
+    input  logic [25:0] significand_i,
+    output logic [31:0] value_o
 );
-  logic [47:0] normal, aligned;
-  logic [9:0] exponent, shift;
-  logic subnormal, sticky, round_up;
+  logic rounds_up;
+  logic [30:0] truncated, rounded;
 
-  synapse_normalize #(.Width(48)) u_normalize (
-      .enable_i, .significand_i, .exponent_i, .significand_o(normal), .exponent_o(exponent)
-  );
+  assign rounds_up = significand_i[1] && (significand_i[2] || significand_i[0]);
+  assign truncated = {significand_i[25] ? exponent_i : 8'd0, significand_i[24:2]};
 
+  // A carry out of the fraction raises the exponent, as far as infinity.
   always_comb begin
-    subnormal = 1'b0;
-    shift = '0;
-    aligned = '0;
-    sticky = 1'b0;
-    round_up = 1'b0;
-    magnitude_o = '0;
-    if (enable_i && normal[47]) begin
-      subnormal = $signed(exponent) < 10'sd1;
-      shift = subnormal ? 10'd1 - exponent : 10'd0;
-      aligned = normal >> shift;
-      sticky = aligned[22:0] != '0 || aligned << shift != normal;
-      round_up = aligned[23] && (sticky || aligned[24]);
-      // The hidden bit adds one to the exponent, and so does a carry out of the rounding.
-      magnitude_o = {subnormal ? 8'd0 : exponent[7:0] - 8'd1, 23'd0}
-          + 31'(aligned[47:24]) + 31'(round_up);
-      if ($signed(exponent) > 10'sd254) magnitude_o = synapse_pkg::FloatInfinity;
-    end
+    rounded = truncated + 31'(rounds_up);
+    value_o = {negative_i, rounded};
+    if (infinite_i || nan_i) value_o = {negative_i && !nan_i, 8'hff, nan_i, 22'd0};
   end
 endmodule

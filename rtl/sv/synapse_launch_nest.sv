@@ -30,8 +30,7 @@ module synapse_launch_nest (
       end
     end
     synapse_loop_sums #(.Levels(Levels)) u_sums (
-        .clk_i, .enable_i(moves), .advance_i(1'b1),
-        .code_i(launch_i ? synapse_pkg::StepFirst : code_o), .context_i(1'b0),
+        .clk_i, .enable_i(moves), .code_i(launch_i ? synapse_pkg::StepFirst : code_o),
         .base_i(registers_i[(synapse_pkg::RegLaunchExtent+level)*32+:32]), .strides_i(slopes),
         .value_o(extents_d[level*32+:32])
     );

@@ -1,4 +1,4 @@
-// The steps of a word's way after the first: from a neighbour's output register, or from a bank.
+// The steps of a word's way from a neighbour's output register, after the first.
 module synapse_link #(
     parameter int Latency = 2
 ) (

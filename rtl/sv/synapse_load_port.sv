@@ -4,50 +4,50 @@ module synapse_load_port #(
     parameter int Latency = 1
 ) (
     input  logic                       clk_i,
-    input  logic                       selected_i,
     input  synapse_pkg::config_write_t config_i,
     input  logic                       busy_i,
-    input  logic                       step_i,
+    input  logic                       will_step_i,
+    input  synapse_pkg::cue_t          cue_i,
     input  synapse_pkg::history_t      history_i,
     input  synapse_pkg::parameters_t   parameters_i,
-    input  synapse_pkg::port_control_t control_i,
     input  logic [31:0]                index_i,
     output logic                       valid_o,
     output synapse_pkg::cell_t         cell_o,
     input  logic [31:0]                data_i,
     output synapse_pkg::word_t         loaded_o
 );
-  logic [synapse_pkg::StreamRanges-1:0] holds;
-  logic [31:0] address;
-  logic [1:0] mode;
-  logic unused_predicated;
-  synapse_pkg::cell_t cell_d;
-  synapse_pkg::word_t count_q, served;
+  localparam int Answer = synapse_pkg::AnswerSteps;
 
+  logic [synapse_pkg::StreamRanges-1:0] holds;
+  logic [31:0] address, count;
+  logic [1:0] mode;
+  logic busy, step, unused_predicated, holds_q, reads, is_true;
+  synapse_pkg::word_t served;
+
+  synapse_pace u_pace (.clk_i, .busy_i, .will_step_i, .busy_o(busy), .step_o(step));
   synapse_stream #(.Port(Port)) u_stream (
-      .clk_i, .selected_i, .config_i, .step_i, .history_i, .parameters_i, .control_i, .index_i,
-      .holds_o(holds), .address_o(address), .cell_o(cell_d), .mode_o(mode),
-      .predicated_o(unused_predicated)
+      .clk_i, .config_i, .busy_i(busy), .step_i(step), .cue_i, .history_i, .parameters_i,
+      .index_i, .holds_o(holds), .mode_o(mode), .predicated_o(unused_predicated),
+      .address_o(address), .cell_o
   );
 
   always_ff @(posedge clk_i) begin
-    if (!busy_i) begin
-      valid_o <= 1'b0;
-      count_q <= '0;
-    end else if (step_i) begin
-      valid_o <= &holds && mode != synapse_pkg::ModeCount;
-      cell_o  <= cell_d;
-      count_q <= &holds ? {1'b1, address} : '0;
-    end
+    if (!busy) {valid_o, holds_q} <= '0;
+    else if (step) {valid_o, holds_q} <= {&holds && mode != synapse_pkg::ModeCount, &holds};
   end
 
-  assign served = valid_o ? {1'b1, data_i} : count_q;
+  // These wait for the scratchpad's answer.
+  synapse_stage #(.Width(2), .Depth(Answer - 1), .Clears(1'b1)) u_kind (
+      .clk_i, .clear_i(!busy), .enable_i(step), .data_i({valid_o, holds_q}),
+      .data_o({reads, is_true})
+  );
+  synapse_stage #(.Width(32), .Depth(Answer - 1)) u_count (
+      .clk_i, .clear_i(1'b0), .enable_i(step), .data_i(address), .data_o(count)
+  );
 
-  if (Latency > 1) begin : gen_slow
-    synapse_link #(.Latency(Latency)) u_way (
-        .clk_i, .busy_i, .step_i, .word_i(served), .word_o(loaded_o)
-    );
-  end else begin : gen_quick
-    assign loaded_o = served;
-  end
+  assign served = is_true ? {1'b1, reads ? data_i : count} : '0;
+
+  synapse_stage #(.Width(synapse_pkg::WordBits), .Depth(Latency - Answer), .Clears(1'b1)) u_way (
+      .clk_i, .clear_i(!busy), .enable_i(step), .data_i(served), .data_o(loaded_o)
+  );
 endmodule

@@ -1,11 +1,13 @@
 // A rotating register file with one read and one write in each step. It is empty between launches.
+//
+// Its control comes `WordDepth` steps early, which leaves time to rotate the indices.
 module synapse_register_file #(
     parameter int Depth = 8
 ) (
     input  logic                       clk_i,
     input  logic                       busy_i,
     input  logic                       step_i,
-    input  logic                       wave_ends_i,
+    input  logic                       ends_wave_i,
     input  synapse_pkg::file_control_t control_i,
     input  synapse_pkg::word_t         write_i,
     output synapse_pkg::word_t         read_o
@@ -13,8 +15,8 @@ module synapse_register_file #(
   localparam int Bits = $clog2(Depth) + 1;
   localparam logic [Bits-1:0] Cells = Bits'(Depth);
 
-  logic [Bits-1:0] rotation_q, write_sum, read_sum;
-  logic has_source;
+  logic [Bits-1:0] rotation_q, write_sum, read_sum, write_index, read_index;
+  logic has_source, writes, reads;
 
   assign write_sum = Bits'(control_i.write_index) + rotation_q;
   assign read_sum = Bits'(control_i.read_index) + rotation_q;
@@ -23,14 +25,19 @@ module synapse_register_file #(
 
   always_ff @(posedge clk_i) begin
     if (!busy_i) rotation_q <= '0;
-    else if (wave_ends_i) rotation_q <= rotation_q == Cells - 1'b1 ? '0 : rotation_q + 1'b1;
+    else if (step_i && ends_wave_i) rotation_q <= rotation_q == Cells - 1'b1 ? '0 : rotation_q + 1'b1;
   end
 
+  synapse_stage #(.Width(2 + 2 * Bits), .Depth(synapse_pkg::WordDepth)) u_indices (
+      .clk_i, .clear_i(1'b0), .enable_i(step_i),
+      .data_i({has_source && 32'(control_i.write_index) < Depth, 32'(control_i.read_index) < Depth,
+               write_sum < Cells ? write_sum : write_sum - Cells,
+               read_sum < Cells ? read_sum : read_sum - Cells}),
+      .data_o({writes, reads, write_index, read_index})
+  );
+
   synapse_clearable_memory #(.Width(synapse_pkg::WordBits), .Depth(Depth), .IndexBits(Bits)) u_cells (
-      .clk_i, .clear_i(!busy_i),
-      .write_i(step_i && has_source && 32'(control_i.write_index) < Depth),
-      .write_index_i(write_sum < Cells ? write_sum : write_sum - Cells), .write_data_i(write_i),
-      .read_i(32'(control_i.read_index) < Depth),
-      .read_index_i(read_sum < Cells ? read_sum : read_sum - Cells), .read_data_o(read_o)
+      .clk_i, .clear_i(!busy_i), .write_i(step_i && writes), .write_index_i(write_index),
+      .write_data_i(write_i), .read_i(reads), .read_index_i(read_index), .read_data_o(read_o)
   );
 endmodule

@@ -1,10 +1,11 @@
-// Keeps each of the unit's values until its latency is over, and then shows it on the source of
-// that latency. A step issues one operation, so one line of `Steps` registers holds them all.
+// Carries each operation's word until its latency is over, and then shows it on the source of that
+// latency. A step issues one operation, so one line of `Steps` registers holds them all. A unit's
+// value joins the word as many steps after issue as the unit is deep.
 //
 // `Delays` has the steps for each opcode, and 0 for one that needs no line: it takes one step, or
 // is a division that is done when it leaves the divider. `SourceDelays` has them for each source.
 module synapse_result_line #(
-    parameter int Steps = 1,
+    parameter int Steps = 0,
     parameter int Sources = 1,
     parameter logic [64*6-1:0] Delays = '0,
     parameter logic [64*6-1:0] SourceDelays = '0
@@ -13,42 +14,73 @@ module synapse_result_line #(
     input  logic                                     busy_i,
     input  logic                                     step_i,
     input  synapse_pkg::opcode_t                     opcode_i,
-    input  synapse_pkg::word_t                       computed_i,
+    input  synapse_pkg::word_t                       issued_i,
+    input  logic [31:0]                              product_i, float_product_i, converted_i,
     input  synapse_pkg::word_t                       divided_i,
+    // The operation of `LateSteps` steps ago, and its word before and after the integer adder.
+    output synapse_pkg::opcode_t                     late_opcode_o,
+    output synapse_pkg::word_t                       multiplied_o,
+    input  synapse_pkg::word_t                       summed_i,
+    input  logic [31:0]                              float_sum_i,
     output synapse_pkg::word_t                       result_o,
     output synapse_pkg::word_t                       quotient_o,
     output logic [Sources*synapse_pkg::WordBits-1:0] delayed_o
 );
   localparam int W = synapse_pkg::WordBits;
   localparam int DividerSteps = synapse_pkg::DivideLatency - 1;
+  localparam int Late = synapse_pkg::LateSteps;
 
-  logic [5:0] issued_delay;
-
-  assign issued_delay = Delays[32'(opcode_i)*6+:6];
-  assign result_o = issued_delay == '0 ? computed_i : '0;
-
-  for (genvar age = 1; age <= Steps; age++) begin : gen_age
-    logic [5:0] delay_d, delay_q;
-    logic [W-1:0] word_d, word_q, word;
-    if (age == 1) begin : gen_first
-      assign delay_d = issued_delay;
-      assign word_d  = issued_delay == '0 ? '0 : computed_i;
-    end else begin : gen_later
-      assign delay_d = gen_age[age-1].delay_q;
-      assign word_d  = gen_age[age-1].word;
+  for (genvar age = 0; age <= Steps; age++) begin : gen_age
+    synapse_pkg::opcode_t opcode;
+    logic [5:0] delay;
+    logic [W-1:0] held, joined, word;
+    logic is_due;
+    if (age == 0) begin : gen_issue
+      assign {opcode, held, is_due} = {opcode_i, issued_i, delay == '0};
+    end else begin : gen_register
+      always_ff @(posedge clk_i) begin
+        if (!busy_i) {opcode, is_due} <= '0;
+        else if (step_i) {opcode, is_due} <= {gen_age[age-1].opcode, 32'(gen_age[age-1].delay) == age};
+        if (step_i) held <= gen_age[age-1].word;
+      end
     end
-    always_ff @(posedge clk_i) begin
-      if (!busy_i) {delay_q, word_q} <= '0;
-      else if (step_i) {delay_q, word_q} <= {delay_d, word_d};
+    assign delay = Delays[32'(opcode)*6+:6];
+
+    always_comb begin
+      joined = held;
+      if (age == synapse_pkg::MulDepth && synapse_pkg::MulOpcodes[opcode]) joined[31:0] = product_i;
+      if (age == synapse_pkg::FmulDepth && synapse_pkg::FmulOpcodes[opcode]) begin
+        joined[31:0] = float_product_i;
+      end
+      if (age == synapse_pkg::ConvertDepth && synapse_pkg::TypeConvOpcodes[opcode]) begin
+        joined[31:0] = converted_i;
+      end
+      if (age == DividerSteps) joined = joined | divided_i;
     end
-    // A division's place in the line is empty until the divider fills it.
-    assign word = age == DividerSteps ? word_q | divided_i : word_q;
+
+    always_comb begin
+      word = age == Late ? summed_i : joined;
+      if (age == Late + synapse_pkg::FaddDepth && synapse_pkg::FaddOpcodes[opcode]) begin
+        word[31:0] = float_sum_i;
+      end
+    end
+
+    logic unused_end;
+    assign unused_end = ^{word, is_due, delay};
+  end
+
+  assign result_o = gen_age[0].is_due ? gen_age[0].word : '0;
+
+  if (Late <= Steps) begin : gen_late
+    assign late_opcode_o = gen_age[Late].opcode;
+    assign multiplied_o  = gen_age[Late].joined;
+  end else begin : gen_never_late
+    assign {late_opcode_o, multiplied_o} = '0;
   end
 
   if (DividerSteps <= Steps) begin : gen_shared_quotient
-    logic [5:0] delay;
-    assign delay = gen_age[DividerSteps].delay_q;
-    assign quotient_o = delay == '0 || 32'(delay) == DividerSteps ? gen_age[DividerSteps].word : '0;
+    assign quotient_o = gen_age[DividerSteps].is_due ? gen_age[DividerSteps].held
+        : gen_age[DividerSteps].delay == '0 ? divided_i : '0;
   end else begin : gen_own_quotient
     assign quotient_o = divided_i;
   end
@@ -56,9 +88,12 @@ module synapse_result_line #(
   for (genvar source = 0; source < Sources; source++) begin : gen_source
     localparam int Age = 32'(SourceDelays[source*6+:6]);
     if (Age >= 1 && Age <= Steps) begin : gen_reached
-      assign delayed_o[source*W+:W] = 32'(gen_age[Age].delay_q) == Age ? gen_age[Age].word : '0;
+      assign delayed_o[source*W+:W] = gen_age[Age].is_due ? gen_age[Age].held : '0;
     end else begin : gen_unreached
       assign delayed_o[source*W+:W] = '0;
     end
   end
+
+  logic unused_timing;
+  assign unused_timing = ^{clk_i, busy_i, step_i};
 endmodule

@@ -7,6 +7,7 @@ module synapse_sequencer (
     input  logic [31:0]                   command_count_i,
     output logic [7:0]                    status_o,
     output logic [31:0]                   position_o,
+    output logic [31:0]                   fetch_position_o,
     input  synapse_pkg::command_t         command_i,
     output logic                          executes_o,
     output synapse_pkg::named_registers_t registers_o,
@@ -18,65 +19,92 @@ module synapse_sequencer (
     output synapse_pkg::transfer_t        transfer_o,
     input  logic                          array_busy_i,
     output logic                          launch_o,
-    output logic                          clear_o
+    output synapse_pkg::config_banks_t    clears_o,
+    // The bank of configuration that transfers write, and the one of the latest launch.
+    output logic                          config_bank_o,
+    output logic                          launched_bank_o
 );
+  synapse_pkg::command_t decoded, command;
   logic [31:0] count_q, tickets_q, complete_q;
-  logic [31:0] x, b, y, value, body, next, skipped, position_d;
+  logic [31:0] a, b, x, y, value, result, body, next, skipped, target;
   logic [7:0] kind, status_d;
-  logic booted_q, fetched, ready, is_arithmetic, is_transfer, transfer_is_empty, issues;
-  logic opens, ends_pass, loops_full, loops_empty, repeats;
+  logic booted_q, valid, fetched, proceeds, ready, is_arithmetic, computed;
+  logic is_transfer, transfer_is_empty, issues, may_transfer, may_launch, may_clear, next_bank;
+  logic opens, ends_pass, jumps, loops_full, loops_empty, repeats;
 
-  assign kind = command_i.kind;
-  assign y = b + command_i.immediate;
+  if (synapse_pkg::SequencerDepth > 0) begin : gen_pipeline
+    synapse_command_pipeline u_pipeline (
+        .clk_i, .booted_i(booted_q), .position_i(position_o), .fetch_position_o,
+        .fetched_i(command_i), .decoded_o(decoded), .a_i(a), .b_i(b), .valid_o(valid),
+        .command_o(command), .x_o(x), .y_o(y), .writes_i(is_arithmetic || is_transfer),
+        .result_i(result), .executes_i(executes_o), .jumps_i(jumps)
+    );
+  end else begin : gen_direct
+    assign fetch_position_o = position_o;
+    assign {valid, decoded, command} = {1'b1, command_i, command_i};
+    assign x = a;
+    assign y = b + command.immediate;
+  end
+
+  assign kind = command.kind;
   assign next = position_o + 32'd1;
-  assign skipped = next + 32'(command_i.immediate[15:0]);
-  assign fetched = status_o == synapse_pkg::StatusRunning && booted_q;
+  assign skipped = next + 32'(command.immediate[15:0]);
+  assign fetched = status_o == synapse_pkg::StatusRunning && booted_q && valid;
+  assign proceeds = fetched && position_o < count_q;
+  assign result = !is_transfer ? value : transfer_is_empty ? tickets_q : tickets_q + 32'd1;
+
+  // With one bank of configuration, the next one is the same.
+  assign next_bank = synapse_pkg::ConfigBanks > 1 && !config_bank_o;
+  assign may_clear = !dma_configuring_i && !(array_busy_i && launched_bank_o == next_bank);
+  assign may_launch = !dma_configuring_i && !array_busy_i;
+  assign may_transfer = !dma_full_i
+      && !((kind == synapse_pkg::CommandConfigure || kind == synapse_pkg::CommandBind)
+           && array_busy_i && launched_bank_o == config_bank_o);
 
   synapse_sequencer_registers u_registers (
-      .clk_i, .clear_i(start_i), .a_i(command_i.a), .b_i(command_i.b), .a_o(x), .b_o(b),
-      .write_i(executes_o && (is_arithmetic || is_transfer)), .write_number_i(command_i.result),
-      .write_data_i(is_transfer ? tickets_q + 32'(issues) : value), .named_o(registers_o)
+      .clk_i, .clear_i(start_i), .a_i(decoded.a), .b_i(decoded.b), .a_o(a), .b_o(b),
+      .write_i(proceeds && (is_arithmetic && computed || is_transfer && may_transfer)),
+      .write_number_i(command.result), .write_data_i(result), .named_o(registers_o)
   );
   synapse_sequencer_alu u_alu (
-      .kind_i(kind), .x_i(x), .y_i(y), .is_arithmetic_o(is_arithmetic), .value_o(value)
+      .clk_i, .valid_i(fetched), .kind_i(kind), .x_i(x), .y_i(y), .is_arithmetic_o(is_arithmetic),
+      .done_o(computed), .value_o(value)
   );
   synapse_transfer_decoder u_transfer (
       .boot_i(start_i), .boot_address_i, .command_count_i, .enable_i(is_transfer),
       .command_kind_i(kind), .registers_i(registers_o), .transfer_o, .empty_o(transfer_is_empty)
   );
   synapse_loop_stack u_loops (
-      .clk_i, .clear_i(start_i), .open_i(executes_o && opens), .passes_i(x), .body_i(next),
-      .end_pass_i(executes_o && ends_pass), .full_o(loops_full), .empty_o(loops_empty),
+      .clk_i, .clear_i(start_i), .open_i(proceeds && opens), .passes_i(x), .body_i(next),
+      .end_pass_i(proceeds && ends_pass), .full_o(loops_full), .empty_o(loops_empty),
       .repeats_o(repeats), .body_o(body)
   );
 
   always_comb begin
-    {is_transfer, opens, ends_pass} = '0;
-    ready = 1'b1;
-    position_d = next;
+    {is_transfer, opens, ends_pass, jumps} = '0;
+    ready = computed;
+    target = skipped;
     status_d = synapse_pkg::StatusRunning;
     case (kind)
       synapse_pkg::CommandLoop: begin
         opens = $signed(x) > 0;
-        if (!opens) position_d = skipped;
-        else if (loops_full) status_d = synapse_pkg::StatusTooManyLoops;
+        jumps = !opens;
+        if (opens && loops_full) status_d = synapse_pkg::StatusTooManyLoops;
       end
       synapse_pkg::CommandEndLoop: begin
         ends_pass = 1'b1;
+        jumps = repeats;
+        target = body;
         if (loops_empty) status_d = synapse_pkg::StatusNoOpenLoop;
-        else if (repeats) position_d = body;
       end
-      synapse_pkg::CommandSkipIfZero: if (x == '0) position_d = skipped;
-      synapse_pkg::CommandLoad, synapse_pkg::CommandStore, synapse_pkg::CommandFill: begin
-        is_transfer = 1'b1;
-        ready = !dma_full_i;
-      end
+      synapse_pkg::CommandSkipIfZero: jumps = x == '0;
+      synapse_pkg::CommandLoad, synapse_pkg::CommandStore, synapse_pkg::CommandFill,
       synapse_pkg::CommandConfigure, synapse_pkg::CommandBind: begin
         is_transfer = 1'b1;
-        ready = !dma_full_i && !array_busy_i;
+        ready = may_transfer;
       end
-      synapse_pkg::CommandClear, synapse_pkg::CommandLaunch:
-        ready = !array_busy_i && !dma_configuring_i;
+      synapse_pkg::CommandClear: ready = may_clear;
+      synapse_pkg::CommandLaunch: ready = may_launch;
       synapse_pkg::CommandWaitDma: begin
         ready = $signed(complete_q) >= $signed(y);
         if (!ready && dma_idle_i && !array_busy_i) status_d = synapse_pkg::StatusHang;
@@ -93,10 +121,18 @@ module synapse_sequencer (
 
   assign executes_o = fetched && ready
       && (status_d == synapse_pkg::StatusRunning || status_d == synapse_pkg::StatusHalted);
-  assign issues = executes_o && is_transfer && !transfer_is_empty;
+  // These do not go through `executes_o`, which waits for the slowest command's condition.
+  assign issues = proceeds && is_transfer && may_transfer && !transfer_is_empty;
   assign issue_o = start_i || issues;
-  assign launch_o = executes_o && kind == synapse_pkg::CommandLaunch;
-  assign clear_o = executes_o && kind == synapse_pkg::CommandClear;
+  assign launch_o = proceeds && may_launch && kind == synapse_pkg::CommandLaunch;
+  assign clears_o =
+      synapse_pkg::ConfigBanks'(proceeds && may_clear && kind == synapse_pkg::CommandClear) << next_bank;
+
+  always_ff @(posedge clk_i) begin
+    if (!rst_ni) config_bank_o <= 1'b0;
+    else if (clears_o != '0) config_bank_o <= next_bank;
+    if (launch_o) launched_bank_o <= config_bank_o;
+  end
 
   always_ff @(posedge clk_i) begin
     if (!rst_ni) status_o <= synapse_pkg::StatusHalted;
@@ -112,7 +148,7 @@ module synapse_sequencer (
       complete_q <= '0;
       booted_q <= 1'b0;
     end else begin
-      if (executes_o) position_o <= position_d;
+      if (executes_o) position_o <= jumps ? target : next;
       if (issues) tickets_q <= tickets_q + 32'd1;
       if (dma_completes_i) begin
         complete_q <= complete_q + 32'd1;
@@ -120,6 +156,9 @@ module synapse_sequencer (
       end
     end
   end
+
+  logic unused_fields;
+  assign unused_fields = ^{decoded, command};
 
 `ifndef SYNTHESIS
   always_ff @(posedge clk_i) begin

@@ -1,13 +1,12 @@
 // Registers a step's store.
 module synapse_store_port (
     input  logic                       clk_i,
-    input  logic                       selected_i,
     input  synapse_pkg::config_write_t config_i,
     input  logic                       busy_i,
-    input  logic                       step_i,
+    input  logic                       will_step_i,
+    input  synapse_pkg::cue_t          cue_i,
     input  synapse_pkg::history_t      history_i,
     input  synapse_pkg::parameters_t   parameters_i,
-    input  synapse_pkg::port_control_t control_i,
     input  logic [31:0]                index_i,
     input  synapse_pkg::word_t         stored_i,
     output logic                       valid_o,
@@ -20,27 +19,26 @@ module synapse_store_port (
   logic [Last:0] holds;
   logic [31:0] unused_address;
   logic [1:0] mode;
-  logic predicated, sums;
-  synapse_pkg::cell_t cell_d;
+  logic busy, step, predicated, sums;
 
+  synapse_pace u_pace (.clk_i, .busy_i, .will_step_i, .busy_o(busy), .step_o(step));
   synapse_stream #(.Port(synapse_pkg::LoadPorts)) u_stream (
-      .clk_i, .selected_i, .config_i, .step_i, .history_i, .parameters_i, .control_i, .index_i,
-      .holds_o(holds), .address_o(unused_address), .cell_o(cell_d), .mode_o(mode),
-      .predicated_o(predicated)
+      .clk_i, .config_i, .busy_i(busy), .step_i(step), .cue_i, .history_i, .parameters_i,
+      .index_i, .holds_o(holds), .mode_o(mode), .predicated_o(predicated),
+      .address_o(unused_address), .cell_o
   );
 
   assign sums = mode == synapse_pkg::ModeAddInt || mode == synapse_pkg::ModeAddFloat;
 
   always_ff @(posedge clk_i) begin
-    if (!busy_i) begin
+    if (!busy) begin
       valid_o <= 1'b0;
-    end else if (step_i) begin
+    end else if (step) begin
       valid_o <= &holds[Last-1:0] && (holds[Last] || sums);
       store_o.reads <= sums;
-      store_o.adds_int <= holds[Last] && mode == synapse_pkg::ModeAddInt;
-      store_o.adds_float <= holds[Last] && mode == synapse_pkg::ModeAddFloat;
+      store_o.adds <= holds[Last] && sums;
+      store_o.is_float <= mode == synapse_pkg::ModeAddFloat;
       store_o.writes <= stored_i.predicate || !predicated;
-      cell_o <= cell_d;
       data_o <= stored_i.value;
     end
   end

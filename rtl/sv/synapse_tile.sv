@@ -1,7 +1,7 @@
 // One tile: control memory, crossbar, unit, registers and, on a memory tile, the streams.
 //
-// It runs control word `slot_i` in each cycle of `step_i`, and all that it holds for a launch is
-// emptied while `busy_i` is low. Every output is a register.
+// Everything in it moves in the cycles in which the scratchpad does not stall the array, and all
+// that it holds for a launch is emptied between launches. Its outputs depend on its registers alone.
 //
 // Tiles with equal parameters share their code under Verilator only while nothing in them differs
 // by instance. So the id is a port, and no module in a tile has an assertion or calls a function.
@@ -20,10 +20,10 @@ module synapse_tile #(
     input  logic [15:0]                                             id_i,
     input  synapse_pkg::config_write_t                              config_i,
     input  logic                                                    busy_i,
-    input  logic                                                    step_i,
-    input  logic                                                    wave_ends_i,
-    input  synapse_pkg::slot_t                                      slot_i,
-    input  synapse_pkg::history_t                                   history_i,
+    input  logic                                                    will_step_i,
+    // The streams need to know of a step sooner than the rest of the tile.
+    input  synapse_pkg::cue_t                                       cue_i, stream_cue_i,
+    input  synapse_pkg::history_t                                   history_i, stream_history_i,
     input  synapse_pkg::parameters_t                                parameters_i,
     input  logic [synapse_pkg::Ports*synapse_pkg::WordBits-1:0]     inputs_i,
     output logic [synapse_pkg::Ports*synapse_pkg::WordBits-1:0]     outputs_o,
@@ -47,71 +47,94 @@ module synapse_tile #(
   localparam int FirstDelayed = 32'(synapse_pkg::SourceInput) + Ports + MaxFiles;
   localparam int Delayed = synapse_pkg::Sources > FirstDelayed ? synapse_pkg::Sources - FirstDelayed : 1;
 
-  synapse_pkg::control_word_t control;
+  localparam int Addends = synapse_pkg::LateSteps > 0 ? 2 : 0;
+
+  synapse_pkg::config_write_t own_config;
+  synapse_pkg::control_word_t next_control, control;
+  synapse_pkg::source_t next_a_source, a_source;
   synapse_pkg::word_t a, b, c, result, quotient, captured, stored, stationary_q, shadow_q;
-  synapse_pkg::word_t computed, divided;
+  synapse_pkg::word_t late_a, late_b;
   logic [Delayed*W-1:0] delayed;
-  logic selected, restart, capture, swap;
+  logic busy, step, unit_busy, unit_step;
+  logic next_ends_wave, next_restart, next_capture, next_swap, capture, swap;
   logic [Ports*W-1:0] outputs_d;
   logic [LoadPorts*W-1:0] loaded;
-  logic [MaxFiles*F-1:0] file_controls;
+  logic [MaxFiles*F-1:0] next_file_controls, file_controls;
   logic [MaxFiles*S-1:0] file_sources;
   logic [MaxFiles*W-1:0] file_reads, file_writes;
   logic [Streams*P-1:0] port_controls;
   logic [Streams*S-1:0] index_sources;
   logic [Streams*W-1:0] indices;
-  logic [3*S-1:0] operand_sources;
+  logic [3*S-1:0] next_operand_sources, operand_sources;
+  logic [(3+Addends)*S-1:0] early_sources;
+  logic [(3+Addends)*W-1:0] early;
+  logic [31:0] late_immediate;
 
-  assign selected = config_i.header.tile == id_i;
+  synapse_pace u_pace (.clk_i, .busy_i, .will_step_i, .busy_o(busy), .step_o(step));
+  synapse_pace u_unit_pace (.clk_i, .busy_i, .will_step_i, .busy_o(unit_busy), .step_o(unit_step));
 
-  synapse_control_memory u_control (
-      .clk_i, .selected_i(selected), .config_i, .read_i(busy_i), .slot_i, .control_o(control)
+  synapse_tile_control u_control (
+      .clk_i, .id_i, .config_i, .config_o(own_config), .busy_i(busy), .step_i(step), .cue_i,
+      .history_i, .word_o(next_control), .ends_wave_o(next_ends_wave), .restart_o(next_restart),
+      .capture_o(next_capture), .swap_o(next_swap)
   );
 
-  synapse_trigger u_restart (.trigger_i(control.restart), .history_i, .fires_o(restart));
-  synapse_trigger u_capture (.trigger_i(control.capture), .history_i, .fires_o(capture));
-  synapse_trigger u_swap (.trigger_i(control.swap), .history_i, .fires_o(swap));
+  assign next_operand_sources = next_control.operands;
+  assign next_file_controls = next_control.files;
+  assign next_a_source = next_restart ? next_control.initial_ : next_operand_sources[0+:S];
+
+  // Written here, so that synthesis drops the fields that are used before it.
+  if (synapse_pkg::WordDepth > 0) begin : gen_word_register
+    always_ff @(posedge clk_i) begin
+      if (step) {control, a_source, capture, swap} <= {next_control, next_a_source, next_capture, next_swap};
+    end
+  end else begin : gen_word_wire
+    assign {control, a_source, capture, swap} = {next_control, next_a_source, next_capture, next_swap};
+  end
 
   assign operand_sources = control.operands;
   assign file_controls = control.files;
   assign port_controls = control.streams;
+  assign early_sources[0+:3*S] = {operand_sources[S+:2*S], a_source};
+  assign {c, b, a} = early[0+:3*W];
+
+  if (Addends > 0) begin : gen_addends
+    synapse_stage #(.Width(32 + 2 * S), .Depth(synapse_pkg::LateSteps)) u_sources (
+        .clk_i, .clear_i(1'b0), .enable_i(step),
+        .data_i({control.immediate, operand_sources[S+:S], a_source}),
+        .data_o({late_immediate, early_sources[3*S+:2*S]})
+    );
+    assign {late_b, late_a} = early[3*W+:2*W];
+  end else begin : gen_no_addends
+    assign {late_immediate, late_b, late_a} = {32'd0, b, a};
+  end
 
   synapse_crossbar #(
-      .Early(3), .Late(Ports + MaxFiles + Streams + 2), .Delayed(Delayed)
+      .Early(3 + Addends), .Addends(Addends), .Late(Ports + MaxFiles + Streams + 2), .Delayed(Delayed)
   ) u_crossbar (
-      .immediate_i(control.immediate), .result_i(result), .quotient_i(quotient),
-      .stationary_i(stationary_q), .shadow_i(shadow_q), .swap_i(swap), .tapped_i(control.tapped),
-      .loaded_i(loaded), .inputs_i, .files_i(file_reads), .delayed_i(delayed),
-      .early_codes_i({operand_sources[S+:2*S], restart ? control.initial_ : operand_sources[0+:S]}),
-      .early_o({c, b, a}),
+      .immediate_i(control.immediate), .addend_immediate_i(late_immediate), .result_i(result),
+      .quotient_i(quotient), .stationary_i(stationary_q), .shadow_i(shadow_q), .swap_i(swap),
+      .tapped_i(control.tapped), .loaded_i(loaded), .inputs_i, .files_i(file_reads),
+      .delayed_i(delayed), .early_codes_i(early_sources), .early_o(early),
       .late_codes_i({control.captured, control.stored, index_sources, file_sources, control.outputs}),
       .late_o({captured, stored, indices, file_writes, outputs_d})
   );
 
-  synapse_unit #(.Opcodes(Opcodes)) u_unit (
-      .clk_i, .busy_i, .step_i, .opcode_i(control.opcode), .a_i(a), .b_i(b), .c_i(c),
-      .result_o(computed), .quotient_o(divided)
+  synapse_unit #(
+      .Opcodes(Opcodes), .LineSteps(LineSteps), .Delayed(Delayed), .Delays(Delays),
+      .SourceDelays(SourceDelays)
+  ) u_unit (
+      .clk_i, .busy_i(unit_busy), .step_i(unit_step), .opcode_i(control.opcode), .a_i(a), .b_i(b),
+      .c_i(c), .late_a_i(late_a), .late_b_i(late_b), .result_o(result), .quotient_o(quotient),
+      .delayed_o(delayed)
   );
 
-  if (LineSteps > 0) begin : gen_line
-    synapse_result_line #(
-        .Steps(LineSteps), .Sources(Delayed), .Delays(Delays), .SourceDelays(SourceDelays)
-    ) u_line (
-        .clk_i, .busy_i, .step_i, .opcode_i(control.opcode), .computed_i(computed),
-        .divided_i(divided), .result_o(result), .quotient_o(quotient), .delayed_o(delayed)
-    );
-  end else begin : gen_no_line
-    assign result = computed;
-    assign quotient = divided;
-    assign delayed = '0;
-  end
-
   always_ff @(posedge clk_i) begin
-    if (!busy_i) begin
+    if (!busy) begin
       outputs_o <= '0;
       stationary_q <= '0;
       shadow_q <= '0;
-    end else if (step_i) begin
+    end else if (step) begin
       outputs_o <= outputs_d;
       if (swap) stationary_q <= shadow_q;
       if (capture) shadow_q <= captured;
@@ -122,8 +145,9 @@ module synapse_tile #(
     assign file_sources[file*S+:S] = file_controls[file*F+synapse_pkg::FileControlWriteAt+:S];
     if (file < Files) begin : gen_present
       synapse_register_file #(.Depth(FileDepth)) u_file (
-          .clk_i, .busy_i, .step_i, .wave_ends_i, .control_i(file_controls[file*F+:F]),
-          .write_i(file_writes[file*W+:W]), .read_o(file_reads[file*W+:W])
+          .clk_i, .busy_i(busy), .step_i(step), .ends_wave_i(next_ends_wave),
+          .control_i(next_file_controls[file*F+:F]), .write_i(file_writes[file*W+:W]),
+          .read_o(file_reads[file*W+:W])
       );
     end else begin : gen_absent
       assign file_reads[file*W+:W] = '0;
@@ -138,27 +162,30 @@ module synapse_tile #(
   if (HasMemory) begin : gen_memory
     for (genvar port = 0; port < LoadPorts; port++) begin : gen_load
       synapse_load_port #(.Port(port), .Latency(LoadLatency)) u_load (
-          .clk_i, .selected_i(selected), .config_i, .busy_i, .step_i, .history_i, .parameters_i,
-          .control_i(port_controls[port*P+:P]), .index_i(indices[port*W+:32]),
+          .clk_i, .config_i(own_config), .busy_i, .will_step_i, .cue_i(stream_cue_i),
+          .history_i(stream_history_i), .parameters_i, .index_i(indices[port*W+:32]),
           .valid_o(load_valid_o[port]), .cell_o(load_cell_o[port*C+:C]),
           .data_i(load_data_i[port*32+:32]), .loaded_o(loaded[port*W+:W])
       );
     end
     synapse_store_port u_store (
-        .clk_i, .selected_i(selected), .config_i, .busy_i, .step_i, .history_i, .parameters_i,
-        .control_i(port_controls[LoadPorts*P+:P]), .index_i(indices[LoadPorts*W+:32]),
+        .clk_i, .config_i(own_config), .busy_i, .will_step_i, .cue_i(stream_cue_i),
+        .history_i(stream_history_i), .parameters_i, .index_i(indices[LoadPorts*W+:32]),
         .stored_i(stored), .valid_o(store_valid_o), .store_o(store_kind_o), .cell_o(store_cell_o),
         .data_o(store_data_o)
     );
   end else begin : gen_no_memory
     logic unused_memory;
-    assign unused_memory = ^{parameters_i, load_data_i, port_controls, stored};
+    assign unused_memory =
+        ^{own_config, stream_cue_i, stream_history_i, parameters_i, load_data_i, stored};
     assign loaded = '0;
     assign {load_valid_o, load_cell_o} = '0;
     assign {store_valid_o, store_kind_o, store_cell_o, store_data_o} = '0;
   end
 
-  // An index's predicate means nothing, and a tile may lack register files.
+  // An index's predicate means nothing, a tile may lack register files, and some fields are used
+  // ahead of their step.
   logic unused_sinks;
-  assign unused_sinks = ^{indices, wave_ends_i, file_controls, file_writes};
+  assign unused_sinks = ^{indices, next_ends_wave, next_file_controls, file_writes, control,
+                          file_controls, port_controls, next_operand_sources, operand_sources};
 endmodule

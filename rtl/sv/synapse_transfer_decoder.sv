@@ -29,7 +29,7 @@ module synapse_transfer_decoder (
       transfer_o.kind = synapse_pkg::TransferBoot;
       transfer_o.log2_beat = Log2Packet;
       transfer_o.main_address = boot_address_i;
-      transfer_o.length = command_count_i * (synapse_pkg::CommandBits / 32);
+      transfer_o.last_word = command_count_i * (synapse_pkg::CommandBits / 32) - 32'd1;
       transfer_o.local_step = 32'd1;
     end else if (enable_i) begin
       log2_size = asked_log2_size > Log2Banks ? 4'(Log2Banks) : asked_log2_size[3:0];
@@ -55,7 +55,7 @@ module synapse_transfer_decoder (
       transfer_o.banks.first = registers_i[synapse_pkg::RegDmaFirstBank*32+:synapse_pkg::BankBits];
       transfer_o.main_address = registers_i[synapse_pkg::RegDmaMainAddress*32+:32];
       transfer_o.local_address = registers_i[synapse_pkg::RegDmaLocalAddress*32+:32];
-      transfer_o.length = registers_i[synapse_pkg::RegDmaLength*32+:32];
+      transfer_o.last_word = registers_i[synapse_pkg::RegDmaLength*32+:32] - 32'd1;
       transfer_o.local_step = step;
       transfer_o.extents = registers_i[synapse_pkg::RegDmaExtent*32+:Levels*32];
       transfer_o.main_strides = registers_i[synapse_pkg::RegDmaMainStride*32+:Levels*32];

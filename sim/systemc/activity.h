@@ -38,6 +38,8 @@ struct Activity {
   std::vector<Interval> intervals;  ///< The first `ModelOptions::max_intervals`.
   /// Of one image: the cycles by the position of a `launch`, as `LaunchShares` divides them.
   std::map<int, Cycles> launch_cycles;
+  /// Those of the cycles of `bank_conflict` in which the DMA had a port that the array wanted.
+  Cycles dma_stalls = 0;
 };
 
 }  // namespace synapse::sim

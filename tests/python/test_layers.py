@@ -70,6 +70,8 @@ def test_a_title_between_layers_is_passed_over_aloud():
         (CONVOLUTION + "a,7,7,1,1,1,280,64,1", "9 cells under 8 columns"),
         ("Layer,M,N,K\na,1,2,3\nb;1;2;3", "a.csv:3: m is ''"),
         ("Layer,M,N,K,M\na,1,2,3,4", "named twice"),
+        ("Layer,M,N,K,Batch,Batch\na,1,2,3,4,5", "named twice"),
+        (CONVOLUTION.replace("Strides", "Strides, Stride Width, Stride Width"), "named twice"),
         (CONVOLUTION.replace("Strides", "Strides, IFMAP Width"), "named twice"),
         ("Layer,M,N,K,Sparsity\na,1,2,3,2:4", "dense"),
         (CONVOLUTION + "a,2,2,3,3,1,1,1", "larger than the input"),

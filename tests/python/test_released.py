@@ -93,7 +93,12 @@ def test_an_rtl_folder_equals_the_model(cli):
 def test_an_rtl_folder_is_written_again_unless_it_was_edited(cli):
     shutil.unpack_archive(RELEASED / "rtl.tar.gz", "kept")
     shutil.copytree("kept", "edited")
+    top = Path("kept/synapse_top.sv").read_text()
     cli("rtl --array 2x2 -o kept")
+    assert Path("kept/synapse_top.sv.old").read_text() == top
+    assert not Path("kept/synapse_fpu.sv").exists()
+    Path("kept/synapse_top.sv").write_text(top)
+    assert "synapse_top.sv" in cli.refusal("rtl --array 2x2 -o kept")
     tile = Path("edited/synapse_tile.sv")
     tile.write_text(tile.read_text() + "// Mine.\n")
     assert "synapse_tile.sv" in cli.refusal("rtl --array 2x2 -o edited")

@@ -45,8 +45,15 @@ def edit(name, old, new):
         "--array 2x3 --topology torus --set tile_defaults.fu_types=[fadd,div,cmp] "
         "--set per_cgra_defaults.ctrl_mem_items=16 --set tile_defaults.divide_latency=2",
         f"--array 2x2 {SLOW} --set 'tile_overrides=[{{tile_x: 1, tile_y: 1, fu_types: [add]}}]'",
+        "--arch asic --array 3x3",
+        f"--arch asic {SMALLEST}",
+        "--arch asic --array 2x2 --set tile_defaults.fu_types=[mul] --set scratchpad.tiles=listed",
+        "--arch asic --array 2x1 --set pipeline.control=2 --set operations.fadd.latency=3",
     ],
-    ids=["smallest", "3x3", "3x4", "holed", "no memory", "no index", "powers of two", "slow"],
+    ids=[
+        *("smallest", "3x3", "3x4", "holed", "no memory", "no index", "powers of two", "slow"),
+        *("asic", "smallest asic", "asic with no memory", "shallower asic"),
+    ],
 )
 def test_verilator_finds_nothing_to_warn_of(cli, options):
     cli(f"rtl -o rtl {options}")
@@ -75,17 +82,22 @@ def test_yosys_synthesises_an_array_with_no_latch(cli):
     assert "selection is not empty" in synthesize("synapse_sequencer_alu").stdout
 
 
-def test_the_properties_are_proved(cli):
-    cli("rtl -o rtl --array 2x2")
+@pytest.mark.parametrize("arch", ["neura", "asic"])
+def test_the_properties_are_proved(cli, arch):
+    cli(f"rtl -o rtl --arch {arch} --array 2x2")
     done = tool(sys.executable, PROVE, ".")
-    assert (done.returncode, done.stdout.count(": proved\n")) == (0, 6), done.stdout
+    assert (done.returncode, done.stdout.count(": proved\n")) == (0, 10), done.stdout
 
 
 @pytest.mark.parametrize(
     "module, old, new",
     [
-        ("arbiter", "taken[wanted.bank] = 1'b1;", ""),
-        ("dma_queue", "entries_q[completed_q", "entries_q[offered_q"),
+        ("arbiter", "earlier < port", "earlier < port - 1"),
+        ("dma_queue", "entries_q[next_completed", "entries_q[next_offered"),
+        ("interlock", "Sums = 3 * Stores", "Sums = 2 * Stores"),
+        ("ram_bank", "assign {any, newest} = {is_same,", "assign {any, newest} = {1'b0,"),
+        ("skid", "if (step_o) datas_q", "datas_q"),
+        ("stream_function", "level < 32'(sum_code_i)", "level + 1 == 32'(sum_code_i)"),
         ("loop_counter", ") < $signed(", ") <= $signed("),
         ("loop_stack", "!= 32'd1", "!= 32'd2"),
         ("loop_sums", "level < 32'(code_i)", "level + 1 == 32'(code_i)"),

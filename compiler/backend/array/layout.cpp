@@ -52,17 +52,38 @@ std::vector<Layout> arrangements(const Buffer& buffer, std::int64_t banks) {
   return result;
 }
 
-/// The cycles by which the banks slow the buffer's transfers below main memory's rate.
-double dma_delay(const Buffer& buffer, const Layout& layout, const arch::Architecture& arch) {
+Layout interleave(Layout layout) {
+  layout.interleaved = true;
+  for (std::int64_t& pitch : layout.pitches) pitch *= 2;
+  return layout;
+}
+
+double beat_words(const Buffer& buffer, const Layout& layout, const arch::Architecture& arch) {
   std::int64_t step = 1;
   for (std::size_t dim = 0; dim < buffer.size.size(); ++dim) {
     if (buffer.tensor.shape[dim] > 1) step = layout.pitches[dim];
   }
   const std::int64_t banks = std::int64_t{1} << layout.banks.log2_size;
-  const auto width =
-      static_cast<double>(std::min<std::int64_t>(arch.dma_lanes(), banks / std::gcd(step, banks)));
+  return static_cast<double>(
+      std::min<std::int64_t>(arch.dma_lanes(), banks / std::gcd(step, banks)));
+}
+
+/// The cycles by which the banks slow the buffer's transfers below main memory's rate.
+double dma_delay(const Buffer& buffer, const Layout& layout, const arch::Architecture& arch) {
+  const double width = beat_words(buffer, layout, arch);
   const double per_word = std::max(0.0, 1 / width - 4.0 / arch.main_memory().bytes_per_cycle);
   return per_word * buffer.traffic();
+}
+
+/// Whether the DMA moves one copy through the ports with which the array uses the other.
+bool shares_ports(const Blocks& blocks, const Buffer& buffer, const arch::Architecture& arch) {
+  using tilearray::Node;
+  return arch.pipeline().scratchpad && std::ranges::any_of(buffer.streams, [&](StreamRef ref) {
+           const Node& node = blocks.node(ref);
+           const bool writes = node.kind == Node::Kind::Store;
+           const bool reads = !writes || node.update != Node::Update::Overwrite;
+           return (reads && buffer.stored) || (writes && buffer.loaded);
+         });
 }
 
 struct Choice {
@@ -74,15 +95,26 @@ struct Choice {
 std::vector<Choice> choices(const Blocks& blocks, const Buffer& buffer, bool doubled,
                             const arch::Architecture& arch) {
   const ConflictSample sample(blocks, buffer);
+  const bool is_doubled = doubled && buffer.streams_in_blocks();
+  const bool is_shared = is_doubled && shares_ports(blocks, buffer, arch);
   std::vector<Choice> result;
   for (int log2 = 0; 1 << log2 <= arch.banks(); ++log2) {
     Choice& best = result.emplace_back();
-    for (Layout& layout : arrangements(buffer, 1 << log2)) {
+    std::vector<Layout> layouts = arrangements(buffer, 1 << log2);
+    // An index counts in words, so it cannot skip the other copy.
+    if (is_shared && !buffer.indexed && log2 > 0) {
+      std::ranges::transform(arrangements(buffer, 1 << (log2 - 1)), std::back_inserter(layouts),
+                             interleave);
+    }
+    for (Layout& layout : layouts) {
       layout.banks.log2_size = log2;
-      layout.doubled = doubled && buffer.streams_in_blocks();
+      layout.doubled = is_doubled;
       if (layout.words * (layout.doubled ? 2 : 1) > std::int64_t{arch.bank_rows()} << log2)
         continue;
       double cost = kDmaWeight * dma_delay(buffer, layout, arch);
+      // At worst, each beat stalls the array.
+      if (is_shared && !layout.interleaved)
+        cost += buffer.traffic() / beat_words(buffer, layout, arch);
       if (cost < best.cost) cost += sample.stalls(layout, best.cost - cost);
       if (cost < best.cost) best = {layout, cost};
     }

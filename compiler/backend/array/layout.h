@@ -18,6 +18,10 @@ struct Layout {
   std::vector<std::int64_t> pitches;  ///< By dimension of the tensor.
   std::int64_t words = 0;             ///< Of one copy.
   bool doubled = false;               ///< A second copy follows, for the DMA to use meanwhile.
+  /// The copies take turns word by word, so that each has every other bank to itself.
+  bool interleaved = false;
+
+  std::int64_t copy_offset() const { return interleaved ? 1 : words; }
 };
 
 /// Gives each buffer banks and pitches with which its streams rarely meet and the DMA runs fast.

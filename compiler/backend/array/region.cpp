@@ -99,7 +99,7 @@ class RegionEmitter {
 
   Value current_copy(int buffer) const {
     const Layout& layout = layouts_[buffer];
-    return layout.base + (layout.doubled ? Value(states_[buffer].copy) * layout.words : 0);
+    return layout.base + (layout.doubled ? Value(states_[buffer].copy) * layout.copy_offset() : 0);
   }
 
   void move(CommandKind kind, int buffer, const Indices& block, const Value& copy,
@@ -116,7 +116,7 @@ class RegionEmitter {
     out_.when(out_.both(state.retired, condition), [&] {
       const Layout& layout = layouts_[buffer];
       move(CommandKind::Store, buffer, before_previous_,
-           layout.base + (1 - Value(state.copy)) * layout.words, ticket);
+           layout.base + (1 - Value(state.copy)) * layout.copy_offset(), ticket);
       out_.assign(*state.retired, 0);
     });
   }

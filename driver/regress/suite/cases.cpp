@@ -33,13 +33,13 @@ Verdict must_fail(const Comparison& result) {
 }
 
 /// Lockstep cannot see a mistake that the model and the RTL share.
-Verdict must_equal_reference(arch::Opcode opcode, const Operands& operands,
+Verdict must_equal_reference(arch::Opcode opcode, std::size_t lag, const Operands& operands,
                              const Comparison& result) {
   if (result.model.failure) return result.model.failure;
   for (std::size_t at = 0; at < operands.a.size(); ++at) {
     const tilearray::Word a{operands.a[at], true};
     const tilearray::Word b{operands.b[at], true};
-    const tilearray::Word c{at == 0 ? 0 : operands.a[at - 1], at != 0};
+    const tilearray::Word c{at < lag ? 0 : operands.a[at - lag], at >= lag};
     const std::uint32_t expected = tilearray::apply(opcode, a, b, c).bits;
     if (result.memory[at] != expected) {
       return fmt::format(
@@ -64,7 +64,8 @@ std::optional<GeneratedCase> operation_case(const arch::Architecture& arch, std:
   return GeneratedCase{
       fmt::format("operation {}", operation.name),
       {operation_image(arch, *random.pick(tiles), operation.opcode, operands.a, operands.b)},
-      std::bind_front(must_equal_reference, operation.opcode, operands)};
+      std::bind_front(must_equal_reference, operation.opcode,
+                      1 + arch.operand_delay(operation.opcode, 0), operands)};
 }
 
 std::optional<GeneratedCase> compiled_case(std::string name, driver::Source source,

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "arch/pipeline_timing.h"
 #include "arch/yaml.h"
 #include "support/error.h"
 #include "support/files.h"
@@ -107,6 +108,21 @@ void draw_latencies(arch::Description& d, Random& random) {
   d.load_latency = random.pick({1, 2, 3, 6});
 }
 
+void draw_pipeline(arch::Description& d, Random& random) {
+  using enum arch::Opcode;
+  d.pipeline = {random.between(0, arch::kMaxControlDepth), !random.one_in(4), !random.one_in(4),
+                !random.one_in(4)};
+  d.config_banks = random.between(1, 2);
+  if (d.pipeline.scratchpad) d.load_latency = arch::answer_steps(d.pipeline) + random.below(3);
+  // Units have registers inside only where all of their operations are slow.
+  for (arch::Opcode opcode : {Mul, Fadd, Fmul})
+    d.latencies.try_emplace(opcode, random.between(2, 5));
+  const int conversion = random.between(1, 4);
+  for (arch::Opcode opcode : {IntToFloat, UintToFloat, FloatToInt, FloatToUint}) {
+    d.latencies.try_emplace(opcode, conversion);
+  }
+}
+
 }  // namespace
 
 Suite load_suite(const std::optional<std::filesystem::path>& file, const std::string& name) {
@@ -163,6 +179,7 @@ arch::Description random_architecture(Random& random) {
     d.units.erase(arch::Unit::MemIndexed);
   }
   if (!random.one_in(3)) draw_latencies(d, random);
+  if (random.one_in(2)) draw_pipeline(d, random);
   return d;
 }
 

@@ -48,30 +48,46 @@ architectures:
       - tile_defaults.fu_types=[add, mul, fadd, fmul]
       - link_defaults.latency=2
       - scratchpad.capacity_kib=16
+  # The pipelined machine, with depths that are no power of two and few banks to share.
+  piped:
+    arch: asic
+    array: 2x2
+    set:
+      - per_cgra_defaults.ctrl_mem_items=5
+      - tile_defaults.num_registers=12
+      - tile_defaults.stream_contexts=3
+      - scratchpad.capacity_kib=3
+      - scratchpad.banks=8
+  asic:
+    arch: asic
   reference:
     array: 4x4
 
 suites:
   default:
     cases: 200
-    architectures: [tiny, shallow, holed]
+    architectures: [tiny, shallow, holed, piped]
     random_architectures: 1
   quick:
-    cases: 120
-    architectures: [tiny, shallow, holed]
+    cases: 160
+    architectures: [tiny, shallow, holed, piped]
   small:
     cases: 300
     architectures: [tiny, shallow, holed, ring, slow, reference]
   tiny:
     cases: 400
     architectures: [tiny]
+  asic:
+    cases: 10000
+    architectures: [piped, asic]
+    stimulus: {image: 7, operation: 4, failure: 1, gemm: 3, loops: 3, tilearray: 2}
   # For scripts/mutate.py. It compiles no kernel, so that only the RTL decides a verdict.
   mutation:
     cases: 600
-    architectures: [tiny, shallow, holed]
+    architectures: [piped, tiny, shallow, holed]
     stimulus: {image: 5, operation: 4, failure: 1}
   nightly:
     cases: 10000
-    architectures: [tiny, shallow, holed, ring, slow, reference]
-    random_architectures: 14
+    architectures: [tiny, shallow, holed, ring, slow, reference, piped, asic]
+    random_architectures: 12
     stimulus: {image: 7, operation: 4, failure: 1, gemm: 3, loops: 3, tilearray: 2}

@@ -29,12 +29,17 @@ _PART_OF_MODULE = {
     "synapse_tile": "tiles",
     "synapse_link": "links",
     "synapse_bank": "banks",
+    "synapse_ram_bank": "banks",
     "synapse_scratchpad": "crossbar",
     "synapse_dma": "dma",
     "synapse_sequencer": "sequencer",
     _CONTROLLER: "sequencer",
 }
 _SRAM_BITS = "sram_bits"
+# These compare every pair of the scratchpad's ports, so they grow with the square of that number.
+_PAIRWISE = "pairwise"
+_PAIRWISE_MODULES = ("synapse_arbiter", "synapse_interlock")
+_PAIRWISE_PORTS = {"Loads": 8, "Stores": 4, "Lanes": 2}
 
 # The ports whose lowest bits are a tile's links.
 _LINK_PORTS = {"synapse_tile": ["outputs_o"], "synapse_crossbar": ["inputs_i", "late_o"]}
@@ -43,7 +48,7 @@ _LINK_PORTS = {"synapse_tile": ["outputs_o"], "synapse_crossbar": ["inputs_i", "
 _BANK_KIB = 4
 
 # The scratchpad is synthesised with these bank counts and ports, and then with more of each kind of
-# port. Its area is linear in each.
+# port. But for its pairwise parts, its area is linear in each.
 _SAMPLED_BANKS = (8, 16)
 _SAMPLED_PORTS = {"Loads": 2, "Stores": 2, "Lanes": 2}
 _MORE_PORTS = 2
@@ -162,7 +167,8 @@ def _add_up(sample: Sources, library: CellLibrary) -> Amounts:
 
         @functools.cache
         def below(module: str, part: str) -> Amounts:
-            part = _PART_OF_MODULE.get(source_name(module), part)
+            name = source_name(module)
+            part = _PAIRWISE if name in _PAIRWISE_MODULES else _PART_OF_MODULE.get(name, part)
             own = {part: own_areas[module], _SRAM_BITS: netlist.memory_bits(module)}
             inside = netlist.instances(module).items()
             return _weighted_sum([(1, own), *((n, below(kind, part)) for kind, n in inside)])
@@ -220,6 +226,7 @@ def _key(sample: Sources, library: CellLibrary) -> str:
 
 
 def _scratchpad_logic(counts: Mapping[str, int], library: CellLibrary) -> Amounts:
+    base = Arch(yaml=f"extends: {'asic' if counts['ScratchpadDepth'] else 'neura'}", array=(1, 1))
     ports = {"Loads": counts["Loads"], "Stores": counts["Stores"], "Lanes": counts["DmaLanes"]}
     steps = {kind: (ports[kind] - few) / _MORE_PORTS for kind, few in _SAMPLED_PORTS.items()}
     by_ports = [(1 - sum(steps.values()), _SAMPLED_PORTS)] + [
@@ -230,14 +237,18 @@ def _scratchpad_logic(counts: Mapping[str, int], library: CellLibrary) -> Amount
     share = (counts["Banks"] - few) / (many - few)
     by_banks = [(1 - share, few), (share, many)]
     amounts = _weighted_sum(
-        (port_weight * bank_weight, _sample_scratchpad(banks, sampled, library))
+        (port_weight * bank_weight, _sample_scratchpad(base, banks, sampled, library))
         for (port_weight, sampled), (bank_weight, banks) in itertools.product(by_ports, by_banks)
         if port_weight * bank_weight != 0
     )
+    pairs = _sample_scratchpad(base, few, _PAIRWISE_PORTS, library)[_PAIRWISE]
+    amounts["crossbar"] += pairs * (counts["Stores"] / _PAIRWISE_PORTS["Stores"]) ** 2
     return {part: amounts[part] for part in ("banks", "crossbar")}
 
 
-def _sample_scratchpad(banks: int, ports: Mapping[str, int], library: CellLibrary) -> Amounts:
+def _sample_scratchpad(
+    base: Arch, banks: int, ports: Mapping[str, int], library: CellLibrary
+) -> Amounts:
     parameters = ", ".join(f".{kind}({count})" for kind, count in ports.items())
-    sources = _sources(_with_banks(Arch(array=(1, 1)), banks))
+    sources = _sources(_with_banks(base, banks))
     return _add_up(_sample(sources, f"synapse_scratchpad #({parameters})"), library)

@@ -105,7 +105,7 @@ def _find_table(text: str, origin: str) -> tuple[list[str], list[Row]]:
         for position, (line, cells) in enumerate(rows):
             header = _headings(cells)
             if set(header).issuperset(GEMM) or set(header).issuperset(CONVOLUTION):
-                if any(header.count(column) > 1 for column in (*GEMM, *CONVOLUTION, "count")):
+                if any(header.count(column) > 1 for column in _SIZES):
                     raise UserError(f"{origin}:{line}: a column is named twice")
                 return header, rows[position + 1 :]
     # With no headings, the number of cells tells the formats apart.

@@ -70,12 +70,37 @@ class AccessPass {
   LaunchCost cost() {
     const std::vector<int> readers = suspects([&](int a, int b) { return may_meet(a, b, false); });
     const std::vector<int> writers = suspects([&](int a, int b) { return may_meet(a, b, true); });
-    if (program_.shares_contexts) return simulate([](auto&&...) {});
+    for (const Stream& stream : streams_) {
+      if (stream.indexed && stream.meets_float_sums) refuse(stream, "an f32 sum at its cell");
+    }
+    if (program_.shares_contexts || program_.waits_for_sums) return simulate([](auto&&...) {});
     LaunchCost cost = cost_;
     for (int slot = 0; slot < launch_.ii; ++slot) {
       cost.stalls += count_stalls({in_slot(readers, slot), in_slot(writers, slot)});
     }
     return cost;
+  }
+
+  /// The banks at whose write port, or read port, the launch makes requests.
+  std::bitset<arch::kMaxBanks> banks(bool writing) const {
+    std::bitset<arch::kMaxBanks> all;
+    for (std::size_t i = 0; i < streams_.size(); ++i) {
+      if (uses_port(streams_[i], writing)) all |= footprints_[i].banks;
+    }
+    return all;
+  }
+
+  LaunchCost cost_with_rivals() const {
+    for (const ScheduledTransfer& transfer : launch_.rivals) {
+      const Footprint moved = transfer.footprint(layout_);
+      for (std::size_t i = 0; i < streams_.size(); ++i) {
+        if (has_unknown_bank(streams_[i]) && uses_port(streams_[i], moved.writes) &&
+            (footprints_[i].banks & moved.banks).any()) {
+          refuse(streams_[i], "the DMA at a bank");
+        }
+      }
+    }
+    return simulate([](auto&&...) {}, launch_.rivals);
   }
 
   LaunchAccesses finish(const LaunchCost& cost) && {
@@ -89,6 +114,18 @@ class AccessPass {
   }
 
  private:
+  static bool uses_port(const Stream& stream, bool writing) {
+    return writing ? stream.stores() : stream.reads();
+  }
+  static bool has_unknown_bank(const Stream& stream) {
+    return stream.indexed && stream.descriptor.banks.log2_size != 0;
+  }
+  [[noreturn]] void refuse(const Stream& stream, std::string_view other) const {
+    const arch::Coord at = arch_.tile(stream.tile).at;
+    throw DependsOnData(
+        fmt::format("an indexed stream of tile ({},{}) may meet {}", at.x, at.y, other));
+  }
+
   /// Visits each span of the launch, with its first wave.
   template <typename Visit>
   void for_each_span(const Stream& stream, Visit visit) const {
@@ -134,16 +171,12 @@ class AccessPass {
   bool may_meet(int a, int b, bool writing) const {
     const Stream& one = streams_[a];
     const Stream& other = streams_[b];
-    const bool same_port = writing ? one.stores() && other.stores() : one.reads() && other.reads();
-    if (one.slot != other.slot || !same_port ||
+    if (one.slot != other.slot || !uses_port(one, writing) || !uses_port(other, writing) ||
         (footprints_[a].banks & footprints_[b].banks).none()) {
       return false;
     }
     for (const Stream* stream : {&one, &other}) {
-      if (!stream->indexed || stream->descriptor.banks.log2_size == 0) continue;
-      const arch::Coord at = arch_.tile(stream->tile).at;
-      throw DependsOnData(fmt::format(
-          "an indexed stream of tile ({},{}) may meet another stream at a bank", at.x, at.y));
+      if (has_unknown_bank(*stream)) refuse(*stream, "another stream at a bank");
     }
     return true;
   }
@@ -226,16 +259,16 @@ class AccessPass {
 
   /// Runs the streams step by step, without the tiles.
   template <typename Visit>
-  LaunchCost simulate(Visit visit_step) const {
+  LaunchCost simulate(Visit visit_step, std::span<const ScheduledTransfer> rivals = {}) const {
     LaunchCost cost{cost_.iterations};
     StepHistory history(launch_, arch_.stages());
-    StreamPorts ports(program_, launch_, layout_);
+    StreamPorts ports(program_, launch_, layout_, rivals);
     const int count = static_cast<int>(streams_.size());
     for (std::uint64_t wave = 0; wave < cost.waves(launch_); ++wave) {
       history.start_wave();
-      for (int number = 0; number < count; ++number) {
-        ports.advance(number, history, 0);
-        if (number + 1 < count && streams_[number + 1].slot == streams_[number].slot) continue;
+      for (int slot = 0, number = 0; slot < launch_.ii; ++slot) {
+        for (; number < count && streams_[number].slot == slot; ++number)
+          ports.advance(number, history, 0);
         ports.arbitrate(cost);
         visit_step(ports.requests(), wave);
         ports.end_step();
@@ -256,8 +289,17 @@ class AccessPass {
   std::vector<Footprint> footprints_;
 };
 
-/// All that the accesses depend on. A cost needs only the banks of the addresses.
-std::vector<std::uint32_t> describe(const ArrayProgram& program, const Launch& launch, bool rows) {
+template <typename Map, typename Make>
+const auto& remember(Map& known, typename Map::key_type key, Make make) {
+  if (const auto found = known.find(key); found != known.end()) return found->second;
+  if (known.size() >= kMaxSurveys) known.clear();
+  return known.emplace(std::move(key), make()).first->second;
+}
+
+}  // namespace
+
+std::vector<std::uint32_t> launch_shape(const ArrayProgram& program, const Launch& launch,
+                                        bool rows) {
   std::vector<std::uint32_t> shape(launch.extents.begin(), launch.extents.end());
   for (const LevelValues& slopes : launch.slopes) {
     shape.insert(shape.end(), slopes.begin(), slopes.end());
@@ -268,7 +310,8 @@ std::vector<std::uint32_t> describe(const ArrayProgram& program, const Launch& l
     if (stream.counts) continue;
     const arch::StreamDescriptor& descriptor = stream.descriptor;
     const std::uint32_t start = launch.start_value(descriptor.address);
-    shape.push_back(rows ? start : start % (1U << descriptor.banks.log2_size));
+    shape.push_back(rows || stream.meets_float_sums ? start
+                                                    : start % (1U << descriptor.banks.log2_size));
     for (int number = 0; number < arch::kStreamRanges; ++number) {
       const arch::StreamRange& range = descriptor.ranges[number];
       if (range.value.parameter == 0 || stream.chooses_update(number)) continue;
@@ -281,28 +324,32 @@ std::vector<std::uint32_t> describe(const ArrayProgram& program, const Launch& l
   return shape;
 }
 
-template <typename Map, typename Make>
-const auto& remember(Map& known, typename Map::key_type key, Make make) {
-  if (const auto found = known.find(key); found != known.end()) return found->second;
-  if (known.size() >= kMaxSurveys) known.clear();
-  return known.emplace(std::move(key), make()).first->second;
+const AccessAnalyzer::Unrivalled& AccessAnalyzer::unrivalled(
+    const std::shared_ptr<const ArrayProgram>& program, const Launch& launch, RunContext& context) {
+  return remember(costs_, {program, launch_shape(*program, launch)}, [&] {
+    AccessPass pass(*arch_, *program, launch, context);
+    return Unrivalled{pass.cost(), pass.banks(false), pass.banks(true)};
+  });
 }
-
-}  // namespace
 
 LaunchCost AccessAnalyzer::cost(const std::shared_ptr<const ArrayProgram>& program,
                                 const Launch& launch, RunContext& context) {
-  return remember(costs_, {program, describe(*program, launch, false)},
-                  [&] { return AccessPass(*arch_, *program, launch, context).cost(); });
+  const Unrivalled& alone = unrivalled(program, launch, context);
+  const bool is_rivalled =
+      std::ranges::any_of(launch.rivals, [&](const ScheduledTransfer& transfer) {
+        const Footprint moved = transfer.footprint(BankLayout(*arch_));
+        return transfer.effective(0, 0) < alone.cost.end(launch) &&
+               (moved.banks & (moved.writes ? alone.writes : alone.reads)).any();
+      });
+  return is_rivalled ? AccessPass(*arch_, *program, launch, context).cost_with_rivals()
+                     : alone.cost;
 }
 
 const LaunchAccesses& AccessAnalyzer::survey(const std::shared_ptr<const ArrayProgram>& program,
                                              const Launch& launch, RunContext& context) {
-  return remember(accesses_, {program, describe(*program, launch, true)}, [&] {
-    AccessPass pass(*arch_, *program, launch, context);
-    const LaunchCost cost =
-        remember(costs_, {program, describe(*program, launch, false)}, [&] { return pass.cost(); });
-    return std::move(pass).finish(cost);
+  return remember(accesses_, {program, launch_shape(*program, launch, true)}, [&] {
+    return AccessPass(*arch_, *program, launch, context)
+        .finish(unrivalled(program, launch, context).cost);
   });
 }
 

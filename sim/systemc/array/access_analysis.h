@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bitset>
 #include <cstdint>
 #include <limits>
 #include <map>
@@ -21,24 +22,35 @@ struct LaunchAccesses {
   std::vector<Footprint> footprints;  ///< By stream.
 };
 
+/// All that a launch's cycles depend on, but for the DMA. With `rows`, all that its accesses do.
+std::vector<std::uint32_t> launch_shape(const ArrayProgram& program, const Launch& launch,
+                                        bool rows = false);
+
 /// Looks at each shape of launch once.
 class AccessAnalyzer {
  public:
   /// Keeps a reference to the architecture.
   explicit AccessAnalyzer(const arch::Architecture& arch) : arch_(&arch) {}
 
-  /// Throws UserError where an indexed stream may meet another at a bank.
+  /// Throws UserError where an indexed stream may meet another, or the DMA, at a bank.
   LaunchCost cost(const std::shared_ptr<const ArrayProgram>& program, const Launch& launch,
                   RunContext& context);
   /// Valid until the next call. For programs with no indexed stream and no shared context.
+  /// Its cost leaves the launch's rivals out.
   const LaunchAccesses& survey(const std::shared_ptr<const ArrayProgram>& program,
                                const Launch& launch, RunContext& context);
 
  private:
   using Shape = std::pair<std::shared_ptr<const ArrayProgram>, std::vector<std::uint32_t>>;
+  struct Unrivalled {
+    LaunchCost cost;
+    std::bitset<arch::kMaxBanks> reads, writes;
+  };
+  const Unrivalled& unrivalled(const std::shared_ptr<const ArrayProgram>& program,
+                               const Launch& launch, RunContext& context);
 
   const arch::Architecture* arch_;
-  std::map<Shape, LaunchCost> costs_;
+  std::map<Shape, Unrivalled> costs_;
   std::map<Shape, LaunchAccesses> accesses_;
 };
 

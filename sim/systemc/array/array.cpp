@@ -7,17 +7,19 @@ constexpr std::size_t kMaxPrograms = 64;
 
 }  // namespace
 
-const LaunchAccesses* Array::accesses_for_batch(const std::shared_ptr<const ArrayProgram>& program,
-                                                const Launch& launch, const Surroundings& around) {
+std::optional<Array::Batch> Array::as_batch(const std::shared_ptr<const ArrayProgram>& program,
+                                            const Launch& launch, const Surroundings& around) {
   const ModelOptions& options = around.context.model;
   if (options.path == Path::Step || options.probe || program->indexed || program->shares_contexts) {
-    return nullptr;
+    return std::nullopt;
   }
   const LaunchAccesses& accesses = analyzer_.survey(program, launch, around.context);
-  const Cycles end = accesses.cost.end(launch);
+  const LaunchCost cost =
+      launch.rivals.empty() ? accesses.cost : analyzer_.cost(program, launch, around.context);
+  const Cycles end = cost.end(launch);
   around.context.require_cycles(end);
-  return accesses.safe_waves == 0 || around.dma.races(accesses.footprints, end) ? nullptr
-                                                                                : &accesses;
+  if (accesses.safe_waves == 0 || around.dma.races(accesses.footprints, end)) return std::nullopt;
+  return Batch{&accesses, cost};
 }
 
 LaunchOutcome Array::run(const Launch& launch, Surroundings around) {
@@ -26,7 +28,8 @@ LaunchOutcome Array::run(const Launch& launch, Surroundings around) {
   if (paths_.size() >= kMaxPrograms && !paths_.contains(program)) paths_.clear();
   Paths& paths = paths_[program];
 
-  if (const LaunchAccesses* accesses = accesses_for_batch(program, launch, around)) {
+  if (const std::optional<Batch> batch = as_batch(program, launch, around)) {
+    const auto [accesses, cost] = *batch;
     ++around.context.launches.batched;
     std::optional<BatchPlan>& plan = paths.batches[accesses->independent];
     if (!plan) {
@@ -36,7 +39,7 @@ LaunchOutcome Array::run(const Launch& launch, Surroundings around) {
     }
     run_batch(*plan, launch, *accesses,
               {*program, configuration_, around.scratchpad, around.context});
-    return {program, accesses->cost};
+    return {program, cost};
   }
   ++around.context.launches.stepped;
   const bool probed = static_cast<bool>(around.context.model.probe);

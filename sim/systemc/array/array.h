@@ -26,9 +26,13 @@ class Array {
     std::array<std::optional<BatchPlan>, 2> batches;  ///< As timed, and retimed.
   };
 
-  /// Null where the launch needs the step path.
-  const LaunchAccesses* accesses_for_batch(const std::shared_ptr<const ArrayProgram>& program,
-                                           const Launch& launch, const Surroundings& around);
+  struct Batch {
+    const LaunchAccesses* accesses;
+    LaunchCost cost;
+  };
+  /// Nothing where the launch needs the step path.
+  std::optional<Batch> as_batch(const std::shared_ptr<const ArrayProgram>& program,
+                                const Launch& launch, const Surroundings& around);
 
   const arch::Architecture* arch_;
   ConfigurationMemory configuration_;

@@ -14,7 +14,8 @@ Launch read_launch(const Registers& registers, const arch::Architecture& arch, C
   namespace reg = arch::reg;
   Launch launch{.issued = issued,
                 .ii = std::clamp(registers[reg::kLaunchIi], 1, arch.control_words()),
-                .drain = registers[reg::kLaunchDrain] & (arch.stages() - 1)};
+                .drain = registers[reg::kLaunchDrain] & (arch.stages() - 1),
+                .pipeline = arch.pipeline()};
   for (int level = 0; level < arch::kLoopLevels; ++level) {
     launch.extents[level] = registers[reg::kLaunchExtent + level];
     for (int outer = level + 1; outer < arch::kLoopLevels; ++outer) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "arch/control.h"
+#include "arch/pipeline_timing.h"
 #include "sim/systemc/machine/run_context.h"
 #include "sim/systemc/machine/transfer.h"
 
@@ -23,7 +24,17 @@ struct Launch {
   std::array<std::int32_t, arch::kLaunchParameters> parameters{};
   /// A later `clear` has moved on to the other bank of configuration while this launch runs.
   bool cleared = false;
+  arch::Pipeline pipeline;
+  /// The transfers that may take the banks' ports from it, where the DMA has none of its own.
+  std::vector<ScheduledTransfer> rivals;
 
+  Cycles first_step() const { return issued + 1 + pipeline.control; }
+  /// The first round meets the beat that takes effect in this cycle.
+  Cycles first_round() const {
+    namespace scratchpad = arch::pipelined_scratchpad;
+    return pipeline.scratchpad ? first_step() + scratchpad::kRequestCycles - scratchpad::kBeatCycles
+                               : first_step() + 1;
+  }
   std::uint32_t start_value(const arch::LoopFunction& function) const {
     return static_cast<std::uint32_t>(function.base) + parameters[function.parameter];
   }

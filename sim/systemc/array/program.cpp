@@ -57,6 +57,22 @@ void find_streams(const arch::Architecture& arch, ArrayProgram& program) {
   }
 }
 
+void find_float_sums(const arch::Architecture& arch, ArrayProgram& program) {
+  const auto banks_of = [&](const Stream& stream) {
+    Footprint footprint{.group = stream.descriptor.banks};
+    BankLayout(arch).cover_banks(footprint);
+    return footprint.banks;
+  };
+  std::bitset<arch::kMaxBanks> summed;
+  for (const Stream& stream : program.streams) {
+    if (stream.update == Update::AddFloat) summed |= banks_of(stream);
+  }
+  program.waits_for_sums = summed.any();
+  for (Stream& stream : program.streams) {
+    stream.meets_float_sums = stream.reads() && (banks_of(stream) & summed).any();
+  }
+}
+
 }  // namespace
 
 const arch::ControlWord* ArrayProgram::word(arch::TileId tile, int slot) const {
@@ -136,6 +152,7 @@ std::shared_ptr<const ArrayProgram> ConfigurationMemory::program(int ii, bool cl
   if (!cached) {
     ArrayProgram program{current.configuration, ii};
     find_streams(*arch_, program);
+    if (arch_->pipeline().scratchpad) find_float_sums(*arch_, program);
     cached = std::make_shared<ArrayProgram>(std::move(program));
   }
   return cached;

@@ -23,6 +23,8 @@ struct Stream {
   bool counts = false;
   bool indexed = false;
   Update update = Update::Overwrite;
+  /// It may have to wait for an f32 sum, or make another wait. So its rows decide cycles too.
+  bool meets_float_sums = false;
 
   bool stores() const { return port == arch::kStorePort; }
   bool reads() const { return stores() ? update != Update::Overwrite : !counts; }
@@ -39,6 +41,7 @@ struct ArrayProgram {
   std::vector<Stream> streams;  ///< By slot, tile and port, which is also the banks' order.
   bool indexed = false;
   bool shares_contexts = false;  ///< Some stream advances twice in a wave.
+  bool waits_for_sums = false;   ///< Some stream `meets_float_sums`.
 
   /// Null for a word that was never written.
   const arch::ControlWord* word(arch::TileId tile, int slot) const;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "sim/systemc/array/unfinished_sums.h"
 #include "sim/systemc/array/units.h"
 
 namespace synapse::sim::model {
@@ -35,12 +36,15 @@ class Stepper {
         launch_(launch),
         around_(around),
         history_(launch, arch.stages()),
-        ports_(program, launch, around.scratchpad.layout()),
+        ports_(program, launch, around.scratchpad.layout(), launch.rivals),
+        unfinished_(around.scratchpad, launch.rivals),
         frames_(static_cast<std::size_t>(wiring.frames) * wiring.frame_size),
         tiles_(arch.tiles().size()),
         registers_(tiles_.size() * arch.register_files() * arch::kMaxFileDepth),
         pending_(program.streams.size()),
-        cycle_(launch.issued + 1) {
+        coming_stalls_(arch::answer_steps(launch.pipeline)),
+        cycle_(launch.first_step()),
+        round_(launch.first_round()) {
     for (int ahead = 0; ahead < wiring.frames; ++ahead) frame(ahead)[kTrueZero] = {0, true};
     if (around.context.model.probe) {
       snapshots_.resize(tiles_.size());
@@ -63,6 +67,7 @@ class Stepper {
         if (++rotations_[depth] == depth) rotations_[depth] = 0;
       }
     }
+    while (!unfinished_.empty()) unfinished_.advance(around_.dma, round_++);
     return cost_;
   }
 
@@ -158,8 +163,10 @@ class Stepper {
   void serve_requests() {
     Scratchpad& scratchpad = around_.scratchpad;
     const int rounds = ports_.arbitrate(cost_);
-    for (int round = 0; round < rounds; ++round) {
-      around_.dma.advance(++cycle_);
+    coming_stalls_[steps_ % coming_stalls_.size()] = rounds - 1;
+    cycle_ += 1 + coming_stalls_[(steps_ + 1) % coming_stalls_.size()];
+    for (int round = 0; round < rounds; ++round, ++round_) {
+      around_.dma.advance(round_);
       for (const Request& request : ports_.requests()) {
         if (request.round != round) continue;
         Pending& pending = pending_[request.stream];
@@ -169,10 +176,14 @@ class Stepper {
           pending.value = updated(request.update, scratchpad.read(request.cell), pending.value);
         }
       }
-      around_.dma.advance(cycle_ + 1);
+      unfinished_.advance(around_.dma, round_);
       for (const Request& request : ports_.requests()) {
         const Pending& pending = pending_[request.stream];
-        if (request.round == round && pending.writes) scratchpad.write(request.cell, pending.value);
+        if (request.round != round || !pending.writes) continue;
+        if (program_.waits_for_sums) {
+          unfinished_.note_write(request.cell, request.update == Update::AddFloat, round_);
+        }
+        scratchpad.write(request.cell, pending.value);
       }
     }
     ports_.end_step();
@@ -217,6 +228,7 @@ class Stepper {
   Surroundings around_;
   StepHistory history_;
   StreamPorts ports_;
+  UnfinishedSums unfinished_;
   std::vector<Word> frames_;
   std::vector<TileState> tiles_;
   std::vector<Word> registers_;
@@ -226,7 +238,9 @@ class Stepper {
   std::vector<Word> sent_;
   std::vector<Word> delayed_;
   std::uint64_t steps_ = 0;
+  std::vector<int> coming_stalls_;  ///< By step: the tiles see them only with the answers.
   Cycles cycle_;
+  Cycles round_;
   LaunchCost cost_;
 };
 

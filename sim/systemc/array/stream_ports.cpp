@@ -1,11 +1,19 @@
 #include "sim/systemc/array/stream_ports.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace synapse::sim::model {
+namespace {
 
-StreamPorts::StreamPorts(const ArrayProgram& program, const Launch& launch, BankLayout layout)
+constexpr int kWaiting = -1;
+
+}  // namespace
+
+StreamPorts::StreamPorts(const ArrayProgram& program, const Launch& launch, BankLayout layout,
+                         std::span<const ScheduledTransfer> rivals)
     : program_(&program), layout_(layout), banks_(layout.banks()) {
+  if (launch.pipeline.scratchpad) interlock_.emplace(layout, rivals, launch.first_round());
   for (const Stream& stream : program.streams) {
     Generator& generator = generators_.emplace_back();
     for (int f = 0; f < kFunctions; ++f) {
@@ -42,36 +50,46 @@ std::optional<std::uint32_t> StreamPorts::advance(int number, const StepHistory&
   const std::uint32_t address = values[0] + index;
   if (!stream.counts) {
     requests_.push_back({number, layout_.locate(descriptor.banks, address),
-                         holds(2) ? stream.update : Update::Overwrite});
+                         holds(2) ? stream.update : Update::Overwrite, kWaiting});
   }
   return address;
 }
 
+std::size_t StreamPorts::serve_round(int round, LaunchCost& cost) {
+  ++rounds_;
+  if (interlock_) interlock_->start_round();
+  std::size_t served = 0;
+  bool yields = false;
+  for (const bool stores : {true, false}) {
+    for (Request& request : requests_) {
+      const Stream& stream = program_->streams[request.stream];
+      Bank& bank = banks_[request.cell.bank];
+      if (request.round != kWaiting || stream.stores() != stores ||
+          std::exchange(stores ? bank.written : bank.read, rounds_) == rounds_) {
+        continue;
+      }
+      if (stream.reads()) bank.read = rounds_;
+      if (interlock_) {
+        const bool taken = (stores && interlock_->dma_writes(request.cell.bank)) ||
+                           (stream.reads() && interlock_->dma_reads(request.cell.bank));
+        yields |= taken;
+        if (taken || (stream.meets_float_sums && interlock_->is_in_adder(request.cell))) continue;
+        if (stream.update == Update::AddFloat) interlock_->add_float_sum(request.cell);
+      }
+      request.round = round;
+      cost.reads += stream.reads();
+      cost.writes += stores;
+      ++served;
+    }
+  }
+  cost.dma_stalls += yields;
+  return served;
+}
+
 int StreamPorts::arbitrate(LaunchCost& cost) {
-  int rounds = 1;
-  for (Request& request : requests_) {
-    const Stream& stream = program_->streams[request.stream];
-    cost.reads += stream.reads();
-    if (!stream.stores()) continue;
-    ++cost.writes;
-    Bank& bank = banks_[request.cell.bank];
-    request.round = bank.stores++;
-    if (!stream.reads()) bank.open_rounds.push_back(request.round);
-    rounds = std::max(rounds, request.round + 1);
-  }
-  for (Request& request : requests_) {
-    if (program_->streams[request.stream].stores()) continue;
-    Bank& bank = banks_[request.cell.bank];
-    const int turn = bank.loads++;
-    const int open = static_cast<int>(bank.open_rounds.size());
-    request.round = turn < open ? bank.open_rounds[turn] : bank.stores + turn - open;
-    rounds = std::max(rounds, request.round + 1);
-  }
-  for (const Request& request : requests_) {
-    Bank& bank = banks_[request.cell.bank];
-    bank.stores = 0;
-    bank.loads = 0;
-    bank.open_rounds.clear();
+  int rounds = 0;
+  for (std::size_t waiting = requests_.size(); rounds == 0 || waiting != 0; ++rounds) {
+    waiting -= serve_round(rounds, cost);
   }
   cost.stalls += rounds - 1;
   return rounds;

@@ -158,7 +158,7 @@ class TileWirer {
 
   int read_file(int file) {
     if (file >= tile_.register_files) return kEmpty;
-    const int index = word_.files[file].read_index;
+    const int index = file < std::ssize(word_.files) ? word_.files[file].read_index : 0;
     if (index >= tile_.file_depth) return kEmpty;
     if (std::ranges::count(step_.reads, file, &RegisterAccess::file) == 0) {
       step_.reads.push_back({kFirstFile + file, file, index});

@@ -14,10 +14,11 @@ namespace synapse::sim {
 class LaunchShares {
  public:
   /// The command at `position` runs in this cycle.
-  void note(Cycles cycle, int position, arch::CommandKind kind) {
+  void note(Cycles cycle, int position, arch::CommandKind kind, int config_banks) {
     using enum arch::CommandKind;
+    const bool sets_up = kind == Clear || kind == Configure || kind == Bind;
     const bool waits_for_array =
-        kind == Launch || kind == WaitArray || kind == Clear || kind == Configure || kind == Bind;
+        kind == Launch || kind == WaitArray || (sets_up && config_banks == 1);
     if (!waits_for_array) return;
     if (running_) {
       charged_[latest_] += cycle - since_;

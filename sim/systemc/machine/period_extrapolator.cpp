@@ -132,6 +132,13 @@ void PeriodExtrapolator::follow_transfer(const arch::Command& command, const Tra
   if (command.result != kZero) slopes_[command.result] = ticket_slope_;
 }
 
+void PeriodExtrapolator::keep_banks(const Transfer& transfer) {
+  using namespace arch::reg;
+  keep_fixed(kDmaFirstBank);
+  keep_fixed(kDmaLocalStride, arch::kDmaLevels);
+  if (slopes_[kDmaLocalAddress] % (1 << transfer.group.log2_size) != 0) abandon();
+}
+
 void PeriodExtrapolator::follow_launch(const Launch& launch, const ArrayProgram& program) {
   namespace reg = arch::reg;
   keep_fixed(reg::kLaunchIi, reg::kLaunchParameter1 - reg::kLaunchIi);
@@ -143,6 +150,7 @@ void PeriodExtrapolator::follow_launch(const Launch& launch, const ArrayProgram&
     if (stream.counts) continue;
     const arch::StreamDescriptor& descriptor = stream.descriptor;
     if (slope(descriptor.address) % (1 << descriptor.banks.log2_size) != 0) abandon();
+    if (stream.meets_float_sums && slope(descriptor.address) != 0) abandon();
     for (int number = 0; number < arch::kStreamRanges; ++number) {
       const arch::StreamRange& range = descriptor.ranges[number];
       if (slope(range.value) == 0 || stream.chooses_update(number)) continue;

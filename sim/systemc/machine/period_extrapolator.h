@@ -26,6 +26,8 @@ class PeriodExtrapolator {
   /// The transfer must stay on its side of each of the `borders` in main memory.
   void follow_transfer(const arch::Command& command, const Transfer& transfer,
                        std::span<const std::int64_t> borders);
+  /// The transfer must meet the same banks in the same cycles.
+  void keep_banks(const Transfer& transfer);
   void follow_launch(const Launch& launch, const ArrayProgram& program);
 
  private:

@@ -68,6 +68,9 @@ RunResult Sequencer::run(arch::Address commands_address, std::uint32_t command_c
       arch::Command command = commands_[position_];
       for (auto* number : {&command.result, &command.a, &command.b}) *number %= arch::reg::kCount;
       if (observer_ != nullptr) observer_->before_command(*this, command);
+      if (arch_->pipeline().sequencer) timeline_.delay(lead_in(command));
+      jumped_ = false;
+      last_written_ = arch::reg::kZero;
       const int next = execute(command);
       registers_[arch::reg::kZero] = 0;
       if (context_->model.command_probe) context_->model.command_probe(timeline_.now(), position_);
@@ -105,6 +108,19 @@ void Sequencer::boot(arch::Address commands_address, std::uint32_t command_count
   commands_ = datapath_->commands().first(command_count);
 }
 
+int Sequencer::lead_in(const arch::Command& command) const {
+  using namespace arch::pipelined_sequencer;
+  const bool waits_for_b = command.b == last_written_ && command.b != arch::reg::kZero;
+  return (jumped_ ? kJumpCycles : 0) + (waits_for_b ? 1 : 0) +
+         (command.kind == Kind::Mul ? kMulCycles : 0) +
+         (command.kind == Kind::Div ? kDivCycles : 0);
+}
+
+int Sequencer::jump(int target) {
+  jumped_ = true;
+  return target;
+}
+
 int Sequencer::execute(const arch::Command& command) {
   const std::int32_t x = registers_[command.a];
   const std::int32_t y = calculate(Kind::Add, registers_[command.b], command.immediate);
@@ -115,7 +131,7 @@ int Sequencer::execute(const arch::Command& command) {
     case Kind::EndLoop:
       return close_loop();
     case Kind::SkipIfZero:
-      return position_ + 1 + (x == 0 ? skipped : 0);
+      return x == 0 ? jump(position_ + 1 + skipped) : position_ + 1;
     case Kind::Load:
     case Kind::Store:
     case Kind::Fill:
@@ -123,17 +139,15 @@ int Sequencer::execute(const arch::Command& command) {
     case Kind::Bind:
       transfer(*transfer_kind(command.kind));
       registers_[command.result] = static_cast<std::int32_t>(timeline_.totals().tickets);
+      last_written_ = command.result;
       break;
     case Kind::Clear:
+      clear();
+      break;
     case Kind::Launch:
-      wait_for_array();
-      timeline_.wait_for_setup();
-      datapath_->advance(timeline_.now());
-      if (command.kind == Kind::Clear) {
-        datapath_->clear_configuration();
-      } else {
-        launch_ = read_launch(registers_, *arch_, timeline_.now());
-      }
+      wait_for_configuration();
+      timeline_.settle();
+      launch_ = read_launch(registers_, *arch_, timeline_.now());
       break;
     case Kind::WaitDma:
       wait_for_dma(y);
@@ -148,12 +162,29 @@ int Sequencer::execute(const arch::Command& command) {
       break;
     default:
       registers_[command.result] = calculate(command.kind, x, y);
+      last_written_ = command.result;
   }
   return position_ + 1;
 }
 
+void Sequencer::wait_for_configuration() {
+  wait_for_array();
+  timeline_.wait_for_setup();
+  datapath_->advance(timeline_.now());
+}
+
+void Sequencer::clear() {
+  // Nothing can be writing the bank of a launch that runs, and the other one is free.
+  if (arch_->config_banks() > 1 && launch_ && !launch_->cleared) {
+    launch_->cleared = true;
+  } else {
+    wait_for_configuration();
+  }
+  datapath_->clear_configuration();
+}
+
 int Sequencer::open_loop(std::int32_t count, int skipped) {
-  if (count < 1) return position_ + 1 + skipped;
+  if (count < 1) return jump(position_ + 1 + skipped);
   if (loops_.size() == arch::kSequencerLoops) {
     throw RunFailure(fmt::format("fault: more than {} open loops", arch::kSequencerLoops));
   }
@@ -163,13 +194,13 @@ int Sequencer::open_loop(std::int32_t count, int skipped) {
 
 int Sequencer::close_loop() {
   if (loops_.empty()) throw RunFailure("fault: an end_loop with no open loop");
-  if (loops_.back().remaining-- != 0) return loops_.back().start;
+  if (loops_.back().remaining-- != 0) return jump(loops_.back().start);
   loops_.pop_back();
   return position_ + 1;
 }
 
 void Sequencer::transfer(TransferKind kind) {
-  if (sets_up(kind)) wait_for_array();
+  if (sets_up(kind) && !(launch_ && launch_->cleared)) wait_for_array();
   timeline_.wait_for_queue();
   if (!launch_) {  // Keeps the queues short in a program with few launches.
     timeline_.settle();
@@ -195,6 +226,7 @@ void Sequencer::issue(const Transfer& transfer) {
 
 void Sequencer::finish_launch() {
   if (!launch_) return;
+  if (arch_->pipeline().scratchpad) launch_->rivals = timeline_.data_transfers();
   const LaunchOutcome outcome = datapath_->run_launch(*launch_);
   timeline_.add_launch(*launch_, *outcome.program, outcome.cost);
   launch_.reset();

@@ -63,11 +63,18 @@ class Sequencer {
   Timeline& timeline() { return timeline_; }
   /// Evaluates the latest launch, if that is still to do.
   void finish_launch();
+  /// The latest launch, until it is evaluated.
+  std::optional<Launch>& launch() { return launch_; }
 
  private:
   void boot(arch::Address commands_address, std::uint32_t command_count);
   /// Returns the position of the next command.
   int execute(const arch::Command& command);
+  /// The cycles that a pipelined sequencer spends on a command before the one in which it runs.
+  int lead_in(const arch::Command& command) const;
+  int jump(int target);
+  void clear();
+  void wait_for_configuration();
   int open_loop(std::int32_t count, int skipped);
   int close_loop();
   void transfer(TransferKind kind);
@@ -86,6 +93,8 @@ class Sequencer {
   std::optional<Launch> launch_;
   std::span<const arch::Command> commands_;
   int position_ = 0;
+  bool jumped_ = true;
+  int last_written_ = arch::reg::kZero;  ///< By the command before.
 };
 
 /// The transfer that a command issues, if it is of that kind.

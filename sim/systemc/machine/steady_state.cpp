@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "sim/systemc/array/access_analysis.h"
+
 namespace synapse::sim::model {
 namespace {
 
@@ -32,8 +34,9 @@ void SteadyStateSkipper::follow(PeriodExtrapolator& extrapolator, Sequencer& seq
   } else if (command.kind == Kind::Loop || command.kind == Kind::SkipIfZero) {
     extrapolator.follow_branch(command, registers);
   } else if (const auto kind = transfer_kind(command.kind)) {
-    extrapolator.follow_transfer(command, read_transfer(*kind, registers, BankLayout(*arch_)),
-                                 borders_);
+    const Transfer transfer = read_transfer(*kind, registers, BankLayout(*arch_));
+    if (arch_->pipeline().scratchpad && !sets_up(*kind)) extrapolator.keep_banks(transfer);
+    extrapolator.follow_transfer(command, transfer, borders_);
   } else if (command.kind == Kind::Launch) {
     const Launch launch = read_launch(registers, *arch_, 0);
     extrapolator.follow_launch(launch, *configuration_->program(launch.ii));
@@ -68,6 +71,34 @@ void SteadyStateSkipper::after_command(Sequencer& sequencer, const arch::Command
   end_period(sequencer, watches_.back());
 }
 
+SteadyStateSkipper::Mark SteadyStateSkipper::mark(Sequencer& sequencer) const {
+  Timeline& timeline = sequencer.timeline();
+  const bool is_shared = arch_->pipeline().scratchpad;
+  if (!is_shared && arch_->config_banks() == 1) sequencer.finish_launch();
+  const std::optional<Launch>& launch = sequencer.launch();
+  if (!launch) timeline.settle();
+  Mark now{sequencer.registers(), timeline.totals(), timeline.outlook(),
+           configuration_->identity()};
+  const auto add = [&](const auto& numbers) {
+    now.overlap.insert(now.overlap.end(), numbers.begin(), numbers.end());
+  };
+  if (launch) {
+    now.running = configuration_->program(launch->ii, launch->cleared);
+    now.overlap = {timeline.now() - launch->issued, launch->cleared};
+    add(launch_shape(*now.running, *launch));
+    add(timeline.issue_cycles());
+  }
+  for (const Transfer& transfer :
+       is_shared ? timeline.data_transfers() : std::vector<ScheduledTransfer>{}) {
+    const std::uint32_t base = transfer.local.base % (1U << transfer.group.log2_size);
+    add(std::array<std::int64_t, 5>{base, transfer.local.step, transfer.length,
+                                    transfer.group.first, transfer.group.log2_size});
+    add(transfer.local.strides);
+    add(transfer.extents);
+  }
+  return now;
+}
+
 void SteadyStateSkipper::end_period(Sequencer& sequencer, Watch& watch) {
   Timeline& timeline = sequencer.timeline();
   const std::uint32_t periods_to_first_skip = watch.extrapolator ? 0 : watch.mark ? 1 : 2;
@@ -76,10 +107,7 @@ void SteadyStateSkipper::end_period(Sequencer& sequencer, Watch& watch) {
     watch = {.failures = watch.failures};
     return;
   }
-  sequencer.finish_launch();
-  timeline.settle();
-  Mark now{sequencer.registers(), timeline.totals(), timeline.outlook(),
-           configuration_->identity()};
+  Mark now = mark(sequencer);
   if (watch.extrapolator) {
     if (skip(sequencer, watch, now)) {
       watch = {.countdown = watch.period(), .failures = watch.failures};
@@ -109,6 +137,7 @@ bool SteadyStateSkipper::skip(Sequencer& sequencer, const Watch& watch, const Ma
   if (extrapolator.slopes() != slopes || difference(now.registers, before.registers) != slopes ||
       std::cmp_not_equal(now.totals.tickets - before.totals.tickets, extrapolator.ticket_slope()) ||
       now.outlook != before.outlook || now.configuration != before.configuration ||
+      now.running != before.running || now.overlap != before.overlap ||
       !now.totals.shares.repeats(before.totals.shares,
                                  now.totals.counters.cycles - before.totals.counters.cycles)) {
     return false;
@@ -123,6 +152,8 @@ bool SteadyStateSkipper::skip(Sequencer& sequencer, const Watch& watch, const Ma
   context_->require_cycles(cycles +
                            capped_product(skipped, cycles - before.totals.counters.cycles));
   sequencer.timeline().repeat_since(before.totals, skipped);
+  if (std::optional<Launch>& launch = sequencer.launch())
+    launch->issued += sequencer.timeline().now() - cycles;
   loop.remaining -= skipped * watch.period();
   for (int number = 0; number < arch::reg::kCount; ++number) {
     sequencer.registers()[number] = now.registers[number] + skipped * slopes[number];

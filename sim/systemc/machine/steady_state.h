@@ -35,6 +35,9 @@ class SteadyStateSkipper : public SequencerObserver {
     Totals totals;
     Timeline::Outlook outlook;
     std::uint64_t configuration = 0;
+    /// Of a launch that later commands may still affect, and of the transfers beside it.
+    std::shared_ptr<const ArrayProgram> running;
+    std::vector<std::uint64_t> overlap;
   };
   /// One for each open loop.
   struct Watch {
@@ -51,6 +54,7 @@ class SteadyStateSkipper : public SequencerObserver {
   void follow(PeriodExtrapolator& extrapolator, Sequencer& sequencer,
               const arch::Command& command) const;
   void reject_cross_terms(const arch::Command& command);
+  Mark mark(Sequencer& sequencer) const;
   void end_period(Sequencer& sequencer, Watch& watch);
   bool skip(Sequencer& sequencer, const Watch& watch, const Mark& now);
 

@@ -35,9 +35,10 @@ ScheduledTransfer Timeline::issue(const Transfer& transfer) {
   if (transfer.kind == TransferKind::Store) {
     start = std::max(
         start, last_completion([](TransferKind kind) { return kind != TransferKind::Store; }));
+    if (arch_->pipeline().scratchpad) start += arch::pipelined_scratchpad::kStoreCycles;
   }
   const ScheduledTransfer scheduled(transfer, *arch_, start);
-  flights_.push_back({now(), scheduled.complete(), transfer.kind});
+  flights_.push_back({now(), scheduled.complete(), transfer.kind, scheduled});
   count(scheduled);
   return scheduled;
 }
@@ -62,10 +63,11 @@ void Timeline::add_launch(const Launch& launch, const ArrayProgram& program,
   attribute_idle(launch.issued + 1);
   attributed_ = cost.end(launch);
   totals_.counters.active += cost.iterations * launch.ii;
-  totals_.counters.fill_drain += launch.drain * launch.ii + 1;
+  totals_.counters.fill_drain += launch.drain * launch.ii + arch::launch_overhead(launch.pipeline);
   totals_.counters.bank_conflict += cost.stalls;
 
   Activity& activity = totals_.activity;
+  activity.dma_stalls += cost.dma_stalls;
   activity.stream_reads += cost.reads;
   activity.stream_writes += cost.writes;
   const auto [entry, fresh] = program_numbers_.try_emplace(
@@ -96,6 +98,21 @@ void Timeline::attribute_idle(Cycles end) {
   }
 }
 
+std::vector<ScheduledTransfer> Timeline::data_transfers() const {
+  std::vector<ScheduledTransfer> transfers;
+  for (const Flight& flight : flights_) {
+    if (!sets_up(flight.kind)) transfers.push_back(flight.transfer);
+  }
+  return transfers;
+}
+
+std::vector<Cycles> Timeline::issue_cycles() const {
+  std::vector<Cycles> cycles;
+  cycles.reserve(flights_.size());
+  for (const Flight& flight : flights_) cycles.push_back(flight.issued - now());
+  return cycles;
+}
+
 Timeline::Outlook Timeline::outlook() const {
   Outlook outlook{attributed_ - now(), {}};
   for (const Flight& flight : flights_) {
@@ -110,6 +127,7 @@ void Timeline::repeat_since(const Totals& earlier, std::uint64_t times) {
   for (Flight& flight : flights_) {
     flight.issued += shift;
     flight.complete += shift;
+    flight.transfer.postpone(shift);
   }
   const auto repeat = [&](std::uint64_t& total, std::uint64_t before) {
     total += (total - before) * times;
@@ -123,7 +141,7 @@ void Timeline::repeat_since(const Totals& earlier, std::uint64_t times) {
     repeat(totals_.counters.*counter, earlier.counters.*counter);
   }
   for (auto events : {&Activity::stream_reads, &Activity::stream_writes, &Activity::dma_words,
-                      &Activity::commands}) {
+                      &Activity::commands, &Activity::dma_stalls}) {
     repeat(totals_.activity.*events, earlier.activity.*events);
   }
   std::vector<ProgramUse> before = earlier.activity.programs;

@@ -36,8 +36,9 @@ class Timeline {
   const Totals& totals() const { return totals_; }
   bool records_intervals() const { return intervals_.size() < max_intervals_; }
   void tick() { ++totals_.counters.cycles; }
+  void delay(Cycles cycles) { totals_.counters.cycles += cycles; }
   void note_command(int position, arch::CommandKind kind) {
-    totals_.shares.note(now(), position, kind);
+    totals_.shares.note(now(), position, kind, arch_->config_banks());
   }
   void count_command() { ++totals_.activity.commands; }
 
@@ -53,7 +54,14 @@ class Timeline {
   /// Gives the cycles up to now their causes. Every launch so far must have been added.
   void settle() { attribute_idle(now()); }
 
-  /// These three need a settled timeline.
+  /// The newest transfers to or from the scratchpad: all that are incomplete since the last
+  /// `settle`.
+  std::vector<ScheduledTransfer> data_transfers() const;
+
+  /// When those that `outlook` lists were issued, relative to the present.
+  std::vector<Cycles> issue_cycles() const;
+
+  /// These three need a timeline that is settled, at least up to a launch that is still to add.
   Outlook outlook() const;
   /// Adds what has been added since `earlier`, so many times more.
   void repeat_since(const Totals& earlier, std::uint64_t times);
@@ -64,6 +72,7 @@ class Timeline {
     Cycles issued = 0;
     Cycles complete = 0;
     TransferKind kind = TransferKind::Boot;
+    ScheduledTransfer transfer;
   };
 
   Cycles completion(std::uint64_t ticket) const;

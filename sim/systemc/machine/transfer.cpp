@@ -66,7 +66,16 @@ Footprint Transfer::footprint(const BankLayout& layout) const {
   if (sets_up(kind)) return footprint;
   const auto [low, high] = range(local);
   footprint.cover_addresses(low, high);
-  layout.cover_banks(footprint);
+  // Every address is a multiple of `spacing` from the first, within one turn of the banks.
+  const std::uint32_t size = 1U << group.log2_size;
+  std::uint32_t spacing = std::gcd(size, static_cast<std::uint32_t>(local.step));
+  for (int level = 0; level < arch::kDmaLevels; ++level) {
+    if (extents[level] > 1)
+      spacing = std::gcd(spacing, static_cast<std::uint32_t>(local.strides[level]));
+  }
+  for (std::uint32_t offset = 0; offset < size; offset += spacing) {
+    footprint.banks[layout.locate(group, local.base + offset).bank] = true;
+  }
   return footprint;
 }
 
@@ -93,7 +102,8 @@ ScheduledTransfer::ScheduledTransfer(const Transfer& transfer, const arch::Archi
       beat_words_(words_in_beat(transfer, arch)),
       start_(start),
       run_cycles_(cycles_through(beats() - 1)),
-      complete_(start + capped_product(runs(), run_cycles_) + memory_.latency + 1) {}
+      complete_(start + capped_product(runs(), run_cycles_) + memory_.latency + 1),
+      reads_ahead_(kind == TransferKind::Store && arch.pipeline().scratchpad) {}
 
 std::uint64_t ScheduledTransfer::bytes_before(std::uint32_t beat) const {
   if (kind == TransferKind::Fill) return 0;
@@ -118,7 +128,14 @@ Cycles ScheduledTransfer::answered(std::uint64_t run, std::uint32_t beat) const 
 }
 
 Cycles ScheduledTransfer::effective(std::uint64_t run, std::uint32_t beat) const {
-  return answered(run, beat) - (kind == TransferKind::Store ? 1 + memory_.latency : 0);
+  if (!reads_ahead_)
+    return answered(run, beat) - (kind == TransferKind::Store ? 1 + memory_.latency : 0);
+  // It is read once the buffer has room: in the cycle after an earlier beat was accepted.
+  using namespace arch::pipelined_scratchpad;
+  const std::uint64_t number = run * beats() + beat;
+  if (number < kStoreBeats) return start_ - kStoreCycles + number;
+  const std::uint64_t earlier = number - kStoreBeats;
+  return answered(earlier / beats(), earlier % beats()) - memory_.latency;
 }
 
 }  // namespace synapse::sim::model

@@ -64,6 +64,10 @@ class ScheduledTransfer : public Transfer {
   Cycles effective(std::uint64_t run, std::uint32_t beat) const;
   Cycles start() const { return start_; }
   Cycles complete() const { return complete_; }
+  void postpone(Cycles cycles) {
+    start_ += cycles;
+    complete_ += cycles;
+  }
 
  private:
   std::uint64_t bytes_before(std::uint32_t beat) const;
@@ -74,6 +78,7 @@ class ScheduledTransfer : public Transfer {
   Cycles start_;
   Cycles run_cycles_;
   Cycles complete_;
+  bool reads_ahead_;  ///< It is a `store` from a pipelined scratchpad.
 };
 
 }  // namespace synapse::sim::model

@@ -87,7 +87,7 @@ struct AcceleratorContext {
   }
 };
 
-/// Grants the array and the DMA direct access: their ports never wait for each other.
+/// Grants the array and the DMA direct access: a launch counts its own waits for the DMA.
 class ScratchpadModule : public sc_core::sc_module {
  public:
   tlm_utils::multi_passthrough_target_socket<ScratchpadModule> ports{"ports"};

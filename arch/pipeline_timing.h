@@ -1,0 +1,18 @@
+#pragma once
+
+#include "arch/description.h"
+#include "arch/pipeline.h"
+
+namespace synapse::arch {
+
+/// Steps from a request until the scratchpad's answer reaches the tile.
+constexpr int answer_steps(const Pipeline& pipeline) {
+  return pipeline.scratchpad ? pipelined_scratchpad::kLeastLoadLatency : 1;
+}
+
+/// The cycles for which a launch keeps the array busy beyond its steps and stalls.
+constexpr int launch_overhead(const Pipeline& pipeline) {
+  return pipeline.control + answer_steps(pipeline);
+}
+
+}  // namespace synapse::arch

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#include "sim/systemc/array/interlock.h"
+#include "sim/systemc/machine/dma.h"
+
+namespace synapse::sim::model {
+
+/// The model writes an f32 sum at once, and a pipelined scratchpad some cycles later. The array
+/// waits for such a cell. The DMA does not, so this shows it the old value meanwhile.
+class UnfinishedSums {
+ public:
+  UnfinishedSums(Scratchpad scratchpad, std::span<const ScheduledTransfer> transfers)
+      : scratchpad_(scratchpad), beats_(transfers) {}
+
+  bool empty() const { return sums_.empty(); }
+
+  /// Call it before the array writes the cell.
+  void note_write(Cell cell, bool adds_float, Cycles cycle) {
+    forget(cell);
+    if (adds_float) sums_.push_back({cell, scratchpad_.read(cell), cycle});
+  }
+
+  /// Applies this cycle's beat.
+  void advance(Dma& dma, Cycles cycle) {
+    std::erase_if(sums_, [&](const Sum& sum) {
+      return sum.cycle + arch::pipelined_scratchpad::kFloatSumCycles < cycle;
+    });
+    if (const auto beat = empty() ? std::nullopt : beats_.at(cycle); beat && beat->writes) {
+      const auto [group, address, stride, count] = beat->stripe;
+      for (std::uint32_t i = 0; i < count; ++i) {
+        forget(scratchpad_.layout().locate(group, address + i * stride));
+      }
+    }
+    swap_values();
+    dma.advance(cycle + 1);
+    swap_values();
+  }
+
+ private:
+  struct Sum {
+    Cell cell;
+    std::uint32_t other_value = 0;
+    Cycles cycle = 0;
+  };
+
+  void forget(Cell cell) {
+    std::erase_if(sums_, [&](const Sum& sum) { return sum.cell == cell; });
+  }
+  void swap_values() {
+    for (Sum& sum : sums_) {
+      scratchpad_.write(sum.cell, std::exchange(sum.other_value, scratchpad_.read(sum.cell)));
+    }
+  }
+
+  Scratchpad scratchpad_;
+  BeatCursor beats_;
+  std::vector<Sum> sums_;
+};
+
+}  // namespace synapse::sim::model
