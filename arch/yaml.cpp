@@ -57,7 +57,7 @@ const std::map<std::string, Words> kSections = {
 Description asic_description() {
   using enum Opcode;
   return {.name = "asic",
-          .divide_latency = 22,
+          .divide_latency = 13,
           .latencies = {{Mul, 3},
                         {Mac, 5},
                         {Fadd, 4},

@@ -30,8 +30,7 @@ module prove_loop_sums #(
       if (code == level + 1) counters[level*Bits+:Bits] = counters_q[level*Bits+:Bits] + 1'b1;
       wanted = wanted + strides[level*32+:Bits] * counters[level*Bits+:Bits];
     end
-    if (code == synapse_pkg::StepFirst) assert (value == base);
-    else if (started) assert (value[Bits-1:0] == wanted);
+    if (started || code == synapse_pkg::StepFirst) assert (value[Bits-1:0] == wanted);
   end
 
   always_ff @(posedge clk) begin
