@@ -57,7 +57,8 @@ int best_spread(const Contraction& contraction, const std::vector<int>& loops, i
 int shortest_period(const Contraction& contraction, Dataflow dataflow, int rows,
                     const arch::Architecture& arch) {
   if (dataflow == Dataflow::OutputStationary) return rows;
-  return 1 + (rows - 1) * arch.latency(multiply_add(contraction));
+  const arch::Opcode mac = multiply_add(contraction);
+  return 1 + (rows - 1) * (arch.latency(mac) - arch.operand_delay(mac, 0));
 }
 
 Roles assign_roles(const Contraction& contraction, const Kinds& kinds, Dataflow dataflow,

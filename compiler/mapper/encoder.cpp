@@ -118,7 +118,8 @@ class Encoder {
         break;
     }
     if (program_.node(operand.node).kind == Kind::Hold) {
-      word(placement.tile, placement.time).swap = trigger(program_.period_loops, placement.time);
+      const int time = placement.time + steps_to_operand(program_.node(id), position, arch_);
+      word(placement.tile, time).swap = trigger(program_.period_loops, time);
     }
     const std::vector<Hop>& hops = routes_.at({id, position})->hops;
     return hops.empty() ? source_of(operand.node) : source_after(hops.back());

@@ -80,6 +80,7 @@ class GraphBuilder {
   OrRefusal<Graph> build() {
     if (const auto added = add_tasks(); !added) return pass_on(added);
     for (int id = 0; id < count_; ++id) add_edges(NodeId{id});
+    if (const auto read = check_holds(); !read) return pass_on(read);
     for (const tilearray::Ordering& ordering : program_.orderings) add_ordering(ordering);
     for (const Task& task : graph_.tasks) count_arrivals(task);
     if (const auto sorted = sort_tasks(); !sorted) return pass_on(sorted);
@@ -175,6 +176,7 @@ class GraphBuilder {
       Edge edge{.from = graph_.task_of[index(operand.node)],
                 .to = graph_.task_of[index(id)],
                 .distance = operand.distance,
+                .lead = -steps_to_operand(node, position, arch_),
                 .consumer = id,
                 .operand = position};
       if (producer.kind == Kind::Hold) {
@@ -183,12 +185,26 @@ class GraphBuilder {
       } else {
         edge.value = index(operand.node);
         edge.ready = steps_to_value(producer, arch_);
-        edge.lead = node.kind == Kind::Load;
         edge.must_move = must_move(producer, node, position);
       }
       if (node.kind == Kind::Drain && position == 0) edge.to = add_capture(id);
       add_edge(edge);
     }
+  }
+
+  /// The stationary register changes in one step, so all who read it must do so in one step.
+  OrRefusal<void> check_holds() const {
+    for (const Task& task : graph_.tasks) {
+      if (program_.node(task.node).kind != Kind::Hold) continue;
+      const Edge& first = graph_.edges[task.out.front()];
+      const auto differs = [&](int id) { return graph_.edges[id].lead != first.lead; };
+      if (std::ranges::none_of(task.out, differs)) continue;
+      return refuse(
+          "{}: it takes its addend later than its factors, so one held value cannot be both; pass "
+          "that value through a mov",
+          describe(program_, first.consumer));
+    }
+    return {};
   }
 
   /// A forward counts as every kind of user, so that what it passes on is fit for them all.
@@ -222,19 +238,20 @@ class GraphBuilder {
     const int id = static_cast<int>(graph_.edges.size());
     graph_.edges.push_back(edge);
     // A forward that feeds the node beside it constrains nothing.
-    if (edge.from == edge.to && edge.distance == 0 && edge.delay(0) == 0) return;
+    if (edge.from == edge.to && edge.distance == 0 && edge.delay(0) <= 0) return;
     graph_.tasks[edge.from].out.push_back(id);
     graph_.tasks[edge.to].in.push_back(id);
   }
 
   void count_arrivals(const Task& task) {
-    std::set<std::pair<int, int>> values;
+    std::map<int, std::set<std::pair<int, int>>> by_lead;
+    int& arrivals = graph_.groups[task.group].arrivals;
     for (int id : task.in) {
       const Edge& edge = graph_.edges[id];
-      if (edge.must_move) values.emplace(edge.value, edge.distance);
+      if (!edge.must_move) continue;
+      by_lead[edge.lead].emplace(edge.value, edge.distance);
+      arrivals = std::max<int>(arrivals, std::ssize(by_lead[edge.lead]));
     }
-    int& arrivals = graph_.groups[task.group].arrivals;
-    arrivals = std::max<int>(arrivals, std::ssize(values));
   }
 
   OrRefusal<void> sort_tasks() {
@@ -313,6 +330,11 @@ bool Group::finds_units_on(const arch::Tile& candidate) const {
 int steps_to_value(const Node& node, const arch::Architecture& arch) {
   if (node.kind == Kind::Load || node.kind == Kind::Count) return arch.load_latency() - 1;
   return node.kind == Kind::Compute ? arch.latency(node.opcode) - 1 : 0;
+}
+
+int steps_to_operand(const Node& node, int position, const arch::Architecture& arch) {
+  if (node.kind == Kind::Load) return -1;
+  return node.kind == Kind::Compute ? arch.operand_delay(node.opcode, std::max(position, 0)) : 0;
 }
 
 void materialize_constants(Program& program) {

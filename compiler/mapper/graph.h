@@ -66,7 +66,7 @@ struct Edge {
   int to = 0;
   int distance = 0;
   int ready = 0;
-  int lead = 0;
+  int lead = 0;          ///< Steps before its time at which `to` reads; below 0 for a late operand.
   int value = kNoValue;  ///< The node whose value is routed along the edge.
   tilearray::NodeId consumer{};
   int operand = 0;
@@ -118,6 +118,9 @@ inline int latest_time(const arch::Architecture& arch, int ii) {
 
 /// The steps from a node's time until its value is on its own tile's crossbar.
 int steps_to_value(const tilearray::Node& node, const arch::Architecture& arch);
+
+/// The steps from a node's time until it reads an operand, or with `Route::kInitial` that value.
+int steps_to_operand(const tilearray::Node& node, int position, const arch::Architecture& arch);
 
 /// Appends a `Mov` for each constant that does not fit in its user's control word.
 void materialize_constants(tilearray::Program& program);

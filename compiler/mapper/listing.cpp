@@ -9,6 +9,7 @@
 #include <set>
 
 #include "arch/encoding.h"
+#include "compiler/mapper/graph.h"
 
 namespace synapse::mapper {
 namespace {
@@ -203,7 +204,9 @@ class Listing {
     }
     if (operand.kind == Operand::Kind::Value) {
       const std::vector<Hop>& hops = routes_.at({id, position})->hops;
-      return hops.empty() ? local_text(operand.node) : source(hops.back());
+      const std::string text = hops.empty() ? local_text(operand.node) : source(hops.back());
+      const int late = steps_to_operand(program_.node(id), position, arch_);
+      return late > 0 ? fmt::format("[late({}, {} steps)]", text, late) : text;
     }
     return takes_float(program_.node(id), position)
                ? fmt::format("[#{:f}]", std::bit_cast<float>(operand.bits))

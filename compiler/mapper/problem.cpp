@@ -107,7 +107,8 @@ Mapping make_mapping(const Graph& graph, int ii, Solution solution) {
     }
     if (!graph.tasks[edge.from].captures) continue;
     const int position = -edge.distance;
-    const int waves = divide_up(solution.times[edge.to] - solution.times[edge.from], ii);
+    const int swap = solution.times[edge.to] - edge.lead;
+    const int waves = divide_up(swap - solution.times[edge.from], ii);
     mapping.min_period = std::max({mapping.min_period, waves - position, position + 1});
   }
   return mapping;

@@ -61,7 +61,7 @@ OrRefusal<Limit> slowest_cycle(const Program& program, const Graph& graph,
   CycleCheck check(graph);
   for (const Recurrence& recurrence : graph.recurrences) {
     int longest = 0;
-    for (int edge : recurrence.edges) longest += delays[edge];
+    for (int edge : recurrence.edges) longest += std::max(delays[edge], 0);
     for (; check.excess(recurrence, delays, ii) > 0; ++ii) {
       cycle = check.cycle();
       if (ii > longest) {

@@ -47,7 +47,7 @@ class Router {
   }
 
   std::optional<Solution> run(bool loose) {
-    if (!shortest_.empty() && std::ranges::max(shortest_) >= Fabric::kUnreachable) return {};
+    if (!shortest_.empty() && std::ranges::max(shortest_) > Fabric::kUnreachable / 2) return {};
     for (int id = 0; loose && id < edge_count(); ++id) {
       const Edge& edge = graph_.edges[id];
       if (edge.routed() && edge.from != edge.to && !graph_.on_cycle(edge)) {

@@ -75,10 +75,16 @@ class Verifier {
   const Operand& operand_at(int position) const {
     return position == Route::kInitial ? node().initial : node().operands[position];
   }
-  /// The step in which a node takes its operands, and a stream makes its request.
+  /// The step whose control word holds a node, and in which a stream makes its request.
   int issue_time(NodeId id) const {
     const Kind kind = program_.node(id).kind;
     return placed(id).time - (kind == Kind::Load || kind == Kind::Count);
+  }
+  /// The step in which the node takes an operand from the crossbar.
+  int read_time(int position) const {
+    if (node().kind != Kind::Compute) return issue_time(id_);
+    const int sink = position == Route::kInitial ? 0 : position;
+    return issue_time(id_) + arch_.operand_delay(node().opcode, sink);
   }
   int slot(int time) const { return (time + ii_) % ii_; }
 
@@ -191,9 +197,12 @@ class Verifier {
       time = hop.end;
     }
     require(at == placed(id_).tile, "operand {} arrives on another tile", position);
-    const std::int64_t wanted = issue_time(id_) + std::int64_t{operand.distance} * ii_;
+    const std::int64_t wanted = read_time(position) + std::int64_t{operand.distance} * ii_;
     if (producer.kind == Kind::Hold) {
       check_shadow(time, wanted, producer.position);
+      require(swaps_.emplace(id_, wanted).first->second == wanted,
+              "it reads a held value in two different steps");
+      last_step_ = std::max(last_step_, read_time(position));
     } else if (node().kind == Kind::Drain && position == 0) {
       check_shadow(time, wanted, node().position);
       first_step_ = std::min<std::int64_t>(first_step_, time - (operand.distance + 1LL) * ii_);
@@ -292,6 +301,7 @@ class Verifier {
   int first_step_ = 0;
   int last_step_ = 0;
   std::map<std::pair<NodeId, int>, const Route*> routes_;
+  std::map<NodeId, std::int64_t> swaps_;  ///< By the user of a hold.
   std::map<std::tuple<Resource, int, int, int>, std::pair<Purpose, NodeId>> uses_;
 };
 

@@ -80,6 +80,33 @@ def test_a_carried_sum_does_not_wait_for_its_products(element, multiply, add, ii
     assert nest["ii"] == ii * nest.get("unroll", 1)
 
 
+def on_asic(kernel, *arrays, settings=None, array="4x4", **options):
+    arch = synapse.Arch("asic", array=array, settings=settings or {})
+    report = synapse.run(kernel, *arrays, arch=arch, engine="systemc", **options)
+    assert report.check == "pass", report.failures
+    assert {nest["placed"] for nest in report.kernels} == {"array"}
+    return report
+
+
+@pytest.mark.parametrize("kernel", SUITE, ids=lambda path: path.stem)
+def test_the_suite_runs_with_late_operands(kernel):
+    on_asic(kernel)
+
+
+@pytest.mark.parametrize("name, steps", [("fadd", 1), ("fadd", 3), ("fadd", 9), ("mac", 2)])
+def test_other_latencies_move_the_late_operands(name, steps):
+    settings = {f"operations.{name}.latency": steps}
+    on_asic(ROOT / "mappings/kernels/syrk.mlir", settings=settings)
+    for dataflow in ("ws", "os", "is"):
+        on_asic("gemm:30x21x13:f32", settings=settings, dataflow=dataflow)
+
+
+def test_the_published_tilearray_gemm_runs_with_late_operands():
+    a, b, c = np.random.default_rng(0).integers(-99, 100, (3, 3, 3), np.int32)
+    assert on_asic(ws_gemm_3x3, a, b, c).kernels[0]["ii"] == 1
+    np.testing.assert_array_equal(c, a @ b)
+
+
 def test_the_arch_command_shows_what_follows_from_the_named_latencies(cli):
     Path("slow.yaml").write_text("extends: neura\noperations: {fadd: {latency: 3}}\n")
     assert "3 steps: fadd, fsub, fmac" in cli("arch --arch slow.yaml").stdout

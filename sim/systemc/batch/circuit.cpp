@@ -19,7 +19,9 @@ struct Signal {
   int slot = 0;
   Half half = Half::Value;
   Wire wire = Wire::Unit;
-  int index = 0;  ///< The output port, or the file.
+  /// The output port or the file. A unit's word is of the step in which it has all its operands,
+  /// and this is how many steps earlier it was issued.
+  int index = 0;
   auto operator<=>(const Signal&) const = default;
 
   Signal on(Wire other, int number = 0) const { return {tile, slot, half, other, number}; }
@@ -42,6 +44,7 @@ class CircuitTracer {
       const Ref definition = define(signal);
       nodes_[node].inputs = {definition};
     }
+    for (int gate : gates_) drop_if_idle(gate);
     for (CircuitNode& node : nodes_) {
       if (node.kind == NodeKind::Alias) continue;
       for (Ref& input : node.inputs) input = resolve(input);
@@ -87,15 +90,29 @@ class CircuitTracer {
     return word != nullptr ? *word : kIdle;
   }
 
-  Ref refer(Signal signal, int steps_ago = 0) {
-    const Origin made = origin(signal.slot, steps_ago, program_.ii);
+  const arch::Operation& operation(const Signal& issuer) const {
+    return executed_operation(arch_.tile(issuer.tile), word(issuer));
+  }
+
+  struct Earlier {
+    Signal signal;
+    int waves_ago = 0;
+  };
+
+  Earlier earlier(Signal signal, int steps) const {
+    const Origin made = origin(signal.slot, steps, program_.ii);
     signal.slot = made.slot;
+    return {signal, made.waves_ago};
+  }
+
+  Ref refer(const Signal& here, int steps_ago = 0) {
+    const auto [signal, waves_ago] = earlier(here, steps_ago);
     const auto [entry, fresh] = signals_.try_emplace(signal);
     if (fresh) {
       entry->second = add({.kind = NodeKind::Alias});
       undefined_.emplace_back(signal, entry->second.node);
     }
-    return entry->second.delayed(made.waves_ago);
+    return entry->second.delayed(waves_ago);
   }
 
   /// The tile, slot and half are those of `here`.
@@ -137,7 +154,9 @@ class CircuitTracer {
 
   Ref read_result(const Signal& here, arch::Source source) {
     if (!has_result(arch_, program_, arch_.tile(here.tile), here.slot, source)) return {};
-    return refer(here.on(Wire::Unit), arch::result_latency(arch_, source) - 1);
+    const int steps = arch::result_latency(arch_, source) - 1;
+    const int late = arch_.operand_delay(operation(earlier(here, steps).signal).opcode, 0);
+    return refer(here.on(Wire::Unit, late), steps - late);
   }
 
   Ref read_load(const Signal& here, int port) {
@@ -161,7 +180,7 @@ class CircuitTracer {
     const arch::ControlWord& control = word(signal);
     switch (signal.wire) {
       case Wire::Unit:
-        return signal.half == Half::Value ? define_value(signal) : define_predicate(signal);
+        return define_unit(signal);
       case Wire::Stationary:
         return on_swap(signal, refer(signal, 1));
       case Wire::Shadow:
@@ -188,7 +207,8 @@ class CircuitTracer {
   Ref define_file_read(const Signal& signal) {
     const arch::Tile& tile = arch_.tile(signal.tile);
     const int depth = tile.file_depth;
-    const int index = word(signal).files[signal.index].read_index;
+    const std::vector<arch::FileControl>& files = word(signal).files;
+    const int index = files.empty() ? 0 : files[signal.index].read_index;
     if (signal.index >= tile.register_files || index >= depth) return {};
     for (int steps = 1; steps <= depth * program_.ii; ++steps) {
       const Origin made = origin(signal.slot, steps, program_.ii);
@@ -203,15 +223,45 @@ class CircuitTracer {
   }
 
   Ref operand(const Signal& unit, int number, Half half) {
-    const Signal here = unit.with(half);
-    const arch::ControlWord& control = word(here);
-    const Ref plain = read_operand(here, control.operands[number]);
+    const Earlier issue = earlier(unit.with(half), unit.index);
+    const arch::ControlWord& control = word(issue.signal);
+    const bool late = arch_.operand_delay(operation(issue.signal).opcode, number) > 0;
+    const auto fetch = [&](arch::Source source) {
+      if (late && source.kind != Kind::Immediate) return read_operand(unit.with(half), source);
+      return read_operand(issue.signal, source).delayed(issue.waves_ago);
+    };
+    Ref plain = fetch(control.operands[number]);
+    if (late) plain = gate(plain, issue.waves_ago);
     if (number != 0 || !can_fire(control.restart)) return plain;
-    return choose(control.restart, read_operand(here, control.initial), plain);
+    return choose({control.restart.threshold, control.restart.stage + issue.waves_ago},
+                  fetch(control.initial), plain);
   }
 
-  Ref define_value(const Signal& unit) {
-    const arch::Operation& operation = executed_operation(arch_.tile(unit.tile), word(unit));
+  /// Nothing was issued before the launch, so a late operand is 0 in that many first waves.
+  Ref gate(Ref operand, int waves) {
+    const Ref gated = operate(Opcode::Select, operand, {}, true_.delayed(waves));
+    gates_.push_back(gated.node);
+    return gated;
+  }
+
+  /// Most operands are 0 in those waves anyway, and a gate would hide the patterns of sums.
+  void drop_if_idle(int gate) {
+    const Ref operand = resolve(nodes_[gate].inputs[0]);
+    const int silent = operand.delay + silent_waves_[operand.node];
+    if (operand.node != 0 && silent < nodes_[gate].inputs[2].delay) return;
+    nodes_[gate] = {.kind = NodeKind::Alias, .inputs = {operand}};
+  }
+
+  Ref define_unit(const Signal& unit) {
+    const Earlier issue = earlier(unit, unit.index);
+    const arch::Operation& issued = operation(issue.signal);
+    const Ref result =
+        unit.half == Half::Value ? define_value(unit, issued) : define_predicate(unit, issued);
+    if (issue.waves_ago > 0) silent_waves_[result.node] = issue.waves_ago;
+    return result;
+  }
+
+  Ref define_value(const Signal& unit, const arch::Operation& operation) {
     std::array<Ref, 3> values;
     for (int i = 0; i < operation.operands; ++i) values[i] = operand(unit, i, Half::Value);
     const Opcode opcode = operation.opcode;
@@ -220,8 +270,7 @@ class CircuitTracer {
     return operate(opcode, values[0], values[1], values[2]);
   }
 
-  Ref define_predicate(const Signal& unit) {
-    const arch::Operation& operation = executed_operation(arch_.tile(unit.tile), word(unit));
+  Ref define_predicate(const Signal& unit, const arch::Operation& operation) {
     std::array<Ref, 3> truths;
     for (int i = 0; i < operation.operands; ++i) truths[i] = operand(unit, i, Half::Predicate);
     const auto [a, b, c] = truths;
@@ -262,6 +311,8 @@ class CircuitTracer {
   Ref true_;
   std::map<Signal, Ref> signals_;
   std::vector<std::pair<Signal, int>> undefined_;
+  std::vector<int> gates_;
+  std::map<int, int> silent_waves_;  ///< By node: how many of its first waves are known to be 0.
   std::map<int, Ref> fires_;
   std::map<std::pair<int, NodeKind>, Ref> loads_;
 };

@@ -1,9 +1,15 @@
 #include <gmock/gmock.h>
 
+#include <functional>
+
 #include "compat/mappings.h"
+#include "compiler/mapper/exact.h"
 #include "compiler/mapper/formats.h"
+#include "compiler/mapper/listing.h"
 #include "compiler/mapper/mapping_file.h"
+#include "compiler/mapper/problem.h"
 #include "compiler/mapper/random.h"
+#include "compiler/mapper/verifier.h"
 #include "compiler/tilearray/interpreter.h"
 #include "sim/systemc/model.h"
 #include "tests/compiler/mapper/programs.h"
@@ -19,6 +25,7 @@ using arch::Opcode;
 using arch::Topology;
 using tilearray::Builder;
 using tilearray::immediate;
+using tilearray::Node;
 using tilearray::Operand;
 using tilearray::Program;
 using Words = std::vector<std::uint32_t>;
@@ -85,7 +92,7 @@ OrRefusal<Mapped> given_back(const Mapped& mapped, const Architecture& arch, int
 
 TEST(Execution, OutsideMappingsWithAllSomeOrNoneOfTheirRoutes) {
   for (arch::Description description :
-       {array(1, 1), array(2, 2), array(4, 4), array(3, 5, Topology::Torus)}) {
+       {array(1, 1), array(2, 2), array(4, 4), array(3, 5, Topology::Torus), with_late_addends()}) {
     description.control_words = description.stream_contexts = 64;
     const Architecture arch(description);
     std::vector<Program> programs;
@@ -126,6 +133,9 @@ TEST(Execution, RandomProgramsOnUnusualArrays) {
       {.link_latency = 2, .tile_overrides = {{.at = {1, 1}, .exists = false}}},
       {.latencies = {{Opcode::Mul, 3}, {Opcode::Xor, 4}, {Opcode::Rem, 6}}, .load_latency = 3},
       {.columns = 1, .rows = 1, .latencies = {{Opcode::Add, 2}, {Opcode::Mov, 3}}},
+      with_late_addends(),
+      with_late_addends(array(3, 1)),
+      with_late_addends({.columns = 2, .rows = 2, .load_latency = 6}),
   };
   int seed = 0;
   for (arch::Description description : descriptions) {
@@ -142,6 +152,7 @@ TEST(Execution, RandomProgramsOnUnusualArrays) {
 TEST(Execution, HoldsAndDrainsAtTheirShortestPeriod) {
   const std::pair<int, arch::Description> arrays[] = {
       {1, {}},
+      {1, with_late_addends()},
       {1, {.link_overrides = {{.from = {1, 1}, .to = {2, 1}, .latency = 3}}}},
       {1, {.link_overrides = {{.from = {2, 2}, .to = {2, 1}, .latency = 2}}}},
       {2, {.link_overrides = {{.from = {1, 1}, .to = {2, 1}, .exists = false}}}},
@@ -174,6 +185,89 @@ TEST(Execution, ASlowSumWaitsForItselfButNotForItsLoads) {
 
 TEST(Execution, ACellIsLoadedOnlyAfterItsSlowUpdate) {
   EXPECT_EQ(checked_ii(histogram(200, 3), {.latencies = {{Opcode::Add, 3}}, .load_latency = 4}), 7);
+}
+
+/// y = `combine` of x and z, where each of four rows is a period.
+Program over_rows(const std::function<Operand(Builder&, Operand, Operand)>& combine) {
+  Builder builder("rows");
+  const tilearray::Affine row = tilearray::loop_index(builder.loop("i", 4));
+  const tilearray::Affine column = tilearray::loop_index(builder.loop("j", 9));
+  builder.set_period(1);
+  const auto matrix = [&](const char* name) {
+    return tilearray::Stream{builder.tensor(name, ir::Type::I32, {4, 9}), {row, column}};
+  };
+  const Operand x = builder.load(matrix("x"));
+  const Operand z = builder.load(matrix("z"));
+  const Operand y = combine(builder, x, z);
+  builder.store(y, matrix("y"));
+  return builder.build();
+}
+
+TEST(LateOperands, AMultiplyAddFeedsItselfInTheNextStep) {
+  const Program sums = over_rows([](Builder& builder, Operand x, Operand z) {
+    return builder.accumulate(Opcode::Mac, {x, z}, x, 1);
+  });
+  const Architecture arch(with_late_addends());
+  EXPECT_EQ(checked_ii(sums, arch.description()), 1);
+  EXPECT_THAT(assembly(map(sums, arch), arch), testing::HasSubstr("[late([DELAYED1], 3 steps)]"));
+}
+
+TEST(LateOperands, ACarriedFactorWaitsForTheWholeOperation) {
+  const Program powers = over_rows([](Builder& builder, Operand x, Operand z) {
+    const Operand start = builder.compute(Opcode::Mov, {x});
+    const Operand next = builder.compute(Opcode::Mac, {z, start, x});
+    Node& carried = builder.node(start.node);
+    carried.operands[0] = tilearray::value_of(next.node, 1);
+    carried.initial = immediate(1);
+    carried.restart_loops = 1;
+    return next;
+  });
+  EXPECT_EQ(checked_ii(powers, with_late_addends()), 5);
+}
+
+TEST(LateOperands, AHeldAddendIsSwappedInLate) {
+  const Program biased = over_rows([](Builder& builder, Operand x, Operand z) {
+    return builder.compute(Opcode::Mac, {builder.hold(z, 0), x, x});
+  });
+  EXPECT_EQ(checked_ii(biased, with_late_addends()), 1);
+}
+
+TEST(LateOperands, OneHeldValueCannotBeAddendAndFactor) {
+  const Program both = over_rows([](Builder& builder, Operand x, Operand z) {
+    const Operand held = builder.hold(z, 0);
+    return builder.compute(Opcode::Mac, {held, held, x});
+  });
+  const OrRefusal<Mapped> mapped = try_map(both, Architecture(with_late_addends()));
+  ASSERT_FALSE(mapped);
+  EXPECT_THAT(mapped.error().reason, testing::HasSubstr("pass that value through a mov"));
+}
+
+TEST(LateOperands, ASystolicSumGrowsByWhatIsLeftOfTheLatency) {
+  const Architecture arch(with_late_addends());
+  // The first row only multiplies, and is done when the second wants its addend.
+  EXPECT_EQ(map(weight_stationary(4, 8, 2), arch).mapping.min_period, 1 + 2 * (5 - 3));
+}
+
+TEST(LateOperands, TheVerifierKnowsWhenAnAddendIsRead) {
+  arch::Description at_once = with_late_addends();
+  at_once.pipeline.units = false;
+  const Mapped mapped = map(small_gemm(), Architecture(at_once));
+  EXPECT_THAT(find_violation(mapped, Architecture(with_late_addends())),
+              testing::Optional(testing::HasSubstr("but is used at step")));
+}
+
+TEST(LateOperands, TheExactModeObeysThem) {
+  const Program sums = over_rows([](Builder& builder, Operand x, Operand z) {
+    return builder.accumulate(Opcode::Mac, {x, z}, builder.compute(Opcode::Add, {x, z}), 1);
+  });
+  const Architecture arch(with_late_addends(array(2, 2)));
+  const Graph graph = build_graph(sums, arch);
+  ExactResult result = search_exactly(graph, Fabric(arch), 1);
+  ASSERT_TRUE(result.solution);
+  const Mapped mapped{sums, make_mapping(graph, 1, *std::move(result.solution))};
+  EXPECT_EQ(find_violation(mapped, arch), std::nullopt);
+  const Tensors inputs = random_tensors(sums);
+  EXPECT_EQ(simulated(mapped, arch, inputs), interpreted(sums, inputs));
 }
 
 TEST(Execution, AFullControlMemory) {

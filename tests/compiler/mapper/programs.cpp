@@ -101,6 +101,13 @@ Program output_stationary(int side, int k, int column_blocks) {
   return builder.build();
 }
 
+arch::Description with_late_addends(arch::Description description) {
+  description.latencies = {
+      {Opcode::Mul, 3}, {Opcode::Mac, 5}, {Opcode::Fadd, 4}, {Opcode::Fmul, 4}};
+  description.pipeline.units = true;
+  return description;
+}
+
 Program dot_product(int length) {
   Builder builder("dot");
   builder.loop("i", length);

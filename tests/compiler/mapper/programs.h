@@ -10,6 +10,9 @@ namespace synapse::mapper::samples {
 
 arch::Description array(int columns, int rows, arch::Topology topology = arch::Topology::Mesh);
 
+/// A machine whose `mul` takes 3 steps, and whose `mac` takes 5 and reads its addend after 3.
+arch::Description with_late_addends(arch::Description description = {});
+
 tilearray::Site on(int x, int y);
 /// Element `offset` + the index of loop 0, of a vector.
 tilearray::Stream along(int tensor, std::int64_t offset = 0);

@@ -4,6 +4,7 @@
 #include <map>
 #include <random>
 
+#include "arch/encoding.h"
 #include "images.h"
 
 // The step path, the batch path and the timing engine are three ways to one answer.
@@ -63,6 +64,17 @@ arch::Architecture random_architecture(Dice& dice) {
                              .load_latency = dice.pick({1, 1, 2, 4})});
 }
 
+/// Its sums take their addends 1 to 3 steps late.
+arch::Architecture random_pipelined_architecture(Dice& dice) {
+  arch::Description description = random_architecture(dice).description();
+  description.pipeline.units = true;
+  const int adder = description.latencies[Opcode::Fadd] = dice.between(2, 4);
+  description.latencies[Opcode::Fsub] = adder;
+  description.latencies[Opcode::Mac] = dice.between(3, 6);
+  description.latencies[Opcode::Fmac] = adder + dice.between(1, 4);
+  return arch::Architecture(description);
+}
+
 /// Most choices are such that values reach a store, and that a batch is legal.
 class RandomConfigurer {
  public:
@@ -73,7 +85,7 @@ class RandomConfigurer {
     arch::Configuration configuration;
     for (const arch::Tile& tile : arch_.tiles()) {
       for (int slot = 0; slot < ii; ++slot) {
-        if (dice_.one_in(12)) continue;
+        if (dice_.one_in(12) && arch_.unit_depths().late == 0) continue;
         configuration[tile.id].words[slot] = word(slot);
         for (int port = 0; port < arch::kStreamPorts; ++port) {
           configuration[tile.id].streams[port][slot] = stream(port);
@@ -116,8 +128,25 @@ class RandomConfigurer {
     for (int file = 0; file < arch_.register_files(); ++file) {
       word.files.push_back({source(), dice_.between(0, 5), dice_.between(0, 5)});
     }
+    const bool late = arch_.unit_depths().late > 0;
+    if (late && dice_.one_in(2)) {
+      word.opcode = dice_.pick({Opcode::Mac, Opcode::Fmac, Opcode::Fadd, Opcode::Fsub});
+    }
     if (systolic_) shape_for_fusion(word);
+    if (late) use_own_result(word);
     return word;
+  }
+
+  /// Puts the source at which the word's operation ends in place of `result`.
+  void use_own_result(arch::ControlWord& word) {
+    const arch::Source own = arch::result_source(arch_, arch::operation(word.opcode).opcode);
+    const auto replace = [&](arch::Source& source) {
+      if (source.kind == From::Result) source = own;
+    };
+    std::ranges::for_each(word.outputs, replace);
+    replace(word.stored);
+    if (!word.files.empty()) replace(word.files[0].write);
+    if (dice_.one_in(4)) word.operands[0] = own;
   }
 
   /// Comes near the patterns that the batch path has faster forms for.
@@ -191,10 +220,11 @@ arch::Image random_launches(const arch::Architecture& arch, Dice& dice) {
 
 TEST(Agreement, PathsAndTimingAgreeOnRandomConfigurations) {
   LaunchCounts total;
-  for (int seed = 0; seed < 1500 && !HasFailure(); ++seed) {
+  for (int seed = 0; seed < 2500 && !HasFailure(); ++seed) {
     SCOPED_TRACE(seed);
     Dice dice(seed);
-    const arch::Architecture arch = random_architecture(dice);
+    const arch::Architecture arch =
+        seed < 1500 ? random_architecture(dice) : random_pipelined_architecture(dice);
     const arch::Image image = random_launches(arch, dice);
     std::vector<std::uint32_t> data(kScratchpadWords);
     for (std::uint32_t& word : data) word = dice.word();
