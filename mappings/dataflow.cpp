@@ -3,12 +3,15 @@
 #include <algorithm>
 
 #include "compiler/backend/array/streams.h"
+#include "mappings/stagger.h"
 #include "mappings/systolic.h"
 
 namespace synapse::mappings {
 namespace {
 
 constexpr int kGridAttempts = 12;
+/// How many ways of interleaving sums a grid tries before it does without.
+constexpr int kInterleavings = 3;
 
 /// The loops by the tensors that use them, each kind in the nest's order.
 struct Kinds {
@@ -52,13 +55,18 @@ int best_spread(const Contraction& contraction, const std::vector<int>& loops, i
   });
 }
 
+/// The steps that a sum takes from one row of a stationary dataflow to the next.
+int skew(const Contraction& contraction, const arch::Architecture& arch) {
+  const arch::Opcode mac = multiply_add(contraction);
+  return arch.latency(mac) - arch.operand_delay(mac, 0);
+}
+
 /// The shortest period on that many rows: one array tile's stationary values wait in the shadow
 /// registers until the sums have come down.
 int shortest_period(const Contraction& contraction, Dataflow dataflow, int rows,
                     const arch::Architecture& arch) {
   if (dataflow == Dataflow::OutputStationary) return rows;
-  const arch::Opcode mac = multiply_add(contraction);
-  return 1 + (rows - 1) * (arch.latency(mac) - arch.operand_delay(mac, 0));
+  return 1 + (rows - 1) * skew(contraction, arch);
 }
 
 Roles assign_roles(const Contraction& contraction, const Kinds& kinds, Dataflow dataflow,
@@ -106,16 +114,53 @@ OrRefusal<void> require_units(const Contraction& contraction, const arch::Archit
   return {};
 }
 
-/// The waves that the contraction's spread loops take on a grid, with short periods padded.
-double waves(const Contraction& contraction, const Roles& roles, const Grid& grid, int shortest) {
+/// A dataflow on a grid.
+struct Arrangement {
+  Roles roles;
+  Grid grid;
+  int ii = 1;
+  double steps = 0;  ///< For the spread loops and the period, which is padded where it is short.
+};
+
+Arrangement arrange(const Contraction& contraction, Dataflow dataflow, const Roles& roles,
+                    const Grid& grid, const arch::Architecture& arch) {
+  // A sum that stays in its tile has to wait for its own last multiply-add.
+  const int ii = dataflow == Dataflow::OutputStationary
+                     ? std::max(arch.feedback_latency(multiply_add(contraction)), roles.sums())
+                     : 1;
   std::int64_t period = 1;
   for (int loop : roles.period) period *= extent(contraction, loop);
-  return static_cast<double>(codegen::ceil_div(extent(contraction, roles.rows), grid.rows)) *
-         static_cast<double>(codegen::ceil_div(extent(contraction, roles.columns), grid.columns)) *
-         static_cast<double>(std::max<std::int64_t>(period, shortest));
+  period = std::max<std::int64_t>(period, shortest_period(contraction, dataflow, grid.rows, arch));
+  const auto passes = [&](int loop) {
+    return static_cast<double>(
+        codegen::ceil_div(extent(contraction, loop), roles.factor(loop, grid)));
+  };
+  return {roles, grid, ii,
+          passes(roles.rows) * passes(roles.columns) * static_cast<double>(period) * ii};
 }
 
-using MappedGrid = std::pair<Grid, mapper::Mapped>;
+/// The fastest first. Other sums fill the steps in which one waits for itself, and more sums than
+/// that may divide a loop better. Each later choice has fewer, and so needs fewer registers.
+std::vector<Arrangement> arrangements(const Contraction& contraction, Dataflow dataflow,
+                                      const Roles& roles, const Grid& grid,
+                                      const arch::Architecture& arch) {
+  std::vector<Arrangement> found = {arrange(contraction, dataflow, roles, grid, arch)};
+  const int most = std::min({2 * found[0].ii - 1, arch.control_words(), arch.stream_contexts()});
+  for (int sums = 2; sums <= most; ++sums) {
+    for (int Roles::* along : {&Roles::column_sums, &Roles::row_sums}) {
+      Roles interleaved = roles;
+      interleaved.*along = sums;
+      Arrangement next = arrange(contraction, dataflow, interleaved, grid, arch);
+      if (next.steps < found.back().steps) found.push_back(std::move(next));
+    }
+  }
+  std::ranges::reverse(found);
+  if (found.size() > kInterleavings + 1)
+    found.erase(found.begin() + kInterleavings, found.end() - 1);
+  return found;
+}
+
+using MappedGrid = std::pair<Arrangement, mapper::Mapped>;
 
 OrRefusal<MappedGrid> map_on_best_grid(const Contraction& contraction, Dataflow dataflow,
                                        const Roles& roles, const arch::Architecture& arch) {
@@ -126,29 +171,40 @@ OrRefusal<MappedGrid> map_on_best_grid(const Contraction& contraction, Dataflow 
     return refuse("{} needs a tile that can both multiply and add, and is linked to a memory tile",
                   contraction.name);
   }
-  std::vector<Grid> ranked = grids;
-  std::ranges::stable_sort(ranked, {}, [&](const Grid& grid) {
-    return waves(contraction, roles, grid, shortest_period(contraction, dataflow, grid.rows, arch));
-  });
-  // A sum that stays in its tile has to wait for its own last multiply-add.
-  const int ii =
-      dataflow == Dataflow::OutputStationary ? arch.feedback_latency(multiply_add(contraction)) : 1;
+  std::vector<std::vector<Arrangement>> ranked;
+  ranked.reserve(grids.size());
+  for (const Grid& grid : grids)
+    ranked.push_back(arrangements(contraction, dataflow, roles, grid, arch));
+  const Arrangement smallest = ranked.back().back();
+  std::ranges::stable_sort(ranked, {}, [](const auto& choices) { return choices[0].steps; });
   const auto memory_tiles = std::ranges::count_if(arch.tiles(), &arch::Tile::has_memory);
-  const auto map_on = [&](const Grid& grid, const mapper::MapOptions& options) {
-    return mapper::try_map(systolic_program(contraction, dataflow, roles, grid, arch), arch,
-                           options)
-        .map([&](mapper::Mapped mapped) { return MappedGrid(grid, std::move(mapped)); });
+  const auto map_on = [&](const Arrangement& choice, const mapper::MapOptions& options) {
+    return mapper::try_map(systolic_program(contraction, dataflow, choice.roles, choice.grid, arch),
+                           arch, options)
+        .map([&](mapper::Mapped mapped) { return MappedGrid(choice, std::move(mapped)); });
   };
   int attempts = 0;
-  for (const Grid& grid : ranked) {
+  for (const std::vector<Arrangement>& choices : ranked) {
+    const Grid& grid = choices[0].grid;
     if (grid.columns > memory_tiles || grid.rows + grid.columns > arch::kLoadPorts * memory_tiles)
       continue;
     const bool is_line = grid.rows == 1 || grid.columns == 1;
     if (++attempts > (is_line ? 2 : 1) * kGridAttempts) continue;
     // Where its routes clash, a smaller grid leaves more links free.
-    if (OrRefusal<MappedGrid> mapped = map_on(grid, {.max_ii = ii})) return mapped;
+    for (const Arrangement& choice : choices) {
+      if (OrRefusal<MappedGrid> mapped = map_on(choice, {.max_ii = choice.ii})) return mapped;
+    }
   }
-  return map_on(grids.back(), {});
+  return map_on(smallest, {});
+}
+
+/// Whether only the rows' skew keeps the streamed operand's loads in different banks.
+bool needs_stagger(const Contraction& contraction, Dataflow dataflow, const Roles& roles,
+                   const arch::Architecture& arch) {
+  if (dataflow == Dataflow::OutputStationary || skew(contraction, arch) == 1) return false;
+  const TensorAccess& streamed =
+      dataflow == Dataflow::InputStationary ? contraction.right : contraction.left;
+  return !streamed.subscripts.empty() && streamed.subscripts.back().coefficient(roles.rows) == 0;
 }
 
 /// Says whether a float sum is still added in the source's order.
@@ -171,16 +227,17 @@ OrRefusal<compiler::NestProgram> map_dataflow(Contraction contraction, Dataflow 
   const Roles roles = assign_roles(contraction, kinds, dataflow, arch);
   OrRefusal<MappedGrid> best = map_on_best_grid(contraction, dataflow, roles, arch);
   if (!best) return pass_on(best);
-  auto& [grid, mapped] = *best;
+  auto& [chosen, mapped] = *best;
+  if (needs_stagger(contraction, dataflow, roles, arch))
+    mapped = stagger_loads(std::move(mapped), chosen.grid.rows, arch);
 
   compiler::NestProgram result{.mapped = std::make_shared<const mapper::Mapped>(std::move(mapped)),
                                .permutable = true,
                                .dataflow = std::string(name(dataflow)),
                                .source = contraction.source};
-  note_regrouping(contraction, kinds, dataflow, roles, grid, result);
+  note_regrouping(contraction, kinds, dataflow, roles, chosen.grid, result);
   for (int loop : roles.outer) {
-    result.origins.push_back(
-        {loop, loop == roles.rows ? grid.rows : (loop == roles.columns ? grid.columns : 1)});
+    result.origins.push_back({loop, chosen.roles.factor(loop, chosen.grid)});
     result.splittable.push_back(true);
   }
   for (int loop : roles.period) {

@@ -30,31 +30,31 @@ class Weaver {
     for (const std::vector<int>* group : {&roles.outer, &roles.period}) {
       for (int loop : *group) {
         const tilearray::Loop& source = contraction.loops[loop];
-        program_loops_[loop] =
-            builder.loop(source.name, codegen::ceil_div(source.extent.constant, factor(loop)));
+        program_loops_[loop] = builder.loop(
+            source.name, codegen::ceil_div(source.extent.constant, roles.factor(loop, grid)));
       }
     }
     builder.set_period(static_cast<int>(roles.period.size()));
   }
 
   /// `guarded` are the loops that must not run past their ends, where the grid or a padded period
-  /// is larger than what is left of them.
+  /// is larger than what is left of them. `turn` says which of a tile's sums the stream serves.
   Stream stream(const TensorAccess& access, int row, int column, const std::vector<int>& guarded,
-                Window window = Window::All) {
+                Window window = Window::All, int turn = 0) {
     Stream result{.tensor = tensor(access.tensor),
                   .window = window,
                   .window_size = window == Window::All ? 0 : grid_.rows};
     for (const Affine& subscript : access.subscripts) {
       Affine sum{subscript.constant};
       for (int loop = 0; loop < std::ssize(program_loops_); ++loop) {
-        sum = tilearray::add_scaled(sum, source_index(loop, row, column),
+        sum = tilearray::add_scaled(sum, source_index(loop, row, column, turn),
                                     subscript.coefficient(loop));
       }
       result.subscripts.push_back(sum);
     }
     for (int loop : guarded) {
       result.guards.push_back(
-          {source_index(loop, row, column), contraction_.loops[loop].extent.constant});
+          {source_index(loop, row, column, turn), contraction_.loops[loop].extent.constant});
     }
     return result;
   }
@@ -63,9 +63,9 @@ class Weaver {
     return builder.load(std::move(stream), {ports.load_for(user)});
   }
 
-  void store(const Operand& value, Stream stream, arch::Coord producer) {
+  void store(const Operand& value, Stream stream, const tilearray::Site& port) {
     using Update = tilearray::Node::Update;
-    builder.store(value, std::move(stream), {ports.store_for(producer)},
+    builder.store(value, std::move(stream), port,
                   contraction_.starts_at_zero ? Update::Sum : Update::Add);
   }
 
@@ -73,16 +73,12 @@ class Weaver {
   StreamPorts ports;
 
  private:
-  int factor(int loop) const {
-    if (loop == roles_.rows) return grid_.rows;
-    return loop == roles_.columns ? grid_.columns : 1;
-  }
-
-  Affine source_index(int loop, int row, int column) const {
-    Affine index = tilearray::loop_index(program_loops_[loop], factor(loop));
-    if (loop == roles_.columns) index.constant = column;
-    if (loop == roles_.rows && row == kByPosition) index.position = 1;
-    if (loop == roles_.rows && row != kByPosition) index.constant = row;
+  Affine source_index(int loop, int row, int column, int turn) const {
+    Affine index = tilearray::loop_index(program_loops_[loop], roles_.factor(loop, grid_));
+    if (loop == roles_.columns) index.constant = column + turn % roles_.column_sums * grid_.columns;
+    if (loop != roles_.rows) return index;
+    index.position = row == kByPosition;
+    index.constant = (row == kByPosition ? 0 : row) + turn % roles_.row_sums * grid_.rows;
     return index;
   }
 
@@ -127,42 +123,59 @@ void hold_operand(Weaver& weaver, const TensorAccess& streamed, const TensorAcce
       flowing[row] = result.forwarded;
     }
     weaver.store(sum, weaver.stream(output, 0, column, {roles.columns, roles.period[0]}),
-                 grid.at(south, column));
+                 {weaver.ports.store_for(grid.at(south, column))});
   }
 }
 
-/// Each tile sums one output while the operands flow east and north. Finished sums leave
+/// Each tile sums its outputs in turn while the operands flow east and north. Finished sums leave
 /// southwards through the shadow registers while the next ones begin.
 void hold_output(Weaver& weaver, const Contraction& contraction, const Roles& roles,
                  const Grid& grid) {
   tilearray::Builder& builder = weaver.builder;
   const int south = grid.rows - 1;
   const arch::Opcode mac = multiply_add(contraction);
-  std::vector<Operand> flowing;
+  // The streams of one row or column take turns on one port.
+  const auto load = [&](const TensorAccess& access, int row, int column, int count,
+                        arch::Coord user) {
+    const tilearray::Site port{weaver.ports.load_for(user)};
+    std::vector<Operand> values(count);
+    for (int turn = 0; turn < count; ++turn) {
+      values[turn] = builder.load(
+          weaver.stream(access, row, column, {roles.period[0]}, Window::All, turn), port);
+    }
+    return values;
+  };
+  std::vector<std::vector<Operand>> flowing;
   flowing.reserve(grid.rows);
   for (int row = 0; row < grid.rows; ++row) {
-    flowing.push_back(
-        weaver.load(weaver.stream(contraction.left, row, 0, {roles.period[0]}), grid.at(row, 0)));
+    flowing.push_back(load(contraction.left, row, 0, roles.row_sums, grid.at(row, 0)));
   }
   for (int column = 0; column < grid.columns; ++column) {
-    Operand climbing = weaver.load(weaver.stream(contraction.right, 0, column, {roles.period[0]}),
-                                   grid.at(south, column));
-    std::vector<Operand> sums(grid.rows);
+    std::vector<Operand> climbing =
+        load(contraction.right, 0, column, roles.column_sums, grid.at(south, column));
+    std::vector<std::vector<Operand>> sums(grid.rows);
     for (int row = south; row >= 0; --row) {
       const tilearray::Site site{grid.at(row, column)};
-      flowing[row] = builder.forward(flowing[row], site);
-      climbing = builder.forward(climbing, site);
-      sums[row] = builder.accumulate(mac, {flowing[row], climbing}, tilearray::immediate(0),
-                                     static_cast<int>(roles.period.size()), site);
-      builder.node(sums[row].node).beside = flowing[row].node;
+      for (Operand& left : flowing[row]) left = builder.forward(left, site);
+      for (Operand& right : climbing) right = builder.forward(right, site);
+      for (int turn = 0; turn < roles.sums(); ++turn) {
+        const Operand left = flowing[row][turn % roles.row_sums];
+        const Operand right = climbing[turn % roles.column_sums];
+        sums[row].push_back(builder.accumulate(mac, {left, right}, tilearray::immediate(0),
+                                               static_cast<int>(roles.period.size()), site));
+        builder.node(sums[row].back().node).beside = (roles.column_sums > 1 ? right : left).node;
+      }
     }
-    Operand leaving;
-    for (int row = 0; row < grid.rows; ++row)
-      leaving = builder.drain(sums[row], leaving, row, {grid.at(row, column)});
-    weaver.store(leaving,
-                 weaver.stream(contraction.output, kByPosition, column, {roles.rows, roles.columns},
-                               Window::Last),
-                 grid.at(south, column));
+    const tilearray::Site port{weaver.ports.store_for(grid.at(south, column))};
+    for (int turn = 0; turn < roles.sums(); ++turn) {
+      Operand leaving;
+      for (int row = 0; row < grid.rows; ++row)
+        leaving = builder.drain(sums[row][turn], leaving, row, {grid.at(row, column)});
+      weaver.store(leaving,
+                   weaver.stream(contraction.output, kByPosition, column,
+                                 {roles.rows, roles.columns}, Window::Last, turn),
+                   port);
+    }
   }
 }
 

@@ -19,6 +19,17 @@ struct Roles {
   int columns = 0;
   std::vector<int> outer;
   std::vector<int> period;  ///< One pass through these is one array tile.
+  /// An output-stationary tile takes turns among this many sums, a whole grid apart along the
+  /// rows' loop or along the columns'. At least one of the two is 1.
+  int row_sums = 1;
+  int column_sums = 1;
+
+  int sums() const { return row_sums * column_sums; }
+  /// How many iterations of a loop one iteration of the program covers.
+  int factor(int loop, const Grid& grid) const {
+    if (loop == rows) return grid.rows * row_sums;
+    return loop == columns ? grid.columns * column_sums : 1;
+  }
 };
 
 /// The operation that adds each of the contraction's products to its sum.

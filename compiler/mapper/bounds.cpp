@@ -81,8 +81,9 @@ OrRefusal<void> check_supply(const Program& program, const Graph& graph,
     total.add(group.demand);
     if (group.tile) demands[index(*group.tile)].add(group.demand);
     if ((group.tile ? demands[index(*group.tile)] : group.demand).stationary > 1) {
-      return refuse("{}: a tile has one stationary register, and so room for one hold or drain",
-                    describe(program, group.node));
+      return refuse(
+          "{}: a tile has one stationary register, and so room for one hold or for drains",
+          describe(program, group.node));
     }
   }
   for (const arch::Tile& tile : arch.tiles()) {
@@ -280,6 +281,7 @@ OrRefusal<Limit> try_placement_limit(const Program& program, const Graph& graph,
     raise(limit, demand.operations, 1, "operations", where);
     raise(limit, demand.loads, arch::kLoadPorts, "loads", where);
     raise(limit, demand.stores, 1, "stores", where);
+    raise(limit, demand.taps, 1, "drains", where);
   }
   const std::vector<Shipment> shipments = known_shipments(graph);
   limit_by_ports(limit, shipments, fabric.arch());

@@ -162,7 +162,7 @@ class Encoding {
   }
 
   void encode_slot(TileId tile, int slot) {
-    std::vector<Literal> operations, loads, stores, immediates;
+    std::vector<Literal> operations, loads, stores, taps, immediates;
     for (int id = 0; id < std::ssize(graph_.tasks); ++id) {
       const Task& task = graph_.tasks[id];
       const Key immediate{Fact::Immediate, task.immediate, index(tile), 0, slot};
@@ -172,6 +172,7 @@ class Encoding {
         if (task.demand.operations > 0) operations.push_back(here);
         if (task.demand.loads > 0) loads.push_back(here);
         if (task.demand.stores > 0) stores.push_back(here);
+        if (task.demand.taps > 0) taps.push_back(here);
         if (task.immediate == 0) continue;
         if (find(immediate) == kFalse) immediates.push_back(declare(immediate));
         formula_.require({-here, find(immediate)});
@@ -180,6 +181,7 @@ class Encoding {
     formula_.at_most(1, operations);
     formula_.at_most(arch::kLoadPorts, loads);
     formula_.at_most(1, stores);
+    formula_.at_most(1, taps);
     formula_.at_most(1, immediates);
   }
 

@@ -75,7 +75,8 @@ OrderedJson array_json(const arch::Architecture& arch) {
 }
 
 /// What a node takes of its tile; null for a forward.
-OrderedJson resource_of(const Node& node) {
+OrderedJson resource_of(const Node& node, const Task& task) {
+  if (task.demand.taps > 0) return "tap";
   switch (node.kind) {
     case Node::Kind::Compute:
       return "unit";
@@ -108,7 +109,7 @@ OrderedJson node_json(const Problem& problem, int id, const arch::Architecture& 
           {"operation", operation_name(problem.program, NodeId{id})},
           {"type", ir::name(node.type)},
           {"source", node.origin},
-          {"resource", resource_of(node)},
+          {"resource", resource_of(node, task)},
           {"units", unit_names(units)},
           {"immediate", only_if(leads_task && task.immediate != 0, task.immediate)},
           {"tile", group.tile ? coordinates(*group.tile, arch) : OrderedJson()},

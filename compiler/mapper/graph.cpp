@@ -107,7 +107,16 @@ class GraphBuilder {
     return owners;
   }
 
+  /// Drains that name one tile take turns: each has the shadow register for a single step.
+  bool shares_its_tile(const Node& node) const {
+    return node.kind == Kind::Drain && node.tile && drains_.at(*node.tile).size() > 1;
+  }
+
   OrRefusal<void> add_tasks() {
+    for (int id = 0; id < count_; ++id) {
+      const Node& node = program_.nodes[id];
+      if (node.kind == Kind::Drain && node.tile) drains_[*node.tile].push_back(NodeId{id});
+    }
     const std::vector<int> owners = find_owners();
     graph_.task_of.resize(count_);
     for (int id = 0; id < count_; ++id) {
@@ -134,6 +143,12 @@ class GraphBuilder {
                    .loads = node.kind == Kind::Load || node.kind == Kind::Count,
                    .stores = node.kind == Kind::Store,
                    .stationary = node.kind == Kind::Hold || node.kind == Kind::Drain};
+    task.position = node.position;
+    if (shares_its_tile(node)) {
+      graph_.interleaves = true;
+      task.demand.taps = 1;
+      task.demand.stationary = drains_.at(*node.tile).front() == id;
+    }
     group.demand.add(task.demand);
     if (node.kind == Kind::Compute) group.units = arch::operation(node.opcode).units;
     for (int position = Route::kInitial; position < std::ssize(node.operands); ++position) {
@@ -187,7 +202,12 @@ class GraphBuilder {
         edge.ready = steps_to_value(producer, arch_);
         edge.must_move = must_move(producer, node, position);
       }
-      if (node.kind == Kind::Drain && position == 0) edge.to = add_capture(id);
+      if (shares_its_tile(node) && position == 0) {
+        edge.distance -= node.position;
+        edge.lead = 1;
+      } else if (node.kind == Kind::Drain && position == 0) {
+        edge.to = add_capture(id);
+      }
       add_edge(edge);
     }
   }
@@ -311,6 +331,7 @@ class GraphBuilder {
   int count_;
   Graph graph_;
   std::map<ConstantKey, int> immediates_;
+  std::map<arch::Coord, std::vector<NodeId>> drains_;
 };
 
 }  // namespace
@@ -318,7 +339,7 @@ class GraphBuilder {
 int Demand::excess(int ii, int contexts) const {
   const int streams = std::min(ii, contexts);
   return std::max(0, operations - ii) + std::max(0, loads - arch::kLoadPorts * streams) +
-         std::max(0, stores - streams) + std::max(0, stationary - 1);
+         std::max(0, stores - streams) + std::max(0, stationary - 1) + std::max(0, taps - ii);
 }
 
 bool Group::finds_units_on(const arch::Tile& candidate) const {

@@ -18,12 +18,14 @@ struct Demand {
   int loads = 0;
   int stores = 0;
   int stationary = 0;
+  int taps = 0;  ///< Slots of the shadow register and the tap, for drains that share a tile.
 
   void add(const Demand& other, int times = 1) {
     operations += times * other.operations;
     loads += times * other.loads;
     stores += times * other.stores;
     stationary += times * other.stationary;
+    taps += times * other.taps;
   }
   /// By how much this is more than one tile can do.
   int excess(int ii, int contexts) const;
@@ -45,7 +47,8 @@ struct Group {
   }
 };
 
-/// What happens on one tile in one step: a node with the forward beside it, or a drain's capture.
+/// What happens on one tile in one step: a node with the forward beside it, or the capture of a
+/// drain that has its tile to itself.
 struct Task {
   tilearray::NodeId node{};
   int group = 0;
@@ -56,6 +59,7 @@ struct Task {
   int recurrence = -1;   ///< A position in `Graph::recurrences`, if it is on a cycle.
   std::vector<int> in;   ///< Edges.
   std::vector<int> out;  ///< Edges.
+  int position = 0;      ///< Its node's place in the period.
 };
 
 /// time[to] + distance * II >= time[from] + ready + the value's travel + lead.
@@ -95,6 +99,8 @@ struct Graph {
   std::vector<Recurrence> recurrences;
   /// Every task after those it depends on. The tasks of a recurrence are together.
   std::vector<int> order;
+  /// Some tile has several drains, as where it takes turns among several sums.
+  bool interleaves = false;
 
   int source_group(const Edge& edge) const { return tasks[edge.from].group; }
   int target_group(const Edge& edge) const { return tasks[edge.to].group; }

@@ -79,7 +79,7 @@ bool is_operand(const Graph& graph, const Edge& edge) {
 }
 
 bool is_drained(const Problem& problem, const Edge& edge) {
-  return edge.routed() && edge.operand == 0 &&
+  return edge.routed() && problem.graph.tasks[edge.to].captures &&
          problem.program.node(edge.consumer).kind == tilearray::Node::Kind::Drain;
 }
 
@@ -100,6 +100,9 @@ Mapping make_mapping(const Graph& graph, int ii, Solution solution) {
     mapping.placements.push_back({solution.tiles[graph.tasks[task].group], solution.times[task]});
   }
   assign_streams(graph, mapping);
+  for (const Task& task : graph.tasks) {
+    if (task.demand.taps > 0) mapping.min_period = std::max(mapping.min_period, task.position + 1);
+  }
   for (std::size_t id = 0; id < graph.edges.size(); ++id) {
     const Edge& edge = graph.edges[id];
     if (is_operand(graph, edge)) {

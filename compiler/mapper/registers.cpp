@@ -53,6 +53,19 @@ class Ring {
   std::vector<bool> taken_;
 };
 
+/// By slot, or where `chained`, each after the one whose end it follows most closely. Interleaved
+/// sums write a file in every slot, and by slot each of their arcs would take up a whole wave.
+std::vector<Lifetime> in_order(const std::map<int, Lifetime>& by_slot, int ii, bool chained) {
+  std::vector<Lifetime> lifetimes;
+  lifetimes.reserve(by_slot.size());
+  for (const auto& [slot, lifetime] : by_slot) lifetimes.push_back(lifetime);
+  for (auto next = lifetimes.begin() + 1; chained && next < lifetimes.end(); ++next) {
+    const auto gap = [&](const Lifetime& other) { return modulo(other.start - next[-1].end, ii); };
+    std::iter_swap(next, std::ranges::min_element(next, lifetimes.end(), {}, gap));
+  }
+  return lifetimes;
+}
+
 }  // namespace
 
 std::vector<HopPlace> allocate_registers(const Graph& graph, const arch::Architecture& arch, int ii,
@@ -72,7 +85,7 @@ std::vector<HopPlace> allocate_registers(const Graph& graph, const arch::Archite
   for (auto& [file, lifetimes] : files) {
     Ring ring(arch.tile(file.first).file_depth, ii);
     std::vector<HopPlace> placed;
-    for (auto& [slot, lifetime] : lifetimes) {
+    for (Lifetime& lifetime : in_order(lifetimes, ii, graph.interleaves)) {
       placed.insert(placed.end(), lifetime.places.begin(), lifetime.places.end());
       if (!ring.place(lifetime)) return placed;
       for (HopPlace place : lifetime.places) {

@@ -30,10 +30,17 @@ class Scheduler {
   /// With `random`, it starts from other slots than the earliest.
   std::optional<std::vector<int>> run(Random* random) {
     for (const Recurrence& recurrence : graph_.recurrences) {
-      if (!reserve_slots(recurrence, random)) return std::nullopt;
+      if (reserves(recurrence) && !reserve_slots(recurrence, random)) return std::nullopt;
     }
     if (!schedule_early(random)) return std::nullopt;
-    for (int task : graph_.order | std::views::reverse) pull_late(task);
+    for (int task : graph_.order | std::views::reverse) {
+      if (!chooses_last(task)) {
+        pull_late(task);
+        continue;
+      }
+      times_[task] = kUnscheduled;
+      if (!move(task, latest(task).value_or(0), -1)) return std::nullopt;
+    }
     for (int task : graph_.order) pull_early(task);
     const int first = std::ranges::min(times_);
     for (int& time : times_) time -= first;
@@ -53,6 +60,7 @@ class Scheduler {
     return there.demand.operations + task.demand.operations <= 1 &&
            there.demand.loads + task.demand.loads <= arch::kLoadPorts &&
            there.demand.stores + task.demand.stores <= 1 &&
+           there.demand.taps + task.demand.taps <= 1 &&
            (task.immediate == 0 || there.immediate_users == 0 || there.immediate == task.immediate);
   }
 
@@ -87,6 +95,28 @@ class Scheduler {
     return floor;
   }
 
+  /// The last time that a task's successors allow, if it has any.
+  std::optional<int> latest(int task) const {
+    std::optional<int> time;
+    for (int edge : graph_.tasks[task].out) {
+      if (graph_.edges[edge].to == task) continue;
+      const int allowed = times_[graph_.edges[edge].to] - gap(edge);
+      time = std::min(time.value_or(allowed), allowed);
+    }
+    return time;
+  }
+
+  /// Interleaved sums take their slots as their factors arrive, or each hop would cost a wave.
+  bool reserves(const Recurrence& recurrence) const {
+    return recurrence.tasks.size() > 1 || !graph_.interleaves;
+  }
+
+  /// Their loads choose last, so that each gets the slot in which its word is wanted.
+  bool chooses_last(int id) const {
+    const Task& task = graph_.tasks[id];
+    return graph_.interleaves && task.demand.loads > 0 && task.in.empty();
+  }
+
   /// Recurrences have the least freedom, so they choose their slots first. One that meets a taken
   /// slot pushes itself later as a whole, until it has tried every rotation.
   bool reserve_slots(const Recurrence& recurrence, Random* random) {
@@ -108,7 +138,9 @@ class Scheduler {
   bool schedule_early(Random* random) {
     for (int task : graph_.order) {
       const int recurrence = graph_.tasks[task].recurrence;
-      if (recurrence < 0) {
+      if (chooses_last(task)) {
+        times_[task] = 0;
+      } else if (recurrence < 0 || !reserves(graph_.recurrences[recurrence])) {
         if (!move(task, earliest(task, random ? random->below(ii_) : 0), 1)) return false;
       } else if (graph_.recurrences[recurrence].tasks.front() == task) {
         settle(graph_.recurrences[recurrence]);
@@ -135,14 +167,10 @@ class Scheduler {
   /// A drain's capture stays: following its drain would tear the skew of the array that feeds it.
   void pull_late(int id) {
     const Task& task = graph_.tasks[id];
-    if (task.demand.stores > 0 || (task.captures && task.demand.stationary == 0)) return;
-    std::optional<int> latest;
-    for (int edge : task.out) {
-      if (graph_.edges[edge].to == id) continue;
-      const int allowed = times_[graph_.edges[edge].to] - gap(edge);
-      latest = std::min(latest.value_or(allowed), allowed);
-    }
-    if (latest && *latest > times_[id]) move(id, *latest, -1);
+    const bool captures_sum =
+        task.demand.taps > 0 || (task.captures && task.demand.stationary == 0);
+    if (task.demand.stores > 0 || captures_sum) return;
+    if (const std::optional<int> time = latest(id); time && *time > times_[id]) move(id, *time, -1);
   }
 
   /// One result that waits is better than several operands that do.

@@ -107,6 +107,13 @@ class Verifier {
     use(resource, index(placed(id_).tile), which, when, {index(id_), 0, 0});
   }
 
+  /// The node keeps a value in the shadow register for that many steps up to its time.
+  void use_shadow(std::int64_t steps) {
+    for (int ago = 0; ago < std::min<std::int64_t>(steps, ii_); ++ago) {
+      use_alone(Resource::Stationary, 0, slot(placed(id_).time - ago));
+    }
+  }
+
   void index_route(const Route& route) {
     if (index(route.consumer) < 0 || index(route.consumer) >= std::ssize(program_.nodes)) {
       throw Violation{"a route leads to no operation"};
@@ -138,7 +145,7 @@ class Verifier {
               tile->at.y);
       use_alone(Resource::Unit, 0, slot(placement.time));
     } else if (node().kind == Kind::Hold || node().kind == Kind::Drain) {
-      use_alone(Resource::Stationary, 0, 0);
+      use_shadow(node().kind == Kind::Hold ? ii_ : 1);
     } else if (node().kind != Kind::Forward) {
       check_stream(placement, *tile);
     }
@@ -205,6 +212,7 @@ class Verifier {
       last_step_ = std::max(last_step_, read_time(position));
     } else if (node().kind == Kind::Drain && position == 0) {
       check_shadow(time, wanted, node().position);
+      use_shadow(wanted - time - std::int64_t{node().position} * ii_);
       first_step_ = std::min<std::int64_t>(first_step_, time - (operand.distance + 1LL) * ii_);
     } else {
       require(time == wanted, "operand {} arrives at step {}, but is used at step {}", position,

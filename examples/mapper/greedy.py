@@ -140,8 +140,12 @@ class Attempt:
         immediate = node["immediate"]
         if immediate is not None and not book(bookings, [("immediate", tile, slot)], immediate):
             return False
-        if resource in ("unit", "stationary"):
-            return book(bookings, [(resource, tile, slot if resource == "unit" else 0)], node["id"])
+        if resource == "stationary":
+            return book(bookings, [(resource, tile)], node["id"])
+        if resource == "tap" and not book(bookings, [("stationary", tile)], "taps"):
+            return False
+        if resource in ("unit", "tap"):
+            return book(bookings, [(resource, tile, slot)], node["id"])
         if resource is None:
             return True
         ports = range(self.array.limits["load_ports"] if resource == "load_port" else 1)

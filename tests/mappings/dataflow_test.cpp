@@ -20,6 +20,12 @@ ir::Kernel gemm(std::int64_t m, std::int64_t n, std::int64_t k) {
   return ir::make_gemm(m, n, k, Type::I32);
 }
 
+/// An integer multiply-add that can add to its own sum after that many steps.
+arch::Description with_feedback(int steps, arch::Description description = {}) {
+  description.latencies[arch::Opcode::Mac] = steps + 1;
+  return description;
+}
+
 class EachDataflow : public testing::TestWithParam<Dataflow> {};
 
 INSTANTIATE_TEST_SUITE_P(, EachDataflow,
@@ -97,10 +103,12 @@ TEST_P(EachDataflow, AddsToABatchOfTransposedProducts) {
   s.write(
       "C", {"b", "i", "j"},
       s.read("B", {"b", "j", "k"}) * s.read("A", {"b", "k", "i"}) + s.read("C", {"b", "i", "j"}));
-  const Outcome outcome =
-      run(kernel.build(), Architecture({.scratchpad_kib = 4}), {.dataflow = GetParam()});
-  EXPECT_EQ(outcome.mismatch, "");
-  EXPECT_EQ(outcome.executable.kernels[0].dataflow, name(GetParam()));
+  for (int steps : {0, 3}) {
+    const Architecture arch(with_feedback(steps, {.scratchpad_kib = 4}));
+    const Outcome outcome = run(kernel.build(), arch, {.dataflow = GetParam()});
+    EXPECT_EQ(outcome.mismatch, "");
+    EXPECT_EQ(outcome.executable.kernels[0].dataflow, name(GetParam()));
+  }
 }
 
 TEST_P(EachDataflow, ConvolvesWithStridesAndPaddingAndNoCopy) {
@@ -117,6 +125,68 @@ TEST_P(EachDataflow, ConvolvesWithStridesAndPaddingAndNoCopy) {
   EXPECT_EQ(outcome.mismatch, "");
   EXPECT_EQ(outcome.executable.kernels[0].dataflow, name(GetParam()));
   EXPECT_LT(outcome.counters.read_bytes, 4 * 2 * (2 * 8 * 11 * 11 + 6 * 8 * 9 + 2 * 6 * 36));
+  EXPECT_EQ(run(kernel.build(), Architecture(with_feedback(3)), {.dataflow = GetParam()}).mismatch,
+            "");
+}
+
+TEST(InterleavedSums, RandomShapesOnOddArrays) {
+  const arch::Description arrays[] = {
+      with_feedback(2),
+      with_feedback(3, {.columns = 1, .rows = 1, .scratchpad_kib = 4}),
+      with_feedback(4, {.columns = 3, .rows = 5, .topology = Topology::Torus, .scratchpad_kib = 8}),
+      with_feedback(3, {.topology = Topology::Ring, .scratchpad_kib = 16}),
+      with_feedback(3, {.link_latency = 2, .banks = 2}),
+      with_feedback(3, {.tile_overrides = {{.at = {1, 1}, .exists = false}}}),
+      with_feedback(6, {.registers = 8, .stream_contexts = 3}),
+      with_feedback(6, {.scratchpad_kib = 2})};
+  std::mt19937 random(1);
+  const auto size = [&] { return 1 + static_cast<int>(random() % (random() % 4 == 0 ? 7 : 70)); };
+  for (const arch::Description& description : arrays) {
+    for (int trial = 0; trial < 4; ++trial) {
+      const int shape[] = {size(), size(), size()};
+      SCOPED_TRACE(
+          fmt::format("{}x{}x{} on array {}", shape[0], shape[1], shape[2], &description - arrays));
+      const Outcome outcome = run(gemm(shape[0], shape[1], shape[2]), Architecture(description),
+                                  {.dataflow = Dataflow::OutputStationary});
+      EXPECT_EQ(outcome.mismatch, "");
+      EXPECT_EQ(outcome.executable.macs, shape[0] * shape[1] * shape[2]);
+    }
+  }
+}
+
+TEST(InterleavedSums, AnyBlocksInAnyOrder) {
+  std::vector<std::string> order = {"i", "j", "k"};
+  do {
+    const CompileOptions options{.dataflow = Dataflow::OutputStationary,
+                                 .blocks = {{"i", 8}, {"j", 12}, {"k", 8}},
+                                 .order = order};
+    const Outcome outcome = run(gemm(21, 35, 19), Architecture(with_feedback(3)), options);
+    EXPECT_EQ(outcome.mismatch, "") << outcome.executable.kernels[0].blocks;
+    EXPECT_EQ(outcome.executable.kernels[0].unroll, 3 * 16);
+  } while (std::ranges::next_permutation(order).found);
+}
+
+TEST(InterleavedSums, TheirNumberAndTheirLoopSuitTheShape) {
+  const auto sums = [](std::int64_t m, std::int64_t n) {
+    const auto summary = compile_timed(gemm(m, n, 32), Architecture(with_feedback(3)),
+                                       {.dataflow = Dataflow::OutputStationary})
+                             .kernels[0];
+    return std::pair(summary.unroll / 16, summary.ii);
+  };
+  EXPECT_EQ(sums(48, 48), std::pair(3, 3));
+  EXPECT_EQ(sums(64, 64), std::pair(4, 4));
+  EXPECT_EQ(sums(48, 4), std::pair(3, 3));
+  EXPECT_EQ(sums(4, 8), std::pair(2, 3));
+  EXPECT_EQ(sums(4, 4), std::pair(1, 3));
+}
+
+TEST_P(EachDataflow, KeepsEveryTileBusyWhereSumsAreSlow) {
+  for (int steps : {3, 7}) {
+    const Architecture arch(with_feedback(steps, {.columns = 8, .rows = 8}));
+    const codegen::Executable executable =
+        compile_timed(gemm(256, 256, 256), arch, {.dataflow = GetParam()});
+    EXPECT_LT(cycles(executable, arch), 256.0 * 256 * 256 / 64 / 0.97) << steps;
+  }
 }
 
 TEST(AutoSchedule, IsNeverSlowerThanAForcedDataflow) {

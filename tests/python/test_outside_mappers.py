@@ -65,6 +65,7 @@ def test_an_emitted_mapping_gives_the_same_cycles(cli, name):
         "triangular_solve --topology torus",
         "gemm:8x8x8 --dataflow ws",
         "gemm:8x8x8 --dataflow os",
+        "gemm:8x8x8:f32 --dataflow os --set operations.fadd.latency=3",
     ],
 )
 def test_the_example_mapper(cli, name):

@@ -14,7 +14,7 @@ enum class Half : std::uint8_t { Value, Predicate };
 
 /// One half of a word that a tile has in one slot. The registers are those at the step's end.
 struct Signal {
-  enum class Wire : std::uint8_t { Unit, Stationary, Shadow, Tap, Output, FileRead };
+  enum class Wire : std::uint8_t { Unit, Stationary, Shadow, Captured, Tap, Output, FileRead };
   arch::TileId tile{};
   int slot = 0;
   Half half = Half::Value;
@@ -186,6 +186,8 @@ class CircuitTracer {
       case Wire::Shadow:
         if (!can_fire(control.capture)) return refer(signal, 1);
         return choose(control.capture, read(signal, control.captured), refer(signal, 1));
+      case Wire::Captured:
+        return choose(control.capture, read(signal, control.captured), refer(signal, program_.ii));
       case Wire::Tap:
         return on_swap(signal, control.tapped.kind == Kind::Tap
                                    ? Ref{}
@@ -200,7 +202,13 @@ class CircuitTracer {
 
   Ref on_swap(const Signal& here, Ref otherwise) {
     const arch::Trigger swap = word(here).swap;
-    return can_fire(swap) ? choose(swap, refer(here.on(Wire::Shadow), 1), otherwise) : otherwise;
+    if (!can_fire(swap)) return otherwise;
+    // A swap that always follows a capture sees only what that word took, whatever the others do.
+    const Earlier before = earlier(here, 1);
+    const arch::Trigger capture = word(before.signal).capture;
+    const bool follows = program_.ii > 1 && capture.threshold == swap.threshold &&
+                         capture.stage + before.waves_ago == swap.stage;
+    return choose(swap, refer(here.on(follows ? Wire::Captured : Wire::Shadow), 1), otherwise);
   }
 
   /// Finds the latest write to the cell, which is at most one rotation ago.

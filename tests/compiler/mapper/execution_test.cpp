@@ -270,6 +270,47 @@ TEST(LateOperands, TheExactModeObeysThem) {
   EXPECT_EQ(simulated(mapped, arch, inputs), interpreted(sums, inputs));
 }
 
+/// One tile sums x * z and x * x over each row, and drains them at these places.
+Program two_drains(int first, int second) {
+  return over_rows([&](Builder& builder, Operand x, Operand z) {
+    const auto drained = [&](Operand factor, int position) {
+      const Operand sum = builder.accumulate(Opcode::Mac, {x, factor}, immediate(0), 1, on(1, 1));
+      return builder.drain(sum, factor, position, on(1, 1));
+    };
+    const Operand products = drained(z, first);
+    return builder.compute(Opcode::Sub, {products, drained(x, second)});
+  });
+}
+
+TEST(SharedDrains, TakeTurnsInTheShadowRegister) {
+  for (const arch::Description& description : {arch::Description{}, with_late_addends()}) {
+    EXPECT_EQ(checked_ii(two_drains(0, 0), description), 2);
+    EXPECT_EQ(checked_ii(two_drains(3, 1), description), 2);
+  }
+  EXPECT_EQ(map(two_drains(3, 1), Architecture()).mapping.min_period, 4);
+}
+
+TEST(SharedDrains, ComeFromTheExactModeAndFromOutside) {
+  const Architecture arch(array(2, 2));
+  const Program program = two_drains(1, 0);
+  const Graph graph = build_graph(program, arch);
+  ExactResult result = search_exactly(graph, Fabric(arch), 2);
+  ASSERT_TRUE(result.solution);
+  const Mapped mapped{program, make_mapping(graph, 2, *std::move(result.solution))};
+  const OrRefusal<Mapped> adopted = given_back(mapped, arch, 1);
+  ASSERT_TRUE(adopted) << adopted.error().reason;
+  const Tensors inputs = random_tensors(program);
+  EXPECT_EQ(simulated(*adopted, arch, inputs), interpreted(program, inputs));
+}
+
+TEST(SharedDrains, TheVerifierRejectsASumThatWaitsInTheShadowRegister) {
+  const Architecture arch;
+  Mapped mapped = map(two_drains(1, 1), arch);
+  std::ranges::find(mapped.program.nodes, Node::Kind::Drain, &Node::kind)->position = 0;
+  EXPECT_THAT(find_violation(mapped, arch),
+              testing::Optional(testing::HasSubstr("the same stationary register")));
+}
+
 TEST(Execution, AFullControlMemory) {
   for (int words : {1, 2, 4, 8}) {
     EXPECT_EQ(checked_ii(additions(words), {.columns = 1, .rows = 1, .control_words = words}),
