@@ -46,10 +46,10 @@ def test_the_published_tilearray_gemm_runs_on_both_engines():
         ("f32", "os", 6),
     ],
 )
-def test_only_a_sum_that_stays_in_its_tile_waits_for_itself(dtype, dataflow, ii):
+def test_only_a_tile_that_keeps_its_sums_takes_turns_among_them(dtype, dataflow, ii):
     kernel = f"gemm:30x21x13:{dtype}"
     report = checked(kernel, engine="both", dataflow=dataflow)
-    assert report.kernels[0]["ii"] == ii
+    assert (report.kernels[0]["ii"], report.kernels[0]["unroll"]) == (ii, 16 * ii)
     arch = synapse.Arch(settings=SLOW)
     assert (
         synapse.run(kernel, arch=arch, engine="timing", dataflow=dataflow).cycles == report.cycles
@@ -99,6 +99,50 @@ def test_other_latencies_move_the_late_operands(name, steps):
     on_asic(ROOT / "mappings/kernels/syrk.mlir", settings=settings)
     for dataflow in ("ws", "os", "is"):
         on_asic("gemm:30x21x13:f32", settings=settings, dataflow=dataflow)
+
+
+@pytest.mark.parametrize("dataflow", ["ws", "os", "is"])
+@pytest.mark.parametrize("dtype", ["i32", "f32"])
+def test_each_tile_of_the_pipelined_machine_multiplies_in_every_step(dtype, dataflow):
+    report = on_asic(f"gemm:256x256x256:{dtype}", array="8x8", dataflow=dataflow)
+    (nest,) = report.kernels
+    assert nest["unroll"] == 64 * nest["ii"]
+    assert nest["ii"] == (4 if (dtype, dataflow) == ("f32", "os") else 1)
+    assert report.utilization > 0.9
+
+
+def test_interleaved_sums_keep_their_order():
+    rng = np.random.default_rng(0)
+    a, b = rng.standard_normal((2, 24, 24), np.float32)
+    c, expected = np.zeros((2, 24, 24), np.float32)
+    assert on_asic("gemm:24x24x24:f32", a, b, c, dataflow="os").kernels[0]["unroll"] == 48
+    for k in range(24):
+        expected += np.outer(a[:, k], b[k])
+    np.testing.assert_array_equal(c, expected)
+
+
+def test_more_copies_of_a_loop_fill_the_wait_for_a_float_sum():
+    source = (ROOT / "mappings/kernels/gemv.mlir").read_text()
+    for old, new in [("i32", "f32"), ("addi", "addf"), ("muli", "mulf"), (" 0 :", " 0.0 :")]:
+        source = source.replace(old, new)
+    (nest,) = on_asic(source).kernels
+    assert nest["unroll"] == 16 and nest["ii"] <= 4
+
+
+def test_a_carried_factor_does_not_wait_for_a_late_addend():
+    kernel = """
+    func.func @horner(%x: memref<200xi32>, %sum: memref<1xi32>) {
+      affine.for %i = 0 to 200 {
+        %v = affine.load %x[%i] : memref<200xi32>
+        %s = affine.load %sum[0] : memref<1xi32>
+        %p = arith.muli %s, %v : i32
+        %n = arith.addi %p, %v : i32
+        affine.store %n, %sum[0] : memref<1xi32>
+      }
+      return
+    }"""
+    # The mov that restarts it, two steps of mul and one of add. A mac would take four.
+    assert on_asic(kernel).kernels[0]["ii"] == 4
 
 
 def test_the_published_tilearray_gemm_runs_with_late_operands():

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "compiler/backend/array/streams.h"
 #include "compiler/mapper/mapper.h"
 #include "compiler/schedule/nests/lookups.h"
 #include "compiler/tilearray/lowering/lower.h"
@@ -79,6 +80,17 @@ OrRefusal<int> least_ii(const Program& program, const arch::Architecture& arch) 
   });
 }
 
+int least_cycles(const Program& program, const arch::Architecture& arch) {
+  const int inner = fastest_loop(program.loops);
+  const auto repeats_a_sum = [&](const Node& node) {
+    return node.update != Node::Update::Overwrite && ir::is_float(node.type) &&
+           !codegen::is_indexed(node) && !codegen::uses_loop(node.stream, inner);
+  };
+  const bool waits =
+      arch.pipeline().scratchpad && inner >= 0 && std::ranges::any_of(program.nodes, repeats_a_sum);
+  return waits ? 1 + arch::pipelined_scratchpad::kFloatSumCycles : 1;
+}
+
 std::optional<int> comfortable_ii(const ir::Kernel& kernel, const Nest& nest,
                                   const arch::Architecture& arch) {
   if (!lookups_fit(kernel, nest, arch)) return std::nullopt;
@@ -103,13 +115,14 @@ double weight(const Program& program) {
   return sum;
 }
 
-int useful_factor(const Program& program, int shared, const arch::MainMemory& memory) {
+int useful_factor(const Program& program, int shared, const arch::MainMemory& memory,
+                  int cycles_each) {
   constexpr double kExposed =
       0.25;  // The first block's load and the last one's run overlap nothing.
   const double iterations = trip_count(program.loops, shared);
   const double transfer = memory_cycles(program, iterations, memory);
   const auto cycles = [&](int factor) {
-    const double compute = iterations / factor;
+    const double compute = cycles_each * iterations / factor;
     return std::max(compute, transfer) + kExposed * std::min(compute, transfer) +
            factor * weight(program);
   };

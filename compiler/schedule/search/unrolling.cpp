@@ -155,7 +155,8 @@ class Unroller {
     const std::vector<int> free = free_loops(current.lowered.parallelism);
     std::vector<int> growing = free;
     const int most =
-        loops::useful_factor(current.lowered.program, nest_.shared, target_.arch.main_memory());
+        loops::useful_factor(current.lowered.program, nest_.shared, target_.arch.main_memory(),
+                             cycles(current.lowered.program, 1));
     for (int failures = 0; copies(current.limits) < most && failures < kMostFailures;) {
       const std::vector<Unrolled> shapes = grow(current, growing);
       if (shapes.empty()) break;
@@ -201,10 +202,15 @@ class Unroller {
     return shapes;
   }
 
-  /// The lower bound on the steps for each source iteration.
+  int cycles(const tilearray::Program& program, int ii) const {
+    return std::max(ii, loops::least_cycles(program, target_.arch));
+  }
+
+  /// The lower bound on the cycles for each source iteration.
   double pace(const Unrolled& unrolled) const {
     const OrRefusal<int> ii = loops::least_ii(unrolled.lowered.program, target_.arch);
-    return ii ? 1.0 * *ii / copies(unrolled.factors) : std::numeric_limits<double>::infinity();
+    return ii ? 1.0 * cycles(unrolled.lowered.program, *ii) / copies(unrolled.factors)
+              : std::numeric_limits<double>::infinity();
   }
 
   /// Takes the unrolled nest where it is faster at its lower bound. Returns false where it does not
@@ -213,14 +219,15 @@ class Unroller {
     const OrRefusal<std::string> outcome =
         loops::least_ii(unrolled.lowered.program, target_.arch)
             .and_then([&](int ii) -> OrRefusal<std::string> {
-              if (ii * copies(factors_) >= best_.mapped->mapping.ii * copies(unrolled.factors))
+              const int least = cycles(unrolled.lowered.program, ii);
+              const int so_far = cycles(best_.program(), best_.mapped->mapping.ii);
+              if (least * copies(factors_) >= so_far * copies(unrolled.factors))
                 return fmt::format("II {} at least, which is no faster", ii);
               if (ii > target_.arch.control_words())
                 return refuse("it needs {} control words, and a tile has {}", ii,
                               target_.arch.control_words());
-              return adopt(unrolled, {.seed = target_.options.mapper.seed, .max_ii = ii}).map([&] {
-                return fmt::format("II {}", ii);
-              });
+              return adopt(unrolled, {.seed = target_.options.mapper.seed, .max_ii = least})
+                  .map([&] { return fmt::format("II {}", best_.mapped->mapping.ii); });
             });
     target_.explain(nest_.name, "general loop, {}: {}", describe(unrolled.factors),
                     outcome ? *outcome : "refused: " + outcome.error().reason);

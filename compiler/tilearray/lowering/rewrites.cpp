@@ -145,16 +145,20 @@ void split_slow_sums(Graph& graph, const arch::Architecture& arch) {
     const Opcode fused = graph.node(id).opcode;
     if (fused != Opcode::Mac && fused != Opcode::Fmac) continue;
     const Opcode add = fused == Opcode::Mac ? Opcode::Add : Opcode::Fadd;
-    if (arch.feedback_latency(fused) <= arch.feedback_latency(add)) continue;
+    const Opcode multiply = fused == Opcode::Mac ? Opcode::Mul : Opcode::Fmul;
     const std::vector<Operand> operands = graph.node(id).operands;
     const auto is_carried = [&](const Operand& operand) {
       std::set<NodeId> sources;
       collect_sources(graph, operand, sources);
       return sources.contains(id);
     };
-    if (!is_carried(operands[0]) || is_carried(operands[1]) || is_carried(operands[2])) continue;
-    const Operand product = graph.builder.compute(fused == Opcode::Mac ? Opcode::Mul : Opcode::Fmul,
-                                                  {operands[1], operands[2]});
+    const bool spares_addend = arch.feedback_latency(add) < arch.feedback_latency(fused);
+    const bool spares_factor =
+        arch.latency(multiply) + arch.feedback_latency(add) < arch.latency(fused);
+    if (!spares_addend && !spares_factor) continue;
+    const bool carries_factor = is_carried(operands[1]) || is_carried(operands[2]);
+    if (carries_factor ? !spares_factor : !spares_addend || !is_carried(operands[0])) continue;
+    const Operand product = graph.builder.compute(multiply, {operands[1], operands[2]});
     Node& sum = graph.builder.node(id);
     graph.builder.node(product.node).origin = sum.origin;
     sum.opcode = add;

@@ -18,7 +18,7 @@ void fuse_multiply_adds(Graph& graph, const arch::Architecture& arch);
 /// off, so a launch may still begin anywhere. Returns how many inner loops each such load spans.
 std::map<NodeId, int> carry_in_registers(Graph& graph, int shared_loops);
 
-/// Takes the multiplication out of a carried sum, where a multiply-add would slow the recurrence.
+/// Splits a multiply-add on a recurrence, where its two operations make the recurrence shorter.
 void split_slow_sums(Graph& graph, const arch::Architecture& arch);
 
 /// Makes padding a true word wherever a predicated store would otherwise skip what it leads to.
