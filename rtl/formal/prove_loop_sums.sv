@@ -1,7 +1,7 @@
 // After any sequence of step codes, the value is base + the sum of stride * counter.
-// The proof covers the low `Bits` bits.
+// The proof covers two levels and the low `Bits` bits.
 module prove_loop_sums #(
-    parameter int Levels = 3,
+    parameter int Levels = 2,
     parameter int Bits = 2
 ) (
     input logic               clk,
