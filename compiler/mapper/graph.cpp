@@ -386,43 +386,4 @@ Graph build_graph(const Program& program, const arch::Architecture& arch) {
   return value_or_throw(try_build_graph(program, arch));
 }
 
-// Bellman-Ford. Each pass follows every path over one more carried edge, and a path with no cycle
-// visits no task twice, so times that still move after that many passes never settle.
-int CycleCheck::excess(const Recurrence& recurrence, std::span<const int> delays, int ii) {
-  for (int task : recurrence.tasks) times_[task] = 0;
-  const int passes = std::min<int>(recurrence.carried, std::ssize(recurrence.tasks)) + 1;
-  int missing = 0;
-  for (int pass = 0; pass < passes; ++pass) {
-    missing = 0;
-    for (int id : recurrence.edges) {
-      const Edge& edge = graph_.edges[id];
-      const int late = times_[edge.from] + delays[id] - edge.distance * ii - times_[edge.to];
-      if (late <= 0) continue;
-      times_[edge.to] += late;
-      causes_[edge.to] = edge.from;
-      if (edge.distance <= 0) continue;
-      missing += late;
-      last_moved_ = edge.to;
-    }
-    if (missing == 0) break;
-  }
-  return missing;
-}
-
-std::vector<int> CycleCheck::cycle() const {
-  std::vector<int> chain;
-  int task = last_moved_;
-  for (; std::ranges::find(chain, task) == chain.end(); task = causes_[task]) chain.push_back(task);
-  chain.erase(chain.begin(), std::ranges::find(chain, task));
-  std::ranges::reverse(chain);
-  std::ranges::rotate(chain, std::ranges::min_element(chain));
-  return chain;
-}
-
-std::vector<int> CycleCheck::culprit() const {
-  std::vector<int> tasks = cycle();
-  std::ranges::sort(tasks);
-  return tasks;
-}
-
 }  // namespace synapse::mapper

@@ -85,7 +85,7 @@ class RandomConfigurer {
     arch::Configuration configuration;
     for (const arch::Tile& tile : arch_.tiles()) {
       for (int slot = 0; slot < ii; ++slot) {
-        if (dice_.one_in(12) && arch_.unit_depths().late == 0) continue;
+        if (dice_.one_in(12)) continue;
         configuration[tile.id].words[slot] = word(slot);
         for (int port = 0; port < arch::kStreamPorts; ++port) {
           configuration[tile.id].streams[port][slot] = stream(port);
