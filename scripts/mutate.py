@@ -15,7 +15,7 @@ import sys
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from itertools import compress, groupby
+from itertools import compress, groupby, product
 from pathlib import Path
 
 import yaml
@@ -134,11 +134,13 @@ def first_failure(regress: list[str], switch: int) -> str | None:
     return done.stdout.splitlines()[0] if done.returncode == 1 else None
 
 
-def survivors_on(array: str, mutants: list[Mutant], arguments: argparse.Namespace) -> list[Mutant]:
+def survivors_on(
+    array: str, cases: int, mutants: list[Mutant], arguments: argparse.Namespace
+) -> list[Mutant]:
     """Each verdict is added to a log as soon as it is known."""
     rtl = arguments.out / array
     write_mutated_rtl(arguments.synapse, array, rtl, mutants)
-    options = f"--suite mutation --cases {arguments.cases} --jobs 1 --max-failures 1 --keep 0"
+    options = f"--suite mutation --cases {cases} --jobs 1 --max-failures 1 --keep 0"
     regress = [*arguments.synapse, "regress", "--rtl", str(rtl), *options.split()]
     if failure := first_failure(regress, 0):
         sys.exit(f"the RTL fails with no mutant active: {failure}")
@@ -185,8 +187,11 @@ def main() -> int:
         sys.exit("those modules have no expression to change")
     count = min(arguments.count, len(every))
     survivors = mutants = [every[(2 * at + 1) * len(every) // (2 * count)] for at in range(count)]
-    for array in SUITE["architectures"]:
-        survivors = survivors and survivors_on(array, survivors, arguments)
+    # A mutant in a part that one array lacks would sit through all of its cases, so a short pass
+    # over every array comes first.
+    for cases, array in product((arguments.cases // 10, arguments.cases), SUITE["architectures"]):
+        if survivors and cases:
+            survivors = survivors_on(array, cases, survivors, arguments)
     for mutant in survivors:
         print(f"survived: {mutant}")
     caught = len(mutants) - len(survivors)

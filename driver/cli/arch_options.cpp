@@ -8,7 +8,7 @@ void ArchOptions::add_to(std::vector<Option>& options) {
   options.insert(
       options.end(),
       {
-          {"--arch", "FILE", "The architecture's file, or the built-in neura, which is the default",
+          {"--arch", "FILE", "The architecture's file, or a built-in one: neura (default) or asic",
            &file},
           {"--array", "COLSxROWS", "The array's size, over the file's", &overrides.array},
           {"--topology", "NAME", "mesh, king_mesh, ring, torus or one_hop", &overrides.topology},

@@ -38,6 +38,7 @@ class Report(Mapping[str, Any]):
     dram_write_bytes: int
     energy_pj: float
     stalls: dict[str, int]
+    dma_port_stalls: int
     bounds: dict[str, int]
     kernels: list[dict[str, Any]]
     engines: dict[str, dict[str, Any]]

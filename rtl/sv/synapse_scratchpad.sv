@@ -49,24 +49,21 @@ module synapse_scratchpad #(
   logic dma_write;
 
   for (genvar port = 0; port < Stores; port++) begin : gen_store
-    synapse_pkg::store_t kind, served;
+    // Yosys 0.23 cannot name a struct's members here, so these are in the order of `store_t`.
+    logic adds, is_float, unused_adds, unused_writes;
     logic [31:0] data;
-    assign kind = store_kind[port*S+:S];
-    assign served = storing_kind[port*S+:S];
-    assign {store_reads[port], store_floats[port]} = {kind.reads, kind.is_float};
-    assign {storing_reads[port], storing_writes[port]} = {served.reads, served.writes};
-    assign updates[port*34+:34] = {served.adds, served.is_float, data};
+    assign {store_reads[port], unused_adds, store_floats[port], unused_writes} = store_kind[port*S+:S];
+    assign {storing_reads[port], adds, is_float, storing_writes[port]} = storing_kind[port*S+:S];
+    assign updates[port*34+:34] = {adds, is_float, data};
     if (Depth > 0) begin : gen_bank_adds
       assign data = storing_data[port*32+:32];
     end else begin : gen_port_adds
       synapse_accumulator u_accumulator (
-          .enable_i(storing[port]), .store_i(served),
+          .enable_i(storing[port]), .store_i(storing_kind[port*S+:S]),
           .cell_i(read_data[32'(storing_cell[port*C+R+:B])*32+:32]),
           .data_i(storing_data[port*32+:32]), .data_o(data)
       );
     end
-    logic unused_kind;
-    assign unused_kind = kind.adds ^ kind.writes;
   end
 
   if (Depth > 0) begin : gen_shared_ports

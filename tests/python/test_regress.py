@@ -23,7 +23,7 @@ def drawn(report):
 
 def test_the_quick_suite_passes_and_hits_every_functional_bin(cli):
     report = results(cli, "--suite quick --junit out/results.xml")
-    assert (report["check"], len(report["cases"])) == ("pass", 120)
+    assert (report["check"], len(report["cases"])) == ("pass", 160)
     kinds = {case["name"].split()[0] for case in report["cases"]}
     assert kinds == {"image", "operation", "failure", "gemm", "loops", "tilearray"}
     timed = {case["name"].split()[0] for case in report["cases"] if case["timed"]}
@@ -32,7 +32,7 @@ def test_the_quick_suite_passes_and_hits_every_functional_bin(cli):
         name: [] for name in ["command", "cycles", "ending", "operation", "route"]
     }
     suite = ElementTree.parse("out/results.xml").find("testsuite")
-    assert (suite.get("failures"), len(suite.findall("testcase"))) == ("0", 120)
+    assert (suite.get("failures"), len(suite.findall("testcase"))) == ("0", 160)
 
 
 def test_a_seed_gives_the_same_cases_in_any_jobs_and_shards(cli):
@@ -78,12 +78,25 @@ def test_a_short_program_address_fails_several_images_at_a_command(cli):
     found = images_on_edited_rtl(
         cli,
         "synapse_program_memory.sv",
-        "+:$clog2(Rows)]]",
-        "+:$clog2(Rows)]&~($clog2(Rows))'(Rows/2)]",
+        "+:$clog2(Rows)];",
+        "+:$clog2(Rows)]&~($clog2(Rows))'(Rows/2);",
     )
     assert len(found) >= 2
     for first in found:
         assert (first["signal"], first["rtl"]) == ("command", "none, as it has ended with a halt")
+
+
+def test_the_pipelined_machine_ignores_what_a_ram_may_leave_undefined(cli):
+    cli(f"rtl --arch asic --array 1x1 {SMALL} {INTEGER} -o edited")
+    ram = Path("edited/synapse_ram.sv")
+    read = "if (read_i) read_data_o <= words_q[read_address_i];"
+    assert read in ram.read_text()
+    is_defined = "read_i && !(write_i && write_address_i == read_address_i)"
+    noisy = f"read_data_o <= {is_defined} ? words_q[read_address_i] : {{Width / 32{{$urandom}}}};"
+    ram.write_text(ram.read_text().replace(read, noisy))
+    Path("list.yaml").write_text("suites: {images: {cases: 60, stimulus: {image: 1}}}")
+    report = results(cli, "--list list.yaml --suite images --rtl edited --no-optimize")
+    assert (report["check"], len(report["cases"])) == ("pass", 60)
 
 
 def test_a_fault_in_one_tile_is_located_shrunk_and_replayed(cli):
@@ -99,13 +112,13 @@ def test_a_fault_in_one_tile_is_located_shrunk_and_replayed(cli):
       always @(posedge clk_i) begin
         cycle <= synapse_top.start_i ? 1 : cycle + 1;
         if (synapse_top.start_i && id_i == 1) $display("start");
-        if (wrong && step_i) $display("wrong in %0d", cycle);
-        if (wrong && step_i && $c1("!!getenv(\\"CRASH\\")")) $c("abort();");
-        if (step_i && $c1("!!getenv(\\"ASSERT\\")")) Planted : assert (!wrong);
+        if (wrong && step) $display("wrong in %0d", cycle);
+        if (wrong && step && $c1("!!getenv(\\"CRASH\\")")) $c("abort();");
+        if (step && $c1("!!getenv(\\"ASSERT\\")")) Planted : assert (!wrong);
       end
     endmodule"""
-    assert "assign result = computed;" in tile.read_text()
-    text = tile.read_text().replace("assign result = computed;", "assign sound = computed;")
+    assert ".result_o(result)" in tile.read_text()
+    text = tile.read_text().replace(".result_o(result)", ".result_o(sound)")
     tile.write_text(text.replace("endmodule", fault))
 
     options = "--rtl 'my rtl' --no-optimize --jobs 1 --max-failures 1"

@@ -75,6 +75,17 @@ arch::Architecture random_pipelined_architecture(Dice& dice) {
   return arch::Architecture(description);
 }
 
+/// With any mix of the registers outside the tiles.
+arch::Architecture with_pipelined_controller(const arch::Architecture& arch, Dice& dice) {
+  arch::Description description = arch.description();
+  description.pipeline.control = dice.between(0, arch::kMaxControlDepth);
+  description.pipeline.scratchpad = !dice.one_in(4);
+  description.pipeline.sequencer = dice.one_in(2);
+  description.load_latency = dice.between(5, 6);
+  description.config_banks = dice.between(1, 2);
+  return arch::Architecture(description);
+}
+
 /// Most choices are such that values reach a store, and that a batch is legal.
 class RandomConfigurer {
  public:
@@ -220,11 +231,12 @@ arch::Image random_launches(const arch::Architecture& arch, Dice& dice) {
 
 TEST(Agreement, PathsAndTimingAgreeOnRandomConfigurations) {
   LaunchCounts total;
-  for (int seed = 0; seed < 2500 && !HasFailure(); ++seed) {
+  for (int seed = 0; seed < 3000 && !HasFailure(); ++seed) {
     SCOPED_TRACE(seed);
     Dice dice(seed);
-    const arch::Architecture arch =
+    arch::Architecture arch =
         seed < 1500 ? random_architecture(dice) : random_pipelined_architecture(dice);
+    if (seed >= 2500) arch = with_pipelined_controller(arch, dice);
     const arch::Image image = random_launches(arch, dice);
     std::vector<std::uint32_t> data(kScratchpadWords);
     for (std::uint32_t& word : data) word = dice.word();
@@ -243,7 +255,7 @@ TEST(Agreement, PathsAndTimingAgreeOnRandomConfigurations) {
 }
 
 /// Two loads whose conflicts depend on parameter 1, and on whether parameter 2 is in range.
-arch::Configuration conflicting_loads(std::uint32_t last) {
+arch::Configuration conflicting_loads(std::uint32_t last, bool sums = false) {
   arch::Configuration configuration;
   arch::TileConfiguration& tile = configuration[arch::TileId{0}];
   tile.words[0].streams = {{{true}, {true}}};
@@ -251,16 +263,20 @@ arch::Configuration conflicting_loads(std::uint32_t last) {
   tile.streams[1][0] = {.address = {.strides = {1}},
                         .ranges = {{{{.parameter = 2, .strides = {1}}, last}}},
                         .banks = {0, 1}};
+  tile.words[0].streams[arch::kStorePort].enable = sums;
+  tile.streams[arch::kStorePort][0] = {
+      .address = {.base = 5, .strides = {1}}, .banks = {0, 1}, .mode = arch::StreamMode::AddFloat};
   return configuration;
 }
 
 /// Nested loops whose counters reach everything that takes time, through random arithmetic.
 class RandomLooper {
  public:
-  RandomLooper(const arch::Architecture& arch, Dice& dice) : dice_(dice), builder_(arch, 4000) {}
+  RandomLooper(const arch::Architecture& arch, Dice& dice)
+      : dice_(dice), builder_(arch, 4000), overlaps_(arch.pipeline() != arch::Pipeline{}) {}
 
   arch::Image write() {
-    builder_.configure(conflicting_loads(dice_.between(0, 200)));
+    builder_.configure(conflicting_loads(dice_.between(0, 200), overlaps_ && dice_.one_in(3)));
     builder_.launch(1, 0, {3});
     builder_.transfer(Kind::Load, 0, 0, 5);
     write_loop(0);
@@ -297,7 +313,17 @@ class RandomLooper {
 
   void write_action(int depth) {
     write_value(depth);
-    switch (dice_.between(0, 7)) {
+    switch (dice_.between(overlaps_ ? -3 : 0, 7)) {
+      case -3:
+        builder_.add(Kind::Clear);
+        builder_.configure(conflicting_loads(dice_.between(0, 200)));
+        return builder_.launch(1, 0, {dice_.between(1, 90)});
+      case -2:
+      case -1:
+        builder_.transfer(Kind::Store, 0, 0, dice_.between(1, 30), {0, dice_.between(0, 2)});
+        builder_.copy(
+            dice_.pick({reg::kDmaLocalAddress, reg::kDmaLocalAddress, reg::kDmaFirstBank}), kValue);
+        return builder_.add(Kind::Store, ImageBuilder::kTicket);
       case 0:
         builder_.add(Kind::SkipIfZero, 0, kValue, 0, 1);
         return builder_.add(Kind::Launch);
@@ -325,21 +351,25 @@ class RandomLooper {
 
   Dice& dice_;
   ImageBuilder builder_;
+  bool overlaps_;  ///< Transfers and configuration may take cycles from a launch, or run beside it.
 };
 
 TEST(Agreement, SkippingSteadyStateChangesNoCount) {
-  int skipped = 0;
-  for (int seed = 0; seed < 600 && !HasFailure(); ++seed) {
+  std::array<int, 2> skipped{};
+  for (int seed = 0; seed < 1000 && !HasFailure(); ++seed) {
     SCOPED_TRACE(seed);
     Dice dice(seed);
-    const arch::Architecture arch = random_architecture(dice);
+    arch::Architecture arch = random_architecture(dice);
+    if (seed >= 600) arch = with_pipelined_controller(arch, dice);
     const arch::Image image = RandomLooper(arch, dice).write();
     const Outcome timed = run_timing(arch, image);
     const Outcome simulated = run_model(arch, image);
     expect_same_counts(timed, simulated);
-    skipped += timed.launches.timed < simulated.launches.batched;
+    skipped[seed >= 600] +=
+        timed.launches.timed < simulated.launches.batched + simulated.launches.stepped;
   }
-  EXPECT_GT(skipped, 200);
+  EXPECT_GT(skipped[0], 200);
+  EXPECT_GT(skipped[1], 100);
 }
 
 TEST(Agreement, TimingWorkDoesNotGrowWithLoopCounts) {

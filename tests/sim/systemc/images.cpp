@@ -76,7 +76,7 @@ void expect_same_counts(const Outcome& one, const Outcome& other) {
             c.active + c.fill_drain + c.bank_conflict + c.configure + c.dma + c.sequencer);
   const auto events = [](const Activity& activity) {
     std::vector counts = {activity.stream_reads, activity.stream_writes, activity.dma_words,
-                          activity.commands};
+                          activity.commands, activity.dma_stalls};
     for (const ProgramUse& use : activity.programs) {
       counts.insert(counts.end(), {use.launches, use.iterations});
     }
