@@ -58,7 +58,7 @@ Description asic_description() {
   using enum Opcode;
   return {.name = "asic",
           .divide_latency = 13,
-          .latencies = {{Mul, 3},
+          .latencies = {{Mul, 4},
                         {Mac, 5},
                         {Fadd, 4},
                         {Fmul, 4},

@@ -90,8 +90,8 @@ def find_mutants(file: Path) -> Iterator[Mutant]:
             continue
         start, end = match.end(), expression_end(text, match.end())
         expression = " ".join(text[start:end].split())
-        # Such a zero is a default that keeps a latch out, and is seldom read.
-        is_default = match[0].startswith("=") and expression in ("'0", "1'b0")
+        # Such a value is a default that keeps a latch out, and is seldom read.
+        is_default = match[0].startswith("=") and expression in ("'0", "1'b0", "'x")
         if not is_default and not (match[0].startswith(".") and expression.isidentifier()):
             line = text.count("\n", 0, start) + 1
             for changed in variants(expression):

@@ -118,7 +118,7 @@ module synapse_controller #(
 
   // Each tile has a register for the rest. A launch starts as much later.
   synapse_stage #(.Width(PayloadBits), .Depth(synapse_pkg::LaunchDepth)) u_payload (
-      .clk_i, .clear_i(1'b0), .enable_i(1'b1), .data_i(config_q.payload), .data_o(payload)
+      .clk_i, .enable_i(1'b1), .data_i(config_q.payload), .data_o(payload)
   );
   assign config_o = {config_q[$bits(config_o)-1:PayloadBits], payload};
 

@@ -28,7 +28,7 @@ module synapse_convert #(
   logic [31:0] held;
 
   synapse_stage #(.Width(38), .Depth(Depth / 2)) u_held (
-      .clk_i, .clear_i(1'b0), .enable_i(step_i),
+      .clk_i, .enable_i(step_i),
       .data_i({synapse_pkg::TypeConvOpcodes[opcode_i], to_float, is_signed, negative, vanishes,
                saturates, operand}),
       .data_o({converts, held_to_float, held_signed, held_negative, held_vanishes, held_saturates,
@@ -66,7 +66,7 @@ module synapse_convert #(
   logic [31:0] last_truncated;
 
   synapse_stage #(.Width(33), .Depth((Depth + 1) / 2)) u_last (
-      .clk_i, .clear_i(1'b0), .enable_i(step_i), .data_i({increments, truncated}),
+      .clk_i, .enable_i(step_i), .data_i({increments, truncated}),
       .data_o({last_increments, last_truncated})
   );
 

@@ -5,11 +5,14 @@ module synapse_crossbar #(
     parameter int Early = 1,
     parameter int Addends = 0,
     parameter int Late = 1,
-    parameter int Delayed = 1
+    parameter int Delayed = 1,
+    parameter bit HasLoads = 1'b1
 ) (
     input  logic [31:0]                                             immediate_i,
     input  logic [31:0]                                             addend_immediate_i,
     input  synapse_pkg::word_t                                      result_i, quotient_i,
+    // Known long before the word, so that emptying it adds nothing to the unit's path.
+    input  logic                                                    is_result_i,
     input  synapse_pkg::word_t                                      stationary_i, shadow_i,
     input  logic                                                    swap_i,
     input  synapse_pkg::source_t                                    tapped_i,
@@ -43,7 +46,7 @@ module synapse_crossbar #(
 
   for (genvar code = FirstLoad; code < 1 << S; code++) begin : gen_source
     if (code < FirstInput) begin : gen_load
-      assign words[code] = loaded_i[(code-FirstLoad)*W+:W];
+      assign words[code] = HasLoads ? loaded_i[(code-FirstLoad)*W+:W] : '0;
     end else if (code < FirstFile) begin : gen_input
       assign words[code] = inputs_i[(code-FirstInput)*W+:W];
     end else if (code < FirstDelayed) begin : gen_file
@@ -65,15 +68,15 @@ module synapse_crossbar #(
   for (genvar sink = 0; sink < Early; sink++) begin : gen_early
     logic [S-1:0] code;
     assign code = early_codes_i[sink*S+:S];
-    assign early_o[sink*W+:W] = code == synapse_pkg::SourceTap ? tap
-        : sink >= Early - Addends && code == synapse_pkg::SourceImmediate ? {1'b1, addend_immediate_i}
-        : words[code];
+    assign early_o[sink*W+:W] = (code == synapse_pkg::SourceTap ? tap : '0)
+        | (sink >= Early - Addends && code == synapse_pkg::SourceImmediate ? {1'b1, addend_immediate_i}
+           : words[code]);
   end
 
   for (genvar sink = 0; sink < Late; sink++) begin : gen_late
     logic [S-1:0] code;
     assign code = late_codes_i[sink*S+:S];
-    assign late_o[sink*W+:W] = code == synapse_pkg::SourceResult ? result_i
-        : code == synapse_pkg::SourceTap ? tap : words[code];
+    assign late_o[sink*W+:W] = (code == synapse_pkg::SourceResult && is_result_i ? result_i : '0)
+        | (code == synapse_pkg::SourceTap ? tap : '0) | words[code];
   end
 endmodule

@@ -33,7 +33,7 @@ module synapse_div_prepare #(
   logic [31:0] a, b;
 
   synapse_stage #(.Width(68), .Depth(Depth)) u_operands (
-      .clk_i, .clear_i(1'b0), .enable_i(step_i),
+      .clk_i, .enable_i(step_i),
       .data_i({a_i.predicate && b_i.predicate, issues_float, issues_remainder, issues_negative,
                a_magnitude, b_magnitude}),
       .data_o({predicate, is_float, wants_remainder, negative, a, b})

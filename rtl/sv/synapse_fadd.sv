@@ -28,7 +28,7 @@ module synapse_fadd #(
   logic [23:0] augend, addend;
 
   synapse_stage #(.Width(68), .Depth(Depth / 2)) u_ordered (
-      .clk_i, .clear_i(1'b0), .enable_i(step_i),
+      .clk_i, .enable_i(step_i),
       .data_i({enable_i, larger[31], subtracts, nan, exponent, smaller_exponent,
                |larger[30:23], larger[22:0], |smaller[30:23], smaller[22:0]}),
       .data_o({ordered, ordered_negative, ordered_subtracts, ordered_nan, ordered_exponent,
@@ -57,7 +57,7 @@ module synapse_fadd #(
   logic [27:0] added_total;
 
   synapse_stage #(.Width(40), .Depth((Depth + 1) / 2)) u_added (
-      .clk_i, .clear_i(1'b0), .enable_i(step_i),
+      .clk_i, .enable_i(step_i),
       .data_i({ordered, ordered_negative, ordered_subtracts, ordered_nan, ordered_exponent, total}),
       .data_o({added, added_negative, added_subtracts, added_nan, added_exponent, added_total})
   );

@@ -47,7 +47,7 @@ module synapse_fmul #(
   logic [22:0] fraction;
 
   synapse_stage #(.Width(65), .Depth(Depth / 2)) u_ready (
-      .clk_i, .clear_i(1'b0), .enable_i(step_i),
+      .clk_i, .enable_i(step_i),
       .data_i({enable_i, a_i[31] ^ b_i[31], a_special || b_special, nan, exponents, zeros, normal,
                a_subnormal ? b_i[22:0] : a_i[22:0]}),
       .data_o({ready, ready_negative, ready_special, ready_nan, ready_exponents, ready_zeros,
@@ -69,7 +69,7 @@ module synapse_fmul #(
   logic [26:0] multiplied_product;
 
   synapse_stage #(.Width(39), .Depth((Depth + 1) / 2)) u_multiplied (
-      .clk_i, .clear_i(1'b0), .enable_i(step_i),
+      .clk_i, .enable_i(step_i),
       .data_i({ready_negative, ready_nan, ready_special ? 2'b01 : exponent[9:8], exponent[7:0],
                product}),
       .data_o({multiplied_negative, multiplied_nan, multiplied_exponent, multiplied_product})

@@ -15,7 +15,7 @@ module synapse_history #(
   synapse_pkg::step_t code;
   logic ends_wave;
 
-  synapse_stage #(.Width(1 + synapse_pkg::StepBits), .Depth(Depth), .Clears(1'b1)) u_code (
+  synapse_clearable_stage #(.Width(1 + synapse_pkg::StepBits), .Depth(Depth)) u_code (
       .clk_i, .clear_i(!busy_i), .enable_i(step_i), .data_i({ends_wave_i, code_i}),
       .data_o({ends_wave, code})
   );

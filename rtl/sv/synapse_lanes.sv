@@ -33,14 +33,14 @@ module synapse_lanes #(
   logic writes;
 
   synapse_stage #(.Width($bits(beat_i)), .Depth(Depth)) u_beat (
-      .clk_i, .clear_i(1'b0), .enable_i(1'b1), .data_i(beat_i), .data_o(beat)
+      .clk_i, .enable_i(1'b1), .data_i(beat_i), .data_o(beat)
   );
   synapse_stage #(.Width(B + 4 + Lanes * 33), .Depth(Depth)) u_addresses (
-      .clk_i, .clear_i(1'b0), .enable_i(1'b1), .data_i({beat.banks, next_used, next_addresses}),
+      .clk_i, .enable_i(1'b1), .data_i({beat.banks, next_used, next_addresses}),
       .data_o({group, used, addresses})
   );
   synapse_stage #(.Depth(2 * Depth)) u_direction (
-      .clk_i, .clear_i(1'b0), .enable_i(1'b1), .data_i(write_i), .data_o(writes)
+      .clk_i, .enable_i(1'b1), .data_i(write_i), .data_o(writes)
   );
 
   for (genvar lane = 0; lane < Lanes; lane++) begin : gen_lane
@@ -62,20 +62,20 @@ module synapse_lanes #(
   end
 
   synapse_stage #(.Width(2 * Banks), .Depth(Depth)) u_taken (
-      .clk_i, .clear_i(1'b0), .enable_i(1'b1),
+      .clk_i, .enable_i(1'b1),
       .data_i(writes ? {Banks'(0), taken} : {taken, Banks'(0)}), .data_o({reads_o, writes_o})
   );
   synapse_stage #(.Width(1 + Lanes * (1 + C)), .Depth(2 * Depth)) u_cells (
-      .clk_i, .clear_i(1'b0), .enable_i(1'b1), .data_i({writes, used, next_cells}),
+      .clk_i, .enable_i(1'b1), .data_i({writes, used, next_cells}),
       .data_o({write_o, routed, cells})
   );
   synapse_stage #(.Width(Lanes * 32), .Depth(4 * Depth)) u_data (
-      .clk_i, .clear_i(1'b0), .enable_i(1'b1), .data_i, .data_o(data)
+      .clk_i, .enable_i(1'b1), .data_i, .data_o(data)
   );
   synapse_scatter #(.Ports(Lanes), .Width(32)) u_scatter (
       .valid_i(routed), .cell_i(cells), .data_i(data), .row_o, .data_o
   );
   synapse_stage #(.Width(Lanes * B), .Depth(2 * Depth)) u_read_banks (
-      .clk_i, .clear_i(1'b0), .enable_i(1'b1), .data_i(banks), .data_o(read_banks)
+      .clk_i, .enable_i(1'b1), .data_i(banks), .data_o(read_banks)
   );
 endmodule

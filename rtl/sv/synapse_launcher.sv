@@ -32,11 +32,11 @@ module synapse_launcher (
   logic starts, stepping_q, ends_wave, iterates_again;
 
   // The sequencer's registers still hold the launch's arguments a cycle after its command.
-  synapse_stage #(.Depth(synapse_pkg::LaunchDepth), .Clears(1'b1)) u_start (
+  synapse_clearable_stage #(.Depth(synapse_pkg::LaunchDepth)) u_start (
       .clk_i, .clear_i(!rst_ni), .enable_i(1'b1), .data_i(launch_i), .data_o(starts)
   );
   synapse_stage #(.Depth(synapse_pkg::ScratchpadDepth)) u_step (
-      .clk_i, .clear_i(1'b0), .enable_i(1'b1), .data_i(will_step_i), .data_o(step_o)
+      .clk_i, .enable_i(1'b1), .data_i(will_step_i), .data_o(step_o)
   );
 
   assign ii = registers_i[synapse_pkg::RegLaunchIi*32+:32];
@@ -48,10 +48,10 @@ module synapse_launcher (
   synapse_launch_nest u_nest (
       .clk_i, .launch_i(starts), .registers_i, .advance_i(step_o && ends_wave), .code_o(next_code)
   );
-  synapse_stage #(.Width(synapse_pkg::CueBits), .Depth(ToCue), .Clears(1'b1)) u_cue (
+  synapse_clearable_stage #(.Width(synapse_pkg::CueBits), .Depth(ToCue)) u_cue (
       .clk_i, .clear_i(!busy_o), .enable_i(step_o), .data_i(stream_cue_o), .data_o(cue_o)
   );
-  synapse_stage #(.Width(synapse_pkg::CueBits), .Depth(FromCue), .Clears(1'b1)) u_running (
+  synapse_clearable_stage #(.Width(synapse_pkg::CueBits), .Depth(FromCue)) u_running (
       .clk_i, .clear_i(!busy_o), .enable_i(step_o), .data_i(cue_o), .data_o(running_o)
   );
   synapse_history #(.Depth(synapse_pkg::ContextDepth)) u_stream_history (

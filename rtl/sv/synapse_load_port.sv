@@ -37,17 +37,17 @@ module synapse_load_port #(
   end
 
   // These wait for the scratchpad's answer.
-  synapse_stage #(.Width(2), .Depth(Answer - 1), .Clears(1'b1)) u_kind (
+  synapse_clearable_stage #(.Width(2), .Depth(Answer - 1)) u_kind (
       .clk_i, .clear_i(!busy), .enable_i(step), .data_i({valid_o, holds_q}),
       .data_o({reads, is_true})
   );
   synapse_stage #(.Width(32), .Depth(Answer - 1)) u_count (
-      .clk_i, .clear_i(1'b0), .enable_i(step), .data_i(address), .data_o(count)
+      .clk_i, .enable_i(step), .data_i(address), .data_o(count)
   );
 
   assign served = is_true ? {1'b1, reads ? data_i : count} : '0;
 
-  synapse_stage #(.Width(synapse_pkg::WordBits), .Depth(Latency - Answer), .Clears(1'b1)) u_way (
+  synapse_clearable_stage #(.Width(synapse_pkg::WordBits), .Depth(Latency - Answer)) u_way (
       .clk_i, .clear_i(!busy), .enable_i(step), .data_i(served), .data_o(loaded_o)
   );
 endmodule

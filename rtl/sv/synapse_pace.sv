@@ -7,9 +7,9 @@ module synapse_pace (
     output logic step_o
 );
   synapse_stage #(.Depth(synapse_pkg::LaunchDepth)) u_busy (
-      .clk_i, .clear_i(1'b0), .enable_i(1'b1), .data_i(busy_i), .data_o(busy_o)
+      .clk_i, .enable_i(1'b1), .data_i(busy_i), .data_o(busy_o)
   );
   synapse_stage #(.Depth(synapse_pkg::ScratchpadDepth)) u_step (
-      .clk_i, .clear_i(1'b0), .enable_i(1'b1), .data_i(will_step_i), .data_o(step_o)
+      .clk_i, .enable_i(1'b1), .data_i(will_step_i), .data_o(step_o)
   );
 endmodule

@@ -22,7 +22,7 @@ module synapse_program_memory (
   assign command_o = row[32'(place)*Bits+:Bits];
 
   synapse_stage #(.Width($clog2(PerRow)), .Depth(synapse_pkg::SequencerDepth)) u_place (
-      .clk_i, .clear_i(1'b0), .enable_i(1'b1), .data_i(position_i[0+:$clog2(PerRow)]), .data_o(place)
+      .clk_i, .enable_i(1'b1), .data_i(position_i[0+:$clog2(PerRow)]), .data_o(place)
   );
 
   if (synapse_pkg::SequencerDepth > 0) begin : gen_ram

@@ -29,7 +29,7 @@ module synapse_register_file #(
   end
 
   synapse_stage #(.Width(2 + 2 * Bits), .Depth(synapse_pkg::WordDepth)) u_indices (
-      .clk_i, .clear_i(1'b0), .enable_i(step_i),
+      .clk_i, .enable_i(step_i),
       .data_i({has_source && 32'(control_i.write_index) < Depth, 32'(control_i.read_index) < Depth,
                write_sum < Cells ? write_sum : write_sum - Cells,
                read_sum < Cells ? read_sum : read_sum - Cells}),

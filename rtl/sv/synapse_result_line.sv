@@ -22,7 +22,9 @@ module synapse_result_line #(
     output synapse_pkg::word_t                       multiplied_o,
     input  synapse_pkg::word_t                       summed_i,
     input  logic [31:0]                              float_sum_i,
-    output synapse_pkg::word_t                       result_o,
+    // The word of this step's operation, which is its result if that has a latency of 1.
+    output synapse_pkg::word_t                       computed_o,
+    output logic                                     is_result_o,
     output synapse_pkg::word_t                       quotient_o,
     output logic [Sources*synapse_pkg::WordBits-1:0] delayed_o
 );
@@ -69,7 +71,7 @@ module synapse_result_line #(
     assign unused_end = ^{word, is_due, delay};
   end
 
-  assign result_o = gen_age[0].is_due ? gen_age[0].word : '0;
+  assign {computed_o, is_result_o} = {gen_age[0].word, gen_age[0].is_due};
 
   if (Late <= Steps) begin : gen_late
     assign late_opcode_o = gen_age[Late].opcode;

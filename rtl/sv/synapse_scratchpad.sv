@@ -100,7 +100,7 @@ module synapse_scratchpad #(
       .stall_o(stall)
   );
   synapse_stage #(.Width(Loads * (1 + C) + Stores + StoreWidth), .Depth(Depth)) u_served (
-      .clk_i, .clear_i(1'b0), .enable_i(1'b1),
+      .clk_i, .enable_i(1'b1),
       .data_i({load_grant, load_cell, store_grant, store_kind, store_cell, store_data}),
       .data_o({loading, loading_cell, storing, storing_kind, storing_cell, storing_data})
   );
@@ -150,7 +150,7 @@ module synapse_scratchpad #(
   end
 
   synapse_stage #(.Width(Loads * (1 + B)), .Depth(2 * Depth)) u_answered (
-      .clk_i, .clear_i(1'b0), .enable_i(1'b1), .data_i({loading, loading_bank}),
+      .clk_i, .enable_i(1'b1), .data_i({loading, loading_bank}),
       .data_o({answered, answered_bank})
   );
 

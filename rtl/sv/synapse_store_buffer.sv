@@ -30,7 +30,7 @@ module synapse_store_buffer #(
   assign valid_o = arrived_q != taken_q;
   assign beat_o = beats_q[taken_q[Bits-1:0]];
 
-  synapse_stage #(.Depth(Latency), .Clears(1'b1)) u_reading (
+  synapse_clearable_stage #(.Depth(Latency)) u_reading (
       .clk_i, .clear_i(!rst_ni), .enable_i(1'b1), .data_i(read_i), .data_o(arrives)
   );
 

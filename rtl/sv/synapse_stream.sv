@@ -48,7 +48,7 @@ module synapse_stream #(
       .clk_i, .config_i, .read_i(cue_i.valid), .bank_i(cue_i.config_bank), .index_i(8'(cue_i.slot)),
       .record_o(control)
   );
-  synapse_stage #(.Width(2 + ContextBits), .Depth(synapse_pkg::ContextDepth), .Clears(1'b1)) u_context (
+  synapse_clearable_stage #(.Width(2 + ContextBits), .Depth(synapse_pkg::ContextDepth)) u_context (
       .clk_i, .clear_i(!busy_i), .enable_i(step_i), .data_i({cue_i.config_bank, control}),
       .data_o({chosen_bank, chosen_context, enabled})
   );
@@ -61,8 +61,8 @@ module synapse_stream #(
       .record_o(stage)
   );
   assign chosen_code = history_i[32'(stage)*StepBits+:StepBits];
-  synapse_stage #(
-      .Width(2 + ContextBits + StepBits), .Depth(synapse_pkg::CodeDepth), .Clears(1'b1)
+  synapse_clearable_stage #(
+      .Width(2 + ContextBits + StepBits), .Depth(synapse_pkg::CodeDepth)
   ) u_code (
       .clk_i, .clear_i(!busy_i), .enable_i(step_i),
       .data_i({enabled && 32'(chosen_context) < synapse_pkg::Contexts
@@ -78,8 +78,8 @@ module synapse_stream #(
       .record_o(descriptor)
   );
   assign ranges = descriptor.ranges;
-  synapse_stage #(
-      .Width(1 + ContextBits + StepBits), .Depth(synapse_pkg::StrideDepth), .Clears(1'b1)
+  synapse_clearable_stage #(
+      .Width(1 + ContextBits + StepBits), .Depth(synapse_pkg::StrideDepth)
   ) u_turn (
       .clk_i, .clear_i(!busy_i), .enable_i(step_i), .data_i({reads, read_context, read_code}),
       .data_o({sums, sum_context, sum_code})
@@ -98,16 +98,16 @@ module synapse_stream #(
     );
   end
 
-  synapse_stage #(.Width(Ranges), .Depth(synapse_pkg::WordDepth), .Clears(1'b1)) u_holds (
+  synapse_clearable_stage #(.Width(Ranges), .Depth(synapse_pkg::WordDepth)) u_holds (
       .clk_i, .clear_i(!busy_i), .enable_i(step_i), .data_i(holds), .data_o(holds_o)
   );
   synapse_stage #(.Width(32), .Depth(synapse_pkg::WordDepth)) u_affine (
-      .clk_i, .clear_i(1'b0), .enable_i(step_i), .data_i(next_address), .data_o(affine_address)
+      .clk_i, .enable_i(step_i), .data_i(next_address), .data_o(affine_address)
   );
   synapse_stage #(
       .Width(3 + GroupBits), .Depth(synapse_pkg::StrideDepth + synapse_pkg::WordDepth)
   ) u_access (
-      .clk_i, .clear_i(1'b0), .enable_i(step_i),
+      .clk_i, .enable_i(step_i),
       .data_i({descriptor.mode, descriptor.predicated, descriptor.banks}),
       .data_o({mode_o, predicated_o, banks})
   );

@@ -17,8 +17,7 @@ module synapse_stream_function (
 );
   localparam int Levels = synapse_pkg::LoopLevels;
 
-  logic [Levels*32-1:0] sums_q[synapse_pkg::Contexts];
-  logic [Levels*32-1:0] strides, sums_d;
+  logic [Levels*32-1:0] strides, sums;
   logic [31:0] next_addend, addend, sum;
 
   assign strides = function_i.strides;
@@ -36,24 +35,21 @@ module synapse_stream_function (
   end
 
   synapse_stage #(.Width(32), .Depth(synapse_pkg::StrideDepth)) u_addend (
-      .clk_i, .clear_i(1'b0), .enable_i(step_i), .data_i(next_addend), .data_o(addend)
+      .clk_i, .enable_i(step_i), .data_i(next_addend), .data_o(addend)
   );
 
-  always_comb begin
-    {sums_d, sum, value_o} = '0;
-    if (sums_i) begin
-      sums_d = sums_q[context_i];
-      for (int level = 0; level < Levels; level++) begin
-        sum = sum | (32'(sum_code_i) == level + 1 ? sums_d[level*32+:32] : '0);
-      end
-      value_o = sum + addend;
-      for (int level = 0; level < Levels; level++) begin
-        if (level < 32'(sum_code_i)) sums_d[level*32+:32] = value_o;
-      end
+  for (genvar level = 0; level < Levels; level++) begin : gen_level
+    logic [31:0] sums_q[synapse_pkg::Contexts];
+    assign sums[level*32+:32] = 32'(sum_code_i) == level + 1 ? sums_q[context_i] : '0;
+    always_ff @(posedge clk_i) begin
+      if (sums_i && step_i && level < 32'(sum_code_i)) sums_q[context_i] <= value_o;
     end
   end
 
-  always_ff @(posedge clk_i) begin
-    if (sums_i && step_i) sums_q[context_i] <= sums_d;
+  always_comb begin
+    sum = '0;
+    for (int level = 0; level < Levels; level++) sum = sum | sums[level*32+:32];
   end
+
+  assign value_o = sum + addend;
 endmodule

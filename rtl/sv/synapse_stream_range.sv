@@ -19,7 +19,7 @@ module synapse_stream_range (
       .sum_code_i, .context_i, .value_o(value)
   );
   synapse_stage #(.Width(32), .Depth(synapse_pkg::StrideDepth)) u_last (
-      .clk_i, .clear_i(1'b0), .enable_i(step_i), .data_i(range_i.last), .data_o(last)
+      .clk_i, .enable_i(step_i), .data_i(range_i.last), .data_o(last)
   );
 
   assign holds_o = sums_i && value <= last;

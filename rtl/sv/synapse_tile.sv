@@ -47,15 +47,17 @@ module synapse_tile #(
   localparam int FirstDelayed = 32'(synapse_pkg::SourceInput) + Ports + MaxFiles;
   localparam int Delayed = synapse_pkg::Sources > FirstDelayed ? synapse_pkg::Sources - FirstDelayed : 1;
 
+  localparam int MostLate = Ports + MaxFiles + 2 + Streams;
+  localparam int Late = HasIndex ? MostLate : MostLate - Streams;
   localparam int Addends = synapse_pkg::LateSteps > 0 ? 2 : 0;
 
   synapse_pkg::config_write_t own_config;
   synapse_pkg::control_word_t next_control, control;
   synapse_pkg::source_t next_a_source, a_source;
   synapse_pkg::word_t a, b, c, result, quotient, captured, stored, stationary_q, shadow_q;
-  synapse_pkg::word_t late_a, late_b;
+  synapse_pkg::word_t computed, late_a, late_b;
   logic [Delayed*W-1:0] delayed;
-  logic busy, step, unit_busy, unit_step;
+  logic busy, step, unit_busy, unit_step, is_result;
   logic next_ends_wave, next_restart, next_capture, next_swap, capture, swap;
   logic [Ports*W-1:0] outputs_d;
   logic [LoadPorts*W-1:0] loaded;
@@ -68,6 +70,8 @@ module synapse_tile #(
   logic [3*S-1:0] next_operand_sources, operand_sources;
   logic [(3+Addends)*S-1:0] early_sources;
   logic [(3+Addends)*W-1:0] early;
+  logic [MostLate*S-1:0] late_sources;
+  logic [Late*W-1:0] late;
   logic [31:0] late_immediate;
 
   synapse_pace u_pace (.clk_i, .busy_i, .will_step_i, .busy_o(busy), .step_o(step));
@@ -100,7 +104,7 @@ module synapse_tile #(
 
   if (Addends > 0) begin : gen_addends
     synapse_stage #(.Width(32 + 2 * S), .Depth(synapse_pkg::LateSteps)) u_sources (
-        .clk_i, .clear_i(1'b0), .enable_i(step),
+        .clk_i, .enable_i(step),
         .data_i({control.immediate, operand_sources[S+:S], a_source}),
         .data_o({late_immediate, early_sources[3*S+:2*S]})
     );
@@ -110,24 +114,30 @@ module synapse_tile #(
   end
 
   synapse_crossbar #(
-      .Early(3 + Addends), .Addends(Addends), .Late(Ports + MaxFiles + Streams + 2), .Delayed(Delayed)
+      .Early(3 + Addends), .Addends(Addends), .Late(Late), .Delayed(Delayed), .HasLoads(HasMemory)
   ) u_crossbar (
-      .immediate_i(control.immediate), .addend_immediate_i(late_immediate), .result_i(result),
-      .quotient_i(quotient), .stationary_i(stationary_q), .shadow_i(shadow_q), .swap_i(swap),
+      .immediate_i(control.immediate), .addend_immediate_i(late_immediate), .result_i(computed),
+      .is_result_i(is_result), .quotient_i(quotient), .stationary_i(stationary_q),
+      .shadow_i(shadow_q), .swap_i(swap),
       .tapped_i(control.tapped), .loaded_i(loaded), .inputs_i, .files_i(file_reads),
       .delayed_i(delayed), .early_codes_i(early_sources), .early_o(early),
-      .late_codes_i({control.captured, control.stored, index_sources, file_sources, control.outputs}),
-      .late_o({captured, stored, indices, file_writes, outputs_d})
+      .late_codes_i(late_sources[0+:Late*S]), .late_o(late)
   );
+
+  assign late_sources = {index_sources, control.captured, control.stored, file_sources, control.outputs};
+  assign {indices, captured, stored, file_writes, outputs_d} = (MostLate * W)'(late);
 
   synapse_unit #(
       .Opcodes(Opcodes), .LineSteps(LineSteps), .Delayed(Delayed), .Delays(Delays),
       .SourceDelays(SourceDelays)
   ) u_unit (
       .clk_i, .busy_i(unit_busy), .step_i(unit_step), .opcode_i(control.opcode), .a_i(a), .b_i(b),
-      .c_i(c), .late_a_i(late_a), .late_b_i(late_b), .result_o(result), .quotient_o(quotient),
-      .delayed_o(delayed)
+      .c_i(c), .late_a_i(late_a), .late_b_i(late_b), .computed_o(computed), .is_result_o(is_result),
+      .quotient_o(quotient), .delayed_o(delayed)
   );
+
+  // For lockstep and waveforms.
+  assign result = is_result ? computed : '0;
 
   always_ff @(posedge clk_i) begin
     if (!busy) begin
@@ -155,8 +165,7 @@ module synapse_tile #(
   end
 
   for (genvar port = 0; port < Streams; port++) begin : gen_index
-    assign index_sources[port*S+:S] =
-        HasIndex ? port_controls[port*P+synapse_pkg::PortControlIndexAt+:S] : '0;
+    assign index_sources[port*S+:S] = port_controls[port*P+synapse_pkg::PortControlIndexAt+:S];
   end
 
   if (HasMemory) begin : gen_memory
@@ -186,6 +195,7 @@ module synapse_tile #(
   // An index's predicate means nothing, a tile may lack register files, and some fields are used
   // ahead of their step.
   logic unused_sinks;
-  assign unused_sinks = ^{indices, next_ends_wave, next_file_controls, file_writes, control,
+  assign unused_sinks = ^{result, indices, late_sources, next_ends_wave, next_file_controls,
+                          file_writes, control,
                           file_controls, port_controls, next_operand_sources, operand_sources};
 endmodule

@@ -25,7 +25,7 @@ module synapse_tile_control (
 
   // Every memory of the tile decodes these bits. The controller delays the payload to match.
   synapse_stage #(.Width(synapse_pkg::ConfigBanks + 19), .Depth(synapse_pkg::LaunchDepth)) u_header (
-      .clk_i, .clear_i(1'b0), .enable_i(1'b1),
+      .clk_i, .enable_i(1'b1),
       .data_i({config_i.clears, config_i.bank, selected && config_i.is_packet,
                selected && config_i.is_binding, config_i.header.index, config_i.header.record,
                config_i.header.part}),
@@ -35,8 +35,8 @@ module synapse_tile_control (
   assign config_o.header.tile = config_i.header.tile;
   assign config_o.payload = config_i.payload;
 
-  synapse_stage #(
-      .Width(synapse_pkg::CueBits), .Depth(synapse_pkg::StrideDepth), .Clears(1'b1)
+  synapse_clearable_stage #(
+      .Width(synapse_pkg::CueBits), .Depth(synapse_pkg::StrideDepth)
   ) u_cue (.clk_i, .clear_i(!busy_i), .enable_i(step_i), .data_i(cue_i), .data_o(cue));
 
   synapse_config_memory #(.EndBit(32), .Depth(synapse_pkg::ControlWords), .Binds(1'b1)) u_immediates (

@@ -16,7 +16,8 @@ module synapse_unit #(
     input  synapse_pkg::opcode_t                     opcode_i,
     input  synapse_pkg::word_t                       a_i, b_i, c_i,
     input  synapse_pkg::word_t                       late_a_i, late_b_i,
-    output synapse_pkg::word_t                       result_o,
+    output synapse_pkg::word_t                       computed_o,
+    output logic                                     is_result_o,
     output synapse_pkg::word_t                       quotient_o,
     output logic [Delayed*synapse_pkg::WordBits-1:0] delayed_o
 );
@@ -61,7 +62,7 @@ module synapse_unit #(
   if (Opcodes[synapse_pkg::OpMul]) begin : gen_mul
     logic [31:0] left, right;
     synapse_stage #(.Width(64), .Depth(synapse_pkg::MulDepth)) u_factors (
-        .clk_i, .clear_i(1'b0), .enable_i(step_i), .data_i({factor, b}), .data_o({left, right})
+        .clk_i, .enable_i(step_i), .data_i({factor, b}), .data_o({left, right})
     );
     synapse_mul u_mul (.a_i(left), .b_i(right), .product_o(product));
   end else begin : gen_no_mul
@@ -119,7 +120,7 @@ module synapse_unit #(
       .clk_i, .busy_i, .step_i, .opcode_i(opcode), .issued_i(issued), .product_i(product),
       .float_product_i(float_product), .converted_i(converted), .divided_i(divided),
       .late_opcode_o(late_opcode), .multiplied_o(multiplied), .summed_i(summed),
-      .float_sum_i(float_sum), .result_o, .quotient_o, .delayed_o
+      .float_sum_i(float_sum), .computed_o, .is_result_o, .quotient_o, .delayed_o
   );
 
   // A tile may lack the units that read these.

@@ -82,10 +82,12 @@ std::string design_text(const arch::Architecture& arch, const BuildOptions& opti
 
 Arguments verilator_command(const BuildOptions& options) {
   // Look-up tables are named by instance, which stops tiles sharing code. The dataflow optimiser
-  // makes the C++ slower to compile, and no faster to run.
+  // makes the C++ slower to compile, and no faster to run. A module that is not inlined into its
+  // tile is compiled once for each tile.
   Arguments command = split(
       "verilator --cc --assert --no-timing -Wno-fatal -Wno-lint --prefix Vtop --Mdir . -fno-table "
-      "-fno-dfg --x-assign 0 --x-initial unique --output-split 20000 --output-split-cfuncs 2000 "
+      "-fno-dfg --inline-mult 0 --x-assign 0 --x-initial unique --output-split 20000 "
+      "--output-split-cfuncs 2000 "
       "synapse.vlt design.sv --top-module",
       " ");
   command.emplace_back(rtl::kTopModule);

@@ -108,7 +108,7 @@ def test_a_fault_in_one_tile_is_located_shrunk_and_replayed(cli):
       logic wrong;
       int cycle;
       assign wrong = id_i == 1 && control.opcode == synapse_pkg::OpSub;
-      assign result = sound ^ {28'd0, wrong, 4'd0};
+      assign computed = sound ^ {28'd0, wrong, 4'd0};
       always @(posedge clk_i) begin
         cycle <= synapse_top.start_i ? 1 : cycle + 1;
         if (synapse_top.start_i && id_i == 1) $display("start");
@@ -117,8 +117,8 @@ def test_a_fault_in_one_tile_is_located_shrunk_and_replayed(cli):
         if (step && $c1("!!getenv(\\"ASSERT\\")")) Planted : assert (!wrong);
       end
     endmodule"""
-    assert ".result_o(result)" in tile.read_text()
-    text = tile.read_text().replace(".result_o(result)", ".result_o(sound)")
+    assert ".computed_o(computed)" in tile.read_text()
+    text = tile.read_text().replace(".computed_o(computed)", ".computed_o(sound)")
     tile.write_text(text.replace("endmodule", fault))
 
     options = "--rtl 'my rtl' --no-optimize --jobs 1 --max-failures 1"
