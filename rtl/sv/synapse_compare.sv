@@ -6,10 +6,11 @@ module synapse_compare (
 );
   logic is_float, is_unsigned, is_min, is_max, skips_nan;
   logic a_nan, b_nan, unordered, same, zeros, equal, below, takes_a, takes_b, gives_nan, holds;
+  logic [5:0] outcomes;
 
   always_comb begin
     {is_float, is_unsigned, is_min, is_max, skips_nan} = 'x;
-    {a_nan, b_nan, unordered, same, zeros, equal, below} = 'x;
+    {a_nan, b_nan, unordered, same, zeros, equal, below, outcomes} = 'x;
     {takes_a, takes_b, gives_nan, holds} = '0;
     if (synapse_pkg::CmpOpcodes[opcode_i]) begin
       is_float = opcode_i >= synapse_pkg::OpFmin;
@@ -27,23 +28,26 @@ module synapse_compare (
       same = a_i == b_i;
       zeros = is_float && a_i[30:0] == '0 && b_i[30:0] == '0;
       equal = !unordered && (same || zeros);
-      // One comparator serves all types. Here -0 is below +0, and a negative f32 below itself.
-      below = a_i[31] != b_i[31] ? a_i[31] != is_unsigned
-          : (a_i[30:0] < b_i[30:0]) != (is_float && a_i[31]);
-
-      takes_a = unordered ? skips_nan && !a_nan : below ? is_min : is_max;
-      takes_b = unordered ? skips_nan && !b_nan : below ? is_max : is_min;
       gives_nan = skips_nan ? a_nan && b_nan : unordered && (is_min || is_max);
-      case (opcode_i)
-        synapse_pkg::OpEq, synapse_pkg::OpFeq: holds = equal;
-        synapse_pkg::OpNe, synapse_pkg::OpFne: holds = !equal;
-        synapse_pkg::OpLt, synapse_pkg::OpUlt, synapse_pkg::OpFlt:
-          holds = below && !unordered && !equal;
-        synapse_pkg::OpLe, synapse_pkg::OpUle, synapse_pkg::OpFle:
-          holds = (below && !unordered) || equal;
-        synapse_pkg::OpFunordered: holds = unordered;
-        default: ;
-      endcase
+
+      // One comparator serves all types. Its answer comes last, so both outcomes are made ready.
+      for (int less = 0; less < 2; less++) begin
+        // Here -0 is below +0, and a negative f32 below itself.
+        below = a_i[31] != b_i[31] ? a_i[31] != is_unsigned : less[0] != (is_float && a_i[31]);
+        takes_a = unordered ? skips_nan && !a_nan : below ? is_min : is_max;
+        takes_b = unordered ? skips_nan && !b_nan : below ? is_max : is_min;
+        case (opcode_i)
+          synapse_pkg::OpEq, synapse_pkg::OpFeq: holds = equal;
+          synapse_pkg::OpNe, synapse_pkg::OpFne: holds = !equal;
+          synapse_pkg::OpLt, synapse_pkg::OpUlt, synapse_pkg::OpFlt:
+            holds = below && !unordered && !equal;
+          synapse_pkg::OpLe, synapse_pkg::OpUle, synapse_pkg::OpFle:
+            holds = (below && !unordered) || equal;
+          default: holds = opcode_i == synapse_pkg::OpFunordered && unordered;
+        endcase
+        outcomes[3*less+:3] = {takes_a, takes_b, holds};
+      end
+      {takes_a, takes_b, holds} = a_i[30:0] < b_i[30:0] ? outcomes[5:3] : outcomes[2:0];
     end
     value_o = {32{takes_a}} & a_i | {32{takes_b}} & b_i | 32'(holds)
         | {1'b0, {31{gives_nan}} & synapse_pkg::FloatNan};

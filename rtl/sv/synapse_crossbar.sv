@@ -76,7 +76,7 @@ module synapse_crossbar #(
   for (genvar sink = 0; sink < Late; sink++) begin : gen_late
     logic [S-1:0] code;
     assign code = late_codes_i[sink*S+:S];
-    assign late_o[sink*W+:W] = (code == synapse_pkg::SourceResult && is_result_i ? result_i : '0)
-        | (code == synapse_pkg::SourceTap ? tap : '0) | words[code];
+    assign late_o[sink*W+:W] = code == synapse_pkg::SourceResult && is_result_i ? result_i
+        : (code == synapse_pkg::SourceTap ? tap : '0) | words[code];
   end
 endmodule

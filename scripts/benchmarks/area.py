@@ -11,5 +11,6 @@ def main() -> None:
     columns = ["Array", "Composed (NAND2 gates)", "Whole", "Difference"]
     table(columns, [["2x2", composed, whole, f"{composed / whole - 1:+.1%}"]])
     areas = {f"{side}x{side}": measure_area(Arch(array=(side, side))) for side in (4, 16)}
+    areas["asic, 4x4"] = measure_area(Arch("asic"))
     rows = [[name, *area.parts.values(), area.sram_bits] for name, area in areas.items()]
     table(["Array", *areas["4x4"].parts, "SRAM bits"], rows)
