@@ -1,5 +1,6 @@
 // A request is held back exactly while the DMA has a port that it needs, or while it would read a
-// cell that an f32 sum took in one of the last three rounds. The proof covers two rows of two banks.
+// cell that an f32 sum took in one of the last three rounds.
+// The proof covers two rows of two banks.
 module prove_interlock (
     input logic                          clk,
     input logic [synapse_pkg::Banks-1:0] dma_reads, dma_writes,
@@ -19,7 +20,8 @@ module prove_interlock (
       .load_held_o(load_held), .store_held_o(store_held)
   );
 
-  assign {followed, load_cell, store_cell} = {any_cell, any_load_cell, any_store_cell} & {3{Covered}};
+  assign {followed, load_cell, store_cell} =
+      {any_cell, any_load_cell, any_store_cell} & {3{Covered}};
   assign is_adding = rounds_left != '0;
 
   always_ff @(posedge clk) begin
@@ -34,8 +36,8 @@ module prove_interlock (
       assert (load_held == (dma_reads[followed.bank] || is_adding));
     end
     if (started == 2'd3 && store_cell == followed) begin
-      assert (store_held
-              == (dma_writes[followed.bank] || store_reads && (dma_reads[followed.bank] || is_adding)));
+      assert (store_held == (dma_writes[followed.bank]
+                             || store_reads && (dma_reads[followed.bank] || is_adding)));
     end
   end
 endmodule

@@ -20,7 +20,9 @@ module prove_stream_function #(
   logic [31:0] value;
   logic [Bits-1:0] wanted;
 
-  synapse_clearable_stage #(.Width(2 + synapse_pkg::StepBits), .Depth(synapse_pkg::StrideDepth)) u_turn (
+  synapse_clearable_stage #(
+      .Width(2 + synapse_pkg::StepBits), .Depth(synapse_pkg::StrideDepth)
+  ) u_turn (
       .clk_i(clk), .clear_i(!is_reset), .enable_i(advance),
       .data_i({is_reset, next_other_context, next_code}), .data_o({sums, other_context, code})
   );

@@ -1,6 +1,6 @@
 // Gives each of a tile's sinks the word that its source code names. The unit's operands are the
-// early sinks: they read `result` as empty, so that no path loops through the unit. The last `Addends`
-// of them serve an operation of some steps ago, and so have an immediate of their own.
+// early sinks: they read `result` as empty, so that no path loops through the unit. The last
+// `Addends` of them serve an operation of some steps ago, and so have an immediate of their own.
 module synapse_crossbar #(
     parameter int Early = 1,
     parameter int Addends = 0,
@@ -69,8 +69,8 @@ module synapse_crossbar #(
     logic [S-1:0] code;
     assign code = early_codes_i[sink*S+:S];
     assign early_o[sink*W+:W] = (code == synapse_pkg::SourceTap ? tap : '0)
-        | (sink >= Early - Addends && code == synapse_pkg::SourceImmediate ? {1'b1, addend_immediate_i}
-           : words[code]);
+        | (sink >= Early - Addends && code == synapse_pkg::SourceImmediate
+           ? {1'b1, addend_immediate_i} : words[code]);
   end
 
   for (genvar sink = 0; sink < Late; sink++) begin : gen_late

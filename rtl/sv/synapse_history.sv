@@ -1,4 +1,4 @@
-// The step codes of the latest waves, newest first, as the steps `Depth` behind the launcher see them.
+// The step codes of the latest waves, newest first, as seen `Depth` steps behind the launcher.
 module synapse_history #(
     parameter int Depth = 0
 ) (

@@ -37,7 +37,9 @@ module synapse_interlock #(
     for (int port = 0; port < Ports; port++) begin
       same = '0;
       if (adding_q != '0) begin
-        for (int sum = 0; sum < Sums; sum++) same[sum] = adding_cell_q[sum*C+:C] == cells[port*C+:C];
+        for (int sum = 0; sum < Sums; sum++) begin
+          same[sum] = adding_cell_q[sum*C+:C] == cells[port*C+:C];
+        end
       end
       cannot_read[port] = dma_reads_i[cells[port*C+R+:B]] || (same & adding_q) != '0;
     end

@@ -1,4 +1,4 @@
-// The steps of a word's way from a neighbour's output register, after the first.
+// The steps of a word's way after the first: from a neighbour's output register, or from a bank.
 module synapse_link #(
     parameter int Latency = 2
 ) (
@@ -8,14 +8,7 @@ module synapse_link #(
     input  synapse_pkg::word_t word_i,
     output synapse_pkg::word_t word_o
 );
-  localparam int Bits = (Latency - 1) * synapse_pkg::WordBits;
-
-  logic [Bits-1:0] words_q, words_d;
-
-  assign {word_o, words_d} = {words_q, word_i};
-
-  always_ff @(posedge clk_i) begin
-    if (!busy_i) words_q <= '0;
-    else if (step_i) words_q <= words_d;
-  end
+  synapse_clearable_stage #(.Width(synapse_pkg::WordBits), .Depth(Latency - 1)) u_words (
+      .clk_i, .clear_i(!busy_i), .enable_i(step_i), .data_i(word_i), .data_o(word_o)
+  );
 endmodule

@@ -47,7 +47,7 @@ module synapse_load_port #(
 
   assign served = is_true ? {1'b1, reads ? data_i : count} : '0;
 
-  synapse_clearable_stage #(.Width(synapse_pkg::WordBits), .Depth(Latency - Answer)) u_way (
-      .clk_i, .clear_i(!busy), .enable_i(step), .data_i(served), .data_o(loaded_o)
+  synapse_link #(.Latency(1 + Latency - Answer)) u_way (
+      .clk_i, .busy_i(busy), .step_i(step), .word_i(served), .word_o(loaded_o)
   );
 endmodule

@@ -50,8 +50,8 @@ module synapse_ram_bank #(
     if (age == Lands + 1) begin : gen_oldest
       assign {any, newest} = {is_same, gen_age[age].value};
     end else begin : gen_newer
-      assign {any, newest} =
-          is_same ? {1'b1, gen_age[age].value} : {gen_forward[age+1].any, gen_forward[age+1].newest};
+      assign {any, newest} = is_same ? {1'b1, gen_age[age].value}
+          : {gen_forward[age+1].any, gen_forward[age+1].newest};
     end
   end
 

@@ -42,7 +42,8 @@ module synapse_result_line #(
     end else begin : gen_register
       always_ff @(posedge clk_i) begin
         if (!busy_i) {opcode, is_due} <= '0;
-        else if (step_i) {opcode, is_due} <= {gen_age[age-1].opcode, 32'(gen_age[age-1].delay) == age};
+        else if (step_i) {opcode, is_due} <=
+            {gen_age[age-1].opcode, 32'(gen_age[age-1].delay) == age};
         if (step_i) held <= gen_age[age-1].word;
       end
     end

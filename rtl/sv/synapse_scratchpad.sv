@@ -52,7 +52,8 @@ module synapse_scratchpad #(
     // Yosys 0.23 cannot name a struct's members here, so these are in the order of `store_t`.
     logic adds, is_float, unused_adds, unused_writes;
     logic [31:0] data;
-    assign {store_reads[port], unused_adds, store_floats[port], unused_writes} = store_kind[port*S+:S];
+    assign {store_reads[port], unused_adds, store_floats[port], unused_writes} =
+        store_kind[port*S+:S];
     assign {storing_reads[port], adds, is_float, storing_writes[port]} = storing_kind[port*S+:S];
     assign updates[port*34+:34] = {adds, is_float, data};
     if (Depth > 0) begin : gen_bank_adds

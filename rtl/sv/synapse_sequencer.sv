@@ -125,8 +125,8 @@ module synapse_sequencer (
   assign issues = proceeds && is_transfer && may_transfer && !transfer_is_empty;
   assign issue_o = start_i || issues;
   assign launch_o = proceeds && may_launch && kind == synapse_pkg::CommandLaunch;
-  assign clears_o =
-      synapse_pkg::ConfigBanks'(proceeds && may_clear && kind == synapse_pkg::CommandClear) << next_bank;
+  assign clears_o = synapse_pkg::ConfigBanks'(
+      proceeds && may_clear && kind == synapse_pkg::CommandClear) << next_bank;
 
   always_ff @(posedge clk_i) begin
     if (!rst_ni) config_bank_o <= 1'b0;

@@ -26,7 +26,8 @@ module synapse_stream #(
   localparam int Ranges = synapse_pkg::StreamRanges;
   localparam int RangeBits = synapse_pkg::StreamRangeBits;
   localparam int ContextBits = synapse_pkg::ContextBits;
-  localparam int ControlAt = synapse_pkg::ControlWordStreamsAt + Port * synapse_pkg::PortControlBits;
+  localparam int ControlAt =
+      synapse_pkg::ControlWordStreamsAt + Port * synapse_pkg::PortControlBits;
   localparam int StageAt = synapse_pkg::StreamDescriptorStageAt;
   localparam int GroupBits = synapse_pkg::BankBits + 4;
 
@@ -113,13 +114,16 @@ module synapse_stream #(
   );
 
   always_ff @(posedge clk_i) begin
-    if (step_i) {advanced_q, banks_q, affine_q, index_q} <= {holds_o[0], banks, affine_address, index_i};
+    if (step_i) {advanced_q, banks_q, affine_q, index_q} <=
+        {holds_o[0], banks, affine_address, index_i};
   end
 
   // The index may be this step's result, which leaves no time to add it.
   assign address_o = affine_q + index_q;
 
-  synapse_locate u_locate (.enable_i(advanced_q), .banks_i(banks_q), .address_i(address_o), .cell_o);
+  synapse_locate u_locate (
+      .enable_i(advanced_q), .banks_i(banks_q), .address_i(address_o), .cell_o
+  );
 
   logic unused_fields;
   assign unused_fields = ^{descriptor.stage, cue_i.ends_wave};

@@ -1,7 +1,7 @@
 // One tile: control memory, crossbar, unit, registers and, on a memory tile, the streams.
 //
 // Everything in it moves in the cycles in which the scratchpad does not stall the array, and all
-// that it holds for a launch is emptied between launches. Its outputs depend on its registers alone.
+// that it holds for a launch is emptied between launches. No input reaches an output in one cycle.
 //
 // Tiles with equal parameters share their code under Verilator only while nothing in them differs
 // by instance. So the id is a port, and no module in a tile has an assertion or calls a function.
@@ -45,8 +45,8 @@ module synapse_tile #(
   localparam int LoadPorts = synapse_pkg::LoadPorts;
   localparam int Streams = LoadPorts + 1;
   localparam int FirstDelayed = 32'(synapse_pkg::SourceInput) + Ports + MaxFiles;
-  localparam int Delayed = synapse_pkg::Sources > FirstDelayed ? synapse_pkg::Sources - FirstDelayed : 1;
-
+  localparam int Delayed =
+      synapse_pkg::Sources > FirstDelayed ? synapse_pkg::Sources - FirstDelayed : 1;
   localparam int MostLate = Ports + MaxFiles + 2 + Streams;
   localparam int Late = HasIndex ? MostLate : MostLate - Streams;
   localparam int Addends = synapse_pkg::LateSteps > 0 ? 2 : 0;
@@ -90,10 +90,12 @@ module synapse_tile #(
   // Written here, so that synthesis drops the fields that are used before it.
   if (synapse_pkg::WordDepth > 0) begin : gen_word_register
     always_ff @(posedge clk_i) begin
-      if (step) {control, a_source, capture, swap} <= {next_control, next_a_source, next_capture, next_swap};
+      if (step) {control, a_source, capture, swap} <=
+          {next_control, next_a_source, next_capture, next_swap};
     end
   end else begin : gen_word_wire
-    assign {control, a_source, capture, swap} = {next_control, next_a_source, next_capture, next_swap};
+    assign {control, a_source, capture, swap} =
+        {next_control, next_a_source, next_capture, next_swap};
   end
 
   assign operand_sources = control.operands;
@@ -118,13 +120,13 @@ module synapse_tile #(
   ) u_crossbar (
       .immediate_i(control.immediate), .addend_immediate_i(late_immediate), .result_i(computed),
       .is_result_i(is_result), .quotient_i(quotient), .stationary_i(stationary_q),
-      .shadow_i(shadow_q), .swap_i(swap),
-      .tapped_i(control.tapped), .loaded_i(loaded), .inputs_i, .files_i(file_reads),
-      .delayed_i(delayed), .early_codes_i(early_sources), .early_o(early),
+      .shadow_i(shadow_q), .swap_i(swap), .tapped_i(control.tapped), .loaded_i(loaded), .inputs_i,
+      .files_i(file_reads), .delayed_i(delayed), .early_codes_i(early_sources), .early_o(early),
       .late_codes_i(late_sources[0+:Late*S]), .late_o(late)
   );
 
-  assign late_sources = {index_sources, control.captured, control.stored, file_sources, control.outputs};
+  assign late_sources =
+      {index_sources, control.captured, control.stored, file_sources, control.outputs};
   assign {indices, captured, stored, file_writes, outputs_d} = (MostLate * W)'(late);
 
   synapse_unit #(
@@ -196,6 +198,6 @@ module synapse_tile #(
   // ahead of their step.
   logic unused_sinks;
   assign unused_sinks = ^{result, indices, late_sources, next_ends_wave, next_file_controls,
-                          file_writes, control,
-                          file_controls, port_controls, next_operand_sources, operand_sources};
+                          file_writes, control, file_controls, port_controls,
+                          next_operand_sources, operand_sources};
 endmodule

@@ -24,7 +24,9 @@ module synapse_tile_control (
   assign selected = config_i.header.tile == id_i;
 
   // Every memory of the tile decodes these bits. The controller delays the payload to match.
-  synapse_stage #(.Width(synapse_pkg::ConfigBanks + 19), .Depth(synapse_pkg::LaunchDepth)) u_header (
+  synapse_stage #(
+      .Width(synapse_pkg::ConfigBanks + 19), .Depth(synapse_pkg::LaunchDepth)
+  ) u_header (
       .clk_i, .enable_i(1'b1),
       .data_i({config_i.clears, config_i.bank, selected && config_i.is_packet,
                selected && config_i.is_binding, config_i.header.index, config_i.header.record,
@@ -39,7 +41,9 @@ module synapse_tile_control (
       .Width(synapse_pkg::CueBits), .Depth(synapse_pkg::StrideDepth)
   ) u_cue (.clk_i, .clear_i(!busy_i), .enable_i(step_i), .data_i(cue_i), .data_o(cue));
 
-  synapse_config_memory #(.EndBit(32), .Depth(synapse_pkg::ControlWords), .Binds(1'b1)) u_immediates (
+  synapse_config_memory #(
+      .EndBit(32), .Depth(synapse_pkg::ControlWords), .Binds(1'b1)
+  ) u_immediates (
       .clk_i, .config_i(config_o), .read_i(cue.valid), .bank_i(cue.config_bank),
       .index_i(8'(cue.slot)), .record_o(immediate)
   );

@@ -27,7 +27,8 @@ module synapse_unit #(
 
   synapse_pkg::opcode_t opcode, late_opcode;
   synapse_pkg::word_t issued, divided, multiplied, summed;
-  logic [31:0] a, b, c, factor, integer_value, compared, product, float_product, converted, float_sum;
+  logic [31:0] a, b, c, factor, integer_value, compared;
+  logic [31:0] product, float_product, converted, float_sum;
 
   assign opcode = Opcodes[opcode_i] ? opcode_i : synapse_pkg::OpNop;
   assign a = a_i.value;

@@ -168,7 +168,10 @@ def _add_up(sample: Sources, library: CellLibrary) -> Amounts:
         @functools.cache
         def below(module: str, part: str) -> Amounts:
             name = source_name(module)
-            part = _PAIRWISE if name in _PAIRWISE_MODULES else _PART_OF_MODULE.get(name, part)
+            if name in _PAIRWISE_MODULES:
+                part = _PAIRWISE
+            elif part != "tiles":
+                part = _PART_OF_MODULE.get(name, part)
             own = {part: own_areas[module], _SRAM_BITS: netlist.memory_bits(module)}
             inside = netlist.instances(module).items()
             return _weighted_sum([(1, own), *((n, below(kind, part)) for kind, n in inside)])
