@@ -20,9 +20,17 @@ def gemms() -> Iterator[list[Any]]:
         options = (kernel, *ASIC, "--array", array)
         report = run(*options, "--engine", "both")
         forced = [run(*options, "--engine", "timing", "--dataflow", d) for d in ("ws", "is", "os")]
-        model = median(run(*options, "--no-check")["engines"]["systemc"]["seconds"] for _ in range(3))
+        model = median(
+            run(*options, "--no-check")["engines"]["systemc"]["seconds"] for _ in range(3)
+        )
         shares = [f"{each['utilization']:.2%}" for each in (report, *forced)]
-        yield [kernel, array, report["cycles"], *shares, report["engines"]["rtl"]["seconds"] / model]
+        yield [
+            kernel,
+            array,
+            report["cycles"],
+            *shares,
+            report["engines"]["rtl"]["seconds"] / model,
+        ]
 
 
 def kernels() -> Iterator[list[Any]]:
@@ -33,6 +41,15 @@ def kernels() -> Iterator[list[Any]]:
 
 
 def main() -> None:
-    columns = ["Kernel", "Array", "Cycles", "Utilization", "ws", "is", "os", "Model's speed / RTL's"]
+    columns = [
+        "Kernel",
+        "Array",
+        "Cycles",
+        "Utilization",
+        "ws",
+        "is",
+        "os",
+        "Model's speed / RTL's",
+    ]
     table(columns, gemms())
     table(["Cycles on 4x4", "neura", "asic", "asic with one bank"], kernels())

@@ -62,9 +62,9 @@ def test_a_sum_of_modules_is_near_their_flat_synthesis(tmp_path):
 
 def test_a_module_is_the_same_text_in_any_design(tmp_path):
     texts = set()
-    for top in ("synapse_fadd", "synapse_scratchpad"):
+    for top in ("synapse_fround", "synapse_scratchpad"):
         netlist = elaborated(tmp_path / top, top)
-        texts.add(netlist.alone("\\synapse_fadd"))
+        texts.add(netlist.alone("\\synapse_fround"))
     assert len(texts) == 1
 
 

@@ -108,7 +108,7 @@ def test_each_tile_of_the_pipelined_machine_multiplies_in_every_step(dtype, data
     (nest,) = report.kernels
     assert nest["unroll"] == 64 * nest["ii"]
     assert nest["ii"] == (4 if (dtype, dataflow) == ("f32", "os") else 1)
-    assert report.utilization > 0.9
+    assert report.utilization > 0.96 and report.dma_port_stalls == 0
 
 
 def test_interleaved_sums_keep_their_order():
@@ -142,7 +142,7 @@ def test_a_carried_factor_does_not_wait_for_a_late_addend():
       return
     }"""
     # The mov that restarts it, two steps of mul and one of add. A mac would take four.
-    assert on_asic(kernel).kernels[0]["ii"] == 4
+    assert on_asic(kernel, settings={"operations.mul.latency": 3}).kernels[0]["ii"] == 4
 
 
 def test_the_published_tilearray_gemm_runs_with_late_operands():

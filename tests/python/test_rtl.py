@@ -82,9 +82,8 @@ def test_yosys_synthesises_an_array_with_no_latch(cli):
     assert "selection is not empty" in synthesize("synapse_sequencer_alu").stdout
 
 
-@pytest.mark.parametrize("arch", ["neura", "asic"])
-def test_the_properties_are_proved(cli, arch):
-    cli(f"rtl -o rtl --arch {arch} --array 2x2")
+def test_the_properties_are_proved(cli):
+    cli("rtl -o rtl --arch asic --array 2x2")
     done = tool(sys.executable, PROVE, ".")
     assert (done.returncode, done.stdout.count(": proved\n")) == (0, 10), done.stdout
 

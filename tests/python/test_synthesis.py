@@ -7,6 +7,9 @@ from pathlib import Path
 import pytest
 
 import synapse
+from synapse._core import driver
+from synapse.area.netlist import source_name
+from synapse.area.yosys import elaborate
 from synapse.synthesis.flow import DEFAULT_LIBERTY, synthesize_sources
 
 MEMORY = """module store(input logic clk_i, write_i, input logic [{top}:0] at_i, from_i,
@@ -102,3 +105,15 @@ def test_the_command_refuses_what_it_cannot_time(cli):
     assert "cannot read the Liberty file" in cli.refusal("synth --liberty absent.lib")
     shutil.copy(Path(synapse.__file__).with_name("area") / "gates.lib", ".")
     assert "timing tables" in cli.refusal("synth --liberty gates.lib")
+
+
+def test_every_large_memory_of_asic_is_behind_the_wrapper(tmp_path):
+    sources = dict(driver.rtl_sources(synapse.Arch("asic")))
+    netlist = elaborate(tmp_path, sources, "synapse_top")
+    large = [
+        (source_name(module), bits)
+        for module in netlist.family("\\synapse_top")
+        for bits in netlist.memories(module).values()
+        if bits > 16 * 1024
+    ]
+    assert sorted(large) == [("synapse_ram", 64 * 1024), ("synapse_ram", 256 * 1024)]

@@ -69,7 +69,7 @@ suites:
     architectures: [tiny, shallow, holed, piped]
     random_architectures: 1
   quick:
-    cases: 160
+    cases: 200
     architectures: [tiny, shallow, holed, piped]
   small:
     cases: 300
