@@ -23,7 +23,7 @@ def drawn(report):
 
 def test_the_quick_suite_passes_and_hits_every_functional_bin(cli):
     report = results(cli, "--suite quick --junit out/results.xml")
-    assert (report["check"], len(report["cases"])) == ("pass", 200)
+    assert (report["check"], len(report["cases"])) == ("pass", 280)
     kinds = {case["name"].split()[0] for case in report["cases"]}
     assert kinds == {"image", "operation", "failure", "gemm", "loops", "tilearray"}
     timed = {case["name"].split()[0] for case in report["cases"] if case["timed"]}
@@ -32,7 +32,7 @@ def test_the_quick_suite_passes_and_hits_every_functional_bin(cli):
         name: [] for name in ["command", "cycles", "ending", "operation", "route"]
     }
     suite = ElementTree.parse("out/results.xml").find("testsuite")
-    assert (suite.get("failures"), len(suite.findall("testcase"))) == ("0", 200)
+    assert (suite.get("failures"), len(suite.findall("testcase"))) == ("0", 280)
 
 
 def test_a_seed_gives_the_same_cases_in_any_jobs_and_shards(cli):

@@ -69,7 +69,7 @@ suites:
     architectures: [tiny, shallow, holed, piped]
     random_architectures: 1
   quick:
-    cases: 200
+    cases: 280
     architectures: [tiny, shallow, holed, piped]
   small:
     cases: 300
