@@ -1,5 +1,7 @@
 """Right results pass the check, whatever their data. tests/driver has the wrong ones."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -134,3 +136,11 @@ def test_the_sources_order_is_compared_exactly():
 def test_a_sum_of_negative_zeros_passes():
     a, b = np.zeros((6, 1), np.float32), np.full((1, 5), -1, np.float32)
     assert synapse.run("gemm:6x5x1:f32", a, b, None).failures == []
+
+
+@pytest.mark.parametrize("arch", ["neura", "asic"])
+def test_a_saved_program_keeps_its_float_sums_whole(cli, arch):
+    saved = cli(f"compile gemm:8x8x64:f32 --arch {arch} --dataflow os --emit mlir").stdout
+    Path("gemm.mlir").write_text(saved)
+    report = cli.report(f"gemm.mlir --arch {arch}")
+    assert (report["check"], report["comparison"]) == ("pass", "exact")

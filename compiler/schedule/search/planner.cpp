@@ -1,5 +1,7 @@
 #include "compiler/schedule/search/planner.h"
 
+#include <algorithm>
+
 #include <utility>
 
 #include "compiler/schedule/search/alternatives.h"
@@ -63,9 +65,19 @@ OrRefusal<ArraySchedule> schedule_program(const mapper::Mapped& program, const T
   if (!mapped) return pass_on(mapped);
   const NestProgram written = as_written(*mapped);
   const loops::Nest nest{.name = program.program.name, .loops = program.program.loops};
-  return fastest_blocks({}, nest, {&written, 1}, target).map([&](const TimedNest& timed) {
-    return in_blocks(nest, timed.program, timed.shape);
-  });
+  const auto search = [&](const NestProgram& allowed) {
+    return fastest_blocks({}, nest, {&allowed, 1}, target).map([&](const TimedNest& timed) {
+      return in_blocks(nest, timed.program, timed.shape);
+    });
+  };
+  // A cut through a tile's float sum changes its rounding, so that is the last resort.
+  NestProgram uncut = written;
+  for (const tilearray::Node& node : program.program.nodes) {
+    if (ir::is_float(node.type) && node.initial.kind != tilearray::Operand::Kind::None)
+      std::fill_n(uncut.splittable.rbegin(), node.restart_loops, false);
+  }
+  OrRefusal<ArraySchedule> schedule = search(uncut);
+  return schedule || uncut.splittable == written.splittable ? std::move(schedule) : search(written);
 }
 
 }  // namespace synapse::compiler
