@@ -16,7 +16,7 @@ inline constexpr int kLeastLoadLatency = kRequestCycles + kReturnCycles;
 inline constexpr int kFloatSumCycles = 3;
 /// Cycles from when the DMA sends a beat to the scratchpad until it takes the banks' ports.
 inline constexpr int kBeatCycles = 3;
-/// Cycles from then until the words of a `store` can be offered to main memory.
+/// Cycles from when the DMA sends a beat of a `store` until main memory can be offered its words.
 inline constexpr int kStoreCycles = kBeatCycles + kReturnCycles + 1;
 /// The beats that a `store` may read ahead of main memory.
 inline constexpr int kStoreBeats = kStoreCycles + 1;
