@@ -10,7 +10,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 PROVE = ROOT / "scripts" / "prove.py"
-NEWER_VERILATOR = ROOT / ".venv/verilator/bin/verilator"
+NEWER_VERILATOR = ROOT / ".venv/simulators/bin/verilator"
 SMALLEST = (
     "--array 1x1 --set per_cgra_defaults.ctrl_mem_items=1 --set tile_defaults.num_registers=1 "
     "--set tile_defaults.stream_contexts=1 --set scratchpad.capacity_kib=1 --set scratchpad.banks=1"
