@@ -1,9 +1,9 @@
 #include "rtl/design.h"
 
-#include <algorithm>
 #include <string_view>
 
 #include "arch/yaml.h"
+#include "rtl/declarations.h"
 #include "rtl/generator.h"
 #include "support/error.h"
 
@@ -20,9 +20,7 @@ constexpr std::pair<std::string_view, std::string_view> kModules[] = {
 
 SourceFile from_template(const std::string& name, std::string_view marker,
                          const std::string& text) {
-  std::string source(
-      std::ranges::find(kModules, name + ".in", [](auto file) { return file.first; })->second);
-  return {name, source.replace(source.find(marker), marker.size() + 1, text)};
+  return filled_in(kModules, name, marker, text);
 }
 
 std::vector<SourceFile> generate_sources(const arch::Architecture& arch) {

@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "arch/yaml.h"
+#include "rtl/axi.h"
 #include "rtl/design.h"
 #include "support/checksum.h"
 #include "support/error.h"
@@ -29,8 +30,8 @@ std::string checksum_line(const SourceFile& file) {
   return fmt::format("{:08x} {}", checksum(file.text), file.name);
 }
 
-std::vector<SourceFile> folder_contents(const arch::Architecture& arch) {
-  std::vector<SourceFile> files = generate_sources(arch);
+std::vector<SourceFile> with_list_and_description(std::vector<SourceFile> files,
+                                                  const arch::Architecture& arch) {
   std::string list;
   for (const SourceFile& file : files) list += file.name + "\n";
   files.push_back({kFileList, list});
@@ -83,10 +84,7 @@ void make_room(const fs::path& folder, const std::vector<SourceFile>& files, boo
   for (const std::string& name : unedited) fs::remove(folder / name);
 }
 
-}  // namespace
-
-void write_rtl(const arch::Architecture& arch, const fs::path& folder, bool overwrite) {
-  const std::vector<SourceFile> files = folder_contents(arch);
+void write_folder(const std::vector<SourceFile>& files, const fs::path& folder, bool overwrite) {
   if (fs::is_directory(folder)) make_room(folder, files, overwrite);
   std::string checksums = kChecksumHeading;
   for (const SourceFile& file : files) {
@@ -94,6 +92,21 @@ void write_rtl(const arch::Architecture& arch, const fs::path& folder, bool over
     checksums += checksum_line(file) + "\n";
   }
   write_file(folder / kChecksumFile, checksums);
+}
+
+}  // namespace
+
+void write_rtl(const arch::Architecture& arch, const fs::path& folder, bool overwrite) {
+  write_folder(with_list_and_description(generate_sources(arch), arch), folder, overwrite);
+}
+
+void write_axi_rtl(const arch::Architecture& arch, const AxiBus& bus, const fs::path& folder,
+                   bool overwrite) {
+  const std::vector<SourceFile> sources = axi_sources(arch, bus);
+  std::vector<SourceFile> files = with_list_and_description(sources, arch);
+  std::ranges::move(driver_files(), std::back_inserter(files));
+  std::ranges::move(flow_files(sources), std::back_inserter(files));
+  write_folder(files, folder, overwrite);
 }
 
 }  // namespace synapse::rtl

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <cctype>
 #include <functional>
 #include <span>
 #include <string_view>
@@ -13,23 +12,12 @@
 #include "arch/command.h"
 #include "arch/encoding.h"
 #include "arch/pipeline_timing.h"
+#include "rtl/declarations.h"
 #include "rtl/generator.h"
 #include "rtl/ports.h"
 
 namespace synapse::rtl {
 namespace {
-
-using Constants = std::vector<std::pair<std::string, int>>;
-
-std::string camel_case(std::string_view name) {
-  std::string result;
-  bool starts_word = true;
-  for (char letter : name) {
-    if (letter != '_') result += starts_word ? static_cast<char>(std::toupper(letter)) : letter;
-    starts_word = letter == '_';
-  }
-  return result;
-}
 
 Constants numbered(std::string_view prefix, std::span<const std::string_view> names) {
   Constants constants;
@@ -37,18 +25,6 @@ Constants numbered(std::string_view prefix, std::span<const std::string_view> na
     constants.emplace_back(std::string(prefix) + camel_case(name), constants.size());
   }
   return constants;
-}
-
-/// Zero bits make an enum of `int`.
-std::string enumeration(std::string_view name, int bits, const Constants& constants) {
-  std::string text = fmt::format("  typedef enum {} {{",
-                                 bits == 0 ? "int" : fmt::format("logic [{}:0]", bits - 1));
-  for (const auto& [constant, value] : constants) {
-    text += fmt::format("\n    {} = {}{},", constant, bits == 0 ? "" : fmt::format("{}'d", bits),
-                        value);
-  }
-  text.pop_back();
-  return text + fmt::format("\n  }} {}_e;\n\n", name);
 }
 
 const arch::RecordLayout& find_layout(const std::vector<arch::RecordLayout>& layouts,
