@@ -4,7 +4,7 @@
 #include <cstring>
 #include <nlohmann/json.hpp>
 
-#include "arch/drawing.h"
+#include "arch/identity.h"
 #include "arch/yaml.h"
 #include "driver/memory.h"
 #include "support/checksum.h"
@@ -138,12 +138,7 @@ Compiled parse_container(std::string_view file, const std::string& origin) try {
 }
 
 bool same_hardware(const arch::Architecture& a, const arch::Architecture& b) {
-  const auto facts = [](const arch::Architecture& arch) {
-    Json json = Json::parse(arch::to_json(arch));
-    for (const char* key : {"name", "topology", "main_memory"}) json.erase(key);
-    return json;
-  };
-  return facts(a) == facts(b);
+  return arch::hardware_facts(a) == arch::hardware_facts(b);
 }
 
 }  // namespace synapse::driver

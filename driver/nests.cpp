@@ -97,7 +97,8 @@ std::vector<sim::Cycles> cycles_by_nest(std::span<const KernelSummary> nests,
   return cycles;
 }
 
-void refuse_host_stages(const codegen::Executable& executable, const Source& source) {
+void refuse_host_stages(const codegen::Executable& executable, const Source& source,
+                        std::string_view advice) {
   std::vector<std::string> lines;
   for (const KernelSummary& nest : located_nests(executable, source)) {
     if (nest.on_array) continue;
@@ -115,8 +116,7 @@ void refuse_host_stages(const codegen::Executable& executable, const Source& sou
                                 nest.name, nest.reason));
   }
   if (lines.empty()) return;
-  throw UserError("{}\nwithout --no-host the kernel runs, and the cycles leave that work out",
-                  fmt::join(lines, "\n"));
+  throw UserError("{}\n{}", fmt::join(lines, "\n"), advice);
 }
 
 }  // namespace synapse::driver

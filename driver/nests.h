@@ -32,6 +32,9 @@ std::vector<sim::Cycles> cycles_by_nest(std::span<const codegen::KernelSummary> 
                                         const StageShares& shares);
 
 /// Throws UserError, with the lines and the reason, where the host would run a statement.
-void refuse_host_stages(const codegen::Executable& executable, const Source& source);
+void refuse_host_stages(
+    const codegen::Executable& executable, const Source& source,
+    std::string_view advice =
+        "without --no-host the kernel runs, and the cycles leave that work out");
 
 }  // namespace synapse::driver

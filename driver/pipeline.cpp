@@ -12,6 +12,7 @@
 #include "driver/rendered.h"
 #include "driver/verdict.h"
 #include "driver/workload.h"
+#include "sim/soc/engine.h"
 #include "sim/systemc/machine/launch_shares.h"
 #include "sim/systemc/model.h"
 #include "sim/verilator/engine.h"
@@ -23,6 +24,9 @@
 namespace synapse::driver {
 namespace {
 
+/// A 32-bit bus carries a 32nd of what the widest does.
+constexpr sim::Cycles kNarrowBusSlowdown = 64;
+
 /// What one engine made of the program.
 struct Outcome {
   EngineReport report;
@@ -31,6 +35,10 @@ struct Outcome {
   std::optional<sim::Activity> activity;  ///< Only the model counts events.
   StageShares shares;
 };
+
+bool uses_rtl(EngineKind engine) {
+  return engine == EngineKind::Rtl || engine == EngineKind::Both || engine == EngineKind::Soc;
+}
 
 bool traces_to(const RunSettings& settings, std::string_view extension) {
   return settings.trace && normalized(settings.trace->extension().string()) == extension;
@@ -94,33 +102,39 @@ std::vector<Outcome> simulate(const Compiled& compiled, std::span<const ir::Tens
   const auto memory = [&] {
     return lay_out(compiled.executable, compiled.source.function, tensors);
   };
-  const bool uses_rtl = settings.engine == EngineKind::Rtl || settings.engine == EngineKind::Both;
+  const bool is_soc = settings.engine == EngineKind::Soc;
+  const bool is_rtl_alone = is_soc || settings.engine == EngineKind::Rtl;
   const bool timeline = settings.profile || traces_timeline(settings);
   // A waveform comes from the RTL where that runs, and a timeline only ever from the model.
   sim::RunOptions options{.poll = settings.poll};
   if (!traces_timeline(settings)) options.trace = settings.trace;
-  const sim::RunOptions model_run = uses_rtl ? sim::RunOptions{.poll = settings.poll} : options;
+  const sim::RunOptions model_run =
+      uses_rtl(settings.engine) ? sim::RunOptions{.poll = settings.poll} : options;
   const sim::ModelOptions model{.max_intervals = timeline ? kMaxIntervals : 0};
 
   std::vector<Outcome> outcomes;
   if (settings.engine == EngineKind::Timing) {
     outcomes.push_back(
         execute(compiled, "timing", *sim::make_timing_engine(compiled.arch, model), {}, model_run));
-  } else if (settings.engine != EngineKind::Rtl || settings.rtl || timeline) {
+  } else if (!is_rtl_alone || settings.rtl || timeline) {
     outcomes.push_back(execute(compiled, "systemc", *sim::make_systemc_engine(compiled.arch, model),
                                memory(), model_run));
   }
-  if (!uses_rtl) return outcomes;
+  if (!uses_rtl(settings.engine)) return outcomes;
 
   // Edited RTL may run for ever without hanging.
-  if (settings.rtl) options.cycle_limit = 2 * outcomes[0].report.counters.cycles + 10'000;
+  if (settings.rtl) {
+    const sim::Cycles slowdown = is_soc ? kNarrowBusSlowdown : 2;
+    options.cycle_limit = slowdown * outcomes[0].report.counters.cycles + 10'000;
+  }
   std::optional<sim::Activity> activity = outcomes.empty() ? std::nullopt : outcomes[0].activity;
-  if (settings.engine == EngineKind::Rtl) outcomes.clear();
+  if (is_rtl_alone) outcomes.clear();
   CommandLog log;
-  const auto engine = sim::make_rtl_engine(
-      compiled.arch,
-      {.folder = settings.rtl, .command_probe = std::bind_front(&CommandLog::note, &log)});
-  outcomes.push_back(execute(compiled, "rtl", *engine, memory(), options, &log));
+  const sim::CommandProbe probe = std::bind_front(&CommandLog::note, &log);
+  const auto engine = is_soc ? sim::make_soc_engine(compiled.arch, {settings.rtl, probe})
+                             : sim::make_rtl_engine(
+                                   compiled.arch, {.folder = settings.rtl, .command_probe = probe});
+  outcomes.push_back(execute(compiled, is_soc ? "soc" : "rtl", *engine, memory(), options, &log));
   outcomes.back().activity = std::move(activity);
   return outcomes;
 }
@@ -146,8 +160,9 @@ std::vector<std::string> faults(const Compiled& compiled, const Outcome& outcome
                                 std::span<const ir::TensorView> inputs, const RunSettings& settings,
                                 RunCheck& check) {
   const auto rerun = [&](std::span<const ir::TensorView> tensors) {
-    const RunSettings plain{.engine = parse_engine(outcome.report.name),
-                            .rtl = outcome.report.name == "rtl" ? settings.rtl : std::nullopt,
+    const EngineKind engine = parse_engine(outcome.report.name);
+    const RunSettings plain{.engine = engine,
+                            .rtl = uses_rtl(engine) ? settings.rtl : std::nullopt,
                             .poll = settings.poll};
     const std::vector<Outcome> again = simulate(compiled, tensors, plain);
     read_back(compiled.executable, again.back().memory, tensors);
@@ -204,8 +219,8 @@ std::size_t position(const std::string& what, const std::string& name,
 Report run(const Compiled& compiled, std::span<const ir::TensorView> tensors,
            const RunSettings& settings) {
   const bool has_data = settings.engine != EngineKind::Timing;
-  if (settings.rtl && settings.engine != EngineKind::Rtl && settings.engine != EngineKind::Both) {
-    throw UserError("a folder of RTL needs the engine rtl or both");
+  if (settings.rtl && !uses_rtl(settings.engine)) {
+    throw UserError("a folder of RTL needs the engine rtl, both or soc");
   }
   if (traces_to(settings, ".fst")) {
     throw UserError("waveforms are written as VCD: name it FILE.vcd, not {}",
@@ -267,7 +282,8 @@ Report run(const Compiled& compiled, std::span<const ir::TensorView> tensors,
 }
 
 const std::vector<std::string>& engine_names() {
-  static const std::vector<std::string> names = {"systemc", "rtl", "both", "timing", "cpu", "cuda"};
+  static const std::vector<std::string> names = {"systemc", "rtl",  "both", "timing",
+                                                 "cpu",     "cuda", "soc"};
   return names;
 }
 

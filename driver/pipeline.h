@@ -28,10 +28,12 @@ struct Compiled {
 Compiled compile(Source source, const arch::Architecture& arch,
                  compiler::CompileOptions options = {}, const std::function<void()>& poll = {});
 
-enum class EngineKind : std::uint8_t { Systemc, Rtl, Both, Timing, Cpu, Cuda };
+enum class EngineKind : std::uint8_t { Systemc, Rtl, Both, Timing, Cpu, Cuda, Soc };
 
 /// The others run rendered code, and need no image.
-constexpr bool is_array(EngineKind engine) { return engine < EngineKind::Cpu; }
+constexpr bool is_array(EngineKind engine) {
+  return engine != EngineKind::Cpu && engine != EngineKind::Cuda;
+}
 
 /// As the user spells them, by kind.
 const std::vector<std::string>& engine_names();

@@ -1,7 +1,8 @@
 synapse_library(sim
-  FOLDERS systemc systemc/array systemc/batch systemc/machine systemc/tlm verilator
+  FOLDERS systemc systemc/array systemc/batch systemc/machine systemc/tlm verilator soc
   USES synapse_arch synapse_rtl PkgConfig::SYSTEMC ${CMAKE_DL_LIBS})
 synapse_embed(synapse_sim harness verilator/harness/*)
+synapse_embed(synapse_sim board soc/board/*)
 # Debian builds SystemC as C++17, and the library checks that when it is linked.
 target_compile_definitions(synapse_sim PUBLIC SC_CPLUSPLUS=201703L)
 target_link_options(synapse_sim INTERFACE LINKER:--undefined=sc_main)

@@ -54,6 +54,7 @@ Command compile_command();
 Command rewrite_command();
 Command arch_command();
 Command rtl_command();
+Command soc_command();
 Command synth_command();
 Command explore_command();
 Command regress_command();

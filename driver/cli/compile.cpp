@@ -7,6 +7,7 @@
 #include "compiler/mapper/listing.h"
 #include "driver/cli/kernel_options.h"
 #include "driver/container.h"
+#include "driver/firmware.h"
 #include "driver/rendered.h"
 #include "support/error.h"
 #include "support/files.h"
@@ -58,7 +59,18 @@ bool is_language(const std::string& form) {
   return form == "c" || form == "cuda" || form == "metal";
 }
 
-std::string emit(const std::string& form, const driver::Compiled& compiled) {
+std::string stem_of(const std::string& kernel) {
+  std::string stem = driver::is_gemm_spec(kernel) ? normalized(kernel)
+                                                  : std::filesystem::path(kernel).stem().string();
+  std::ranges::replace(stem, ':', '_');
+  return stem;
+}
+
+std::string emit(const CompileOptions& options, const driver::Compiled& compiled) {
+  const std::string& form = options.emit;
+  if (form == "header") {
+    return driver::to_header(compiled, stem_of(options.output.value_or(options.kernel.kernel)));
+  }
   if (is_language(form)) return driver::render_source(compiled.source, form);
   if (form == "mlir") return mapped_ir(compiled);
   if (form == "schedule") return compiled.executable.schedule;
@@ -72,10 +84,7 @@ std::string emit(const std::string& form, const driver::Compiled& compiled) {
 
 std::string default_image_name(const std::string& kernel) {
   if (driver::is_container(kernel)) throw UserError("name the new image with -o FILE.syn");
-  std::string stem = driver::is_gemm_spec(kernel) ? normalized(kernel)
-                                                  : std::filesystem::path(kernel).stem().string();
-  std::ranges::replace(stem, ':', '_');
-  return stem + ".syn";
+  return stem_of(kernel) + ".syn";
 }
 
 Status inspect(const CompileOptions& options, const Host& host) {
@@ -110,7 +119,7 @@ Status compile(CompileOptions& options, const Host& host) {
   options.kernel.for_array = !is_language(options.emit);
   const driver::Compiled compiled =
       options.kernel.prepare(options.kernel.read_inputs(), host, true);
-  const std::string contents = emit(options.emit, compiled);
+  const std::string contents = emit(options, compiled);
   host.poll();
   if (!options.output) {
     fmt::print("{}", contents);
@@ -138,7 +147,7 @@ Command compile_command() {
                        &given->emit,
                        false,
                        {"image", "mlir", "schedule", "asm", "commands", "dot", "graph", "mapping",
-                        "c", "cuda", "metal"}},
+                        "header", "c", "cuda", "metal"}},
                       {"--print-after", "", "Print the kernel after this stage, and write no image",
                        &given->print_after, false, compiler::stage_names()},
                       {"--explain", "", "Print each candidate's cycles, or why it was refused",

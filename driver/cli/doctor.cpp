@@ -6,6 +6,8 @@
 #include <filesystem>
 
 #include "driver/cli/command.h"
+#include "sim/soc/firmware.h"
+#include "sim/soc/soc.h"
 #include "support/cache.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -17,6 +19,7 @@ struct Tool {
   const char* program;
   const char* package;
   const char* purpose;
+  bool is_extra = false;  ///< Its lack is no fault.
 };
 
 constexpr Tool kTools[] = {
@@ -25,6 +28,7 @@ constexpr Tool kTools[] = {
     {"cc", "gcc", "the cpu engine"},
     {"yosys", "yosys", "area and synth"},
     {"sta", "opensta", "synth"},
+    {sim::kRiscvCompiler, "gcc-riscv64-unknown-elf", "the soc engine", true},
 };
 
 std::optional<std::filesystem::path> find_program(const char* name) {
@@ -51,10 +55,15 @@ Status diagnose(const Host& /*host*/) {
     if (const auto path = find_program(tool.program)) {
       fmt::print("ok       {:<10} {}\n", tool.program, path->string());
     } else {
-      fmt::print("missing  {:<10} needed for {}; run: sudo apt-get install {}\n", tool.program,
-                 tool.purpose, tool.package);
-      status = Status::CheckFailed;
+      fmt::print("{:<8} {:<10} needed for {}; run: sudo apt-get install {}\n",
+                 tool.is_extra ? "optional" : "missing", tool.program, tool.purpose, tool.package);
+      if (!tool.is_extra) status = Status::CheckFailed;
     }
+  }
+  if (const auto cpu = sim::find_picorv32()) {
+    fmt::print("ok       picorv32   {}\n", cpu->string());
+  } else {
+    fmt::print("optional picorv32   needed for the soc engine; {}\n", sim::kHowToGetPicorv32);
   }
   return check_cache() ? status : Status::CheckFailed;
 }

@@ -15,8 +15,8 @@ namespace {
 
 std::vector<Command> all_commands() {
   return {
-      run_command(),   compile_command(), rewrite_command(), arch_command(),   rtl_command(),
-      synth_command(), explore_command(), regress_command(), doctor_command(),
+      run_command(), compile_command(), rewrite_command(), arch_command(),    rtl_command(),
+      soc_command(), synth_command(),   explore_command(), regress_command(), doctor_command(),
   };
 }
 
@@ -25,7 +25,8 @@ CLI::Option* add_target(CLI::App& app, const Option& option, bool* flag) {
 }
 
 CLI::Option* add_target(CLI::App& app, const Option& option, std::vector<std::string>* values) {
-  return app.add_option(option.names, *values, option.help)->allow_extra_args(false);
+  const bool is_positional = !option.names.starts_with("-");
+  return app.add_option(option.names, *values, option.help)->allow_extra_args(is_positional);
 }
 
 CLI::Option* add_target(CLI::App& app, const Option& option, std::int64_t* number) {

@@ -6,10 +6,12 @@
 #include "driver/arguments.h"
 #include "driver/cli/kernel_options.h"
 #include "driver/regress/suite/cases.h"
+#include "rtl/axi.h"
 #include "rtl/design.h"
 #include "rtl/testbench.h"
 #include "sim/systemc/model.h"
 #include "support/error.h"
+#include "support/text.h"
 
 namespace synapse::cli {
 namespace {
@@ -21,7 +23,24 @@ struct RtlOptions {
   std::string function;
   std::int64_t seed = 0;
   bool force = false;
+  std::string bus;
+  std::optional<std::string> bus_width;
 };
+
+/// Returns the top module.
+const char* write_design(const RtlOptions& options, const arch::Architecture& arch) {
+  if (options.bus.empty()) {
+    if (options.bus_width) throw UserError("--bus-width needs --bus axi");
+    rtl::write_rtl(arch, options.folder, options.force);
+    return rtl::kTopModule;
+  }
+  const auto bits = options.bus_width ? parse_integer(*options.bus_width) : std::nullopt;
+  if (options.bus_width && !bits) {
+    throw UserError("--bus-width takes a number of bits, as 64, not '{}'", *options.bus_width);
+  }
+  rtl::write_axi_rtl(arch, rtl::AxiBus(arch, bits), options.folder, options.force);
+  return rtl::kAxiModule;
+}
 
 /// What the testbench expects is the model's run, once that has matched the reference.
 Status write_with_testbench(const RtlOptions& options, const Host& host) {
@@ -40,21 +59,20 @@ Status write_with_testbench(const RtlOptions& options, const Host& host) {
   regress::Comparison after{.memory = before};
   after.model = sim::make_systemc_engine(arch)->run(image, after.memory, {.poll = host.poll});
   if (const auto wrong = run->check_model(after)) throw InternalError("{}", *wrong);
-  rtl::write_rtl(arch, options.folder, options.force);
+  const char* top = write_design(options, arch);
   rtl::write_testbench(arch, image, {before, after.memory, after.model.counters.cycles},
                        options.folder);
   fmt::print(stderr,
              "wrote {} and a testbench for {}. In {}, run:\n"
              "  verilator --binary --top-module synapse_tb -f testbench.f && obj_dir/Vsynapse_tb\n",
-             rtl::kTopModule, arch::headline(arch), options.folder);
+             top, arch::headline(arch), options.folder);
   return Status::Done;
 }
 
 Status write(const RtlOptions& options, const Host& host) {
   if (options.testbench) return write_with_testbench(options, host);
   const arch::Architecture arch(options.arch.load());
-  rtl::write_rtl(arch, options.folder, options.force);
-  fmt::print(stderr, "wrote {} for {}; {}/{} lists its sources\n", rtl::kTopModule,
+  fmt::print(stderr, "wrote {} for {}; {}/{} lists its sources\n", write_design(options, arch),
              arch::headline(arch), options.folder, rtl::kFileList);
   return Status::Done;
 }
@@ -69,6 +87,14 @@ Command rtl_command() {
                   {
                       {"-o,--output", "DIR", "The folder to write", &given->folder, true},
                       {"--force", "", "Overwrite files that were edited", &given->force},
+                      {"--bus",
+                       "",
+                       "Also write synapse_axi, its driver and its constraints",
+                       &given->bus,
+                       false,
+                       {"axi"}},
+                      {"--bus-width", "BITS", "By default, what main_memory's bandwidth needs",
+                       &given->bus_width},
                       {"--testbench", "KERNEL",
                        "Add a self-checking testbench that runs this kernel", &given->testbench},
                       {"--function", "NAME", "The kernel's function, where its file has several",

@@ -83,8 +83,9 @@ Command run_command() {
       "Compile, simulate, check and report",
       "synapse run gemm:100x70x45 --array 4x4 --engine both",
       {
-          {"--engine", "", "By default systemc; both also compares it with the RTL", &given->engine,
-           false, driver::engine_names()},
+          {"--engine", "",
+           "By default systemc; both compares it with the RTL, and soc adds a bus and a CPU",
+           &given->engine, false, driver::engine_names()},
           {"--rtl", "DIR", "Simulate the edited RTL that `synapse rtl` wrote here", &given->rtl},
           {"--out", "DIR", "Write argN.npy and resultN.npy after the run", &given->out},
           {"--trace", "FILE", "Write a waveform, or for FILE.json a timeline", &given->trace},

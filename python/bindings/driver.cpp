@@ -7,6 +7,7 @@
 #include "driver/energy.h"
 #include "driver/request.h"
 #include "python/bindings/module.h"
+#include "rtl/axi.h"
 #include "rtl/design.h"
 #include "support/cache.h"
 #include "support/files.h"
@@ -117,9 +118,9 @@ int run_command_line(const std::vector<std::string>& arguments, const py::functi
   return static_cast<int>(cli::run_command_line(arguments, call_python));
 }
 
-py::list rtl_sources(const arch::Architecture& arch) {
+py::list named_texts(const std::vector<rtl::SourceFile>& files) {
   py::list sources;
-  for (const auto& [name, text] : rtl::generate_sources(arch)) {
+  for (const auto& [name, text] : files) {
     sources.append(py::make_tuple(name, text));
   }
   return sources;
@@ -186,7 +187,11 @@ void bind(py::module_& module) {
   });
   module.def("rtl_architecture_file",
              [](const std::string& folder) { return rtl::architecture_file(folder).string(); });
-  module.def("rtl_sources", &rtl_sources);
+  module.def("rtl_sources",
+             [](const Arch& arch) { return named_texts(rtl::generate_sources(arch)); });
+  module.def("axi_sources", [](const Arch& arch) {
+    return named_texts(rtl::axi_sources(arch, rtl::AxiBus(arch)));
+  });
   module.def("cached_folder", &find_cached_folder);
   module.def("is_gemm_spec", &driver::is_gemm_spec);
   module.def("check_gemm_spec", [](const std::string& spec) { driver::parse_gemm(spec); });

@@ -1,6 +1,8 @@
 """Synapse: compile kernels for the Neura CGRA, and run them on its model and its RTL."""
 
+import os
 from importlib import import_module
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 from synapse._core import InternalError, UserError, __version__
@@ -22,6 +24,12 @@ __all__ = [
     "rewrite",
     "run",
 ]
+
+# The SoC's engine is C++, and cannot look for Python packages.
+if (_picorv32 := find_spec("pythondata_cpu_picorv32")) and _picorv32.origin:
+    os.environ.setdefault(
+        "SYNAPSE_PICORV32", os.path.join(os.path.dirname(_picorv32.origin), "verilog", "picorv32.v")
+    )
 
 # Imported at first use: NumPy alone takes longer to load than most commands take to run.
 _HOMES = {

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "rtl/design.h"
+#include "sim/verilator/design.h"
 #include "support/cache.h"
 #include "support/error.h"
 #include "support/files.h"
@@ -66,21 +67,7 @@ std::string run_tool(const Arguments& arguments, const fs::path& folder) {
   return std::move(result.output);
 }
 
-/// All of the RTL as one text. Verilator itself reads a folder, so that its includes and defines
-/// count, and its messages name the user's files and lines.
-std::string design_text(const arch::Architecture& arch, const BuildOptions& options) {
-  if (options.folder) {
-    return run_tool({"verilator", "-E", "-Wno-lint", "-Wno-REDEFMACRO", "-f", rtl::kFileList},
-                    *options.folder);
-  }
-  std::string text;
-  for (const rtl::SourceFile& file : rtl::generate_sources(arch)) {
-    text += fmt::format("`line 1 \"{}\" 0\n{}", file.name, file.text);
-  }
-  return text;
-}
-
-Arguments verilator_command(const BuildOptions& options) {
+Arguments verilator_command(const Design& design, const BuildOptions& options) {
   // Look-up tables are named by instance, which stops tiles sharing code. The dataflow optimiser
   // makes the C++ slower to compile, and no faster to run. A module that is not inlined into its
   // tile is compiled once for each tile.
@@ -90,7 +77,8 @@ Arguments verilator_command(const BuildOptions& options) {
       "--output-split-cfuncs 2000 "
       "synapse.vlt design.sv --top-module",
       " ");
-  command.emplace_back(rtl::kTopModule);
+  command.push_back(design.top);
+  command = command + design.flags;
   if (options.waveform) command = command + Arguments{"--trace", "--no-trace-params"};
   if (options.coverage) {
     // Each bit of each instance costs code. Wider signals are mostly words side by side.
@@ -153,12 +141,13 @@ struct CompileUnit {
 };
 
 /// Verilator's files, gathered into few units, because each unit pays for the headers again.
-std::vector<CompileUnit> compile_units(const fs::path& work, bool optimize) {
+std::vector<CompileUnit> compile_units(const fs::path& work, const std::string& bridge,
+                                       bool optimize) {
   std::vector<fs::path> files(fs::directory_iterator(work), fs::directory_iterator{});
   std::erase_if(files, [](const fs::path& file) { return file.extension() != ".cpp"; });
   std::ranges::sort(files);
   const std::size_t most_hot_units = std::max(1U, std::thread::hardware_concurrency());
-  std::vector<CompileUnit> hot = {{"#include \"bridge.cc\"\n", 0, optimize}};
+  std::vector<CompileUnit> hot = {{fmt::format("#include \"{}\"\n", bridge), 0, optimize}};
   CompileUnit cold;
   for (const fs::path& file : files) {
     const std::string name = file.filename();
@@ -177,14 +166,15 @@ std::vector<CompileUnit> compile_units(const fs::path& work, bool optimize) {
   return hot;
 }
 
-void compile_library(const BuildOptions& options, const fs::path& work, const fs::path& library) {
+void compile_library(const Design& design, const BuildOptions& options, const fs::path& work,
+                     const fs::path& library) {
   const Arguments compiler = compiler_command(options) + include_flags(work);
   auto runtime = std::async(std::launch::async, runtime_object, options, compiler, work);
   // Toggle counters multiply the code, and -O2 then takes minutes.
   const char* hot = options.coverage ? "-O1" : "-O2";
   Arguments objects;
   std::vector<std::future<std::string>> jobs;
-  for (const CompileUnit& unit : compile_units(work, options.optimize)) {
+  for (const CompileUnit& unit : compile_units(work, design.bridge, options.optimize)) {
     const std::string name = fmt::format("unit{}", objects.size());
     write_file(work / (name + ".cc"), unit.source);
     objects.push_back(name + ".o");
@@ -196,35 +186,55 @@ void compile_library(const BuildOptions& options, const fs::path& work, const fs
   run_tool(Arguments{"g++", "-shared", "-s", "-o", library, runtime.get()} + objects, work);
 }
 
-void build(const arch::Architecture& arch, const BuildOptions& options, const std::string& design,
-           const fs::path& entry) {
+void build(const Design& design, const BuildOptions& options, const fs::path& entry) {
   const auto start = std::chrono::steady_clock::now();
   const auto report = [&](std::string_view what) {
     const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
     fmt::print(stderr, "  {} after {:.0f} s\n", what, elapsed.count());
   };
-  fmt::print(stderr, "Building the RTL of the {}x{} array; later runs reuse it\n", arch.columns(),
-             arch.rows());
+  fmt::print(stderr, "Building the RTL of {}; later runs reuse it\n", design.title);
   const fs::path work = work_folder(entry);
-  write_file(work / "design.sv", design);
-  run_tool(verilator_command(options), work);
+  write_file(work / "design.sv", design.text);
+  run_tool(verilator_command(design, options), work);
   report("Verilated; compiling");
-  compile_library(options, work, entry / kLibrary);
+  compile_library(design, options, work, entry / kLibrary);
   report("built");
 }
 
 }  // namespace
 
-MakeBridge* load_build(const arch::Architecture& arch, const BuildOptions& options) {
-  const std::string design = design_text(arch, options);
+std::string design_text(const std::vector<rtl::SourceFile>& files) {
+  std::string text;
+  for (const rtl::SourceFile& file : files) {
+    text += fmt::format("`line 1 \"{}\" 0\n{}", file.name, file.text);
+  }
+  return text;
+}
+
+std::string design_text(const fs::path& folder, const Arguments& flags) {
+  return run_tool(
+      Arguments{"verilator", "-E", "-Wno-lint", "-Wno-REDEFMACRO", "-f", rtl::kFileList} + flags,
+      folder);
+}
+
+void* load_design(const Design& design, const BuildOptions& options) {
   const std::string key =
-      fmt::format("{}{}{}{}{}", design, harness_text(), options.optimize,
-                  joined(verilator_command(options)), joined(compiler_command(options)));
-  const fs::path entry = cached_folder(
-      "rtl", key, [&](const fs::path& folder) { build(arch, options, design, folder); });
+      fmt::format("{}{}{}{}{}", design.text, harness_text(), options.optimize,
+                  joined(verilator_command(design, options)), joined(compiler_command(options)));
+  const fs::path entry =
+      cached_folder("rtl", key, [&](const fs::path& folder) { build(design, options, folder); });
   void* library = dlopen((entry / kLibrary).c_str(), RTLD_NOW | RTLD_LOCAL);
   if (library == nullptr) throw UserError("the RTL's build does not load: {}", dlerror());
-  return reinterpret_cast<MakeBridge*>(dlsym(library, kMakeBridge));
+  return dlsym(library, kMakeBridge);
+}
+
+MakeBridge* load_build(const arch::Architecture& arch, const BuildOptions& options) {
+  const Design design{.title = fmt::format("the {}x{} array", arch.columns(), arch.rows()),
+                      .text = options.folder ? design_text(*options.folder, {})
+                                             : design_text(rtl::generate_sources(arch)),
+                      .top = rtl::kTopModule,
+                      .bridge = "bridge.cc"};
+  return reinterpret_cast<MakeBridge*>(load_design(design, options));
 }
 
 }  // namespace synapse::sim

@@ -12,13 +12,19 @@ _JSON_VERSION = 1
 
 
 def main(arguments: list[str]) -> int:
-    description, liberty, ram_access, style = arguments
+    description, liberty, ram_access, style, *bus = arguments
     try:
         access = float(ram_access) if ram_access else None
     except ValueError:
         raise UserError(f"--ram-access takes nanoseconds, as 1.5, not {ram_access!r}") from None
     arch = Arch(yaml=description)
-    result = synthesize(arch, liberty or None, ram_access_ns=access, progress=sys.stderr.isatty())
+    result = synthesize(
+        arch,
+        liberty or None,
+        ram_access_ns=access,
+        progress=sys.stderr.isatty(),
+        bus="".join(bus) or None,
+    )
     if style == "json":
         print(json.dumps({"version": _JSON_VERSION, **dataclasses.asdict(result)}, indent=2))
     else:

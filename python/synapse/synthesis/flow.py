@@ -53,18 +53,20 @@ def synthesize(
     *,
     ram_access_ns: float | None = None,
     progress: bool = False,
+    bus: str | None = None,
 ) -> Synthesis:
     """By default in the OSU 180 nm library, where a RAM is taken to answer in 20 FO4."""
     arch = arch or Arch()
+    if bus not in (None, "axi"):
+        raise UserError(f"the only bus is 'axi', not {bus!r}")
     if arch.columns * arch.rows > MOST_TILES:
         raise UserError(
             f"a {arch.columns}x{arch.rows} array is too large to time as a whole: "
             f"the limit is {MOST_TILES} tiles"
         )
-    sources = dict(driver.rtl_sources(arch))
-    return synthesize_sources(
-        sources, "synapse_top", liberty, ram_access_ns=ram_access_ns, progress=progress
-    )
+    sources = dict(driver.axi_sources(arch) if bus else driver.rtl_sources(arch))
+    top = "synapse_axi" if bus else "synapse_top"
+    return synthesize_sources(sources, top, liberty, ram_access_ns=ram_access_ns, progress=progress)
 
 
 def synthesize_sources(

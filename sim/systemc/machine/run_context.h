@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <stdexcept>
 
+#include "rtl/registers.h"
 #include "sim/systemc/model.h"
 
 namespace synapse::sim::model {
@@ -13,7 +14,9 @@ namespace synapse::sim::model {
 /// A hang, a fault or the cycle limit. The sequencer adds the command to the message.
 class RunFailure : public std::runtime_error {
  public:
-  using std::runtime_error::runtime_error;
+  RunFailure(std::uint32_t cause, const std::string& what) : runtime_error(what), cause(cause) {}
+
+  std::uint32_t cause;  ///< One of `rtl::kCauses`.
 };
 
 /// No run is longer, so that sums of a few counts cannot overflow.
@@ -33,13 +36,15 @@ struct RunContext {
   std::function<void(Cycles issued, Cycles complete)> transfer_probe;
   LaunchCounts launches;
   std::uint64_t work_since_poll = 0;
+  std::uint32_t cause = 0;  ///< Of the failure that ended the run.
 
   Cycles cycle_limit() const { return std::min(run.cycle_limit, kMaxCycles - 1); }
 
   /// Fails unless the run may last for this many cycles.
   void require_cycles(Cycles cycles) const {
     if (cycles > cycle_limit()) {
-      throw RunFailure(fmt::format("the run passes its limit of {} cycles", cycle_limit()));
+      throw RunFailure(rtl::cause_code("aborted"),
+                       fmt::format("the run passes its limit of {} cycles", cycle_limit()));
     }
   }
 

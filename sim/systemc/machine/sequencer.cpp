@@ -22,7 +22,7 @@ std::int32_t calculate(Kind kind, std::int64_t x, std::int64_t y) {
     case Kind::And: return x & y;
     case Kind::Less: return x < y;
     case Kind::Equal: return x == y;
-    default: throw RunFailure("fault: an unknown command");
+    default: throw RunFailure(rtl::cause_code("unknown_command"), "fault: an unknown command");
   }
   // clang-format on
 }
@@ -64,7 +64,9 @@ RunResult Sequencer::run(arch::Address commands_address, std::uint32_t command_c
   try {
     boot(commands_address, command_count);
     for (bool halted = false; !halted;) {
-      if (position_ >= std::ssize(commands_)) throw RunFailure("fault: the program has no halt");
+      if (position_ >= std::ssize(commands_)) {
+        throw RunFailure(rtl::cause_code("past_the_end"), "fault: the program has no halt");
+      }
       arch::Command command = commands_[position_];
       for (auto* number : {&command.result, &command.a, &command.b}) *number %= arch::reg::kCount;
       if (observer_ != nullptr) observer_->before_command(*this, command);
@@ -84,6 +86,7 @@ RunResult Sequencer::run(arch::Address commands_address, std::uint32_t command_c
       halted = command.kind == Kind::Halt;
     }
   } catch (const RunFailure& failure) {
+    context_->cause = failure.cause;
     result.failure = fmt::format("{}, in cycle {}, {}", failure.what(), timeline_.now(), locate());
   }
   timeline_.settle();
@@ -186,14 +189,17 @@ void Sequencer::clear() {
 int Sequencer::open_loop(std::int32_t count, int skipped) {
   if (count < 1) return jump(position_ + 1 + skipped);
   if (loops_.size() == arch::kSequencerLoops) {
-    throw RunFailure(fmt::format("fault: more than {} open loops", arch::kSequencerLoops));
+    throw RunFailure(rtl::cause_code("too_many_loops"),
+                     fmt::format("fault: more than {} open loops", arch::kSequencerLoops));
   }
   loops_.push_back({position_ + 1, static_cast<std::uint32_t>(count - 1)});
   return position_ + 1;
 }
 
 int Sequencer::close_loop() {
-  if (loops_.empty()) throw RunFailure("fault: an end_loop with no open loop");
+  if (loops_.empty()) {
+    throw RunFailure(rtl::cause_code("no_open_loop"), "fault: an end_loop with no open loop");
+  }
   if (loops_.back().remaining-- != 0) return jump(loops_.back().start);
   loops_.pop_back();
   return position_ + 1;
@@ -215,6 +221,7 @@ void Sequencer::issue(const Transfer& transfer) {
   if (transfer.kind != TransferKind::Fill &&
       (low < 0 || static_cast<std::uint64_t>(high) >= context_->memory_words)) {
     throw RunFailure(
+        rtl::cause_code("outside_window"),
         fmt::format("fault: a {} reaches word {}, outside main memory, which has {} words",
                     name(transfer.kind), low < 0 ? low : high, context_->memory_words));
   }
@@ -244,6 +251,7 @@ void Sequencer::wait_for_dma(std::int32_t ticket) {
   if (static_cast<std::uint64_t>(ticket) <= issued) return;
   wait_for_array();
   throw RunFailure(
+      rtl::cause_code("hang"),
       fmt::format("hang: wait_dma waits for transfer {}, and the newest that was issued is {}",
                   ticket, issued));
 }

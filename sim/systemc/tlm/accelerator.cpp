@@ -1,23 +1,24 @@
 #include "sim/systemc/tlm/accelerator.h"
 
-#include <cstring>
+#include <algorithm>
 #include <exception>
 
 #include "sim/systemc/machine/waveform.h"
 #include "sim/systemc/tlm/modules.h"
+#include "sim/systemc/tlm/registers.h"
 
 namespace synapse::sim {
 namespace model {
 
 class SequencerModule : public sc_core::sc_module, private Datapath {
  public:
-  tlm_utils::simple_target_socket<SequencerModule> control{"control"};
   tlm_utils::simple_target_socket<SequencerModule> program{"program"};
   tlm_utils::simple_initiator_socket<SequencerModule> dma{"dma"};
   tlm_utils::simple_initiator_socket<SequencerModule> array{"array"};
   sc_core::sc_port<DmaProgress> progress{"progress"};
   sc_core::sc_out<bool> done{"done"};
 
+  RegisterModule* registers = nullptr;
   ModelOptions model_options;
   RunOptions run_options;
   RunResult result;
@@ -27,7 +28,6 @@ class SequencerModule : public sc_core::sc_module, private Datapath {
   SC_HAS_PROCESS(SequencerModule);
   SequencerModule(const sc_core::sc_module_name& name, AcceleratorContext& shared)
       : sc_module(name), shared_(&shared), commands_(shared.arch.program_capacity()) {
-    control.register_b_transport(this, &SequencerModule::access_register);
     program.register_b_transport(this, &SequencerModule::write_program);
     SC_THREAD(serve);
     set_stack_size(kStackBytes);
@@ -36,24 +36,6 @@ class SequencerModule : public sc_core::sc_module, private Datapath {
  private:
   /// A probe or a poll runs on this stack, and may call into Python.
   static constexpr std::size_t kStackBytes = 8 << 20;
-
-  std::uint32_t& at(std::uint64_t address) { return registers_[address / sizeof(std::uint32_t)]; }
-
-  void access_register(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) {
-    payload.set_response_status(payload.get_data_length() == sizeof(std::uint32_t)
-                                    ? check_access(payload, registers_.size())
-                                    : tlm::TLM_BURST_ERROR_RESPONSE);
-    if (!payload.is_response_ok()) return;
-    const std::uint64_t address = payload.get_address();
-    if (payload.is_read()) std::memcpy(payload.get_data_ptr(), &at(address), sizeof(std::uint32_t));
-    if (!payload.is_write()) return;
-    if (address > control::kStatus || at(control::kStatus) == control::kRunning) {
-      payload.set_response_status(tlm::TLM_COMMAND_ERROR_RESPONSE);
-      return;
-    }
-    std::memcpy(&at(address), payload.get_data_ptr(), sizeof(std::uint32_t));
-    if (at(control::kStatus) == control::kRunning) start_.notify(delay);
-  }
 
   void write_program(tlm::tlm_generic_payload& payload, sc_core::sc_time& /*delay*/) {
     const auto [first, words] = *receive<CommandWords>(payload);
@@ -66,7 +48,7 @@ class SequencerModule : public sc_core::sc_module, private Datapath {
   /// A run is decoupled in time from its start to its end.
   void serve() {
     for (;;) {
-      wait(start_);
+      wait(registers->started);
       done.write(false);
       wait(sc_core::SC_ZERO_TIME);
       result = {};
@@ -78,15 +60,21 @@ class SequencerModule : public sc_core::sc_module, private Datapath {
       } catch (...) {
         error = std::current_exception();
       }
-      const bool failed = error || result.failure;
-      if (failed) reset_parts();
-      wait(shared_->delay_until(result.counters.cycles));
+      std::uint32_t& cause = shared_->context.cause;
+      if (error && cause == 0) cause = rtl::cause_code("aborted");
       // A run that failed has not waited for its bursts.
-      const sc_core::sc_time answered = sc_core::sc_time::from_value(shared_->last_answer);
-      if (answered > sc_core::sc_time_stamp()) wait(answered - sc_core::sc_time_stamp());
-      at(control::kCyclesLow) = result.counters.cycles;
-      at(control::kCyclesHigh) = result.counters.cycles >> 32;
-      at(control::kStatus) = failed ? control::kFailed : control::kIdle;
+      const auto end = std::max(shared_->time_of(result.counters.cycles), shared_->last_answer);
+      const auto now = sc_core::sc_time_stamp().value();
+      if (!shared_->is_aborted) {
+        wait(sc_core::sc_time::from_value(std::max<std::uint64_t>(end, now) - now),
+             registers->aborted);
+      }
+      if (shared_->is_aborted && cause == 0) {
+        cause = rtl::cause_code("aborted");
+        result.failure = kAborted;
+      }
+      if (cause != 0) reset_parts();
+      registers->end_run(result.counters, cause);
       done.write(true);
     }
   }
@@ -94,11 +82,21 @@ class SequencerModule : public sc_core::sc_module, private Datapath {
   void run() {
     shared_->origin = sc_core::sc_time_stamp();
     RunContext& context = shared_->context;
-    context = {model_options, run_options, at(control::kMemoryWords)};
+    context = {model_options, run_options, registers->at(control::kMemoryWords)};
+    const std::uint32_t count = registers->at(control::kCommandCount);
+    if (count == 0 || count > commands_.size())
+      context.cause = rtl::cause_code("bad_command_count");
+    const std::uint64_t last_byte = shared_->base + 4 * context.memory_words - 1;
+    const bool wraps = context.memory_words > 0 && last_byte < shared_->base;
+    if (context.cause == 0 && (shared_->base % 4 != 0 || wraps)) {
+      context.cause = rtl::cause_code("bad_window");
+      result.failure = "fault: the base is no multiple of 4, or the window wraps around";
+      return;
+    }
     std::optional<Waveform> waveform;
     if (run_options.trace) waveform.emplace(*run_options.trace, shared_->arch, context);
     Sequencer sequencer(shared_->arch, *this, context);
-    result = sequencer.run(at(control::kCommandsAddress), at(control::kCommandCount));
+    result = sequencer.run(registers->at(control::kCommandsAddress), count);
     activity = sequencer.timeline().activity();
     if (waveform) waveform->finish(result.counters.cycles);
   }
@@ -117,15 +115,14 @@ class SequencerModule : public sc_core::sc_module, private Datapath {
   }
 
   AcceleratorContext* shared_;
-  std::array<std::uint32_t, control::kCyclesHigh / sizeof(std::uint32_t) + 1> registers_{};
   std::vector<arch::Command> commands_;
-  sc_core::sc_event start_;
 };
 
 }  // namespace model
 
 struct Accelerator::Parts {
   model::AcceleratorContext shared;
+  model::RegisterModule registers{"registers", shared};
   model::SequencerModule sequencer{"sequencer", shared};
   model::DmaModule dma{"dma", shared};
   model::ScratchpadModule scratchpad{"scratchpad", shared};
@@ -137,8 +134,10 @@ struct Accelerator::Parts {
 Accelerator::Accelerator(const sc_core::sc_module_name& name, const arch::Architecture& arch,
                          const sc_core::sc_time& clock_period)
     : sc_module(name), parts_(std::make_unique<Parts>(arch, clock_period)) {
-  auto& [shared, sequencer, dma, scratchpad, array] = *parts_;
-  control.bind(sequencer.control);
+  auto& [shared, registers, sequencer, dma, scratchpad, array] = *parts_;
+  control.bind(registers.control);
+  registers.irq.bind(irq);
+  sequencer.registers = &registers;
   sequencer.done.bind(done);
   sequencer.dma.bind(dma.transfers);
   sequencer.array.bind(array.requests);

@@ -5,22 +5,23 @@
 #include <systemc>
 #include <tlm>
 
+#include "rtl/registers.h"
 #include "sim/systemc/model.h"
 
 namespace synapse::sim {
 
-/// The byte addresses of the accelerator's registers, which have 32 bits each.
+/// What a host needs to start a run. `rtl::kRegisters` has the whole map.
 namespace control {
-inline constexpr std::uint64_t kCommandsAddress = 0x00;  ///< In words.
-inline constexpr std::uint64_t kCommandCount = 0x04;
-inline constexpr std::uint64_t kMemoryWords = 0x08;  ///< A transfer past this many is a fault.
-inline constexpr std::uint64_t kStatus = 0x0c;       ///< Write `kRunning` to start.
-inline constexpr std::uint64_t kCyclesLow = 0x10;    ///< Of the latest run; read only.
-inline constexpr std::uint64_t kCyclesHigh = 0x14;
+inline constexpr std::uint64_t kCommandsAddress = rtl::register_offset("commands_address");
+inline constexpr std::uint64_t kCommandCount = rtl::register_offset("command_count");
+inline constexpr std::uint64_t kMemoryWords = rtl::register_offset("memory_words");
+inline constexpr std::uint64_t kStatus = rtl::register_offset("status");
+inline constexpr std::uint64_t kCyclesLow = rtl::register_offset("cycles");
+inline constexpr std::uint64_t kCyclesHigh = kCyclesLow + 4;
 
-inline constexpr std::uint32_t kIdle = 0;
-inline constexpr std::uint32_t kRunning = 1;
-inline constexpr std::uint32_t kFailed = 2;
+inline constexpr std::uint32_t kIdle = rtl::status_code("idle");
+inline constexpr std::uint32_t kRunning = rtl::status_code("running");
+inline constexpr std::uint32_t kFailed = rtl::status_code("failed");
 }  // namespace control
 
 /// The sequencer, DMA, scratchpad and array, for a loosely timed TLM-2.0 platform.
@@ -35,6 +36,8 @@ class Accelerator : public sc_core::sc_module {
   /// Rises when a run has ended or failed and memory has answered all its bursts. Falls when the
   /// next run starts.
   sc_core::sc_out<bool> done{"done"};
+  /// As the RTL's. It may be left unbound.
+  sc_core::sc_port<sc_core::sc_signal_inout_if<bool>, 1, sc_core::SC_ZERO_OR_MORE_BOUND> irq{"irq"};
 
   Accelerator(const sc_core::sc_module_name& name, const arch::Architecture& arch,
               const sc_core::sc_time& clock_period);

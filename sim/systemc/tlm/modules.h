@@ -71,6 +71,8 @@ struct Launching {
   LaunchOutcome outcome;
 };
 
+inline constexpr const char* kAborted = "the host aborted the run";
+
 /// What the parts of one accelerator share.
 struct AcceleratorContext {
   arch::Architecture arch;
@@ -78,6 +80,8 @@ struct AcceleratorContext {
   RunContext context;
   sc_core::sc_time origin;        ///< Of cycle 0; a slow memory moves it on.
   std::uint64_t last_answer = 0;  ///< When main memory last answers, in `time_of`'s units.
+  std::uint64_t base = 0;         ///< The byte address of the image's word 0.
+  bool is_aborted = false;
 
   /// In units of the time resolution, which spares the costly making of an `sc_time`.
   std::uint64_t time_of(Cycles cycle) const { return origin.value() + cycle * period.value(); }
@@ -149,16 +153,26 @@ class DmaModule : public sc_core::sc_module, public DmaProgress, private DmaTarg
     delay = shared_->delay_until(transfer.complete());
   }
 
+  std::uint32_t bus_error() const {
+    using rtl::cause_code;
+    if (burst_.get_response_status() == tlm::TLM_ADDRESS_ERROR_RESPONSE) {
+      return burst_.is_write() ? cause_code("write_decode_error") : cause_code("read_decode_error");
+    }
+    return burst_.is_write() ? cause_code("write_slave_error") : cause_code("read_slave_error");
+  }
+
   void access_main_memory(const Burst& burst) override {
+    if (shared_->is_aborted) throw RunFailure(rtl::cause_code("aborted"), kAborted);
     describe_access(burst_, burst.writes ? tlm::TLM_WRITE_COMMAND : tlm::TLM_READ_COMMAND,
-                    std::uint64_t{burst.address} * sizeof(std::uint32_t), burst.words);
+                    shared_->base + std::uint64_t{burst.address} * sizeof(std::uint32_t),
+                    burst.words);
     sc_core::sc_time delay = shared_->delay_until(burst.offered);
     memory->b_transport(burst_, delay);
     const std::uint64_t answered = (sc_core::sc_time_stamp() + delay).value();
     shared_->last_answer = std::max(shared_->last_answer, answered);
     if (burst_.is_response_error()) {
-      throw RunFailure(fmt::format("fault: main memory answered {} at word {}",
-                                   burst_.get_response_string(), burst.address));
+      throw RunFailure(bus_error(), fmt::format("fault: main memory answered {} at word {}",
+                                                burst_.get_response_string(), burst.address));
     }
     const std::uint64_t expected = shared_->time_of(burst.answered);
     if (answered > expected) shared_->origin += sc_core::sc_time::from_value(answered - expected);

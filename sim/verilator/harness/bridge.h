@@ -36,18 +36,22 @@ struct SignalView {
   int bits = 0;
 };
 
-class Bridge {
+class Simulation {
  public:
-  virtual ~Bridge() = default;
-  virtual Pins pins() = 0;
+  virtual ~Simulation() = default;
   /// Runs one clock cycle. Returns what stopped the simulation, such as an assertion, or null.
   virtual const char* tick() = 0;
-  /// Only the signals that synapse.vlt makes public can be found.
-  virtual SignalView find(const char* scope, const char* name) = 0;
   /// These three need a build with that feature. In a waveform, cycle c starts at c ns.
   virtual bool open_waveform(const char* /*path*/, std::uint64_t /*cycle*/) { return false; }
   virtual void close_waveform() {}
   virtual void write_coverage(const char* /*path*/) {}
+};
+
+class Bridge : public Simulation {
+ public:
+  virtual Pins pins() = 0;
+  /// Only the signals that synapse.vlt makes public can be found.
+  virtual SignalView find(const char* scope, const char* name) = 0;
 };
 
 /// The library's one symbol. A seed of 0 powers up with zeros.

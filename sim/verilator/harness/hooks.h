@@ -1,7 +1,7 @@
 #pragma once
 
 // Included before everything in a Verilated build, so that the RTL can neither end the process nor
-// write to its standard output. bridge.cc defines the replacements.
+// write to its standard output. simulation.inc defines the replacements.
 #define VL_USER_FATAL
 #define VL_USER_FINISH
 #define VL_USER_STOP
