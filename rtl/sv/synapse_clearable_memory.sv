@@ -31,6 +31,7 @@ module synapse_clearable_memory #(
 
   always_ff @(posedge clk_i) begin
     if (writes) entries_q[write_entry] <= write_data_i;
-    written_q <= (written_q | Depth'(writes) << write_entry) & ~{(Depth / Banks){clear_i}};
+    written_q <= (written_q | (writes ? Depth'(1) << write_entry : '0))
+        & ~{(Depth / Banks){clear_i}};
   end
 endmodule

@@ -30,11 +30,13 @@ module synapse_config_memory #(
   for (genvar part = FirstBit / PartBits; part * PartBits < EndBit; part++) begin : gen_part
     localparam int Low = part * PartBits < FirstBit ? FirstBit : part * PartBits;
     localparam int End = (part + 1) * PartBits < EndBit ? (part + 1) * PartBits : EndBit;
+    // Icarus takes a genvar in a port's expression for a wire.
+    localparam int Part = part;
     synapse_clearable_memory #(
         .Width(End - Low), .Depth(Depth * Banks), .IndexBits(9), .Banks(Banks)
     ) u_memory (
         .clk_i, .clear_i(config_i.clears),
-        .write_i(writes && 32'(config_i.header.part) == part || Binds && config_i.is_binding),
+        .write_i(writes && 32'(config_i.header.part) == Part || Binds && config_i.is_binding),
         .write_index_i(write_index), .write_data_i(payload[Low%PartBits+:End-Low]),
         .read_i, .read_index_i(read_index), .read_data_o(record_o[End-1:Low])
     );

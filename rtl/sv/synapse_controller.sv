@@ -123,7 +123,7 @@ module synapse_controller #(
   assign config_o = {config_q[$bits(config_o)-1:PayloadBits], payload};
 
 `ifndef SYNTHESIS
-  always_ff @(posedge clk_i) begin
+  always @(posedge clk_i) begin
     if (rst_ni && busy_o) begin
       WritesOnlyIdleBank : assert (!(packet || binding) || config_bank != launched_bank);
       ClearsOnlyIdleBank : assert ((clears >> launched_bank & 1) == '0);

@@ -45,11 +45,13 @@ module synapse_divider #(
           .clk_i, .step_i, .valid_i(valid[stage]), .opcode_i, .a_i, .b_i, .division_o(division)
       );
     end else begin : gen_bits
+      // Icarus takes a genvar in a port's expression for a wire.
+      localparam bit Registered = stage < Levels;
       synapse_div_stage #(
           .First(From < EarlyBits ? EarlyBits : From), .Last(To < 32 ? To : 32),
-          .HasFloat(HasFloat), .Registered(stage < Levels)
+          .HasFloat(HasFloat), .Registered(Registered)
       ) u_stage (
-          .clk_i, .enable_i(valid[stage-1] && (step_i || stage == Levels)),
+          .clk_i, .enable_i(valid[stage-1] && (step_i || !Registered)),
           .division_i(gen_stage[stage-1].division), .division_o(division)
       );
     end

@@ -130,7 +130,7 @@ module synapse_dma #(
   end
 
 `ifndef SYNTHESIS
-  always_ff @(posedge clk_i) begin
+  always @(posedge clk_i) begin
     if (rst_ni) begin
       IssueFindsRoom : assert (!(issue_i && full_o));
       AnswerHasTransfer : assert (!(mem_answer_i && idle_o));

@@ -50,7 +50,7 @@ module synapse_dma_queue #(
   logic [Bits:0] held, in_flight;
   assign held = pushed_q - completed_q;
   assign in_flight = offered_q - completed_q;
-  always_ff @(posedge clk_i) begin
+  always @(posedge clk_i) begin
     if (rst_ni) begin
       NeverOverflows : assert (32'(held) <= Depth);
       OffersOnlyWhatItHolds : assert (in_flight <= held);

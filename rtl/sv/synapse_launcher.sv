@@ -97,7 +97,7 @@ module synapse_launcher (
   end
 
 `ifndef SYNTHESIS
-  always_ff @(posedge clk_i) begin
+  always @(posedge clk_i) begin
     if (rst_ni) begin
       LaunchFindsArrayIdle : assert (!(launch_i && busy_o));
       StepsOnlyWhileBusy : assert (!stepping_q || busy_o);

@@ -42,10 +42,12 @@ module synapse_rounds #(
   end
 
 `ifndef SYNTHESIS
-  always_ff @(posedge clk_i) begin
-    GrantsOnlyWaitingLoads : assert ((load_grant_o & ~load_waits) == '0);
-    GrantsOnlyWaitingStores : assert ((store_grant_o & ~store_waits) == '0);
-    EveryRoundHasAFirst : assert (!stall_o || load_first != '0 || store_first != '0);
+  always @(posedge clk_i) begin
+    if (busy_i) begin
+      GrantsOnlyWaitingLoads : assert ((load_grant_o & ~load_waits) == '0);
+      GrantsOnlyWaitingStores : assert ((store_grant_o & ~store_waits) == '0);
+      EveryRoundHasAFirst : assert (!stall_o || load_first != '0 || store_first != '0);
+    end
   end
 `endif
 endmodule

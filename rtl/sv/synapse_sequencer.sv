@@ -161,7 +161,7 @@ module synapse_sequencer (
   assign unused_fields = ^{decoded, command};
 
 `ifndef SYNTHESIS
-  always_ff @(posedge clk_i) begin
+  always @(posedge clk_i) begin
     if (rst_ni) begin
       StartsOnlyWhenHalted : assert (!start_i || status_o == synapse_pkg::StatusHalted);
       ProgramFits : assert (!start_i || command_count_i - 32'd1 < synapse_pkg::ProgramCapacity);
