@@ -50,10 +50,14 @@ module synapse_controller #(
   synapse_pkg::payload_t payload;
   logic [2:0] oldest_kind, offered_kind;
   logic issue, launch, config_bank, launched_bank, iterating, scratchpad_write, packet, binding;
-  logic dma_full, dma_idle, dma_configuring, dma_completes;
+  logic dma_full, dma_idle, dma_configuring, dma_completes, started_q, answer;
+
+  // Main memory may still be answering beats from before a reset, whose transfers are gone.
+  always_ff @(posedge clk_i) started_q <= rst_ni && (started_q || start_i);
+  assign answer = mem_answer_i && started_q;
 
   synapse_program_memory u_program (
-      .clk_i, .write_i(mem_answer_i && oldest_kind == synapse_pkg::TransferBoot),
+      .clk_i, .write_i(answer && oldest_kind == synapse_pkg::TransferBoot),
       .word_address_i(answer_address), .row_i(answer_data[PayloadBits+31:0]),
       .position_i(fetch_position), .command_o(command)
   );
@@ -71,7 +75,7 @@ module synapse_controller #(
       .clk_i, .rst_ni, .issue_i(issue), .transfer_i(transfer), .full_o(dma_full), .idle_o(dma_idle),
       .oldest_kind_o(oldest_kind), .completes_o(dma_completes), .configuring_o(dma_configuring),
       .offered_kind_o(offered_kind), .mem_valid_o, .mem_ready_i, .mem_write_o, .mem_address_o,
-      .mem_words_o, .mem_run_ends_o, .mem_wdata_o, .mem_answer_i, .mem_rdata_i,
+      .mem_words_o, .mem_run_ends_o, .mem_wdata_o, .mem_answer_i(answer), .mem_rdata_i,
       .answer_address_o(answer_address), .answer_data_o(answer_data),
       .scratchpad_beat_o(scratchpad_beat), .scratchpad_write_o(scratchpad_write),
       .scratchpad_data_i(scratchpad_data)
@@ -90,15 +94,15 @@ module synapse_controller #(
   );
 
   synapse_counters u_counters (
-      .clk_i, .start_i, .running_i(status_o == synapse_pkg::StatusRunning), .array_busy_i(busy_o),
-      .stall_i(busy_o && !step_o), .iterating_i(iterating),
+      .clk_i, .rst_ni, .start_i, .running_i(status_o == synapse_pkg::StatusRunning),
+      .array_busy_i(busy_o), .stall_i(busy_o && !step_o), .iterating_i(iterating),
       .dma_idle_i(dma_idle), .oldest_kind_i(oldest_kind),
       .accepted_i(mem_valid_o && mem_ready_i), .accepted_kind_i(offered_kind),
       .accepted_words_i(mem_words_o), .counters_o
   );
 
-  assign packet = mem_answer_i && oldest_kind == synapse_pkg::TransferConfigure;
-  assign binding = mem_answer_i && oldest_kind == synapse_pkg::TransferBind;
+  assign packet = answer && oldest_kind == synapse_pkg::TransferConfigure;
+  assign binding = answer && oldest_kind == synapse_pkg::TransferBind;
 
   // This register fans out to every tile. Its cycle of delay cannot be seen: the first step that
   // reads a record comes two cycles after the write at the earliest.

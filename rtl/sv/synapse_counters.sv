@@ -1,6 +1,7 @@
 // Counts a run's cycles, each under exactly one cause, and the bytes that main memory moved.
 module synapse_counters (
     input  logic                                clk_i,
+    input  logic                                rst_ni,
     input  logic                                start_i,
     input  logic                                running_i,
     input  logic                                array_busy_i,
@@ -38,7 +39,8 @@ module synapse_counters (
     logic [63:0] count_q;
     assign counters_o[counter*64+:64] = count_q;
     always_ff @(posedge clk_i) begin
-      if (start_i) count_q <= 64'(Id == synapse_pkg::CountCycles || Id == cause);
+      if (start_i || !rst_ni)
+        count_q <= 64'(rst_ni && (Id == synapse_pkg::CountCycles || Id == cause));
       else if (running_i && (Id == synapse_pkg::CountCycles || Id == cause))
         count_q <= count_q + 64'd1;
       else if (accepted_i && Id == traffic) count_q <= count_q + 64'({accepted_words_i, 2'd0});

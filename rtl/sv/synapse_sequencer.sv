@@ -141,7 +141,7 @@ module synapse_sequencer (
   end
 
   always_ff @(posedge clk_i) begin
-    if (start_i) begin
+    if (start_i || !rst_ni) begin
       count_q <= command_count_i;
       position_o <= '0;
       tickets_q <= 32'd1;
