@@ -52,7 +52,7 @@ module synapse_div_stage #(
   // Bits that are known to be 0 need no register.
   always_comb begin
     division_o = Registered ? held : next;
-    division_o.remainder = division_o.remainder & ~(32'hffffffff << RemainderBits);
+    division_o.remainder = division_o.remainder & 32'hffffffff >> (32 - RemainderBits);
     if (!HasFloat) begin
       division_o.is_float = 1'b0;
       division_o.is_nan = 1'b0;
