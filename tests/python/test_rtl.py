@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from pyslang.driver import CommandLineOptions, Driver
 
 ROOT = Path(__file__).resolve().parents[2]
 PROVE = ROOT / "scripts" / "prove.py"
@@ -28,6 +29,20 @@ def edit(name, old, new):
     file = Path("rtl") / name
     assert old in file.read_text()
     file.write_text(file.read_text().replace(old, new, 1))
+
+
+def assert_no_warning(top, file_list):
+    for verilator in ["verilator", *filter(Path.exists, [NEWER_VERILATOR])]:
+        done = tool(verilator, "--lint-only", "-Wall", "--timing", "--top", top, "-f", file_list)
+        assert done.returncode == 0 and "%" not in done.stdout, done.stdout
+    assert not any("lint_off" in file.read_text() for file in Path("rtl").iterdir())
+
+    # A cast to a width that is a parameter is useless on some architectures, and needed on others.
+    line = f"slang -Wextra -Wno-useless-cast -Werror --top {top} rtl/*.sv"
+    slang = Driver()
+    slang.addStandardArgs()
+    assert slang.parseCommandLine(line, CommandLineOptions()) and slang.processOptions()
+    assert slang.parseAllSources() and slang.runFullCompilation()
 
 
 @pytest.mark.parametrize(
@@ -55,12 +70,9 @@ def edit(name, old, new):
         *("asic", "smallest asic", "asic with no memory", "shallower asic"),
     ],
 )
-def test_verilator_finds_nothing_to_warn_of(cli, options):
+def test_verilator_and_slang_find_nothing_to_warn_of(cli, options):
     cli(f"rtl -o rtl {options}")
-    for verilator in ["verilator", *filter(Path.exists, [NEWER_VERILATOR])]:
-        done = tool(verilator, "--lint-only", "-Wall", "-f", "files.f")
-        assert done.returncode == 0 and "%" not in done.stdout, done.stdout
-    assert not any("lint_off" in file.read_text() for file in Path("rtl").iterdir())
+    assert_no_warning("synapse_top", "files.f")
 
 
 def synthesize(top):
@@ -117,6 +129,7 @@ def test_the_testbench_checks_a_kernel_without_synapse(cli):
     )
     cycles = cli.report(options)["cycles"]
     cli(f"rtl -o rtl --testbench {options}")
+    assert_no_warning("synapse_tb", "testbench.f")
     quickly = ["-MAKEFLAGS", "OPT_FAST=-O0 OPT_GLOBAL=-O0 VM_PARALLEL_BUILDS=0"]
     built = tool(
         "verilator", "--binary", "--top-module", "synapse_tb", "-f", "testbench.f", *quickly
