@@ -141,7 +141,7 @@ module synapse_sequencer (
   end
 
   always_ff @(posedge clk_i) begin
-    if (start_i) begin
+    if (start_i || !rst_ni) begin
       count_q <= command_count_i;
       position_o <= '0;
       tickets_q <= 32'd1;
@@ -161,7 +161,7 @@ module synapse_sequencer (
   assign unused_fields = ^{decoded, command};
 
 `ifndef SYNTHESIS
-  always_ff @(posedge clk_i) begin
+  always @(posedge clk_i) begin
     if (rst_ni) begin
       StartsOnlyWhenHalted : assert (!start_i || status_o == synapse_pkg::StatusHalted);
       ProgramFits : assert (!start_i || command_count_i - 32'd1 < synapse_pkg::ProgramCapacity);
