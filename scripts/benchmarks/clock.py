@@ -19,6 +19,7 @@ def main() -> None:
     results = {"32-bit multiply-add": yardstick}
     for name, side in product(("asic", "neura"), (2, 4)):
         results[f"{name}, {side}x{side}"] = synthesize(Arch(name, array=(side, side)))
+    results["asic, 2x2, with its bus"] = synthesize(Arch("asic", array=(2, 2)), bus="axi")
     rows = [
         [
             name,

@@ -36,10 +36,10 @@ def arrays_for(row):
     return [value.astype(dtype) for value, dtype in zip(values, dtypes, strict=True)]
 
 
-def test_the_manual_has_the_current_table():
-    script = runpy.run_path(str(ROOT / "scripts" / "document_operations.py"))
-    page = script["PAGE"].read_text("utf-8")
-    assert page == script["with_current_table"](page), "run scripts/document_operations.py"
+def test_the_manual_has_the_current_tables():
+    script = runpy.run_path(str(ROOT / "scripts" / "document_tables.py"))
+    for page, text in script["current_pages"]().items():
+        assert page.read_text("utf-8") == text, "run scripts/document_tables.py"
 
 
 @pytest.mark.parametrize("row", ROWS, ids=lambda row: row.name)

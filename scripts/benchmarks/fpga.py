@@ -1,0 +1,42 @@
+"""examples/fpga/ecp5.yaml with its bus, placed and routed on an ECP5-85k of the slowest grade."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from benchmarks._frame import ROOT, synapse, table
+
+TARGET_MHZ = 45
+RESOURCES = {
+    "TRELLIS_COMB": "LUTs",
+    "TRELLIS_FF": "Flip-flops",
+    "DP16KD": "Block RAMs",
+    "MULT18X18D": "Multipliers",
+}
+
+
+def run_tool(folder: Path, name: str, *arguments: str) -> None:
+    command = [Path(sys.executable).with_name(f"yowasp-{name}"), *arguments]
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    if done.returncode != 0:
+        sys.exit(f"{name} failed:\n{done.stderr[-2000:]}")
+
+
+def main() -> None:
+    subprocess.run([ROOT / "scripts/setup", "fpga"], check=True)
+    # The tools run in a sandbox that has a /tmp of its own.
+    with TemporaryDirectory(dir=ROOT / "build") as name:
+        folder = Path(name)
+        synapse("rtl", "--arch", ROOT / "examples/fpga/ecp5.yaml", "--bus", "axi", "-o", folder)
+        sources = " ".join((folder / "files.f").read_text().split())
+        script = f"read_verilog -sv -defer {sources}; synth_ecp5 -top synapse_axi -json design.json"
+        run_tool(folder, "yosys", "-q", "-p", script)
+        options = f"--85k --package CABGA756 --freq {TARGET_MHZ} --seed 1 --json design.json"
+        run_tool(folder, "nextpnr-ecp5", *options.split(), "--report", "report.json")
+        report = json.loads((folder / "report.json").read_text())
+    (clock,) = report["fmax"].values()
+    usage = [report["utilization"][cell] for cell in RESOURCES]
+    cells = [f"{each['used']:,} of {each['available']:,}" for each in usage]
+    table(["Clock (MHz)", *RESOURCES.values()], [[clock["achieved"], *cells]])
