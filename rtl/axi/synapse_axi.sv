@@ -103,7 +103,8 @@ module synapse_axi #(
   logic [7:0] unused_slot;
   logic unused_executes, unused_step, unused_inputs;
 
-  assign unused_inputs = ^{m_axi_bid, m_axi_rid, s_axil_awprot, s_axil_arprot};
+  assign unused_inputs = ^{m_axi_bid, m_axi_rid, s_axil_awprot, s_axil_arprot,
+                           synapse_axi_pkg::DataWidth, synapse_axi_pkg::BeatsInFlight};
   assign {m_axi_awid, m_axi_arid, m_axi_awlock, m_axi_arlock} = '0;
   assign {m_axi_awaddr, m_axi_araddr} = {2{address, 2'b00}};
   assign {m_axi_awlen, m_axi_arlen} = {2{length}};
@@ -128,7 +129,7 @@ module synapse_axi #(
       .araddr_i(s_axil_araddr), .arready_o(s_axil_arready), .rvalid_o(rvalid),
       .rdata_o(s_axil_rdata), .rresp_o(s_axil_rresp), .irq_o(interrupts),
       .commands_address_o(commands_address), .command_count_o(command_count), .limit_o(limit),
-      .base_o(base), .running_o(running), .abort_o(abort), .started_i(start), .ends_i(ends),
+      .base_o(base), .running_o(running), .abort_o(abort), .ends_i(ends),
       .cause_i(cause), .counters_i(counters)
   );
 

@@ -47,7 +47,7 @@ module synapse_axi_control #(
 
   always_ff @(posedge clk_i) begin
     bad_count_q <= command_count_i == '0 || command_count_i > synapse_pkg::ProgramCapacity;
-    bad_window_q <= base_i[1:0] != '0 || base_i >> AddressWidth != '0
+    bad_window_q <= base_i[1:0] != '0 || base_i != 64'(base_i[AddressWidth-1:0])
         || window_end > SumBits'(1) << (AddressWidth - 2);
     {start_o, ends_o, clear_o} <= '0;
     if (!rst_ni) begin

@@ -20,7 +20,7 @@ module synapse_axi_registers (
     output logic [31:0]                         commands_address_o, command_count_o, limit_o,
     output logic [63:0]                         base_o,
     output logic                                running_o, abort_o,
-    input  logic                                started_i, ends_i,
+    input  logic                                ends_i,
     input  logic [7:0]                          cause_i,
     input  logic [synapse_pkg::Counters*64-1:0] counters_i
 );
@@ -31,7 +31,7 @@ module synapse_axi_registers (
   logic [WordBits-1:0] write_word, read_word, counter_word;
   logic [31:0] data_q, value;
   logic [1:0] status_q;
-  logic is_whole_q, may_write, may_read, writes, has_run_q, enabled_q, pending_q, unused_bytes;
+  logic is_whole_q, may_write, may_read, writes, enabled_q, pending_q, unused_bytes;
 
   assign unused_bytes = ^{awaddr_i[1:0], araddr_i[1:0]};
   assign running_o = status_q == synapse_axi_pkg::StatusRunning;
@@ -46,7 +46,7 @@ module synapse_axi_registers (
 
   always_comb begin
     value = '0;
-    if (has_run_q && 32'(counter_word) < 2 * synapse_pkg::Counters) begin
+    if (32'(counter_word) < 2 * synapse_pkg::Counters) begin
       value = counters_i[32'(counter_word)*32+:32];
     end
     case (read_address_q)
@@ -86,7 +86,7 @@ module synapse_axi_registers (
   always_ff @(posedge clk_i) begin
     if (!rst_ni) begin
       {commands_address_o, command_count_o, limit_o, base_o} <= '0;
-      {abort_o, has_run_q, enabled_q, pending_q, irq_o} <= '0;
+      {abort_o, enabled_q, pending_q, irq_o} <= '0;
       status_q <= synapse_axi_pkg::StatusIdle;
     end else begin
       if (writes) begin
@@ -114,7 +114,6 @@ module synapse_axi_registers (
         else status_q <= synapse_axi_pkg::StatusFailed;
         {abort_o, pending_q} <= 2'b01;
       end
-      if (started_i) has_run_q <= 1'b1;
       irq_o <= enabled_q && pending_q;
     end
   end

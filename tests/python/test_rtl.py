@@ -31,14 +31,15 @@ def edit(name, old, new):
     file.write_text(file.read_text().replace(old, new, 1))
 
 
-def assert_no_warning(top, file_list):
+def assert_no_warning(top, file_list, *parameters):
     for verilator in ["verilator", *filter(Path.exists, [NEWER_VERILATOR])]:
-        done = tool(verilator, "--lint-only", "-Wall", "--timing", "--top", top, "-f", file_list)
+        lint = [verilator, "--lint-only", "-Wall", "--timing", *parameters]
+        done = tool(*lint, "--top", top, "-f", file_list)
         assert done.returncode == 0 and "%" not in done.stdout, done.stdout
     assert not any("lint_off" in file.read_text() for file in Path("rtl").iterdir())
 
     # A cast to a width that is a parameter is useless on some architectures, and needed on others.
-    line = f"slang -Wextra -Wno-useless-cast -Werror --top {top} rtl/*.sv"
+    line = f"slang -Wextra -Wno-useless-cast -Werror --top {top} {' '.join(parameters)} rtl/*.sv"
     slang = Driver()
     slang.addStandardArgs()
     assert slang.parseCommandLine(line, CommandLineOptions()) and slang.processOptions()
@@ -73,6 +74,20 @@ def assert_no_warning(top, file_list):
 def test_verilator_and_slang_find_nothing_to_warn_of(cli, options):
     cli(f"rtl -o rtl {options}")
     assert_no_warning("synapse_top", "files.f")
+
+
+@pytest.mark.parametrize(
+    "options, parameters",
+    [
+        ("--arch asic", "-DSYNAPSE_GATE_CLOCKS"),
+        ("--bus-width 32", "-GAddressWidth=64 -GIdWidth=6"),
+        ("--bus-width 1024", "-GAddressWidth=16 -GBeatsInFlight=32"),
+        ("--set scratchpad.banks=128 --set main_memory.latency=5000", "-GAddressWidth=40"),
+    ],
+)
+def test_the_bus_has_no_warning_at_any_size(cli, options, parameters):
+    cli(f"rtl -o rtl --bus axi {SMALLEST} {options}")
+    assert_no_warning("synapse_axi", "files.f", *parameters.split())
 
 
 def synthesize(top):

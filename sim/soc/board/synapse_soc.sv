@@ -22,7 +22,6 @@ module synapse_soc (
     output logic [31:0]   position_o,
     output logic [63:0]   cycles_o
 );
-  localparam int Width = synapse_axi_pkg::DataWidth;
   localparam logic [19:0] RegistersPage = 20'h40000;
 
   logic irq, valid, is_register, register_ready;
@@ -31,13 +30,9 @@ module synapse_soc (
   logic [2:0] s_axil_awprot, s_axil_arprot;
   logic s_axil_awvalid, s_axil_awready, s_axil_wvalid, s_axil_wready, s_axil_bvalid, s_axil_bready;
   logic s_axil_arvalid, s_axil_arready, s_axil_rvalid, s_axil_rready;
-  logic [Width-1:0] wdata;
-  logic [Width/8-1:0] wstrb;
 
   assign is_register = cpu_address_o[31:12] == RegistersPage;
   assign cpu_valid_o = valid && !is_register;
-  assign m_axi_wdata = 1024'(wdata);
-  assign m_axi_wstrb = 128'(wstrb);
   assign executes_o = u_array.u_top.executes_o;
   assign position_o = u_array.u_top.position_o;
   assign cycles_o = u_array.u_top.counters_o[63:0];
@@ -70,7 +65,7 @@ module synapse_soc (
   synapse_axi u_array (
       .*, .s_axil_awaddr(awaddr[11:0]), .s_axil_araddr(araddr[11:0]), .s_axil_bresp(),
       .s_axil_rresp(), .m_axi_awready(1'b1), .m_axi_arready(1'b1), .m_axi_bid('0), .m_axi_rid('0),
-      .m_axi_wdata(wdata), .m_axi_wstrb(wstrb), .m_axi_rdata(m_axi_rdata[Width-1:0]),
+      .m_axi_wdata(m_axi_wdata), .m_axi_wstrb(m_axi_wstrb), .m_axi_rdata(m_axi_rdata),
       .m_axi_wlast(), .m_axi_bready(), .m_axi_awid(), .m_axi_awburst(), .m_axi_awlock(),
       .m_axi_awcache(), .m_axi_awprot(), .m_axi_arid(), .m_axi_arburst(), .m_axi_arlock(),
       .m_axi_arcache(), .m_axi_arprot()

@@ -5,11 +5,11 @@ import os
 import random
 
 import cocotb
+from bus import programs
+from bus.bench import OFFSET, PERIOD_NS, STATUS, Bench
 from cocotb.triggers import ClockCycles, RisingEdge, Timer
 from cocotbext.axi import AxiResp
 
-from bus import programs
-from bus.bench import OFFSET, PERIOD_NS, STATUS, Bench
 from synapse._core import registers
 
 TROUBLES = [None, "read", None, "abort", "write", None, "reset", "outside", None, "abort"]
