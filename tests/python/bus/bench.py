@@ -76,6 +76,7 @@ class Bench:
         self._send_own_error(self.slave.write_if.b_channel, "bresp")
         self.unanswered = 0
         self.bursts = 0
+        self.offered = {}
         cocotb.start_soon(self._monitor())
 
     def _send_own_error(self, channel, name):
@@ -103,6 +104,8 @@ class Bench:
     async def reset(self, nanoseconds=25):
         self.dut.rst_ni.value = 0
         await Timer(nanoseconds, "ns")
+        self.offered.clear()
+        self.unanswered = 0
         self.dut.rst_ni.value = 1
         await ClockCycles(self.dut.clk_i, 2)
 
@@ -143,7 +146,7 @@ class Bench:
 
     async def _monitor(self):
         """What the subordinate does not check: stable offers, known values, and the window."""
-        dut, offered = self.dut, {}
+        dut, offered = self.dut, self.offered
         wires = {
             channel: [getattr(dut, f"m_axi_{channel}{name}") for name in ["valid", "ready", *names]]
             for channel, names in PAYLOADS.items()
@@ -152,7 +155,6 @@ class Bench:
             await RisingEdge(dut.clk_i)
             if not dut.rst_ni.value:
                 assert not any(valid.value for valid, *_ in wires.values())
-                offered, self.unanswered = {}, 0
                 continue
             for channel, (valid, ready, *payload) in wires.items():
                 now = [int(wire.value) for wire in payload] if valid.value else None
