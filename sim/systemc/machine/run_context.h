@@ -14,9 +14,10 @@ namespace synapse::sim::model {
 /// A hang, a fault or the cycle limit. The sequencer adds the command to the message.
 class RunFailure : public std::runtime_error {
  public:
+  using std::runtime_error::runtime_error;
   RunFailure(std::uint32_t cause, const std::string& what) : runtime_error(what), cause(cause) {}
 
-  std::uint32_t cause;  ///< One of `rtl::kCauses`.
+  std::uint32_t cause = rtl::cause_code("aborted");
 };
 
 /// No run is longer, so that sums of a few counts cannot overflow.
@@ -43,8 +44,7 @@ struct RunContext {
   /// Fails unless the run may last for this many cycles.
   void require_cycles(Cycles cycles) const {
     if (cycles > cycle_limit()) {
-      throw RunFailure(rtl::cause_code("aborted"),
-                       fmt::format("the run passes its limit of {} cycles", cycle_limit()));
+      throw RunFailure(fmt::format("the run passes its limit of {} cycles", cycle_limit()));
     }
   }
 

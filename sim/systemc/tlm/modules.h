@@ -162,7 +162,7 @@ class DmaModule : public sc_core::sc_module, public DmaProgress, private DmaTarg
   }
 
   void access_main_memory(const Burst& burst) override {
-    if (shared_->is_aborted) throw RunFailure(rtl::cause_code("aborted"), kAborted);
+    if (shared_->is_aborted) throw RunFailure(kAborted);
     describe_access(burst_, burst.writes ? tlm::TLM_WRITE_COMMAND : tlm::TLM_READ_COMMAND,
                     shared_->base + std::uint64_t{burst.address} * sizeof(std::uint32_t),
                     burst.words);

@@ -132,13 +132,13 @@ arch::Image transfers_and_a_loop(bool halts) {
 }
 
 TEST(Accelerator, AFailedRunIsDoneAfterItsLastBurstAndItsLastCycle) {
-  const arch::Image image = transfers_and_a_loop(false);
+  const arch::Image image = transfers_and_a_loop(true);
   // The second load fails, or the boot, or else the program for its lack of a halt.
   for (const std::uint64_t bad_word :
        {std::uint64_t{8}, std::uint64_t{image.commands_address}, kNoWord}) {
     for (const double latency : {1.0, 9000.0}) {
       SCOPED_TRACE(testing::Message() << "word " << bad_word << ", latency " << latency);
-      Platform::simulate(image, [&](Platform& soc) {
+      Platform::simulate(transfers_and_a_loop(bad_word != kNoWord), [&](Platform& soc) {
         soc.bad_word = bad_word;
         soc.latency = {latency, sc_core::SC_NS};
         soc.start();
