@@ -3,9 +3,13 @@ extends: asic
 architecture: {name: ecp5}
 per_cgra_defaults: {columns: 2, rows: 2, ctrl_mem_items: 8}
 tile_defaults:
-  fu_types: [add, mul, cmp, sel, logic, shift]
+  fu_types: [add, mul, cmp, sel, logic]
   num_registers: 8
-  stream_contexts: 2
+  stream_contexts: 1
   config_banks: 1
-scratchpad: {capacity_kib: 64, banks: 4, tiles: west_south}
+# A tile's three streams cost several times the rest of it, so only two tiles have them.
+tile_overrides:
+  - {tile_x: 0, tile_y: 0, fu_types: [add, mul, cmp, sel, logic, mem, mem_indexed]}
+  - {tile_x: 1, tile_y: 1, fu_types: [add, mul, cmp, sel, logic, mem]}
+scratchpad: {capacity_kib: 64, banks: 4, tiles: listed}
 main_memory: {bytes_per_cycle: 4, latency: 20}

@@ -31,8 +31,8 @@ def main() -> None:
         folder = Path(name)
         synapse("rtl", "--arch", ROOT / "examples/fpga/ecp5.yaml", "--bus", "axi", "-o", folder)
         sources = " ".join((folder / "files.f").read_text().split())
-        script = f"read_verilog -sv -defer {sources}; synth_ecp5 -top synapse_axi -json design.json"
-        run_tool(folder, "yosys", "-q", "-p", script)
+        synthesis = "synth_ecp5 -nowidelut -top synapse_axi -json design.json"
+        run_tool(folder, "yosys", "-q", "-p", f"read_verilog -sv -defer {sources}; {synthesis}")
         options = f"--85k --package CABGA756 --freq {TARGET_MHZ} --seed 1 --json design.json"
         run_tool(folder, "nextpnr-ecp5", *options.split(), "--report", "report.json")
         report = json.loads((folder / "report.json").read_text())

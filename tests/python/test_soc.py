@@ -181,6 +181,11 @@ def test_the_numbers_that_chips_and_firmware_carry_stay(cli):
     assert zlib.crc32(repr([offsets, causes]).encode()) == 0xA17501CD
 
 
+@pytest.mark.parametrize("kernel", ["gemm:9x8x7", KERNELS / "spmv.mlir"], ids=str)
+def test_the_fpga_example_runs_integer_kernels(cli, kernel):
+    assert cli.report(f"{kernel} --arch {ROOT}/examples/fpga/ecp5.yaml")["check"] == "pass"
+
+
 def test_fusesoc_lints_the_core(cli):
     cli("rtl --array 1x1 --bus axi -o rtl")
     command = [Path(sys.executable).with_name("fusesoc"), "--cores-root", "rtl", "run"]
