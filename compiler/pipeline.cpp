@@ -1,7 +1,6 @@
 #include "compiler/pipeline.h"
 
 #include "compiler/ir/query.h"
-#include "compiler/passes/dead_fills.h"
 #include "compiler/stages.h"
 
 namespace synapse::compiler {
@@ -19,7 +18,7 @@ class Pipeline {
     target_.allocations = allocations_;
   }
 
-  Function simplified() const { return drop_dead_fills(imported_); }
+  SimplifiedFunction simplified() const { return simplify(imported_); }
   OrRefusal<SplitFunction> in_nests() const { return split(simplified(), target_); }
   OrRefusal<ScheduledFunction> scheduled() const { return then(in_nests(), schedule); }
   OrRefusal<LoweredFunction> lowered() const { return scheduled().map(lower); }
@@ -62,7 +61,7 @@ OrRefusal<std::string> print_after(Stage stage, const Function& imported,
     case Stage::Import:
       return text(imported);
     case Stage::Simplify:
-      return text(pipeline.simplified());
+      return text(pipeline.simplified().function);
     case Stage::Split:
       return pipeline.in_nests().map(text);
     case Stage::Schedule:

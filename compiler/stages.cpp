@@ -8,6 +8,8 @@
 
 #include "compiler/backend/array/useful_macs.h"
 #include "compiler/ir/query.h"
+#include "compiler/passes/dead_fills.h"
+#include "compiler/passes/expand.h"
 #include "compiler/schedule/dependence.h"
 #include "compiler/schedule/nests/split.h"
 #include "compiler/schedule/search/cost.h"
@@ -33,34 +35,98 @@ OrRefusal<void> add(OrRefusal<ArraySchedule> schedule, ScheduledFunction& functi
   return {};
 }
 
-void add(const ir::Kernel& kernel, const loops::HostPart& host, int part,
-         ScheduledFunction& function) {
-  // Its cycles are not counted, so its work would inflate the utilization.
-  ir::Kernel on_host = kernel;
-  std::erase_if(on_host.statements, [&](const ir::Statement& statement) {
-    return std::ranges::count(host.statements, statement.name) == 0;
-  });
-  function.macs -= ir::count_macs(on_host);
-  function.pieces.emplace_back(HostWork{{host.statements, part},
-                                        {.name = host.statements.front(),
-                                         .on_array = false,
-                                         .reason = host.reason,
-                                         .source = on_host.statements.back().source}});
-}
+/// Schedules one part of a function, and takes back the expansions that the array refuses.
+class KernelScheduler {
+ public:
+  KernelScheduler(const SplitFunction& function, int part, const Target& target)
+      : source_(std::get<ir::Kernel>(function.unexpanded.parts[part])),
+        kernel_(std::get<ir::Kernel>(function.function.parts[part])),
+        items_(function.items[part]),
+        part_(part),
+        target_(target) {}
 
-OrRefusal<void> schedule_kernel(const ir::Kernel& kernel, std::span<const loops::Item> items,
-                                int part, const Target& target, ScheduledFunction& function) {
-  function.macs += ir::count_macs(kernel);
-  for (auto first = items.begin();;) {
-    const auto host = std::find_if(first, items.end(), [](const loops::Item& item) {
-      return std::holds_alternative<loops::HostPart>(item.content);
-    });
-    OrRefusal<void> added = add(schedule_items(kernel, {first, host}, target), function);
-    if (!added || host == items.end()) return added;
-    add(kernel, std::get<loops::HostPart>(host->content), part, function);
-    first = host + 1;
+  OrRefusal<void> add_to(ScheduledFunction& function) {
+    for (const ScheduledFunction before = function;; function = before) {
+      const loops::Item* refused = nullptr;
+      OrRefusal<void> added = add_items(function, refused);
+      const std::optional<int> expanded = added ? std::nullopt : largest_expansion(*refused);
+      if (!expanded) return added;
+      kernel_.statements[*expanded] = source_.statements[*expanded];
+      refusals_[source_.statements[*expanded].name] = added.error().reason;
+      OrRefusal<std::vector<loops::Item>> items = split_kernel(kernel_, target_);
+      if (!items) return pass_on(items);
+      items_ = *std::move(items);
+    }
   }
-}
+
+ private:
+  OrRefusal<void> add_items(ScheduledFunction& function, const loops::Item*& refused) const {
+    function.macs += ir::count_macs(source_);
+    for (auto first = items_.begin();;) {
+      const auto host = std::find_if(first, items_.end(), [](const loops::Item& item) {
+        return std::holds_alternative<loops::HostPart>(item.content);
+      });
+      OrRefusal<void> added =
+          add(schedule_items(kernel_, {first, host}, target_, &refused), function);
+      if (!added || host == items_.end()) return added;
+      add_host_part(std::get<loops::HostPart>(host->content), function);
+      first = host + 1;
+    }
+  }
+
+  void add_host_part(const loops::HostPart& host, ScheduledFunction& function) const {
+    // Its cycles are not counted, so its work would inflate the utilization.
+    ir::Kernel on_host = source_;
+    std::erase_if(on_host.statements, [&](const ir::Statement& statement) {
+      return std::ranges::count(host.statements, statement.name) == 0;
+    });
+    function.macs -= ir::count_macs(on_host);
+    const auto refusal = std::ranges::find_if(
+        host.statements, [&](const std::string& name) { return refusals_.contains(name); });
+    const std::string reason = refusal == host.statements.end()
+                                   ? host.reason
+                                   : fmt::format("{}, and the array cannot run its expansion: {}",
+                                                 host.reason, refusals_.at(*refusal));
+    function.pieces.emplace_back(HostWork{{host.statements, part_},
+                                          {.name = host.statements.front(),
+                                           .on_array = false,
+                                           .reason = reason,
+                                           .source = on_host.statements.back().source}});
+  }
+
+  /// Of the item's statements, the one that has grown most, if any has.
+  std::optional<int> largest_expansion(const loops::Item& item) const {
+    std::optional<int> largest;
+    std::ptrdiff_t most = 0;
+    for (int at = 0; at < std::ssize(source_.statements); ++at) {
+      const auto growth =
+          std::ssize(kernel_.statements[at].ops) - std::ssize(source_.statements[at].ops);
+      if (growth <= most || !runs(item, source_.statements[at].name)) continue;
+      largest = at;
+      most = growth;
+    }
+    return largest;
+  }
+
+  static bool runs(const loops::Item& item, const std::string& statement) {
+    if (const auto* serial = std::get_if<loops::Serial>(&item.content)) {
+      return std::ranges::any_of(serial->body,
+                                 [&](const loops::Item& inner) { return runs(inner, statement); });
+    }
+    // A piece of a statement has a number after its name.
+    return std::ranges::any_of(
+        std::get<loops::Nest>(item.content).statements, [&](const ir::Statement& piece) {
+          return piece.name == statement || piece.name.starts_with(statement + ".");
+        });
+  }
+
+  const ir::Kernel& source_;
+  ir::Kernel kernel_;
+  std::vector<loops::Item> items_;
+  int part_;
+  const Target& target_;
+  std::map<std::string, std::string> refusals_;  ///< By statement.
+};
 
 /// The loops that `--block` and `--order` name must be those of some program.
 OrRefusal<void> check_loop_names(const ScheduledFunction& function, const CompileOptions& options) {
@@ -147,7 +213,12 @@ class Emitter {
 
 }  // namespace
 
-OrRefusal<SplitFunction> split(Function function, const Target& target) {
+SimplifiedFunction simplify(const Function& imported) {
+  Function live = drop_dead_fills(imported);
+  return {expand_operations(live), std::move(live)};
+}
+
+OrRefusal<SplitFunction> split(SimplifiedFunction function, const Target& target) {
   SplitFunction result{std::move(function)};
   for (const Part& part : result.function.parts) {
     const auto* kernel = std::get_if<ir::Kernel>(&part);
@@ -164,10 +235,9 @@ OrRefusal<ScheduledFunction> schedule(const SplitFunction& function, const Targe
     const Part& part = function.function.parts[at];
     const auto* program = std::get_if<mapper::Mapped>(&part);
     if (program != nullptr) result.macs += codegen::useful_macs(program->program);
-    const OrRefusal<void> added =
-        program != nullptr
-            ? add(schedule_program(*program, target), result)
-            : schedule_kernel(std::get<ir::Kernel>(part), function.items[at], at, target, result);
+    const OrRefusal<void> added = program != nullptr
+                                      ? add(schedule_program(*program, target), result)
+                                      : KernelScheduler(function, at, target).add_to(result);
     if (!added) return pass_on(added);
   }
   return check_loop_names(result, target.options).map([&] { return std::move(result); });

@@ -12,13 +12,20 @@
 // The stages that pipeline.cpp runs, each from one printable value to the next.
 namespace synapse::compiler {
 
-struct SplitFunction {
+struct SimplifiedFunction {
   Function function;
+  Function unexpanded;  ///< The same statements, with their operations as the source has them.
+};
+
+/// Drops needless work, and expands the operations that no unit has.
+SimplifiedFunction simplify(const Function& imported);
+
+struct SplitFunction : SimplifiedFunction {
   std::vector<std::vector<loops::Item>> items;  ///< By part; a TileArray program has none.
 };
 
 /// Finds the loop nests, the serial loops around them, and the statements that need the host.
-OrRefusal<SplitFunction> split(Function function, const Target& target);
+OrRefusal<SplitFunction> split(SimplifiedFunction function, const Target& target);
 
 struct HostWork {
   codegen::HostStage stage;
@@ -31,7 +38,8 @@ struct ScheduledFunction {
 };
 
 /// Searches for the fastest schedule tree. To time a candidate is to lower, map and emit it, so the
-/// winner brings its programs and their mappings along.
+/// winner brings its programs and their mappings along. A statement whose expansion the array
+/// cannot run goes to the host after all.
 OrRefusal<ScheduledFunction> schedule(const SplitFunction& function, const Target& target);
 
 /// What the array does between two pieces of host work.

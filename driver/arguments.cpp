@@ -28,7 +28,8 @@ long double unsigned_element(const ir::TensorView& view, std::int64_t offset) {
   return value < 0 ? value + std::ldexp(1.0L, 8 * byte_size(view.type)) : value;
 }
 
-Tensor convert(Input input, const Parameter& parameter, const std::string& label) {
+/// With `narrows`, an f64 is rounded as the kernel's own were.
+Tensor convert(Input input, const Parameter& parameter, const std::string& label, bool narrows) {
   Tensor& given = input.array.tensor;
   if (parameter.shape.empty() && ir::element_count(given.shape) == 1) given.shape.clear();
   if (given.shape != parameter.shape) {
@@ -43,10 +44,11 @@ Tensor convert(Input input, const Parameter& parameter, const std::string& label
   Tensor converted = zeros(parameter.type, parameter.shape);
   const ir::TensorView from = given.view();
   const ir::TensorView to = converted.view();
+  const bool rounds = narrows && from.type == ir::Type::F64 && to.type == ir::Type::F32;
   for (std::int64_t at = 0, count = ir::element_count(to.shape); at < count; ++at) {
     const long double value =
         input.array.is_unsigned ? unsigned_element(from, at) : element(from, at);
-    if (!holds(to.type, value)) {
+    if (!rounds && !holds(to.type, value)) {
       throw UserError(
           "{}: element {} is {}, which {} cannot hold exactly, as it is {}; to round or wrap, "
           "convert with array.astype(np.{})",
@@ -131,10 +133,11 @@ std::vector<Tensor> make_tensors(const Source& source, std::uint64_t seed, Input
                       argument, source.function.name, count);
     }
   }
+  const bool narrows = source.text && source.text->f64_as_f32;
   std::vector<Tensor> tensors;
   for (int at = 0; at < std::ssize(all); ++at) {
     const std::string label = fmt::format("argument {} ({})", at, all[at].name);
-    tensors.push_back(inputs.contains(at) ? convert(std::move(inputs[at]), all[at], label)
+    tensors.push_back(inputs.contains(at) ? convert(std::move(inputs[at]), all[at], label, narrows)
                                           : make_up(source, all[at], at, seed));
   }
   for (const auto& [argument, value] : source.function.fixed_scalars) {

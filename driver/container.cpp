@@ -110,6 +110,7 @@ std::string to_container(const Compiled& compiled) {
                {"stages", stages},
                {"kernels", executable.kernels},
                {"macs", executable.macs}};
+  if (compiled.source.text->f64_as_f32) json["f64_as_f32"] = true;
   if (executable.regrouped) json["regrouped"] = *executable.regrouped;
   std::string payload;
   Json::to_cbor(json, payload);
@@ -121,7 +122,9 @@ std::string to_container(const Compiled& compiled) {
 Compiled parse_container(std::string_view file, const std::string& origin) try {
   const Json json = Json::from_cbor(checked_payload(file, origin));
   const arch::Architecture arch(arch::parse_description(json.at("architecture"), origin));
-  Compiled compiled{import_source(json.at("source"), arch), arch};
+  SourceText text = json.at("source");
+  text.f64_as_f32 = json.value("f64_as_f32", false);
+  Compiled compiled{import_source(std::move(text), arch), arch};
   codegen::Executable& executable = compiled.executable;
   json.at("allocations").get_to(executable.allocations);
   json.at("memory_words").get_to(executable.memory_words);

@@ -59,11 +59,9 @@ std::set<std::string> with_dependents(const frontend::Function& function,
   return names;
 }
 
-}  // namespace
-
-ir::Latitude latitude_of(const codegen::Executable& executable,
-                         const frontend::Function& function) {
-  if (executable.regrouped) return {*executable.regrouped};
+std::set<std::string> regrouped_buffers(const codegen::Executable& executable,
+                                        const frontend::Function& function) {
+  if (executable.regrouped) return *executable.regrouped;
   const auto may_be_regrouped = [&](const ir::Kernel&, const ir::Statement& statement) {
     const auto is_lookup = [](const ir::Op& op) { return !ir::is_affine(op.access); };
     const auto is_its_dataflow = [&](const codegen::KernelSummary& nest) {
@@ -73,7 +71,29 @@ ir::Latitude latitude_of(const codegen::Executable& executable,
     return ir::sums_floats(statement) && (std::ranges::any_of(statement.ops, is_lookup) ||
                                           std::ranges::any_of(executable.kernels, is_its_dataflow));
   };
-  return {targets_of(function, may_be_regrouped)};
+  return targets_of(function, may_be_regrouped);
+}
+
+/// The host has the reference's functions, and the array has approximations.
+bool approximates(const codegen::Executable& executable, const frontend::Function& function) {
+  const ir::Latitude functions{.approximated = true};
+  for (int part = 0; part < std::ssize(function.parts); ++part) {
+    const auto* kernel = std::get_if<ir::Kernel>(&function.parts[part]);
+    if (kernel == nullptr) continue;
+    for (const ir::Statement& statement : kernel->statements) {
+      if (functions.frees(*kernel, statement) && !runs_on_host(executable, part, statement))
+        return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace
+
+ir::Latitude latitude_of(const codegen::Executable& executable,
+                         const frontend::Function& function) {
+  return {.regrouped = regrouped_buffers(executable, function),
+          .approximated = approximates(executable, function)};
 }
 
 ir::Latitude any_order(const frontend::Function& function) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <utility>
 
 #include "arch/drawing.h"
 #include "compiler/ir/isl/work_limit.h"
@@ -34,11 +35,26 @@ void within_work_limit(const Request& request, const std::function<void()>& work
   poly::with_work_limit(work);
 }
 
+bool uses_f64(const Source& source) {
+  return std::ranges::any_of(source.function.parts, [](const frontend::Part& part) {
+    const auto* kernel = std::get_if<ir::Kernel>(&part);
+    return kernel != nullptr && std::ranges::any_of(kernel->statements, [](const auto& statement) {
+             return std::ranges::count(statement.ops, ir::Type::F64, &ir::Op::type) > 0;
+           });
+  });
+}
+
 Compiled open_container(const std::string& path, const Request& request) {
   Compiled stored = parse_container(read_file(path), path);
-  if (!request.for_array) return stored;
+  SourceText text = *stored.source.text;
+  const bool narrows = request.f64_as_f32 && !std::exchange(text.f64_as_f32, true);
+  if (!request.for_array)
+    return narrows ? Compiled{import_source(text, stored.arch), stored.arch} : stored;
   const arch::Architecture arch = target(request, stored.arch.description());
-  if (request.recompile) return {import_source(*stored.source.text, arch), arch};
+  if (request.recompile) return {import_source(text, arch), arch};
+  if (narrows && uses_f64(stored.source)) {
+    throw UserError("{} is already compiled; give --f64-as-f32 to `synapse compile`", path);
+  }
   if (request.mapping) {
     throw UserError("{} is already compiled; give the mapping to `synapse compile`", path);
   }
@@ -61,12 +77,18 @@ bool names_container(const Request& request) {
 Compiled read_kernel(const Request& request, const Inputs& inputs) {
   const auto* name = std::get_if<std::string>(&request.kernel);
   if (names_container(request)) return open_container(*name, request);
-  if (const auto* source = std::get_if<Source>(&request.kernel))
+  if (const auto* source = std::get_if<Source>(&request.kernel)) {
+    if (request.f64_as_f32 && uses_f64(*source)) {
+      throw UserError("only MLIR text can be narrowed; give {} as text, or write it in f32",
+                      source->function.name);
+    }
     return {*source, target(request, {})};
+  }
   SourceText text = name != nullptr ? read_source(*name) : std::get<SourceText>(request.kernel);
   const arch::Architecture arch = target(request, {});
   text.function = request.function;
   text.seed = request.seed;
+  text.f64_as_f32 |= request.f64_as_f32;
   for (const auto& [argument, input] : inputs) text.give(argument, input.array.tensor);
   return {import_source(std::move(text), arch), arch};
 }

@@ -28,6 +28,7 @@ struct Request {
   bool for_array = true;   ///< Without it, only the source is loaded.
   /// The file of an outside mapper, whose mappings take the place of ours.
   std::optional<std::string> mapping;
+  bool f64_as_f32 = false;  ///< Narrows the kernel, which must be text, before anything else.
 };
 
 bool is_container(const std::string& kernel);

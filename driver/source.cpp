@@ -76,7 +76,8 @@ Source import_source(SourceText text, const arch::Architecture& arch) {
   if (text.kind == SourceText::Kind::Gemm) {
     source = source_of(parse_gemm(text.text));
   } else {
-    frontend::ImportOptions import{.function = text.function, .seed = text.seed};
+    frontend::ImportOptions import{
+        .function = text.function, .seed = text.seed, .f64_as_f32 = text.f64_as_f32};
     for (auto& [argument, tensor] : text.given) import.given[argument] = tensor.view();
     source.function = frontend::import_unmapped({text.text, text.path}, arch, import);
   }

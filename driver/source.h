@@ -22,6 +22,7 @@ struct SourceText {
   /// The user's arguments, which fix dynamic sizes. Only scalars need their bytes.
   std::map<int, Tensor> given;
   std::uint64_t seed = 0;  ///< For weights that were elided.
+  bool f64_as_f32 = false;
 
   void give(int argument, const Tensor& tensor);
 };

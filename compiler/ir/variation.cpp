@@ -20,6 +20,8 @@ using interpreter::Places;
 constexpr int kPatterns = Variation::kCount / 2;
 /// In this one everything moves the same way, as the errors of equal data do.
 constexpr int kUniformPattern = 5;
+/// In these first ones a function moves by all of its reach, then by three quarters, and so on.
+constexpr int kSweepPatterns = 4;
 /// Before this one, no sum overflows unless it must.
 constexpr int kFirstOverflowPattern = 2;
 /// `Reach::Worst` goes at least this many times as far as `Reach::Likely`.
@@ -132,26 +134,13 @@ class Variation::Displacer {
   }
 
   void after_step(int op, const interpreter::Step& step, int count) {
-    using Bits = std::conditional_t<kType == Type::F32, std::int32_t, std::int64_t>;
     if (units_[op] == 0) return;
     variation_->notes_.compounded = true;
     const int units = units_[op] * (variation_->reach_ == Reach::Worst ? kWorstFactor : 1);
-    const T least = static_cast<T>(units) * std::numeric_limits<T>::denorm_min();
-    T* values = as<T>(step.result);
-    std::uint64_t bits = 0;
-    for (int lane = 0; lane < count; ++lane, bits >>= 1) {
-      if (lane % 64 == 0) bits = variation_->random();
-      const int direction = variation_->direction(bits);
-      T& value = values[lane];
-      if (std::isfinite(value) && std::abs(value) > least) {
-        const T moved = std::bit_cast<T>(std::bit_cast<Bits>(value) + Bits{direction} * units);
-        if (std::isfinite(moved)) value = moved;
-      } else if (std::isinf(value) && step.kind == OpKind::Mul &&
-                 std::isfinite(as<T>(step.operands[0])[lane]) &&
-                 std::isfinite(as<T>(step.operands[1])[lane])) {
-        variation_->notes_.overflowed = true;
-        if (direction > 0) value = std::copysign(std::numeric_limits<T>::max(), value);
-      }
+    if (step.kind == OpKind::Mul) {
+      displace_products(step, count, units);
+    } else {
+      displace_functions(step, count, units);
     }
   }
 
@@ -175,6 +164,47 @@ class Variation::Displacer {
 
  private:
   static constexpr Type kType = std::is_same_v<T, float> ? Type::F32 : Type::F64;
+
+  using Bits = std::conditional_t<kType == Type::F32, std::int32_t, std::int64_t>;
+
+  void displace_products(const interpreter::Step& step, int count, int units) {
+    const T least = static_cast<T>(units) * std::numeric_limits<T>::denorm_min();
+    T* values = as<T>(step.result);
+    std::uint64_t bits = 0;
+    for (int lane = 0; lane < count; ++lane, bits >>= 1) {
+      if (lane % 64 == 0) bits = variation_->random();
+      const int direction = variation_->direction(bits);
+      T& value = values[lane];
+      if (std::isfinite(value) && std::abs(value) > least) {
+        const T moved = std::bit_cast<T>(std::bit_cast<Bits>(value) + Bits{direction} * units);
+        if (std::isfinite(moved)) value = moved;
+      } else if (std::isinf(value) && std::isfinite(as<T>(step.operands[0])[lane]) &&
+                 std::isfinite(as<T>(step.operands[1])[lane])) {
+        variation_->notes_.overflowed = true;
+        if (direction > 0) value = std::copysign(std::numeric_limits<T>::max(), value);
+      }
+    }
+  }
+
+  /// The distances vary too: two values that always moved alike would hide what their difference
+  /// or their comparison may be. A result that a zero or an infinity brings about is exact.
+  void displace_functions(const interpreter::Step& step, int count, int units) {
+    constexpr auto kInfinite = std::bit_cast<Bits>(std::numeric_limits<T>::infinity());
+    const auto is_ordinary = [](T x) { return std::isfinite(x) && x != 0; };
+    for (int lane = 0; lane < count; ++lane) {
+      const std::uint64_t bits = variation_->random();
+      T& value = as<T>(step.result)[lane];
+      if (std::isnan(value) || !(is_ordinary(value) || is_ordinary(as<T>(step.operands[0])[lane])))
+        continue;
+      const int pattern = variation_->pattern_;
+      const int spared = pattern < kSweepPatterns     ? pattern * units / kSweepPatterns
+                         : pattern == kUniformPattern ? 0
+                                                      : static_cast<int>((bits >> 1) % (units + 1));
+      const Bits moved = std::bit_cast<Bits>(std::abs(value)) +
+                         Bits{variation_->direction(bits)} * (units - spared);
+      value = std::copysign(std::bit_cast<T>(std::clamp<Bits>(moved, 0, kInfinite)), value);
+    }
+  }
 
   static Sums<T>* find(Open& open, int buffer) {
     const auto found = open.find(buffer);

@@ -57,6 +57,7 @@ void KernelOptions::add_to(std::vector<Option>& options) {
           {"--exact-mapper", "", "Find the smallest II with a SAT solver", &exact_mapper},
           {"--exhaustive", "", "Time every candidate schedule", &exhaustive},
           {"--mapping", "FILE.json", "Use an outside mapper's placements and times", &mapping},
+          {"--f64-as-f32", "", "Compute f64 in f32, and check against that", &f64_as_f32},
       });
 }
 
@@ -83,7 +84,8 @@ driver::Request KernelOptions::request(bool recompile) const {
           .options = compile_options(*this),
           .recompile = recompile,
           .for_array = for_array,
-          .mapping = mapping};
+          .mapping = mapping,
+          .f64_as_f32 = f64_as_f32};
 }
 
 driver::Compiled KernelOptions::prepare(const driver::Inputs& given, const Host& host,

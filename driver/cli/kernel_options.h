@@ -25,6 +25,7 @@ struct KernelOptions {
   bool exhaustive = false;
   bool for_array = true;
   std::optional<std::string> mapping;
+  bool f64_as_f32 = false;
 
   void add_to(std::vector<Option>& options);
   driver::Inputs read_inputs() const;

@@ -88,6 +88,7 @@ def run(
     exhaustive: bool = False,
     mapping: FilePath | None = None,
     no_host: bool = False,
+    f64_as_f32: bool = False,
     rtl: FilePath | None = None,
     trace: FilePath | None = None,
     report: FilePath | None = None,
@@ -133,6 +134,7 @@ def run(
         topology=topology,
         settings=[f"{key}={setting_text(value)}" for key, value in (settings or {}).items()],
         mapping=encode_path(mapping),
+        f64_as_f32=f64_as_f32,
     )
     parameters = compiled.parameters()
     arguments = [parameter for parameter in parameters if not parameter.is_result]

@@ -141,6 +141,24 @@ TEST(Check, WhatDependsOnNoRegroupedSumIsExact) {
               ElementsAre(StartsWith("systemc: e[")));
 }
 
+TEST(Check, AFunctionThatIsSixteenUnitsOffFails) {
+  const auto scaled = [](ir::OpKind function, double scale) {
+    ir::KernelBuilder kernel("function");
+    kernel.argument("x", Type::F32, {256}).result("y", Type::F32, {256});
+    auto& s = kernel.statement("S[i] : 0 <= i < 256");
+    s.write("y", {"i"}, s.apply(function, {s.read("x", {"i"})}) * s.constant(Type::F32, scale));
+    return kernel.build();
+  };
+  using enum ir::OpKind;
+  // A square root is exact, so one unit is too much.
+  for (const auto& [function, units] : {std::pair(Exp, 16), {Log, 16}, {Tanh, 16}, {Sqrt, 1}}) {
+    const Compiled right = impostor(scaled(function, 1), scaled(function, 1));
+    const Compiled wrong = impostor(scaled(function, 1), scaled(function, 1 + units * 0x1p-23));
+    EXPECT_THAT(run_on(right, make_tensors(right.source, 1)).failures, IsEmpty());
+    EXPECT_THAT(run_on(wrong, make_tensors(wrong.source, 1)).failures, Contains(HasSubstr("y[")));
+  }
+}
+
 TEST(Check, AStoredImageSaysWhatItRegroupsOrElseThatIsInferred) {
   const arch::Architecture arch;
   Compiled compiled = compile(import_source(read_source("gemm:9x9x99:f32"), arch), arch,

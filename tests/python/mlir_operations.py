@@ -12,6 +12,21 @@ WIDTHS = {"i1": 1, "i8": 8, "i16": 16, "i32": 32, "i64": 64, "index": 32}
 FLOATS = {"f32": np.float32, "f64": np.float64}
 DTYPES = FLOATS | {name: np.dtype(f"int{max(bits, 8)}") for name, bits in WIDTHS.items()}
 DTYPES["i1"] = np.bool_
+FUNCTIONS = {
+    name: getattr(np, name.replace("a", "arc", 1) if name.startswith("a") else name)
+    for name in [
+        *("exp", "exp2", "expm1", "log", "log2", "log10", "log1p", "sqrt", "cbrt", "sin", "cos"),
+        *("tan", "asin", "acos", "atan", "sinh", "cosh", "tanh", "asinh", "acosh", "atanh"),
+    ]
+} | {"rsqrt": lambda x: 1 / np.sqrt(x), "erf": math.erf}
+ROUNDINGS = {
+    "floor": np.floor,
+    "ceil": np.ceil,
+    "trunc": np.trunc,
+    "roundeven": np.rint,
+    "round": lambda x: np.trunc(x + np.copysign(0.5, x)),
+    "absf": np.abs,
+}
 
 
 @dataclass

@@ -158,17 +158,19 @@ def test_the_exact_mode_finds_the_heuristic_within_one():
 
 
 def test_what_the_array_lacks_runs_on_the_host_outside_the_cycle_count():
-    def kernel(with_exp):
+    def kernel(with_f64):
         f = Function("mixed", "f32")
         x, y, z = (f.array(50) for _ in range(3))
         for i in f.range(50):
             y[i] = x[i] * 2
-            if with_exp:
-                z[i] = f.value(f"math.exp {y[i]} : f32")
+            if with_f64:
+                wide = f.value(f"arith.extf {y[i]} : f32 to f64")
+                power = f.value(f"math.exp {wide} : f64")
+                z[i] = f.value(f"arith.truncf {power} : f64 to f32")
         return str(f)
 
     report = synapse.run(kernel(True))
     assert report.check == "pass"
     assert [nest["placed"] for nest in report.kernels] == ["array", "host"]
-    assert "exp" in report.kernels[1]["reason"]
+    assert "f64" in report.kernels[1]["reason"]
     assert report.cycles == checked(kernel(False)).cycles

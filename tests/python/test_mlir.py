@@ -144,13 +144,6 @@ GIVEN = {
     "csr": [np.int32([0, 3, 3, 4, 9, 9, 15, 19, 20]), None, None, None, None],
     "guarded_lookup": [np.int32([0, 1, 20, -1] + [9] * 12), None, None],
 }
-ON_THE_HOST = {
-    "softmax_and_argmax": "exp",
-    "named_softmax": "exp",
-    "softmax_in_buffers": "exp",
-    "guarded_lookup": "exp",
-    "library_call": "sqrt",
-}
 
 
 def arguments(name):
@@ -172,8 +165,7 @@ def test_a_function_means_what_numpy_computes(name):
     for got, wanted in zip([*arrays, *report.results], [*expected, *results], strict=True):
         tolerance = 1e-4 * (got.dtype.kind == "f")
         np.testing.assert_allclose(got, wanted, rtol=tolerance, atol=tolerance)
-    reasons = [kernel["reason"] for kernel in report.kernels if kernel["placed"] == "host"]
-    assert [ON_THE_HOST[name] in reason for reason in reasons] == [True] * (name in ON_THE_HOST)
+    assert [kernel["reason"] for kernel in report.kernels if kernel["placed"] == "host"] == []
 
 
 @pytest.mark.parametrize("choice", [False, True])

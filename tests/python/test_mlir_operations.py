@@ -5,13 +5,14 @@ interpreter, so a passed check alone proves none of this.
 """
 
 import itertools
-import math
 from fractions import Fraction
 
 import numpy as np
 import pytest
 from mlir_operations import (
     FLOATS,
+    FUNCTIONS,
+    ROUNDINGS,
     WIDTHS,
     Operation,
     binary_operations,
@@ -26,8 +27,8 @@ import synapse
 
 PATHS = ["array", "host", "cpu"]
 TYPES = [*WIDTHS, *FLOATS]
-# The array has no 64-bit words, so for these its path is the host's.
-TYPES_ON_PATHS = [(n, p) for n in TYPES for p in PATHS if p != "array" or "64" not in n]
+TYPES_ON_PATHS = [(n, p) for n in TYPES for p in PATHS if (n, p) != ("f64", "array")]
+FLOATS_ON_PATHS = [(n, p) for n, p in TYPES_ON_PATHS if n in FLOATS]
 
 
 def wrong_results(operation, cases, got):
@@ -53,6 +54,8 @@ def check(operations, names, cases, path, constant=()):
     assert report.check == "pass", report.failures
     if path != "cpu":
         assert any(kernel["placed"] == "array" for kernel in report.kernels) == (path == "array")
+    if path == "array":
+        assert all("f64" in kernel.get("reason", "f64") for kernel in report.kernels)
     return results
 
 
@@ -118,23 +121,6 @@ def precisely(meaning):
     return lambda *operands: meaning(*map(np.longdouble, operands))
 
 
-FUNCTIONS = {
-    name: getattr(np, name.replace("a", "arc", 1) if name.startswith("a") else name)
-    for name in [
-        *("exp", "exp2", "expm1", "log", "log2", "log10", "log1p", "sqrt", "cbrt", "sin", "cos"),
-        *("tan", "asin", "acos", "atan", "sinh", "cosh", "tanh", "asinh", "acosh", "atanh"),
-    ]
-} | {"rsqrt": lambda x: 1 / np.sqrt(x), "erf": math.erf}
-ROUNDINGS = {
-    "floor": np.floor,
-    "ceil": np.ceil,
-    "trunc": np.trunc,
-    "roundeven": np.rint,
-    "round": lambda x: np.trunc(x + np.copysign(0.5, x)),
-    "absf": np.abs,
-}
-
-
 @pytest.mark.parametrize(("path", "constant"), [("host", []), ("cpu", []), ("host", [0])])
 @pytest.mark.parametrize("name", FLOATS)
 def test_functions_at_their_edges(name, path, constant):
@@ -158,8 +144,7 @@ def test_functions_of_two_floats(name, path):
     check(operations, [name] * 2, itertools.product([*edges(name), -1, 0.5], repeat=2), path)
 
 
-@pytest.mark.parametrize("path", ["host", "cpu"])
-@pytest.mark.parametrize("name", FLOATS)
+@pytest.mark.parametrize(("name", "path"), FLOATS_ON_PATHS)
 def test_a_function_is_exact_where_its_value_is_representable(name, path):
     limits = np.finfo(FLOATS[name])
     exponents = range(limits.minexp - limits.nmant, limits.maxexp)
@@ -191,7 +176,7 @@ def test_integer_powers_keep_every_bit_of_their_exponent(name, count, path):
     check([operation], [name, count], cases, path)
 
 
-@pytest.mark.parametrize(("name", "path"), [(n, p) for n, p in TYPES_ON_PATHS if n in FLOATS])
+@pytest.mark.parametrize(("name", "path"), FLOATS_ON_PATHS)
 def test_fma_rounds_its_product_on_every_path(name, path):
     a, b = np.random.default_rng(0).uniform(1, 2, (2, 40)).astype(FLOATS[name])
     cases = [*zip(a, b, -a * b, strict=True), (np.inf, 0, 1)]

@@ -36,7 +36,7 @@ Function import_unmapped(const Source& source, const arch::Architecture& arch,
   const int arguments = static_cast<int>(entry->getRegion(0).getNumArguments());
   Function function{.name = mlir::SymbolTable::getSymbolName(entry).str(),
                     .warnings = resolve_weights(module->op(), options.seed)};
-  lower_to_loops(*module, entry);
+  lower_to_loops(*module, entry, options.f64_as_f32);
   const ImportedCode code = import_code(entry, options.given, arch);
   function.buffers = code.statements.buffers;
   function.results = code.results;

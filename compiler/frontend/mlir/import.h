@@ -23,6 +23,7 @@ struct ImportOptions {
   std::map<int, ir::TensorView> given;
   std::uint64_t seed = 0;  ///< For weights that were elided.
   mapper::MapOptions mapper;
+  bool f64_as_f32 = false;  ///< Every f64 becomes an f32, in the signature and the reference too.
 };
 
 /// A stretch of ordinary code, or one `neura.kernel`. Each names its buffers as the function does;

@@ -8,6 +8,7 @@
 
 #include "compiler/ir/query.h"
 #include "compiler/schedule/nests/affine.h"
+#include "compiler/schedule/nests/word_pairs.h"
 
 namespace synapse::loops {
 namespace {
@@ -141,11 +142,14 @@ class Analysis {
         return fmt::format("its i64 {} may not fit the array's 32 bits", ir::name(op.kind));
       }
     }
-    return stores_wide_value() ? "the i64 that it stores may not fit the array's 32 bits" : "";
+    if (!stores_wide_value() || joined_words(statement_, statement_.ops[statement_.value]))
+      return "";
+    return "the i64 that it stores may not fit the array's 32 bits";
   }
 
  private:
   bool needs_wide_words(const ir::Op& op) const {
+    if (read_of_high_word(statement_, op) || raises_word(statement_, op)) return false;
     for (int position = 0; position < std::ssize(op.operands); ++position) {
       const int operand = op.operands[position];
       const Type type = statement_.ops[operand].type;
@@ -170,6 +174,7 @@ class Analysis {
         break;
     }
     if (op.type != Type::I64) return kAnything;
+    if (read_of_high_word(statement_, op)) return kWord;
     const Type from = statement_.ops[op.operands[0]].type;
     switch (op.kind) {
       case OpKind::Cast:

@@ -29,10 +29,12 @@ ArraySchedule schedule_run(const ir::Kernel& kernel, std::span<const FusionMembe
 }  // namespace
 
 OrRefusal<ArraySchedule> schedule_items(const ir::Kernel& kernel,
-                                        std::span<const loops::Item> items, const Target& target) {
+                                        std::span<const loops::Item> items, const Target& target,
+                                        const loops::Item** refused) {
   ArraySchedule schedule;
   std::vector<FusionMember> run;
   for (const loops::Item& item : items) {
+    if (refused != nullptr) *refused = &item;
     OrRefusal<ArraySchedule> unfusable;
     if (const auto* nest = std::get_if<loops::Nest>(&item.content)) {
       const auto programs = alternatives(kernel, *nest, target);

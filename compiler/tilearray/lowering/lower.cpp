@@ -6,6 +6,7 @@
 #include "compiler/ir/query.h"
 #include "compiler/schedule/nests/accumulation.h"
 #include "compiler/schedule/nests/lookups.h"
+#include "compiler/schedule/nests/word_pairs.h"
 #include "compiler/tilearray/lowering/arithmetic.h"
 #include "compiler/tilearray/lowering/indices.h"
 #include "compiler/tilearray/lowering/memory.h"
@@ -86,10 +87,16 @@ class StatementLowering {
 
   void assign() {
     const Operand stored = value(statement_.value);
-    write(graph_, place(statement_.target, 0), stored, Node::Update::Overwrite, condition());
-    if (type(statement_.value) != Type::I64) return;
-    const Operand sign = compute(graph_, Opcode::Ashr, {stored, constant(31)});
-    write(graph_, place(statement_.target, 1), sign, Node::Update::Overwrite, condition());
+    std::vector<Operand> words{stored};
+    if (const auto pair = joined_words(statement_, statement_.ops[statement_.value])) {
+      words.push_back(value(pair->high));
+    } else if (type(statement_.value) == Type::I64) {
+      words.push_back(compute(graph_, Opcode::Ashr, {stored, constant(31)}));
+    }
+    for (int half = 0; half < std::ssize(words); ++half) {
+      write(graph_, place(statement_.target, half), words[half], Node::Update::Overwrite,
+            condition());
+    }
   }
 
   void accumulate(const Accumulation& accumulation, Node::Update update) {
@@ -176,14 +183,23 @@ class StatementLowering {
     return *values_[at];
   }
 
+  Operand load(const ir::Access& access, int half) {
+    return read(graph_, place(access, half), !written_.contains(access.buffer));
+  }
+
+  /// Of an i64, this is the low word.
   Operand evaluate(const ir::Op& op) {
+    if (const auto pair = joined_words(statement_, op)) return value(pair->low);
+    if (const auto whole = read_of_high_word(statement_, op))
+      return load(statement_.ops[*whole].access, 1);
+    if (raises_word(statement_, op)) return constant(0);
     switch (op.kind) {
       case ir::OpKind::Constant:
         return lower_constant(op);
       case ir::OpKind::Index:
         return wrap(graph_, index_value(graph_, *op.index, statement_.domain), op.type);
       case ir::OpKind::Read:
-        return read(graph_, place(op.access, 0), !written_.contains(op.access.buffer));
+        return load(op.access, 0);
       default: {
         std::vector<Operand> operands;
         for (int operand : op.operands) operands.push_back(value(operand));

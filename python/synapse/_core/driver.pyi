@@ -59,6 +59,7 @@ def prepare(
     topology: str | None = None,
     settings: list[str] = ...,
     mapping: bytes | None = None,
+    f64_as_f32: bool = False,
 ) -> Compiled: ...
 def run(
     compiled: Compiled,

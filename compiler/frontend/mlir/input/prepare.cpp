@@ -12,6 +12,7 @@
 #include "compiler/frontend/mlir/input/depth.h"
 #include "compiler/frontend/mlir/input/expand.h"
 #include "compiler/frontend/mlir/input/folders.h"
+#include "compiler/frontend/mlir/input/narrow.h"
 #include "compiler/frontend/mlir/input/rounding.h"
 #include "compiler/frontend/mlir/input/snapshots.h"
 #include "compiler/frontend/mlir/kernel/reader.h"
@@ -123,7 +124,7 @@ void flatten(mlir::Operation* op, int calls, int regions, int& inlined) {
 
 bool is_tensor(mlir::Type type) { return llvm::isa<mlir::TensorType>(type); }
 
-void rewrite_as_loops(Module& owner, mlir::Operation* function) {
+void rewrite_as_loops(Module& owner, mlir::Operation* function, bool f64_as_f32) {
   auto module = function->getParentOfType<mlir::ModuleOp>();
   if (!function->getRegion(0).hasOneBlock()) {
     fail(function, "branches are not supported; use scf.if and loops");
@@ -135,6 +136,7 @@ void rewrite_as_loops(Module& owner, mlir::Operation* function) {
   for (mlir::Operation& op : llvm::make_early_inc_range(module.getOps())) {
     if (&op != function && name_of(&op) != "memref.global") op.erase();
   }
+  if (f64_as_f32) narrow_floats(module);
 
   erase_empty_loops(function);
   protect_snapshots(function);
@@ -230,8 +232,8 @@ std::vector<std::string> resolve_weights(mlir::Operation* root, std::uint64_t se
   return warnings;
 }
 
-void lower_to_loops(Module& owner, mlir::Operation* function) {
-  owner.guarded([&] { rewrite_as_loops(owner, function); });
+void lower_to_loops(Module& owner, mlir::Operation* function, bool f64_as_f32) {
+  owner.guarded([&] { rewrite_as_loops(owner, function, f64_as_f32); });
 }
 
 }  // namespace synapse::frontend
