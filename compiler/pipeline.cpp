@@ -1,6 +1,7 @@
 #include "compiler/pipeline.h"
 
 #include "compiler/ir/query.h"
+#include "compiler/passes/dead_fills.h"
 #include "compiler/stages.h"
 
 namespace synapse::compiler {
@@ -11,19 +12,25 @@ class Pipeline {
  public:
   Pipeline(const Function& imported, const arch::Architecture& arch,
            const DataflowLibrary& dataflows, const CompileOptions& options)
-      : imported_(imported), target_{arch, options, dataflows} {
-    for (const ir::Buffer& buffer : imported.buffers)
-      allocations_.push_back({buffer.name, buffer.type, ir::static_shape(buffer)});
-    target_.image_address = codegen::allocate(allocations_);
-    target_.allocations = allocations_;
-  }
+      : expansion_(drop_dead_fills(imported), arch, !options.schedule),
+        target_{arch, options, dataflows} {}
 
-  SimplifiedFunction simplified() const { return simplify(imported_); }
-  OrRefusal<SplitFunction> in_nests() const { return split(simplified(), target_); }
-  OrRefusal<ScheduledFunction> scheduled() const { return then(in_nests(), schedule); }
-  OrRefusal<LoweredFunction> lowered() const { return scheduled().map(lower); }
-  OrRefusal<MappedFunction> mapped() const { return then(lowered(), map); }
-  OrRefusal<codegen::Executable> emitted() const { return then(mapped(), emit); }
+  const Function& simplified() const { return expansion_.function(); }
+  OrRefusal<SplitFunction> in_nests() const { return split(expansion_, target_); }
+  /// Starts again with a smaller expansion for as long as the array refuses one.
+  OrRefusal<ScheduledFunction> scheduled() {
+    for (;;) {
+      allocate_buffers();
+      Culprits culprits;
+      OrRefusal<ScheduledFunction> result = in_nests().and_then(
+          [&](const SplitFunction& nests) { return schedule(nests, target_, culprits); });
+      if (result || !expansion_.retreat(culprits.part, culprits.statements, result.error()))
+        return result;
+    }
+  }
+  OrRefusal<LoweredFunction> lowered() { return scheduled().map(lower); }
+  OrRefusal<MappedFunction> mapped() { return then(lowered(), map); }
+  OrRefusal<codegen::Executable> emitted() { return then(mapped(), emit); }
 
  private:
   template <typename Before, typename After>
@@ -33,7 +40,15 @@ class Pipeline {
     return stage(*before, target_);
   }
 
-  const Function& imported_;
+  void allocate_buffers() {
+    allocations_.clear();
+    for (const ir::Buffer& buffer : simplified().buffers)
+      allocations_.push_back({buffer.name, buffer.type, ir::static_shape(buffer)});
+    target_.image_address = codegen::allocate(allocations_);
+    target_.allocations = allocations_;
+  }
+
+  Expansion expansion_;
   std::vector<codegen::Allocation> allocations_;
   Target target_;
 };
@@ -55,13 +70,13 @@ OrRefusal<codegen::Executable> compile(const Function& imported, const arch::Arc
 OrRefusal<std::string> print_after(Stage stage, const Function& imported,
                                    const arch::Architecture& arch, const DataflowLibrary& dataflows,
                                    const CompileOptions& options) {
-  const Pipeline pipeline(imported, arch, dataflows, options);
+  Pipeline pipeline(imported, arch, dataflows, options);
   const auto text = [](const auto& value) { return to_string(value); };
   switch (stage) {
     case Stage::Import:
       return text(imported);
     case Stage::Simplify:
-      return text(pipeline.simplified().function);
+      return text(pipeline.simplified());
     case Stage::Split:
       return pipeline.in_nests().map(text);
     case Stage::Schedule:

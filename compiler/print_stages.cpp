@@ -62,7 +62,7 @@ std::string print_mapping(const mapper::Mapped& mapped, const arch::Architecture
 std::string to_string(const SplitFunction& function) {
   std::string text;
   for (std::size_t at = 0; at < function.items.size(); ++at) {
-    const auto* mapped = std::get_if<mapper::Mapped>(&function.function.parts[at]);
+    const auto* mapped = std::get_if<mapper::Mapped>(&function.expansion.function().parts[at]);
     text += mapped != nullptr ? fmt::format("program {}: {}\n", mapped->program.name,
                                             tilearray::describe_loops(mapped->program.loops))
                               : loops::to_string(function.items[at]);

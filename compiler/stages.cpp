@@ -8,8 +8,6 @@
 
 #include "compiler/backend/array/useful_macs.h"
 #include "compiler/ir/query.h"
-#include "compiler/passes/dead_fills.h"
-#include "compiler/passes/expand.h"
 #include "compiler/schedule/dependence.h"
 #include "compiler/schedule/nests/split.h"
 #include "compiler/schedule/search/cost.h"
@@ -18,14 +16,17 @@
 namespace synapse::compiler {
 namespace {
 
-OrRefusal<std::vector<loops::Item>> split_kernel(const ir::Kernel& kernel, const Target& target) {
+OrRefusal<std::vector<loops::Item>> split_kernel(const Expansion& expansion, int part,
+                                                 const Target& target) {
+  const auto& kernel = std::get<ir::Kernel>(expansion.function().parts[part]);
   if (const std::optional<isl::schedule>& users = target.options.schedule) {
     poly::check_schedule(kernel, *users);
     return loops::split_as_scheduled(kernel, *users, &target.arch);
   }
-  const loops::SplitTarget machine{target.arch, [&](const loops::Nest& nest) {
-                                     return loops::comfortable_ii(kernel, nest, target.arch);
-                                   }};
+  const loops::SplitTarget machine{
+      target.arch,
+      [&](const loops::Nest& nest) { return loops::comfortable_ii(kernel, nest, target.arch); },
+      std::get<ir::Kernel>(expansion.source().parts[part]).buffers.size()};
   return loops::split_by_dependences(kernel, &machine);
 }
 
@@ -35,98 +36,71 @@ OrRefusal<void> add(OrRefusal<ArraySchedule> schedule, ScheduledFunction& functi
   return {};
 }
 
-/// Schedules one part of a function, and takes back the expansions that the array refuses.
-class KernelScheduler {
- public:
-  KernelScheduler(const SplitFunction& function, int part, const Target& target)
-      : source_(std::get<ir::Kernel>(function.unexpanded.parts[part])),
-        kernel_(std::get<ir::Kernel>(function.function.parts[part])),
-        items_(function.items[part]),
-        part_(part),
-        target_(target) {}
-
-  OrRefusal<void> add_to(ScheduledFunction& function) {
-    for (const ScheduledFunction before = function;; function = before) {
-      const loops::Item* refused = nullptr;
-      OrRefusal<void> added = add_items(function, refused);
-      const std::optional<int> expanded = added ? std::nullopt : largest_expansion(*refused);
-      if (!expanded) return added;
-      kernel_.statements[*expanded] = source_.statements[*expanded];
-      refusals_[source_.statements[*expanded].name] = added.error().reason;
-      OrRefusal<std::vector<loops::Item>> items = split_kernel(kernel_, target_);
-      if (!items) return pass_on(items);
-      items_ = *std::move(items);
-    }
+std::string host_reason(const Expansion& expansion, const loops::HostPart& host, int part) {
+  for (const std::string& statement : host.statements) {
+    if (const std::optional<Refusal> refusal = expansion.refusal(part, statement))
+      return fmt::format("{}, and the array cannot run its expansion: {}", host.reason,
+                         refusal->reason);
   }
+  return host.reason;
+}
 
- private:
-  OrRefusal<void> add_items(ScheduledFunction& function, const loops::Item*& refused) const {
-    function.macs += ir::count_macs(source_);
-    for (auto first = items_.begin();;) {
-      const auto host = std::find_if(first, items_.end(), [](const loops::Item& item) {
-        return std::holds_alternative<loops::HostPart>(item.content);
-      });
-      OrRefusal<void> added =
-          add(schedule_items(kernel_, {first, host}, target_, &refused), function);
-      if (!added || host == items_.end()) return added;
-      add_host_part(std::get<loops::HostPart>(host->content), function);
-      first = host + 1;
-    }
-  }
+/// The host runs the source's statements, so it cannot take a phase of one.
+OrRefusal<void> add(const Expansion& expansion, const loops::HostPart& host, int part,
+                    ScheduledFunction& function) {
+  const auto is_phase = [&](const std::string& name) { return expansion.is_phase(part, name); };
+  if (std::ranges::any_of(host.statements, is_phase))
+    return refuse("it is in a cycle of dependences with the host's work");
+  // Its cycles are not counted, so its work would inflate the utilization.
+  ir::Kernel on_host = std::get<ir::Kernel>(expansion.source().parts[part]);
+  std::erase_if(on_host.statements, [&](const ir::Statement& statement) {
+    return std::ranges::count(host.statements, statement.name) == 0;
+  });
+  function.macs -= ir::count_macs(on_host);
+  function.pieces.emplace_back(HostWork{{host.statements, part},
+                                        {.name = host.statements.front(),
+                                         .on_array = false,
+                                         .reason = host_reason(expansion, host, part),
+                                         .source = on_host.statements.back().source}});
+  return {};
+}
 
-  void add_host_part(const loops::HostPart& host, ScheduledFunction& function) const {
-    // Its cycles are not counted, so its work would inflate the utilization.
-    ir::Kernel on_host = source_;
-    std::erase_if(on_host.statements, [&](const ir::Statement& statement) {
-      return std::ranges::count(host.statements, statement.name) == 0;
-    });
-    function.macs -= ir::count_macs(on_host);
-    const auto refusal = std::ranges::find_if(
-        host.statements, [&](const std::string& name) { return refusals_.contains(name); });
-    const std::string reason = refusal == host.statements.end()
-                                   ? host.reason
-                                   : fmt::format("{}, and the array cannot run its expansion: {}",
-                                                 host.reason, refusals_.at(*refusal));
-    function.pieces.emplace_back(HostWork{{host.statements, part_},
-                                          {.name = host.statements.front(),
-                                           .on_array = false,
-                                           .reason = reason,
-                                           .source = on_host.statements.back().source}});
-  }
-
-  /// Of the item's statements, the one that has grown most, if any has.
-  std::optional<int> largest_expansion(const loops::Item& item) const {
-    std::optional<int> largest;
-    std::ptrdiff_t most = 0;
-    for (int at = 0; at < std::ssize(source_.statements); ++at) {
-      const auto growth =
-          std::ssize(kernel_.statements[at].ops) - std::ssize(source_.statements[at].ops);
-      if (growth <= most || !runs(item, source_.statements[at].name)) continue;
-      largest = at;
-      most = growth;
-    }
-    return largest;
-  }
-
-  static bool runs(const loops::Item& item, const std::string& statement) {
-    if (const auto* serial = std::get_if<loops::Serial>(&item.content)) {
-      return std::ranges::any_of(serial->body,
-                                 [&](const loops::Item& inner) { return runs(inner, statement); });
-    }
+void add_statements(const loops::Item& item, std::set<std::string>& names) {
+  if (const auto* host = std::get_if<loops::HostPart>(&item.content)) {
+    names.insert(host->statements.begin(), host->statements.end());
+  } else if (const auto* serial = std::get_if<loops::Serial>(&item.content)) {
+    for (const loops::Item& inner : serial->body) add_statements(inner, names);
+  } else {
     // A piece of a statement has a number after its name.
-    return std::ranges::any_of(
-        std::get<loops::Nest>(item.content).statements, [&](const ir::Statement& piece) {
-          return piece.name == statement || piece.name.starts_with(statement + ".");
-        });
+    for (const ir::Statement& piece : std::get<loops::Nest>(item.content).statements)
+      names.insert(piece.name.substr(0, piece.name.find('.')));
   }
+}
 
-  const ir::Kernel& source_;
-  ir::Kernel kernel_;
-  std::vector<loops::Item> items_;
-  int part_;
-  const Target& target_;
-  std::map<std::string, std::string> refusals_;  ///< By statement.
-};
+OrRefusal<void> schedule_kernel(const SplitFunction& split, int part, const Target& target,
+                                ScheduledFunction& function, Culprits& culprits) {
+  const auto& kernel = std::get<ir::Kernel>(split.expansion.function().parts[part]);
+  const std::vector<loops::Item>& items = split.items[part];
+  function.macs += ir::count_macs(std::get<ir::Kernel>(split.expansion.source().parts[part]));
+  for (auto first = items.begin();;) {
+    const auto host = std::find_if(first, items.end(), [](const loops::Item& item) {
+      return std::holds_alternative<loops::HostPart>(item.content);
+    });
+    const loops::Item* last_tried = nullptr;
+    OrRefusal<void> added =
+        add(schedule_items(kernel, {first, host}, target, &last_tried), function);
+    if (added && host != items.end()) {
+      last_tried = &*host;
+      added = add(split.expansion, std::get<loops::HostPart>(host->content), part, function);
+    }
+    if (!added) {
+      culprits.part = part;
+      add_statements(*last_tried, culprits.statements);
+    }
+    if (!added || host == items.end()) return added;
+    first = host + 1;
+  }
+}
 
 /// The loops that `--block` and `--order` name must be those of some program.
 OrRefusal<void> check_loop_names(const ScheduledFunction& function, const CompileOptions& options) {
@@ -213,31 +187,29 @@ class Emitter {
 
 }  // namespace
 
-SimplifiedFunction simplify(const Function& imported) {
-  Function live = drop_dead_fills(imported);
-  return {expand_operations(live), std::move(live)};
-}
-
-OrRefusal<SplitFunction> split(SimplifiedFunction function, const Target& target) {
-  SplitFunction result{std::move(function)};
-  for (const Part& part : result.function.parts) {
-    const auto* kernel = std::get_if<ir::Kernel>(&part);
-    auto items = kernel != nullptr ? split_kernel(*kernel, target) : std::vector<loops::Item>{};
+OrRefusal<SplitFunction> split(Expansion expansion, const Target& target) {
+  SplitFunction result{std::move(expansion)};
+  const std::vector<Part>& parts = result.expansion.function().parts;
+  for (int part = 0; part < std::ssize(parts); ++part) {
+    auto items = std::holds_alternative<ir::Kernel>(parts[part])
+                     ? split_kernel(result.expansion, part, target)
+                     : std::vector<loops::Item>{};
     if (!items) return pass_on(items);
     result.items.push_back(*std::move(items));
   }
   return result;
 }
 
-OrRefusal<ScheduledFunction> schedule(const SplitFunction& function, const Target& target) {
+OrRefusal<ScheduledFunction> schedule(const SplitFunction& function, const Target& target,
+                                      Culprits& culprits) {
   ScheduledFunction result;
   for (int at = 0; at < std::ssize(function.items); ++at) {
-    const Part& part = function.function.parts[at];
+    const Part& part = function.expansion.function().parts[at];
     const auto* program = std::get_if<mapper::Mapped>(&part);
     if (program != nullptr) result.macs += codegen::useful_macs(program->program);
     const OrRefusal<void> added = program != nullptr
                                       ? add(schedule_program(*program, target), result)
-                                      : KernelScheduler(function, at, target).add_to(result);
+                                      : schedule_kernel(function, at, target, result, culprits);
     if (!added) return pass_on(added);
   }
   return check_loop_names(result, target.options).map([&] { return std::move(result); });

@@ -1,31 +1,25 @@
 #pragma once
 
 #include <cstdint>
+#include <set>
 #include <string>
 #include <variant>
 #include <vector>
 
 #include "compiler/backend/array/executable.h"
-#include "compiler/passes/function.h"
+#include "compiler/passes/expand.h"
 #include "compiler/schedule/search/target.h"
 
 // The stages that pipeline.cpp runs, each from one printable value to the next.
 namespace synapse::compiler {
 
-struct SimplifiedFunction {
-  Function function;
-  Function unexpanded;  ///< The same statements, with their operations as the source has them.
-};
-
-/// Drops needless work, and expands the operations that no unit has.
-SimplifiedFunction simplify(const Function& imported);
-
-struct SplitFunction : SimplifiedFunction {
+struct SplitFunction {
+  Expansion expansion;
   std::vector<std::vector<loops::Item>> items;  ///< By part; a TileArray program has none.
 };
 
 /// Finds the loop nests, the serial loops around them, and the statements that need the host.
-OrRefusal<SplitFunction> split(SimplifiedFunction function, const Target& target);
+OrRefusal<SplitFunction> split(Expansion expansion, const Target& target);
 
 struct HostWork {
   codegen::HostStage stage;
@@ -37,10 +31,16 @@ struct ScheduledFunction {
   std::uint64_t macs = 0;                                     ///< As in `Executable`.
 };
 
+/// The statements that a refusal is about.
+struct Culprits {
+  int part = 0;
+  std::set<std::string> statements;
+};
+
 /// Searches for the fastest schedule tree. To time a candidate is to lower, map and emit it, so the
-/// winner brings its programs and their mappings along. A statement whose expansion the array
-/// cannot run goes to the host after all.
-OrRefusal<ScheduledFunction> schedule(const SplitFunction& function, const Target& target);
+/// winner brings its programs and their mappings along.
+OrRefusal<ScheduledFunction> schedule(const SplitFunction& function, const Target& target,
+                                      Culprits& culprits);
 
 /// What the array does between two pieces of host work.
 struct ArrayWork {

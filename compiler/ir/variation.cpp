@@ -27,6 +27,13 @@ constexpr int kFirstOverflowPattern = 2;
 /// `Reach::Worst` goes at least this many times as far as `Reach::Likely`.
 constexpr int kWorstFactor = 4;
 
+// SplitMix64's output function, whose results for neighbouring inputs are unrelated.
+std::uint64_t scrambled(std::uint64_t bits) {
+  bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
+  bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
+  return bits ^ bits >> 31;
+}
+
 }  // namespace
 
 /// The open sums of one buffer. Each is displaced when something else reads it, or at the end.
@@ -191,15 +198,18 @@ class Variation::Displacer {
   void displace_functions(const interpreter::Step& step, int count, int units) {
     constexpr auto kInfinite = std::bit_cast<Bits>(std::numeric_limits<T>::infinity());
     const auto is_ordinary = [](T x) { return std::isfinite(x) && x != 0; };
+    const int pattern = variation_->pattern_;
     for (int lane = 0; lane < count; ++lane) {
-      const std::uint64_t bits = variation_->random();
+      const T operand = as<T>(step.operands[0])[lane];
       T& value = as<T>(step.result)[lane];
-      if (std::isnan(value) || !(is_ordinary(value) || is_ordinary(as<T>(step.operands[0])[lane])))
-        continue;
-      const int pattern = variation_->pattern_;
-      const int spared = pattern < kSweepPatterns     ? pattern * units / kSweepPatterns
-                         : pattern == kUniformPattern ? 0
-                                                      : static_cast<int>((bits >> 1) % (units + 1));
+      if (std::isnan(value) || !(is_ordinary(value) || is_ordinary(operand))) continue;
+      // Equal operands have equal errors, which add up in a sum far faster than random ones.
+      const std::uint64_t bits = pattern % 2 == 0
+                                     ? variation_->random()
+                                     : scrambled(scrambled(std::bit_cast<Bits>(operand)) + pattern);
+      int spared = static_cast<int>((bits >> 1) % (units + 1));
+      if (pattern < kSweepPatterns) spared = pattern * units / kSweepPatterns;
+      if (pattern == kUniformPattern) spared = 0;
       const Bits moved = std::bit_cast<Bits>(std::abs(value)) +
                          Bits{variation_->direction(bits)} * (units - spared);
       value = std::copysign(std::bit_cast<T>(std::clamp<Bits>(moved, 0, kInfinite)), value);
@@ -226,13 +236,7 @@ Variation::Variation(Latitude latitude, Reach reach, int number)
       mirrored_(number >= kPatterns),
       state_(pattern_ + (reach == Reach::Worst ? kPatterns : 0)) {}
 
-// SplitMix64, whose streams from neighbouring seeds are unrelated.
-std::uint64_t Variation::random() {
-  std::uint64_t bits = state_ += 0x9e3779b97f4a7c15;
-  bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
-  bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
-  return bits ^ bits >> 31;
-}
+std::uint64_t Variation::random() { return scrambled(state_ += 0x9e3779b97f4a7c15); }
 
 int Variation::direction(std::uint64_t bits) const {
   return (pattern_ == kUniformPattern || (bits & 1) != 0) == mirrored_ ? -1 : 1;

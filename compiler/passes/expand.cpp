@@ -1,40 +1,143 @@
 #include "compiler/passes/expand.h"
 
 #include <algorithm>
+#include <span>
 
+#include "compiler/passes/cut.h"
 #include "compiler/passes/expansion/rules.h"
 #include "compiler/schedule/nests/host_reasons.h"
 
 namespace synapse::compiler {
 namespace {
 
-/// Applies the expansion once to each statement that needs the host. Storing a pair of words may
-/// leave the readers of its buffer in such need, so it looks again.
-void expand_where_needed(ir::Kernel& kernel, ir::Statement (*expand)(const ir::Statement&)) {
+constexpr int kMostPhases = 16;
+constexpr int kSmallestPhase = 6;
+/// Beyond this the mapper is slow, whatever the array.
+constexpr int kLargestPhase = 320;
+/// Of each temporary between two phases.
+constexpr double kMostElements = 0x1p26;
+
+/// Applies the expansion once to each statement that needs the host, and adds it to `expanded`.
+/// Storing a pair of words may leave the readers of its buffer in such need, so it looks again.
+void expand_where_needed(ir::Kernel& kernel, ir::Statement (*expand)(const ir::Statement&),
+                         std::set<int>& expanded) {
   std::vector<bool> is_settled;
   for (const ir::Statement& statement : kernel.statements)
     is_settled.push_back(std::ranges::count(statement.ops, ir::Type::F64, &ir::Op::type) > 0);
   for (bool changed = true; changed;) {
     changed = false;
     const std::vector<std::string> reasons = loops::host_reasons(kernel);
-    for (std::size_t at = 0; at < reasons.size(); ++at) {
+    for (int at = 0; at < std::ssize(reasons); ++at) {
       if (reasons[at].empty() || is_settled[at]) continue;
-      kernel.statements[at] = expand(kernel.statements[at]);
+      kernel.statements[at] = without_repeats(expand(kernel.statements[at]));
       is_settled[at] = changed = true;
+      expanded.insert(at);
     }
   }
 }
 
+double box_size(const isl::set& domain) {
+  double size = 1;
+  for (int loop = 0; loop < static_cast<int>(domain.tuple_dim()); ++loop)
+    size *=
+        static_cast<double>(domain.dim_max_val(loop).sub(domain.dim_min_val(loop)).num_si() + 1);
+  return size;
+}
+
+/// With which no name of a buffer or a statement starts.
+std::string unused_prefix(const Function& function, const ir::Kernel& kernel, std::string prefix) {
+  const auto is_taken = [&](const auto& named) { return named.name.starts_with(prefix); };
+  while (std::ranges::any_of(function.buffers, is_taken) ||
+         std::ranges::any_of(kernel.statements, is_taken)) {
+    prefix += '_';
+  }
+  return prefix;
+}
+
 }  // namespace
 
-Function expand_operations(Function function) {
-  for (Part& part : function.parts) {
-    auto* kernel = std::get_if<ir::Kernel>(&part);
-    if (kernel == nullptr) continue;
-    expand_where_needed(*kernel, expansion::expand_functions);
-    expand_where_needed(*kernel, expansion::expand_wide_integers);
+Expansion::Expansion(Function source, const arch::Architecture& arch, bool may_cut)
+    : source_(std::move(source)), may_cut_(may_cut) {
+  // With half of the control words taken, the mapper still has room for its routes.
+  const int room = std::clamp(static_cast<int>(arch.tiles().size()) * arch.control_words() / 2,
+                              kSmallestPhase, kLargestPhase);
+  for (int part = 0; part < std::ssize(source_.parts); ++part) {
+    if (!std::holds_alternative<ir::Kernel>(source_.parts[part])) continue;
+    ir::Kernel kernel = std::get<ir::Kernel>(source_.parts[part]);
+    std::set<int> expanded;
+    expand_where_needed(kernel, expansion::expand_functions, expanded);
+    expand_where_needed(kernel, expansion::expand_wide_integers, expanded);
+    for (const int position : expanded) {
+      const int size = size_on_array(kernel.statements[position]);
+      Plan& plan = plans_.emplace_back(Plan{part, position, kernel.statements[position]});
+      plan.phases = std::max(1, (size + room - 1) / room);
+      if (plan.phases == 1 || can_cut(plan)) continue;
+      plan.is_taken_back = true;
+      plan.first_refusal = {
+          fmt::format("it has {} operations, and a program {} at most", size, room)};
+    }
   }
-  return function;
+  follow_plans();
+}
+
+bool Expansion::is_phase(int part, const std::string& statement) const {
+  const Plan* plan = find(part, statement);
+  return plan != nullptr && plan->statements.size() > 1;
+}
+
+std::optional<Refusal> Expansion::refusal(int part, const std::string& statement) const {
+  const Plan* plan = find(part, statement);
+  return plan != nullptr && plan->is_taken_back ? plan->first_refusal : std::nullopt;
+}
+
+bool Expansion::retreat(int part, const std::set<std::string>& statements, const Refusal& why) {
+  const auto phase_size = [](const Plan& plan) {
+    return size_on_array(plan.expanded) / plan.phases;
+  };
+  Plan* largest = nullptr;
+  for (Plan& plan : plans_) {
+    const bool is_refused =
+        plan.part == part && !plan.is_taken_back &&
+        std::ranges::find_first_of(plan.statements, statements) != plan.statements.end();
+    if (is_refused && (largest == nullptr || phase_size(plan) > phase_size(*largest)))
+      largest = &plan;
+  }
+  if (largest == nullptr) return false;
+  if (!largest->first_refusal) largest->first_refusal = why;
+  const bool is_fine_already = phase_size(*largest) <= kSmallestPhase;
+  largest->phases *= 2;
+  largest->is_taken_back = is_fine_already || !can_cut(*largest);
+  follow_plans();
+  return true;
+}
+
+bool Expansion::can_cut(const Plan& plan) const {
+  return may_cut_ && plan.phases <= kMostPhases && box_size(plan.expanded.domain) <= kMostElements;
+}
+
+const Expansion::Plan* Expansion::find(int part, const std::string& statement) const {
+  const auto found = std::ranges::find_if(plans_, [&](const Plan& plan) {
+    return plan.part == part && plan.statements.contains(statement);
+  });
+  return found == plans_.end() ? nullptr : &*found;
+}
+
+void Expansion::follow_plans() {
+  function_ = source_;
+  for (Plan& plan : plans_) {
+    plan.statements = {plan.expanded.name};
+    if (plan.is_taken_back) continue;
+    auto& kernel = std::get<ir::Kernel>(function_.parts[plan.part]);
+    kernel.statements[plan.position] = plan.expanded;
+    if (plan.phases == 1) continue;
+    const std::size_t known = kernel.statements.size();
+    cut_statement(kernel, plan.position, plan.phases,
+                  unused_prefix(function_, kernel, plan.expanded.name + "_"));
+    for (const ir::Statement& helper : std::span(kernel.statements).subspan(known)) {
+      plan.statements.insert(helper.name);
+      function_.buffers.push_back(kernel.buffers[helper.target.buffer]);
+    }
+  }
 }
 
 }  // namespace synapse::compiler

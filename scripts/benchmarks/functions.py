@@ -2,7 +2,7 @@
 
 The error is the largest that the model gives, against NumPy in f64. A function of one operand takes
 every 1,021st of the 2^32 bit patterns. One of two takes as many seeded pairs: half are random bits,
-and half have a base from 0.5 to 2, whose power is finite. Cycles are end to end, for 4,096 elements.
+and half have a base from 0.5 to 2, whose power is finite. Cycles are for 4,096 elements.
 """
 
 import math

@@ -18,7 +18,7 @@ FUNCTIONS = {
         *("exp", "exp2", "expm1", "log", "log2", "log10", "log1p", "sqrt", "cbrt", "sin", "cos"),
         *("tan", "asin", "acos", "atan", "sinh", "cosh", "tanh", "asinh", "acosh", "atanh"),
     ]
-} | {"rsqrt": lambda x: 1 / np.sqrt(x), "erf": math.erf}
+} | {"rsqrt": lambda x: 1 / np.sqrt(x), "erf": np.vectorize(math.erf)}
 ROUNDINGS = {
     "floor": np.floor,
     "ceil": np.ceil,

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -52,7 +53,7 @@ def samples(seed, count=6000):
 def assert_accurate(operation, meaning, *operands):
     got = on_array(call(operation, len(operands), len(operands[0])), *operands, None).arguments[-1]
     with np.errstate(all="ignore"):
-        true = np.vectorize(meaning, [float])(*(operand.astype(float) for operand in operands))
+        true = meaning(*(operand.astype(float) for operand in operands))
         rounded = true.astype(np.float32)
         unit = np.spacing(np.minimum(abs(rounded), np.float32(2**127))).astype(float)
         right = abs(got - true) <= MOST_ULPS.get(operation.split(".")[1], 4) * unit
@@ -141,6 +142,15 @@ def test_a_right_run_passes_whatever_becomes_of_the_errors(formula):
     assert on_array(elementwise(formula, 1, len(x)), x, None).comparison == "bounded"
 
 
+def test_a_right_run_passes_where_equal_errors_add_up():
+    f = Function("f", "f32")
+    x, y, totals = f.array(40), f.array(40), f.array(40)
+    for i, _ in f.grid(40, 20_000):
+        totals[i] += apply(f, "math.tanh", x[i]) - apply(f, "math.tanh", y[i])
+    near = np.linspace(0.1, 1, 40, dtype=np.float32)
+    assert on_array(str(f), near, near + 2**-20, np.zeros_like(near)).max_error > 0
+
+
 def test_softmax():
     text = """func.func @f(%x: tensor<16x200xf32>) -> tensor<16x200xf32> {
       %empty = tensor.empty() : tensor<16x200xf32>
@@ -194,7 +204,54 @@ def test_a_function_stays_on_the_host_where_the_array_cannot_run_it():
     assert "tanh" in report.kernels[1]["reason"] and "fdiv" in report.kernels[1]["reason"]
     assert (report.operations, report.host_operations) == (50, 50)
 
-    small = synapse.run(call("math.sin", 1, 50), array="1x1")
-    assert (small.check, small.comparison, small.host_operations) == ("pass", "exact", 50)
-    with pytest.raises(synapse.UserError, match="would run on the host: .*sin"):
-        synapse.run(call("math.sin", 1, 50), array="1x1", no_host=True)
+
+def test_an_expansion_of_too_many_operations_stays_on_the_host():
+    text = elementwise(lambda f, x: apply(f, "math.sin", apply(f, "math.tan", x) + x), 1, 50)
+    report = synapse.run(text, array="1x1")
+    assert (report.check, report.comparison, report.host_operations) == ("pass", "exact", 150)
+    with pytest.raises(synapse.UserError, match="would run on the host: .*tan.* operations"):
+        synapse.run(text, array="1x1", no_host=True)
+
+
+def many_functions(f, x, y):
+    wave = apply(f, "math.sin", x) * apply(f, "math.cos", y)
+    return wave + apply(f, "math.powf", x * x, y) + apply(f, "arith.remf", x, y)
+
+
+@pytest.mark.parametrize("options", [{"arch": "asic"}, {"array": "2x3"}])
+def test_a_large_statement_runs_in_phases(options):
+    f = Function("f", "f32")
+    x, y = f.array(20, 20), f.array(20)
+    for i in f.range(1, 20):
+        for j in f.range(i):
+            with f.when(y[j] < 1):
+                x[i, j] = many_functions(f, x[i, j], y[j])
+            y[j] *= 0.875
+    a, b = np.random.default_rng(0).uniform(0.5, 2, (2, 20, 20)).astype(np.float32)
+    report = on_array(str(f), a.copy(), b[0].copy(), **options)
+    assert len(report.kernels) > 2 and report.host_operations == 0
+    wanted, scales = a.astype(float), b[0]
+    for i in range(1, 20):
+        u, v = wanted[i, :i], scales[:i].astype(float)
+        u[:] = np.where(v < 1, np.sin(u) * np.cos(v) + (u * u) ** v + np.fmod(u, v), u)
+        scales[:i] *= 0.875
+    np.testing.assert_allclose(report.arguments[0], wanted, rtol=1e-6)
+
+
+def test_phases_can_be_stored_and_listed(cli):
+    Path("k.mlir").write_text(elementwise(many_functions, 2, 64))
+    cli("compile k.mlir -o k.syn")
+    cli("compile k.mlir --emit mapped -o mapped.mlir")
+    for kernel in ("k.syn", "mapped.mlir"):
+        assert cli.report(f"{kernel} --no-host")["check"] == "pass"
+
+
+def test_a_large_statement_in_a_cycle_with_f64_runs_whole_on_the_host():
+    f = Function("f", "f32")
+    x, y = f.array(31), f.array(30)
+    for i in f.range(30):
+        y[i] = many_functions(f, x[i], x[i] + 3)
+        wide = f.value(f"arith.extf {y[i]} : f32 to f64")
+        x[i + 1] = f.value(f"arith.truncf {f.value(f'math.cos {wide} : f64')} : f64 to f32")
+    report = synapse.run(str(f))
+    assert (report.check, report.comparison, report.operations) == ("pass", "exact", 0)

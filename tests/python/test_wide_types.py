@@ -75,7 +75,7 @@ def test_i64_operands_of_every_length(name):
 
 LAYER_NORM = """
 func.func private @sqrt(f64) -> f64
-memref.global constant @gains : memref<4xf64> = dense<[0.1, 0.2, 0.3, 1e-3]>
+memref.global constant @gains : memref<4xf64> = dense<[0.1, 0.2, 0.3, 1.0e-3]>
 func.func @norm(%x: memref<4x96xf32>, %bias: f64, %y: memref<4x96xf64>) {
   %zero = arith.constant 0.0 : f64
   %count = arith.constant 96.0 : f64

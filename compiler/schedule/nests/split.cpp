@@ -143,6 +143,19 @@ class Splitter {
     return true;
   }
 
+  bool crosses_barrier(const Nest& nest) const {
+    if (target_ == nullptr || !target_->first_barrier) return false;
+    std::set<int> read;
+    for (const ir::Statement& statement : nest.statements) {
+      for (const ir::Access& access : needed_reads(statement, std::nullopt))
+        read.insert(access.buffer);
+    }
+    return std::ranges::any_of(nest.statements, [&](const ir::Statement& statement) {
+      return statement.target.buffer >= *target_->first_barrier &&
+             read.contains(statement.target.buffer);
+    });
+  }
+
   /// One nest of both, where that pays; it joins `earlier`.
   std::optional<Nest> fuse(std::optional<Timeline>& earlier, const Timeline& later) const {
     if (!earlier || target_ == nullptr) return std::nullopt;
@@ -150,13 +163,14 @@ class Splitter {
     both.pieces.insert(both.pieces.end(), later.pieces.begin(), later.pieces.end());
     if (!gains_from_fusion(both, earlier->pieces.size())) return std::nullopt;
     std::optional<Nest> nest = builder_.perfect_nest(both);
-    if (!nest || !target_->comfortable_ii(*nest)) return std::nullopt;
+    if (!nest || crosses_barrier(*nest) || !target_->comfortable_ii(*nest)) return std::nullopt;
     earlier = both;
     return nest;
   }
 
   Item place(const Timeline& component) const {
-    if (std::optional<Nest> nest = builder_.perfect_nest(component)) return {*nest};
+    const std::optional<Nest> nest = builder_.perfect_nest(component);
+    if (nest && !crosses_barrier(*nest)) return {*nest};
     Timeline inside = component;
     if (!open_loop(kernel_, inside)) {
       throw InternalError("the schedule of {} breaks a dependence", kernel_.name);
@@ -164,7 +178,8 @@ class Splitter {
     Item serial{Serial{inside.loops.back(), split(inside)}};
     const std::optional<Nest> sunk =
         target_ ? builder_.perfect_nest(component, true) : std::nullopt;
-    const std::optional<int> ii = sunk ? target_->comfortable_ii(*sunk) : std::nullopt;
+    const std::optional<int> ii =
+        sunk && !crosses_barrier(*sunk) ? target_->comfortable_ii(*sunk) : std::nullopt;
     if (ii && *ii * trip_count(sunk->loops, sunk->shared) <
                   serial_cycles(serial, sunk->shared, target_->arch.main_memory())) {
       return {*sunk};

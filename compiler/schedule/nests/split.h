@@ -15,6 +15,8 @@ struct SplitTarget {
   const arch::Architecture& arch;
   /// A nest's lower bound on II; nothing unless it leaves the mapper room to spare.
   std::function<std::optional<int>(const Nest&)> comfortable_ii;
+  /// The buffers from this position on lie between phases: no nest both writes and reads one.
+  std::optional<int> first_barrier;
 };
 
 /// Distributes the statements over nests, as far as the dependences allow. With a target,

@@ -31,15 +31,19 @@ class FunctionWriter {
                                            module_.getLoc());
   }
 
+  mlir::Value temporary(const tilearray::Tensor& tensor) {
+    builder.getContext()->getOrLoadDialect("memref");
+    return builder.create<mlir::memref::AllocOp>(module_.getLoc(),
+                                                 memref_type(tensor.type, tensor.shape));
+  }
+
   mlir::Value buffer(const ir::Buffer& buffer) {
     const ir::Shape shape = ir::static_shape(buffer);
     if (buffer.role == ir::Buffer::Role::Argument) return argument({"", buffer.type, shape});
+    if (buffer.role != ir::Buffer::Role::Constant) return temporary({"", buffer.type, shape});
     builder.getContext()->getOrLoadDialect("memref");
     const mlir::MemRefType type = memref_type(buffer.type, shape);
     const mlir::Location location = module_.getLoc();
-    if (buffer.role != ir::Buffer::Role::Constant) {
-      return builder.create<mlir::memref::AllocOp>(location, type);
-    }
     const std::string name = fmt::format("{}.{}", name_, buffer.name);
     mlir::OpBuilder::atBlockEnd(module_.getBody())
         .create<mlir::memref::GlobalOp>(location, name, builder.getStringAttr("private"), type,
@@ -121,6 +125,8 @@ mlir::Operation* lower_to_function(mlir::ModuleOp module, const Function& source
   for (const StatedProgram& sketch : sketches) {
     std::vector<mlir::Value> inputs;
     for (const tilearray::Tensor& tensor : sketch.program.tensors) {
+      // The compiler has temporaries of its own, between the phases of a statement.
+      if (!newest.contains(tensor.name)) newest[tensor.name] = writer.temporary(tensor);
       inputs.push_back(newest.at(tensor.name));
     }
     auto task = llvm::cast<taskflow::TaskOp>(

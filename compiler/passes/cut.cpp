@@ -1,0 +1,191 @@
+#include "compiler/passes/cut.h"
+
+#include <fmt/format.h>
+#include <isl/schedule.h>
+
+#include <algorithm>
+#include <bit>
+#include <functional>
+#include <map>
+#include <span>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "compiler/ir/isl/context.h"
+#include "compiler/ir/query.h"
+#include "compiler/schedule/nests/affine.h"
+
+namespace synapse::compiler {
+namespace {
+
+using ir::OpKind;
+
+void for_each_subscript(ir::Access& access, const std::function<void(int&)>& visit) {
+  for (ir::Subscript& subscript : access.subscripts) {
+    if (!subscript.affine) visit(subscript.op);
+  }
+}
+
+void for_each_input(ir::Op& op, const std::function<void(int&)>& visit) {
+  std::ranges::for_each(op.operands, visit);
+  for_each_subscript(op.access, visit);
+}
+
+void for_each_output(ir::Statement& statement, const std::function<void(int&)>& visit) {
+  visit(statement.value);
+  if (statement.condition) visit(*statement.condition);
+  for_each_subscript(statement.target, visit);
+}
+
+/// Any phase can have these again for nothing. An i64 is never stored, as its range would be lost.
+bool is_free(const ir::Statement& statement, const ir::Op& op) {
+  const auto is_wide = [&](int operand) { return statement.ops[operand].type == ir::Type::I64; };
+  return op.operands.empty() || op.kind == OpKind::Bitcast || op.type == ir::Type::I64 ||
+         (op.kind == OpKind::Cast && is_wide(op.operands[0]));
+}
+
+/// The order, in which each instance of a helper runs just before the same one of `statement`.
+isl::schedule with_helpers(const isl::schedule& order, const ir::Statement& statement,
+                           std::span<const ir::Statement> helpers) {
+  isl::union_map originals = order.domain().identity();
+  isl::union_set added = isl::union_set::empty(poly::context());
+  for (const ir::Statement& helper : helpers) {
+    originals = originals.unite(statement.domain.identity().set_domain_tuple(helper.name));
+    added = added.unite(helper.domain);
+  }
+  const auto order_leaf = [&](const isl::schedule_node& node) -> isl::schedule_node {
+    if (!node.isa<isl::schedule_node_leaf>()) return node;
+    const isl::union_set here = isl::manage(isl_schedule_node_get_domain(node.get()));
+    if (here.is_disjoint(added)) return node;
+    isl::union_set_list turns(poly::context(), 0);
+    for (const ir::Statement& helper : helpers) turns = turns.add(here.intersect(helper.domain));
+    return node.insert_sequence(turns.add(here.subtract(added)));
+  };
+  return order.pullback(originals.as_union_pw_multi_aff())
+      .root()
+      .map_descendant_bottom_up(order_leaf)
+      .schedule();
+}
+
+class Cutter {
+ public:
+  Cutter(ir::Kernel& kernel, int statement, int phases, std::string prefix)
+      : kernel_(kernel), whole_(kernel.statements[statement]), prefix_(std::move(prefix)) {
+    const int size = size_on_array(whole_);
+    int done = 0;
+    for (const ir::Op& op : whole_.ops) {
+      phase_of_.push_back(std::min(done * phases / size, phases - 1));
+      done += is_free(whole_, op) ? 0 : 1;
+    }
+  }
+
+  /// What is left of the statement for a phase. The values that it takes over get their helpers.
+  ir::Statement in_phase(ir::Statement piece, int phase) {
+    std::vector<bool> needed(piece.ops.size());
+    const auto need = [&](int op) { needed[op] = true; };
+    for_each_output(piece, need);
+    for (int at = static_cast<int>(needed.size()) - 1; at >= 0; --at) {
+      if (!needed[at]) continue;
+      ir::Op& op = piece.ops[at];
+      if (phase_of_[at] < phase && !is_free(whole_, op))
+        op = {.kind = OpKind::Read, .type = op.type, .access = stored(at)};
+      for_each_input(op, need);
+    }
+    return without_repeats(piece);
+  }
+
+  /// In an order in which they can run.
+  std::vector<ir::Statement> helpers() const {
+    std::vector<ir::Statement> all;
+    for (const auto& [op, helper] : helpers_) all.push_back(helper);
+    return all;
+  }
+
+ private:
+  ir::Access stored(int op) {
+    if (!helpers_.contains(op)) {
+      ir::Statement helper{.name = fmt::format("{}{}", prefix_, op),
+                           .domain = whole_.domain,
+                           .ops = whole_.ops,
+                           .target = new_temporary(op),
+                           .value = op,
+                           .source = whole_.source};
+      const isl::multi_aff same = whole_.domain.space().identity_multi_aff_on_domain();
+      const isl::multi_aff renamed =
+          isl::manage(isl_multi_aff_set_tuple_name(same.copy(), isl_dim_in, helper.name.c_str()));
+      helpers_[op] =
+          loops::reindex(in_phase(helper, phase_of_[op]), renamed, whole_.domain.preimage(renamed));
+      places_[op] = helper.target;
+    }
+    return places_.at(op);
+  }
+
+  ir::Access new_temporary(int op) {
+    ir::Access element{.buffer = static_cast<int>(kernel_.buffers.size())};
+    ir::Buffer buffer{.name = fmt::format("{}{}_values", prefix_, op),
+                      .type = whole_.ops[op].type,
+                      .role = ir::Buffer::Role::Temporary};
+    const isl::set& domain = whole_.domain;
+    for (int loop = 0; loop < static_cast<int>(domain.tuple_dim()); ++loop) {
+      const std::int64_t first = domain.dim_min_val(loop).num_si();
+      const std::int64_t extent = domain.dim_max_val(loop).num_si() - first + 1;
+      buffer.shape.emplace_back(poly::context(), fmt::format("{{ [({})] }}", extent));
+      element.subscripts.push_back({to_isl(loops::loop_index(loop, 1, -first), domain.space())});
+    }
+    kernel_.buffers.push_back(std::move(buffer));
+    return element;
+  }
+
+  ir::Kernel& kernel_;
+  const ir::Statement whole_;
+  std::string prefix_;
+  std::vector<int> phase_of_;  ///< By operation, like the next two.
+  std::map<int, ir::Statement> helpers_;
+  std::map<int, ir::Access> places_;
+};
+
+}  // namespace
+
+ir::Statement without_repeats(const ir::Statement& statement) {
+  ir::Statement result = statement;
+  std::vector<ir::Op> old = std::exchange(result.ops, {});
+  std::vector<bool> needed(old.size());
+  const auto need = [&](int op) { needed[op] = true; };
+  for_each_output(result, need);
+  for (std::size_t at = old.size(); at-- > 0;) {
+    if (needed[at]) for_each_input(old[at], need);
+  }
+  std::map<std::tuple<OpKind, ir::Type, std::vector<int>, std::int64_t, std::uint64_t>, int> known;
+  std::vector<int> moved(old.size());
+  const auto renumber = [&](int& op) { op = moved[op]; };
+  for (std::size_t at = 0; at < old.size(); ++at) {
+    if (!needed[at]) continue;
+    ir::Op& op = old[at];
+    for_each_input(op, renumber);
+    moved[at] = static_cast<int>(result.ops.size());
+    if (op.kind != OpKind::Read && op.kind != OpKind::Index) {
+      const auto real = std::bit_cast<std::uint64_t>(op.real);
+      moved[at] = known.try_emplace({op.kind, op.type, op.operands, op.integer, real}, moved[at])
+                      .first->second;
+    }
+    if (moved[at] == std::ssize(result.ops)) result.ops.push_back(std::move(op));
+  }
+  for_each_output(result, renumber);
+  return result;
+}
+
+int size_on_array(const ir::Statement& statement) {
+  return static_cast<int>(std::ranges::count_if(
+      statement.ops, [&](const ir::Op& op) { return !is_free(statement, op); }));
+}
+
+void cut_statement(ir::Kernel& kernel, int statement, int phases, const std::string& prefix) {
+  Cutter cutter(kernel, statement, phases, prefix);
+  kernel.statements[statement] = cutter.in_phase(kernel.statements[statement], phases - 1);
+  const std::vector<ir::Statement> helpers = cutter.helpers();
+  kernel.order = with_helpers(kernel.order, kernel.statements[statement], helpers);
+  std::ranges::copy(helpers, std::back_inserter(kernel.statements));
+}
+
+}  // namespace synapse::compiler

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+
+#include "compiler/ir/kernel.h"
+
+namespace synapse::compiler {
+
+/// The statement with each of its values computed once, and none that is not needed.
+ir::Statement without_repeats(const ir::Statement& statement);
+
+/// About how many operations of the array the statement takes.
+int size_on_array(const ir::Statement& statement);
+
+/// Cuts a statement into `phases` of about one size. A value that a later phase needs gets a new
+/// statement, which runs just before the old one, and a temporary with an element for each
+/// instance. Both are appended to the kernel, with names that start with `prefix`.
+void cut_statement(ir::Kernel& kernel, int statement, int phases, const std::string& prefix);
+
+}  // namespace synapse::compiler
