@@ -6,6 +6,7 @@
 #include "compiler/ir/query.h"
 #include "compiler/ir/work.h"
 #include "compiler/tilearray/affine.h"
+#include "compiler/tilearray/opcodes.h"
 #include "driver/evaluation.h"
 #include "driver/nests.h"
 
@@ -33,19 +34,6 @@ std::vector<std::vector<ir::CountedOp>> counted_parts(const frontend::Function& 
     evaluate_parts(function, inputs, count, poll);
   }
   return parts;
-}
-
-/// The opcode that does an operation alone, or `Nop`.
-Opcode opcode_for(const ir::Statement& statement, const ir::Op& op) {
-  const bool takes_floats = ir::is_float(statement.ops[op.operands.back()].type);
-  if (op.kind == ir::OpKind::Cast || op.kind == ir::OpKind::UnsignedCast) {
-    return takes_floats ? Opcode::FloatToInt : Opcode::IntToFloat;
-  }
-  if (op.kind == ir::OpKind::Select) return Opcode::Select;
-  std::string name = (takes_floats ? "f" : "") + std::string(ir::name(op.kind));
-  std::erase(name, '_');
-  const auto found = std::ranges::find(arch::operations(), name, &arch::Operation::name);
-  return found == arch::operations().end() ? Opcode::Nop : found->opcode;
 }
 
 /// Operations, by the units that can do them. Each unit does one in a cycle.
@@ -176,7 +164,7 @@ void count_work(const Compiled& compiled, std::span<const ir::TensorView> inputs
       (is_known ? report.operations : report.conditional.operations) += counted.count;
       if (counted.is_mac) (is_known ? report.macs : report.conditional.macs) += counted.count;
       if (!is_known) continue;
-      demand.add(opcode_for(statement, statement.ops[counted.op]), counted.count,
+      demand.add(tilearray::opcode_for(statement, statement.ops[counted.op]), counted.count,
                  counted.accumulates);
     }
   }

@@ -6,6 +6,7 @@
 #include "compiler/passes/cut.h"
 #include "compiler/passes/expansion/rules.h"
 #include "compiler/schedule/nests/host_reasons.h"
+#include "compiler/tilearray/opcodes.h"
 
 namespace synapse::compiler {
 namespace {
@@ -34,6 +35,19 @@ void expand_where_needed(ir::Kernel& kernel, ir::Statement (*expand)(const ir::S
       expanded.insert(at);
     }
   }
+}
+
+/// The search would find this out too, but only after it had tried every way to cut the statement.
+std::optional<Refusal> missing_operation(const ir::Statement& statement,
+                                         const arch::Architecture& arch) {
+  for (const ir::Op& op : statement.ops) {
+    // Lowering spells the i64 that is left in its own ways.
+    if (op.type == ir::Type::I64) continue;
+    const arch::Opcode opcode = tilearray::opcode_for(statement, op);
+    if (std::ranges::none_of(arch.tiles(), [&](const auto& tile) { return tile.supports(opcode); }))
+      return Refusal{fmt::format("no tile can do {}", arch::operation(opcode).name)};
+  }
+  return std::nullopt;
 }
 
 double box_size(const isl::set& domain) {
@@ -71,10 +85,11 @@ Expansion::Expansion(Function source, const arch::Architecture& arch, bool may_c
       const int size = size_on_array(kernel.statements[position]);
       Plan& plan = plans_.emplace_back(Plan{part, position, kernel.statements[position]});
       plan.phases = std::max(1, (size + room - 1) / room);
-      if (plan.phases == 1 || can_cut(plan)) continue;
-      plan.is_taken_back = true;
-      plan.first_refusal = {
-          fmt::format("it has {} operations, and a program {} at most", size, room)};
+      plan.first_refusal = missing_operation(plan.expanded, arch);
+      if (!plan.first_refusal && plan.phases > 1 && !can_cut(plan))
+        plan.first_refusal = {
+            fmt::format("it has {} operations, and a program has room for {}", size, room)};
+      plan.is_taken_back = plan.first_refusal.has_value();
     }
   }
   follow_plans();

@@ -241,7 +241,7 @@ def test_a_large_statement_runs_in_phases(options):
 def test_phases_can_be_stored_and_listed(cli):
     Path("k.mlir").write_text(elementwise(many_functions, 2, 64))
     cli("compile k.mlir -o k.syn")
-    cli("compile k.mlir --emit mapped -o mapped.mlir")
+    cli("compile k.mlir --emit mlir -o mapped.mlir")
     for kernel in ("k.syn", "mapped.mlir"):
         assert cli.report(f"{kernel} --no-host")["check"] == "pass"
 

@@ -255,6 +255,6 @@ def test_a_kernels_mapped_ir_runs_as_its_source_does(cli, name):
 
 
 def test_a_listing_that_lacks_the_hosts_part_does_not_run(cli):
-    Path("k.mlir").write_text(SOURCES["named_softmax"])
+    Path("k.mlir").write_text(product("f64").replace("?", "4"))
     cli("compile k.mlir --emit mlir -o mapped.mlir")
     assert "omits the statements that the host runs" in cli.refusal("run mapped.mlir")

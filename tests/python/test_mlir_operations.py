@@ -160,9 +160,11 @@ def test_a_function_is_exact_where_its_value_is_representable(name, path):
         check([operation], [name], [(float(x),) for x in exact], path)
 
 
-@pytest.mark.parametrize("path", ["host", "cpu"])
-@pytest.mark.parametrize(("name", "count"), [("f32", "i8"), ("f32", "i32"), ("f64", "i64")])
-def test_integer_powers_keep_every_bit_of_their_exponent(name, count, path):
+@pytest.mark.parametrize(("name", "path"), FLOATS_ON_PATHS)
+@pytest.mark.parametrize("is_wide", [False, True])
+def test_integer_powers_keep_every_bit_of_their_exponent(name, is_wide, path):
+    count = name.replace("f", "i") if is_wide else "i8"
+
     def power(base, exponent):
         # The sign is taken apart, as glibc's powl is wrong for -inf and the least i64.
         return precisely(np.power)(abs(base), exponent) * (
@@ -171,7 +173,7 @@ def test_integer_powers_keep_every_bit_of_their_exponent(name, count, path):
 
     operation = Operation(f"%r = math.fpowi %a, %b : {name}, {count}", name, power, 2)
     limits = np.finfo(FLOATS[name])
-    large = [2 ** (limits.nmant + 5) + 15, -(2 ** (limits.nmant + 1)) - 1] * (count != "i8")
+    large = [2 ** (limits.nmant + 5) + 15, -(2 ** (limits.nmant + 1)) - 1] * is_wide
     cases = itertools.product([*edges(name), -1, -1 - limits.eps], edges(count) + large)
     check([operation], [name, count], cases, path)
 
