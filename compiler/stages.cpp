@@ -26,7 +26,7 @@ OrRefusal<std::vector<loops::Item>> split_kernel(const Expansion& expansion, int
   const loops::SplitTarget machine{
       target.arch,
       [&](const loops::Nest& nest) { return loops::comfortable_ii(kernel, nest, target.arch); },
-      std::get<ir::Kernel>(expansion.source().parts[part]).buffers.size()};
+      expansion.phases(part)};
   return loops::split_by_dependences(kernel, &machine);
 }
 

@@ -102,6 +102,12 @@ class Cutter {
     return all;
   }
 
+  std::map<int, int> writing_phases() const {
+    std::map<int, int> phases;
+    for (const auto& [op, place] : places_) phases[place.buffer] = phase_of_[op];
+    return phases;
+  }
+
  private:
   ir::Access stored(int op) {
     if (!helpers_.contains(op)) {
@@ -180,12 +186,14 @@ int size_on_array(const ir::Statement& statement) {
       statement.ops, [&](const ir::Op& op) { return !is_free(statement, op); }));
 }
 
-void cut_statement(ir::Kernel& kernel, int statement, int phases, const std::string& prefix) {
+std::map<int, int> cut_statement(ir::Kernel& kernel, int statement, int phases,
+                                 const std::string& prefix) {
   Cutter cutter(kernel, statement, phases, prefix);
   kernel.statements[statement] = cutter.in_phase(kernel.statements[statement], phases - 1);
   const std::vector<ir::Statement> helpers = cutter.helpers();
   kernel.order = with_helpers(kernel.order, kernel.statements[statement], helpers);
   std::ranges::copy(helpers, std::back_inserter(kernel.statements));
+  return cutter.writing_phases();
 }
 
 }  // namespace synapse::compiler

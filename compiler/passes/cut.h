@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 
 #include "compiler/ir/kernel.h"
@@ -15,6 +16,8 @@ int size_on_array(const ir::Statement& statement);
 /// Cuts a statement into `phases` of about one size. A value that a later phase needs gets a new
 /// statement, which runs just before the old one, and a temporary with an element for each
 /// instance. Both are appended to the kernel, with names that start with `prefix`.
-void cut_statement(ir::Kernel& kernel, int statement, int phases, const std::string& prefix);
+/// Returns the phase that writes each new buffer.
+std::map<int, int> cut_statement(ir::Kernel& kernel, int statement, int phases,
+                                 const std::string& prefix);
 
 }  // namespace synapse::compiler

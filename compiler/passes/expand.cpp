@@ -14,7 +14,7 @@ namespace {
 constexpr int kMostPhases = 16;
 constexpr int kSmallestPhase = 6;
 /// Beyond this the mapper is slow, whatever the array.
-constexpr int kLargestPhase = 320;
+constexpr int kLargestPhase = 256;
 /// Of each temporary between two phases.
 constexpr double kMostElements = 0x1p26;
 
@@ -72,8 +72,8 @@ std::string unused_prefix(const Function& function, const ir::Kernel& kernel, st
 
 Expansion::Expansion(Function source, const arch::Architecture& arch, bool may_cut)
     : source_(std::move(source)), may_cut_(may_cut) {
-  // With half of the control words taken, the mapper still has room for its routes.
-  const int room = std::clamp(static_cast<int>(arch.tiles().size()) * arch.control_words() / 2,
+  // Constants take further control words, and the mapper needs some to spare for its routes.
+  const int room = std::clamp(static_cast<int>(arch.tiles().size()) * arch.control_words() * 2 / 5,
                               kSmallestPhase, kLargestPhase);
   for (int part = 0; part < std::ssize(source_.parts); ++part) {
     if (!std::holds_alternative<ir::Kernel>(source_.parts[part])) continue;
@@ -139,6 +139,7 @@ const Expansion::Plan* Expansion::find(int part, const std::string& statement) c
 
 void Expansion::follow_plans() {
   function_ = source_;
+  phases_.assign(source_.parts.size(), {});
   for (Plan& plan : plans_) {
     plan.statements = {plan.expanded.name};
     if (plan.is_taken_back) continue;
@@ -146,8 +147,9 @@ void Expansion::follow_plans() {
     kernel.statements[plan.position] = plan.expanded;
     if (plan.phases == 1) continue;
     const std::size_t known = kernel.statements.size();
-    cut_statement(kernel, plan.position, plan.phases,
-                  unused_prefix(function_, kernel, plan.expanded.name + "_"));
+    const std::string prefix = unused_prefix(function_, kernel, plan.expanded.name + "_");
+    for (const auto& [buffer, phase] : cut_statement(kernel, plan.position, plan.phases, prefix))
+      phases_[plan.part][buffer] = plan.position * kMostPhases + phase;
     for (const ir::Statement& helper : std::span(kernel.statements).subspan(known)) {
       plan.statements.insert(helper.name);
       function_.buffers.push_back(kernel.buffers[helper.target.buffer]);

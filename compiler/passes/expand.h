@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
@@ -21,6 +22,8 @@ class Expansion {
   const Function& source() const { return source_; }
   const Function& function() const { return function_; }
 
+  /// By buffer of the part: a number for the phase that writes it, if it is between two.
+  const std::map<int, int>& phases(int part) const { return phases_[part]; }
   /// Whether the statement is a part of one that was cut.
   bool is_phase(int part, const std::string& statement) const;
   /// Why a statement is left as the source has it, if that is for want of room or of a unit.
@@ -50,6 +53,7 @@ class Expansion {
   Function function_;
   bool may_cut_;
   std::vector<Plan> plans_;
+  std::vector<std::map<int, int>> phases_;  ///< By part.
 };
 
 }  // namespace synapse::compiler

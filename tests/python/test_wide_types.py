@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from affine_text import Function
+from mlir_operations import nearest
 from test_functions import apply, on_array
 
 import synapse
@@ -71,6 +72,25 @@ def test_i64_operands_of_every_length(name):
         "shrui": (bits >> counts.view(np.uint64)).view(np.int64),
     }
     np.testing.assert_array_equal(on_array(str(f), x, y, None).arguments[2], wanted[name])
+
+
+def test_conversions_between_i64_and_f32_round_once():
+    text = """func.func @f(%n: tensor<4000xi64>, %x: tensor<4000xf32>)
+        -> (tensor<4000xf32>, tensor<4000xf32>, tensor<4000xi64>) {
+      %signed = arith.sitofp %n : tensor<4000xi64> to tensor<4000xf32>
+      %unsigned = arith.uitofp %n : tensor<4000xi64> to tensor<4000xf32>
+      %whole = arith.fptosi %x : tensor<4000xf32> to tensor<4000xi64>
+      return %signed, %unsigned, %whole : tensor<4000xf32>, tensor<4000xf32>, tensor<4000xi64>
+    }"""
+    random = np.random.default_rng(5)
+    n = of_every_length(6, 4000)
+    ties = (random.integers(2**24, 2**25, 2000) | 1) << random.integers(0, 38, 2000)
+    n[::2] = ties + random.integers(-1, 2, 2000)
+    x = (of_every_length(7, 4000) / 3).astype(np.float32)
+    wanted = [[nearest(int(a), np.float32) for a in values] for values in (n, n.view(np.uint64))]
+    got = on_array(text, n, x).results
+    for result, values in zip(got, [*wanted, x.astype(np.int64)], strict=True):
+        np.testing.assert_array_equal(result, values)
 
 
 LAYER_NORM = """

@@ -143,16 +143,26 @@ class Splitter {
     return true;
   }
 
-  bool crosses_barrier(const Nest& nest) const {
-    if (target_ == nullptr || !target_->first_barrier) return false;
+  std::optional<int> phase_of(int buffer) const {
+    if (target_ == nullptr || !target_->phases.contains(buffer)) return std::nullopt;
+    return target_->phases.at(buffer);
+  }
+
+  std::optional<int> phase_of(const Piece& piece) const {
+    return phase_of(kernel_.statements[piece.statement].target.buffer);
+  }
+
+  /// Whether the nest takes a value from a phase that it holds itself, which would undo the cut.
+  bool joins_phases(const Nest& nest) const {
     std::set<int> read;
     for (const ir::Statement& statement : nest.statements) {
-      for (const ir::Access& access : needed_reads(statement, std::nullopt))
-        read.insert(access.buffer);
+      for (const ir::Op& op : statement.ops) {
+        if (op.kind == ir::OpKind::Read && phase_of(op.access.buffer))
+          read.insert(op.access.buffer);
+      }
     }
     return std::ranges::any_of(nest.statements, [&](const ir::Statement& statement) {
-      return statement.target.buffer >= *target_->first_barrier &&
-             read.contains(statement.target.buffer);
+      return read.contains(statement.target.buffer);
     });
   }
 
@@ -161,16 +171,21 @@ class Splitter {
     if (!earlier || target_ == nullptr) return std::nullopt;
     Timeline both = *earlier;
     both.pieces.insert(both.pieces.end(), later.pieces.begin(), later.pieces.end());
-    if (!gains_from_fusion(both, earlier->pieces.size())) return std::nullopt;
+    const std::optional<int> phase = phase_of(both.pieces[0]);
+    const bool is_one_phase = phase && std::ranges::all_of(both.pieces, [&](const Piece& piece) {
+                                return phase_of(piece) == phase;
+                              });
+    if (!is_one_phase && !gains_from_fusion(both, earlier->pieces.size())) return std::nullopt;
     std::optional<Nest> nest = builder_.perfect_nest(both);
-    if (!nest || crosses_barrier(*nest) || !target_->comfortable_ii(*nest)) return std::nullopt;
+    if (!nest || joins_phases(*nest) || !(is_one_phase || target_->comfortable_ii(*nest)))
+      return std::nullopt;
     earlier = both;
     return nest;
   }
 
   Item place(const Timeline& component) const {
     const std::optional<Nest> nest = builder_.perfect_nest(component);
-    if (nest && !crosses_barrier(*nest)) return {*nest};
+    if (nest && !joins_phases(*nest)) return {*nest};
     Timeline inside = component;
     if (!open_loop(kernel_, inside)) {
       throw InternalError("the schedule of {} breaks a dependence", kernel_.name);
@@ -179,7 +194,7 @@ class Splitter {
     const std::optional<Nest> sunk =
         target_ ? builder_.perfect_nest(component, true) : std::nullopt;
     const std::optional<int> ii =
-        sunk && !crosses_barrier(*sunk) ? target_->comfortable_ii(*sunk) : std::nullopt;
+        sunk && !joins_phases(*sunk) ? target_->comfortable_ii(*sunk) : std::nullopt;
     if (ii && *ii * trip_count(sunk->loops, sunk->shared) <
                   serial_cycles(serial, sunk->shared, target_->arch.main_memory())) {
       return {*sunk};

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -15,8 +16,9 @@ struct SplitTarget {
   const arch::Architecture& arch;
   /// A nest's lower bound on II; nothing unless it leaves the mapper room to spare.
   std::function<std::optional<int>(const Nest&)> comfortable_ii;
-  /// The buffers from this position on lie between phases: no nest both writes and reads one.
-  std::optional<int> first_barrier;
+  /// The phase that writes each temporary of a statement that was cut. The statements of a phase
+  /// share their arithmetic, and so a nest; those that read its temporaries have another.
+  std::map<int, int> phases;
 };
 
 /// Distributes the statements over nests, as far as the dependences allow. With a target,
