@@ -69,10 +69,10 @@ def minimax(columns: Values, wanted: Values) -> Values:
     weights = np.ones(len(wanted))
     for _ in range(ROUNDS):
         roots = np.sqrt(weights)
-        solution: Values = np.linalg.lstsq(columns * roots[:, None], wanted * roots)[0]
+        solution = np.linalg.lstsq(columns * roots[:, None], wanted * roots)[0]
         weights *= np.abs(columns @ solution - wanted) + 1e-30
         weights /= weights.sum()
-    return solution
+    return np.asarray(solution, np.float64)
 
 
 def declaration(fit: Fit) -> str:

@@ -115,7 +115,9 @@ class Variation::Displacer {
  public:
   using Open = std::map<int, Sums<T>>;  ///< By buffer.
 
-  Displacer(Variation& variation, const Kernel& kernel, const Statement& statement, Open& open)
+  /// `functions` counts the approximated functions of the kernel so far.
+  Displacer(Variation& variation, const Kernel& kernel, const Statement& statement, Open& open,
+            int& functions)
       : variation_(&variation), target_(find(open, statement.target.buffer)) {
     if (target_ != nullptr && variation.latitude_.frees_sum(kernel, statement)) {
       sum_ = find_running_sum(statement);
@@ -129,6 +131,8 @@ class Variation::Displacer {
       read_.push_back(op.kind == OpKind::Read && !is_total ? find(open, op.access.buffer)
                                                            : nullptr);
       units_.push_back(op.type == kType && !is_term ? variation.latitude_.units_off(op) : 0);
+      if (units_.back() != 0 && op.kind != OpKind::Mul && leaves_exact(functions++))
+        units_.back() = 0;
     }
   }
 
@@ -173,6 +177,13 @@ class Variation::Displacer {
   static constexpr Type kType = std::is_same_v<T, float> ? Type::F32 : Type::F64;
 
   using Bits = std::conditional_t<kType == Type::F32, std::int32_t, std::int64_t>;
+
+  /// What follows a function may be defined only at its exact value, as a power of a negative base
+  /// is. So for any two functions, one of the last variations moves the second and not the first.
+  bool leaves_exact(int function) const {
+    const int bit = variation_->pattern_ - kUniformPattern - 1;
+    return bit >= 0 && ((function >> bit & 1) != 0) == variation_->mirrored_;
+  }
 
   void displace_products(const interpreter::Step& step, int count, int units) {
     const T least = static_cast<T>(units) * std::numeric_limits<T>::denorm_min();
@@ -277,9 +288,11 @@ void Variation::evaluate(const Kernel& kernel, std::span<const TensorView> buffe
     if (buffers[buffer].type == Type::F64) wide.try_emplace(buffer, *this, buffers[buffer]);
   }
   std::vector<std::unique_ptr<interpreter::Watcher>> watchers;
+  int functions = 0;
   for (const Statement& statement : kernel.statements) {
-    watchers.push_back(std::make_unique<Both>(Displacer<float>(*this, kernel, statement, narrow),
-                                              Displacer<double>(*this, kernel, statement, wide)));
+    watchers.push_back(
+        std::make_unique<Both>(Displacer<float>(*this, kernel, statement, narrow, functions),
+                               Displacer<double>(*this, kernel, statement, wide, functions)));
   }
   interpreter::evaluate_watched(kernel, buffers, watchers, poll);
   for (auto& [buffer, sums] : narrow) sums.close_all();

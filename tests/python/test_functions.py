@@ -134,8 +134,22 @@ def underflow(f, x):
     return apply(f, "math.log", apply(f, "math.exp", x - 100))
 
 
+def defined_at_one_point(f, x):
+    one = apply(f, "math.exp", x * 2**-40)
+    return apply(f, "math.powf", apply(f, "math.asinh", x), one)
+
+
 @pytest.mark.parametrize(
-    "formula", [gelu, gelu_by_tanh, difference, round_trip_is_less, quantised, underflow]
+    "formula",
+    [
+        gelu,
+        gelu_by_tanh,
+        difference,
+        round_trip_is_less,
+        quantised,
+        underflow,
+        defined_at_one_point,
+    ],
 )
 def test_a_right_run_passes_whatever_becomes_of_the_errors(formula):
     x = np.random.default_rng(0).normal(0, 3, 30_000).astype(np.float32)
