@@ -218,7 +218,7 @@ class Variation::Displacer {
       const std::uint64_t bits = pattern % 2 == 0
                                      ? variation_->random()
                                      : scrambled(scrambled(std::bit_cast<Bits>(operand)) + pattern);
-      int spared = static_cast<int>((bits >> 1) % (units + 1));
+      int spared = static_cast<int>((bits >> 1) % (units - 1));
       if (pattern < kSweepPatterns) spared = pattern * units / kSweepPatterns;
       if (pattern == kUniformPattern) spared = 0;
       const Bits moved = std::bit_cast<Bits>(std::abs(value)) +

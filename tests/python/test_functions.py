@@ -156,6 +156,18 @@ def test_a_right_run_passes_whatever_becomes_of_the_errors(formula):
     assert on_array(elementwise(formula, 1, len(x)), x, None).comparison == "bounded"
 
 
+def test_a_right_run_passes_where_neighbours_cancel():
+    f = Function("f", "f32")
+    x, y, slopes = f.array(30_001), f.array(30_001), f.array(30_000)
+    for i in f.range(30_001):
+        y[i] = apply(f, "math.tanh", x[i])
+    for i in f.range(30_000):
+        slopes[i] = y[i + 1] - y[i]
+    assert (
+        on_array(str(f), np.linspace(1, 1.01, 30_001, dtype=np.float32), None, None).max_error > 0
+    )
+
+
 def test_a_right_run_passes_where_equal_errors_add_up():
     f = Function("f", "f32")
     x, y, totals = f.array(40), f.array(40), f.array(40)
