@@ -16,14 +16,17 @@
 namespace synapse::compiler {
 namespace {
 
-OrRefusal<std::vector<loops::Item>> split_kernel(const ir::Kernel& kernel, const Target& target) {
+OrRefusal<std::vector<loops::Item>> split_kernel(const Expansion& expansion, int part,
+                                                 const Target& target) {
+  const auto& kernel = std::get<ir::Kernel>(expansion.function().parts[part]);
   if (const std::optional<isl::schedule>& users = target.options.schedule) {
     poly::check_schedule(kernel, *users);
     return loops::split_as_scheduled(kernel, *users, &target.arch);
   }
-  const loops::SplitTarget machine{target.arch, [&](const loops::Nest& nest) {
-                                     return loops::comfortable_ii(kernel, nest, target.arch);
-                                   }};
+  const loops::SplitTarget machine{
+      target.arch,
+      [&](const loops::Nest& nest) { return loops::comfortable_ii(kernel, nest, target.arch); },
+      expansion.phases(part)};
   return loops::split_by_dependences(kernel, &machine);
 }
 
@@ -33,10 +36,23 @@ OrRefusal<void> add(OrRefusal<ArraySchedule> schedule, ScheduledFunction& functi
   return {};
 }
 
-void add(const ir::Kernel& kernel, const loops::HostPart& host, int part,
-         ScheduledFunction& function) {
+std::string host_reason(const Expansion& expansion, const loops::HostPart& host, int part) {
+  for (const std::string& statement : host.statements) {
+    if (const std::optional<Refusal> refusal = expansion.refusal(part, statement))
+      return fmt::format("{}, and the array cannot run its expansion: {}", host.reason,
+                         refusal->reason);
+  }
+  return host.reason;
+}
+
+/// The host runs the source's statements, so it cannot take a phase of one.
+OrRefusal<void> add(const Expansion& expansion, const loops::HostPart& host, int part,
+                    ScheduledFunction& function) {
+  const auto is_phase = [&](const std::string& name) { return expansion.is_phase(part, name); };
+  if (std::ranges::any_of(host.statements, is_phase))
+    return refuse("it is in a cycle of dependences with the host's work");
   // Its cycles are not counted, so its work would inflate the utilization.
-  ir::Kernel on_host = kernel;
+  ir::Kernel on_host = std::get<ir::Kernel>(expansion.source().parts[part]);
   std::erase_if(on_host.statements, [&](const ir::Statement& statement) {
     return std::ranges::count(host.statements, statement.name) == 0;
   });
@@ -44,20 +60,44 @@ void add(const ir::Kernel& kernel, const loops::HostPart& host, int part,
   function.pieces.emplace_back(HostWork{{host.statements, part},
                                         {.name = host.statements.front(),
                                          .on_array = false,
-                                         .reason = host.reason,
+                                         .reason = host_reason(expansion, host, part),
                                          .source = on_host.statements.back().source}});
+  return {};
 }
 
-OrRefusal<void> schedule_kernel(const ir::Kernel& kernel, std::span<const loops::Item> items,
-                                int part, const Target& target, ScheduledFunction& function) {
-  function.macs += ir::count_macs(kernel);
+void add_statements(const loops::Item& item, std::set<std::string>& names) {
+  if (const auto* host = std::get_if<loops::HostPart>(&item.content)) {
+    names.insert(host->statements.begin(), host->statements.end());
+  } else if (const auto* serial = std::get_if<loops::Serial>(&item.content)) {
+    for (const loops::Item& inner : serial->body) add_statements(inner, names);
+  } else {
+    // A piece of a statement has a number after its name.
+    for (const ir::Statement& piece : std::get<loops::Nest>(item.content).statements)
+      names.insert(piece.name.substr(0, piece.name.find('.')));
+  }
+}
+
+OrRefusal<void> schedule_kernel(const SplitFunction& split, int part, const Target& target,
+                                ScheduledFunction& function, Culprits& culprits) {
+  const auto& kernel = std::get<ir::Kernel>(split.expansion.function().parts[part]);
+  const std::vector<loops::Item>& items = split.items[part];
+  function.macs += ir::count_macs(std::get<ir::Kernel>(split.expansion.source().parts[part]));
   for (auto first = items.begin();;) {
     const auto host = std::find_if(first, items.end(), [](const loops::Item& item) {
       return std::holds_alternative<loops::HostPart>(item.content);
     });
-    OrRefusal<void> added = add(schedule_items(kernel, {first, host}, target), function);
+    const loops::Item* last_tried = nullptr;
+    OrRefusal<void> added =
+        add(schedule_items(kernel, {first, host}, target, &last_tried), function);
+    if (added && host != items.end()) {
+      last_tried = &*host;
+      added = add(split.expansion, std::get<loops::HostPart>(host->content), part, function);
+    }
+    if (!added) {
+      culprits.part = part;
+      add_statements(*last_tried, culprits.statements);
+    }
     if (!added || host == items.end()) return added;
-    add(kernel, std::get<loops::HostPart>(host->content), part, function);
     first = host + 1;
   }
 }
@@ -147,27 +187,29 @@ class Emitter {
 
 }  // namespace
 
-OrRefusal<SplitFunction> split(Function function, const Target& target) {
-  SplitFunction result{std::move(function)};
-  for (const Part& part : result.function.parts) {
-    const auto* kernel = std::get_if<ir::Kernel>(&part);
-    auto items = kernel != nullptr ? split_kernel(*kernel, target) : std::vector<loops::Item>{};
+OrRefusal<SplitFunction> split(Expansion expansion, const Target& target) {
+  SplitFunction result{std::move(expansion)};
+  const std::vector<Part>& parts = result.expansion.function().parts;
+  for (int part = 0; part < std::ssize(parts); ++part) {
+    auto items = std::holds_alternative<ir::Kernel>(parts[part])
+                     ? split_kernel(result.expansion, part, target)
+                     : std::vector<loops::Item>{};
     if (!items) return pass_on(items);
     result.items.push_back(*std::move(items));
   }
   return result;
 }
 
-OrRefusal<ScheduledFunction> schedule(const SplitFunction& function, const Target& target) {
+OrRefusal<ScheduledFunction> schedule(const SplitFunction& function, const Target& target,
+                                      Culprits& culprits) {
   ScheduledFunction result;
   for (int at = 0; at < std::ssize(function.items); ++at) {
-    const Part& part = function.function.parts[at];
+    const Part& part = function.expansion.function().parts[at];
     const auto* program = std::get_if<mapper::Mapped>(&part);
     if (program != nullptr) result.macs += codegen::useful_macs(program->program);
-    const OrRefusal<void> added =
-        program != nullptr
-            ? add(schedule_program(*program, target), result)
-            : schedule_kernel(std::get<ir::Kernel>(part), function.items[at], at, target, result);
+    const OrRefusal<void> added = program != nullptr
+                                      ? add(schedule_program(*program, target), result)
+                                      : schedule_kernel(function, at, target, result, culprits);
     if (!added) return pass_on(added);
   }
   return check_loop_names(result, target.options).map([&] { return std::move(result); });

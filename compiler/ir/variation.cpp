@@ -20,10 +20,19 @@ using interpreter::Places;
 constexpr int kPatterns = Variation::kCount / 2;
 /// In this one everything moves the same way, as the errors of equal data do.
 constexpr int kUniformPattern = 5;
+/// In these first ones a function moves by all of its reach, then by three quarters, and so on.
+constexpr int kSweepPatterns = 4;
 /// Before this one, no sum overflows unless it must.
 constexpr int kFirstOverflowPattern = 2;
 /// `Reach::Worst` goes at least this many times as far as `Reach::Likely`.
 constexpr int kWorstFactor = 4;
+
+// SplitMix64's output function, whose results for neighbouring inputs are unrelated.
+std::uint64_t scrambled(std::uint64_t bits) {
+  bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
+  bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
+  return bits ^ bits >> 31;
+}
 
 }  // namespace
 
@@ -106,7 +115,9 @@ class Variation::Displacer {
  public:
   using Open = std::map<int, Sums<T>>;  ///< By buffer.
 
-  Displacer(Variation& variation, const Kernel& kernel, const Statement& statement, Open& open)
+  /// `functions` counts the approximated functions of the kernel so far.
+  Displacer(Variation& variation, const Kernel& kernel, const Statement& statement, Open& open,
+            int& functions)
       : variation_(&variation), target_(find(open, statement.target.buffer)) {
     if (target_ != nullptr && variation.latitude_.frees_sum(kernel, statement)) {
       sum_ = find_running_sum(statement);
@@ -120,6 +131,8 @@ class Variation::Displacer {
       read_.push_back(op.kind == OpKind::Read && !is_total ? find(open, op.access.buffer)
                                                            : nullptr);
       units_.push_back(op.type == kType && !is_term ? variation.latitude_.units_off(op) : 0);
+      if (units_.back() != 0 && op.kind != OpKind::Mul && leaves_exact(functions++))
+        units_.back() = 0;
     }
   }
 
@@ -132,26 +145,13 @@ class Variation::Displacer {
   }
 
   void after_step(int op, const interpreter::Step& step, int count) {
-    using Bits = std::conditional_t<kType == Type::F32, std::int32_t, std::int64_t>;
     if (units_[op] == 0) return;
     variation_->notes_.compounded = true;
     const int units = units_[op] * (variation_->reach_ == Reach::Worst ? kWorstFactor : 1);
-    const T least = static_cast<T>(units) * std::numeric_limits<T>::denorm_min();
-    T* values = as<T>(step.result);
-    std::uint64_t bits = 0;
-    for (int lane = 0; lane < count; ++lane, bits >>= 1) {
-      if (lane % 64 == 0) bits = variation_->random();
-      const int direction = variation_->direction(bits);
-      T& value = values[lane];
-      if (std::isfinite(value) && std::abs(value) > least) {
-        const T moved = std::bit_cast<T>(std::bit_cast<Bits>(value) + Bits{direction} * units);
-        if (std::isfinite(moved)) value = moved;
-      } else if (std::isinf(value) && step.kind == OpKind::Mul &&
-                 std::isfinite(as<T>(step.operands[0])[lane]) &&
-                 std::isfinite(as<T>(step.operands[1])[lane])) {
-        variation_->notes_.overflowed = true;
-        if (direction > 0) value = std::copysign(std::numeric_limits<T>::max(), value);
-      }
+    if (step.kind == OpKind::Mul) {
+      displace_products(step, count, units);
+    } else {
+      displace_functions(step, count, units);
     }
   }
 
@@ -176,6 +176,57 @@ class Variation::Displacer {
  private:
   static constexpr Type kType = std::is_same_v<T, float> ? Type::F32 : Type::F64;
 
+  using Bits = std::conditional_t<kType == Type::F32, std::int32_t, std::int64_t>;
+
+  /// What follows a function may be defined only at its exact value, as a power of a negative base
+  /// is. So for any two functions, one of the last variations moves the second and not the first.
+  bool leaves_exact(int function) const {
+    const int bit = variation_->pattern_ - kUniformPattern - 1;
+    return bit >= 0 && ((function >> bit & 1) != 0) == variation_->mirrored_;
+  }
+
+  void displace_products(const interpreter::Step& step, int count, int units) {
+    const T least = static_cast<T>(units) * std::numeric_limits<T>::denorm_min();
+    T* values = as<T>(step.result);
+    std::uint64_t bits = 0;
+    for (int lane = 0; lane < count; ++lane, bits >>= 1) {
+      if (lane % 64 == 0) bits = variation_->random();
+      const int direction = variation_->direction(bits);
+      T& value = values[lane];
+      if (std::isfinite(value) && std::abs(value) > least) {
+        const T moved = std::bit_cast<T>(std::bit_cast<Bits>(value) + Bits{direction} * units);
+        if (std::isfinite(moved)) value = moved;
+      } else if (std::isinf(value) && std::isfinite(as<T>(step.operands[0])[lane]) &&
+                 std::isfinite(as<T>(step.operands[1])[lane])) {
+        variation_->notes_.overflowed = true;
+        if (direction > 0) value = std::copysign(std::numeric_limits<T>::max(), value);
+      }
+    }
+  }
+
+  /// The distances vary too: two values that always moved alike would hide what their difference
+  /// or their comparison may be. A result that a zero or an infinity brings about is exact.
+  void displace_functions(const interpreter::Step& step, int count, int units) {
+    constexpr auto kInfinite = std::bit_cast<Bits>(std::numeric_limits<T>::infinity());
+    const auto is_ordinary = [](T x) { return std::isfinite(x) && x != 0; };
+    const int pattern = variation_->pattern_;
+    for (int lane = 0; lane < count; ++lane) {
+      const T operand = as<T>(step.operands[0])[lane];
+      T& value = as<T>(step.result)[lane];
+      if (std::isnan(value) || !(is_ordinary(value) || is_ordinary(operand))) continue;
+      // Equal operands have equal errors, which add up in a sum far faster than random ones.
+      const std::uint64_t bits = pattern % 2 == 0
+                                     ? variation_->random()
+                                     : scrambled(scrambled(std::bit_cast<Bits>(operand)) + pattern);
+      int spared = static_cast<int>((bits >> 1) % (units - 1));
+      if (pattern < kSweepPatterns) spared = pattern * units / kSweepPatterns;
+      if (pattern == kUniformPattern) spared = 0;
+      const Bits moved = std::bit_cast<Bits>(std::abs(value)) +
+                         Bits{variation_->direction(bits)} * (units - spared);
+      value = std::copysign(std::bit_cast<T>(std::clamp<Bits>(moved, 0, kInfinite)), value);
+    }
+  }
+
   static Sums<T>* find(Open& open, int buffer) {
     const auto found = open.find(buffer);
     return found == open.end() ? nullptr : &found->second;
@@ -196,13 +247,7 @@ Variation::Variation(Latitude latitude, Reach reach, int number)
       mirrored_(number >= kPatterns),
       state_(pattern_ + (reach == Reach::Worst ? kPatterns : 0)) {}
 
-// SplitMix64, whose streams from neighbouring seeds are unrelated.
-std::uint64_t Variation::random() {
-  std::uint64_t bits = state_ += 0x9e3779b97f4a7c15;
-  bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
-  bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
-  return bits ^ bits >> 31;
-}
+std::uint64_t Variation::random() { return scrambled(state_ += 0x9e3779b97f4a7c15); }
 
 int Variation::direction(std::uint64_t bits) const {
   return (pattern_ == kUniformPattern || (bits & 1) != 0) == mirrored_ ? -1 : 1;
@@ -243,9 +288,11 @@ void Variation::evaluate(const Kernel& kernel, std::span<const TensorView> buffe
     if (buffers[buffer].type == Type::F64) wide.try_emplace(buffer, *this, buffers[buffer]);
   }
   std::vector<std::unique_ptr<interpreter::Watcher>> watchers;
+  int functions = 0;
   for (const Statement& statement : kernel.statements) {
-    watchers.push_back(std::make_unique<Both>(Displacer<float>(*this, kernel, statement, narrow),
-                                              Displacer<double>(*this, kernel, statement, wide)));
+    watchers.push_back(
+        std::make_unique<Both>(Displacer<float>(*this, kernel, statement, narrow, functions),
+                               Displacer<double>(*this, kernel, statement, wide, functions)));
   }
   interpreter::evaluate_watched(kernel, buffers, watchers, poll);
   for (auto& [buffer, sums] : narrow) sums.close_all();

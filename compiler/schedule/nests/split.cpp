@@ -143,20 +143,49 @@ class Splitter {
     return true;
   }
 
+  std::optional<int> phase_of(int buffer) const {
+    if (target_ == nullptr || !target_->phases.contains(buffer)) return std::nullopt;
+    return target_->phases.at(buffer);
+  }
+
+  std::optional<int> phase_of(const Piece& piece) const {
+    return phase_of(kernel_.statements[piece.statement].target.buffer);
+  }
+
+  /// Whether the nest takes a value from a phase that it holds itself, which would undo the cut.
+  bool joins_phases(const Nest& nest) const {
+    std::set<int> read;
+    for (const ir::Statement& statement : nest.statements) {
+      for (const ir::Op& op : statement.ops) {
+        if (op.kind == ir::OpKind::Read && phase_of(op.access.buffer))
+          read.insert(op.access.buffer);
+      }
+    }
+    return std::ranges::any_of(nest.statements, [&](const ir::Statement& statement) {
+      return read.contains(statement.target.buffer);
+    });
+  }
+
   /// One nest of both, where that pays; it joins `earlier`.
   std::optional<Nest> fuse(std::optional<Timeline>& earlier, const Timeline& later) const {
     if (!earlier || target_ == nullptr) return std::nullopt;
     Timeline both = *earlier;
     both.pieces.insert(both.pieces.end(), later.pieces.begin(), later.pieces.end());
-    if (!gains_from_fusion(both, earlier->pieces.size())) return std::nullopt;
+    const std::optional<int> phase = phase_of(both.pieces[0]);
+    const bool is_one_phase = phase && std::ranges::all_of(both.pieces, [&](const Piece& piece) {
+                                return phase_of(piece) == phase;
+                              });
+    if (!is_one_phase && !gains_from_fusion(both, earlier->pieces.size())) return std::nullopt;
     std::optional<Nest> nest = builder_.perfect_nest(both);
-    if (!nest || !target_->comfortable_ii(*nest)) return std::nullopt;
+    if (!nest || joins_phases(*nest) || !(is_one_phase || target_->comfortable_ii(*nest)))
+      return std::nullopt;
     earlier = both;
     return nest;
   }
 
   Item place(const Timeline& component) const {
-    if (std::optional<Nest> nest = builder_.perfect_nest(component)) return {*nest};
+    const std::optional<Nest> nest = builder_.perfect_nest(component);
+    if (nest && !joins_phases(*nest)) return {*nest};
     Timeline inside = component;
     if (!open_loop(kernel_, inside)) {
       throw InternalError("the schedule of {} breaks a dependence", kernel_.name);
@@ -164,7 +193,8 @@ class Splitter {
     Item serial{Serial{inside.loops.back(), split(inside)}};
     const std::optional<Nest> sunk =
         target_ ? builder_.perfect_nest(component, true) : std::nullopt;
-    const std::optional<int> ii = sunk ? target_->comfortable_ii(*sunk) : std::nullopt;
+    const std::optional<int> ii =
+        sunk && !joins_phases(*sunk) ? target_->comfortable_ii(*sunk) : std::nullopt;
     if (ii && *ii * trip_count(sunk->loops, sunk->shared) <
                   serial_cycles(serial, sunk->shared, target_->arch.main_memory())) {
       return {*sunk};
