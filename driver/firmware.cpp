@@ -2,8 +2,9 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
+#include <span>
 
+#include "driver/footprint.h"
 #include "driver/memory.h"
 #include "driver/nests.h"
 #include "rtl/kernel_header.h"
@@ -26,17 +27,36 @@ std::vector<rtl::Member> members_of(const Compiled& compiled) {
   for (const Parameter& parameter : parameters(compiled.source)) {
     const int buffer = static_cast<int>(members.size());
     const codegen::Allocation& allocation = compiled.executable.allocations[buffer];
-    const std::string name =
-        parameter.is_result
-            ? fmt::format("result{}", std::ranges::find(results, buffer) - results.begin())
-            : fmt::format("arg{}", buffer);
-    members.push_back({member_declaration(allocation, name),
-                       fmt::format("{}: {}, which the kernel {}", parameter.name,
-                                   describe(parameter.type, parameter.shape),
-                                   parameter.written ? "writes" : "only reads"),
-                       allocation.address, end_of(allocation) - allocation.address});
+    std::vector<std::string> names;
+    if (!parameter.is_result) names.push_back(fmt::format("arg{}", buffer));
+    for (std::size_t at = 0; at < results.size(); ++at) {
+      if (results[at] == buffer) names.push_back(fmt::format("result{}", at));
+    }
+    std::string remark = fmt::format("{}: {}, which the kernel {}", parameter.name,
+                                     describe(parameter.type, parameter.shape),
+                                     parameter.written ? "writes" : "only reads");
+    if (parameter.type == ir::Type::I1) remark += "; 0 or 1";
+    for (const std::string& name : std::span(names).subspan(1)) remark += "; also " + name;
+    members.push_back({member_declaration(allocation, names.front()), remark, allocation.address,
+                       end_of(allocation) - allocation.address});
   }
   return members;
+}
+
+std::vector<rtl::Segment> constants_and_zeros(const Compiled& compiled) {
+  const frontend::Function& function = compiled.source.function;
+  const Memory memory = lay_out(compiled.executable, function, {});
+  std::vector<rtl::Segment> segments;
+  for (std::size_t at = 0; at < function.buffers.size(); ++at) {
+    const arch::Address first = compiled.executable.allocations[at].address;
+    const std::uint64_t end = end_of(compiled.executable.allocations[at]);
+    if (function.buffers[at].role == ir::Buffer::Role::Constant) {
+      segments.push_back({first, end - first, {memory.data() + first, memory.data() + end}});
+    } else if (needs_zeros(function, function.buffers[at])) {
+      segments.push_back({first, end - first});
+    }
+  }
+  return segments;
 }
 
 }  // namespace
@@ -44,17 +64,17 @@ std::vector<rtl::Member> members_of(const Compiled& compiled) {
 std::string to_header(const Compiled& compiled, const std::string& name) {
   const codegen::Executable& executable = compiled.executable;
   refuse_host_stages(executable, compiled.source, "a header holds only what runs on the array");
-  rtl::FirmwareKernel kernel{
-      .name = name, .memory_words = executable.memory_words, .members = members_of(compiled)};
+  rtl::FirmwareKernel kernel{.name = name,
+                             .memory_words = executable.memory_words,
+                             .data = constants_and_zeros(compiled),
+                             .members = members_of(compiled)};
   for (const codegen::Stage& stage : executable.stages) {
     kernel.images.push_back(std::get<arch::Image>(stage));
   }
-  const Memory memory = lay_out(executable, compiled.source.function, {});
-  for (const auto& allocation : std::span(executable.allocations).subspan(kernel.members.size())) {
-    std::vector words(memory.data() + allocation.address, memory.data() + end_of(allocation));
-    const std::uint64_t count = words.size();
-    if (std::ranges::count(words, 0U) == std::ssize(words)) words.clear();
-    kernel.data.push_back({allocation.address, count, std::move(words)});
+  // A kernel with no work still runs, so that it ends with an interrupt like any other.
+  if (kernel.images.empty()) {
+    kernel.images.push_back({{arch::Command{}}, static_cast<arch::Address>(kernel.memory_words)});
+    kernel.memory_words += arch::kCommandWords;
   }
   return rtl::kernel_header(compiled.arch, kernel);
 }

@@ -203,6 +203,13 @@ std::uint64_t least_traffic_bytes(const codegen::Executable& executable,
   return bytes;
 }
 
+bool needs_zeros(const frontend::Function& function, const ir::Buffer& buffer) {
+  const bool is_result = buffer.role == ir::Buffer::Role::Result;
+  if (!is_result && buffer.role != ir::Buffer::Role::Temporary) return false;
+  const BufferUse use = use_by(function, buffer, Assume::MostReads);
+  return !use.read_first.is_empty() || (is_result && !ir::elements(buffer).is_subset(use.written));
+}
+
 std::vector<std::uint8_t> overwritten_elements(const frontend::Function& function,
                                                const ir::Buffer& buffer) {
   const BufferUse use = use_by(function, buffer, Assume::MostReads);

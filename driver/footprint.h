@@ -15,6 +15,9 @@ namespace synapse::driver {
 std::uint64_t least_traffic_bytes(const codegen::Executable& executable,
                                   const frontend::Function& function);
 
+/// Whether the function or its caller may see that a result or a temporary starts as zeros.
+bool needs_zeros(const frontend::Function& function, const ir::Buffer& buffer);
+
 /// For each element of a buffer: 1 if the function always writes it, and never reads it before.
 /// Empty if there is no such element.
 std::vector<std::uint8_t> overwritten_elements(const frontend::Function& function,

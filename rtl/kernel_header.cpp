@@ -113,8 +113,8 @@ std::string kernel_header(const arch::Architecture& arch, const FirmwareKernel& 
 
 #include "synapse_driver.h"
 
-/* Give one to `synapse_load`. It is quickest at a multiple of the bus's width. */
-typedef struct {{
+/* Give one to `synapse_load`. */
+typedef struct SYNAPSE_ALIGNED {{
 {2}}} {0}_memory;
 
 {3}static const synapse_kernel {0}_kernel = {{

@@ -10,7 +10,7 @@
 // A compiled kernel as a C header, for the driver in rtl/firmware.
 namespace synapse::rtl {
 
-/// Words that the driver writes before a run. With no `words`, they are zeros.
+/// Words that the driver loads once. With no `words`, it zeroes them before each run.
 struct Segment {
   arch::Address address = 0;
   std::uint64_t count = 0;

@@ -10,6 +10,7 @@
 #include "sim/soc/firmware.h"
 #include "support/error.h"
 #include "support/partial_file.h"
+#include "support/text.h"
 
 namespace synapse::cli {
 namespace {
@@ -26,6 +27,16 @@ struct SocCommandOptions {
 Status run_firmware(SocCommandOptions& options, const Host& host) {
   if (options.max_cycles < 1) {
     throw UserError("--max-cycles must be at least 1, not {}", options.max_cycles);
+  }
+  for (const std::filesystem::path source : options.sources) {
+    if (source.extension() == ".c" || source.extension() == ".S") continue;
+    throw UserError(
+        "{} is no .c or .S file. To run a kernel on the SoC, use `synapse run --engine soc`, or "
+        "include the header from `synapse compile --emit header`",
+        source.string());
+  }
+  if (options.trace && !normalized(*options.trace).ends_with(".vcd")) {
+    throw UserError("waveforms are written as VCD: name it FILE.vcd, not {}", *options.trace);
   }
   if (options.rtl && !options.arch.file) options.arch.file = rtl::architecture_file(*options.rtl);
   const arch::Architecture arch(options.arch.load());

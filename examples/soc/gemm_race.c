@@ -2,7 +2,7 @@
 #include "gemm.h"
 #include "synapse_board.h"
 
-static _Alignas(128) gemm_memory memory;
+static gemm_memory memory;
 static synapse_device device = SYNAPSE_DEVICE(BOARD_ARRAY_REGISTERS);
 
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))

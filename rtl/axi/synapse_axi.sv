@@ -8,6 +8,7 @@ module synapse_axi #(
     parameter int DataWidth = synapse_axi_pkg::DataWidth,
     // From 16 to 64.
     parameter int AddressWidth = 32,
+    // From 1.
     parameter int IdWidth = 1,
     // The DMA's beats that may await memory: a power of two from 32. With 32 more than
     // memory's latency in cycles, the DMA runs at its full rate.
@@ -82,7 +83,8 @@ module synapse_axi #(
   localparam logic [2:0] Protection = 3'b010;
 
   if (DataWidth < 32 || DataWidth > 1024 || (DataWidth & (DataWidth - 1)) != 0 || AddressWidth < 16
-      || AddressWidth > 64 || BeatsInFlight < 32 || (BeatsInFlight & (BeatsInFlight - 1)) != 0)
+      || AddressWidth > 64 || IdWidth < 1
+      || BeatsInFlight < 32 || (BeatsInFlight & (BeatsInFlight - 1)) != 0)
   begin : gen_refusal
     $error("a parameter of synapse_axi is outside the range that its comment gives");
   end

@@ -1,5 +1,5 @@
 /* A bare-metal driver for the Synapse array. It needs no C library, and keeps no state of its own
- * outside a `synapse_device`. */
+ * outside a `synapse_device`. Calls for one device must not interrupt each other. */
 #ifndef SYNAPSE_DRIVER_H
 #define SYNAPSE_DRIVER_H
 
@@ -15,6 +15,11 @@ extern "C" {
 /* The version of `synapse_kernel` that this driver reads. */
 #define SYNAPSE_KERNEL_FORMAT 1
 
+/* A kernel's memory then shares no row of the bus, and no line of a cache, with other data. */
+#ifndef SYNAPSE_ALIGNED
+#define SYNAPSE_ALIGNED __attribute__((aligned(128)))
+#endif
+
 /* A call returns SYNAPSE_OK, one of these, or the SYNAPSE_CAUSE_ that ended a run. */
 enum {
   SYNAPSE_OK = 0,
@@ -22,10 +27,11 @@ enum {
   SYNAPSE_WRONG_VERSION = -2,
   SYNAPSE_WRONG_HARDWARE = -3,
   SYNAPSE_BAD_MEMORY = -4,
-  SYNAPSE_NOT_LOADED = -5
+  SYNAPSE_NOT_LOADED = -5,
+  SYNAPSE_WAS_RESET = -6
 };
 
-/* Words that a kernel needs in its memory. With no `words`, they are zeros. */
+/* Words that a kernel needs in its memory. With no `words`, each start zeroes them. */
 typedef struct {
   uint32_t offset;
   uint32_t count;
@@ -54,12 +60,15 @@ typedef struct {
   /* What to add to a pointer for the address at which the array sees the same byte. */
   uint64_t bus_offset;
   const synapse_kernel* kernel;
+  void* memory;
+  /* 0 once a run's end has been seen, and its `result` kept. */
   uint32_t next_program;
+  int result;
   /* The sums over the latest run's programs, by SYNAPSE_COUNTER_. */
   uint64_t counters[SYNAPSE_COUNTERS];
 } synapse_device;
 
-#define SYNAPSE_DEVICE(address) {(volatile uint32_t*)(uintptr_t)(address), 0, NULL, 0, {0}}
+#define SYNAPSE_DEVICE(address) {(volatile uint32_t*)(uintptr_t)(address), 0, NULL, NULL, 0, 0, {0}}
 
 /* Refuses a kernel for other hardware. Else it writes the programs and constants into `memory`,
  * which becomes all that the array can reach. It leaves the arguments there as they are. */
@@ -71,7 +80,7 @@ int synapse_start(synapse_device* device);
 /* SYNAPSE_BUSY, or how the run ended. It clears the interrupt, so call it from your handler. */
 int synapse_poll(synapse_device* device);
 
-/* Polls until the run has ended. */
+/* Polls until the run has ended. This and `synapse_abort` keep `irq` low meanwhile. */
 int synapse_wait(synapse_device* device);
 
 /* Ends a run early, and returns once the array has left the bus. */

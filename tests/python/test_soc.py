@@ -86,6 +86,62 @@ int main(void) {
     assert cli(f"soc main.c {ASIC}").stdout.split() == ["2", "-8", "-18", "32", "50", "6"]
 
 
+@pytest.mark.parametrize(
+    "body, result",
+    [
+        ("return %sums : memref<2xi32>", "result0"),
+        (
+            "memref.copy %sums, %x : memref<2xi32> to memref<2xi32>\nreturn %x : memref<2xi32>",
+            "arg0",
+        ),
+    ],
+    ids=["result", "temporary"],
+)
+def test_a_buffer_starts_as_zeros_in_every_run(cli, body, result):
+    Path("k.mlir").write_text(f"""
+func.func @k(%x: memref<2xi32>) -> memref<2xi32> {{
+  %sums = memref.alloc() : memref<2xi32>
+  affine.for %i = 0 to 2 {{
+    %value = affine.load %x[%i] : memref<2xi32>
+    %bin = arith.index_cast %value : i32 to index
+    %old = memref.load %sums[%bin] : memref<2xi32>
+    %new = arith.addi %old, %value : i32
+    memref.store %new, %sums[%bin] : memref<2xi32>
+  }}
+  {body}
+}}""")
+    cli(f"compile k.mlir {ASIC} --emit header -o k.h")
+    firmware(
+        cli,
+        f"""
+#include "k.h"
+  static k_memory own;
+  if ((uintptr_t)&own % 128 || synapse_load(&device, &k_kernel, &own, sizeof own)) return 1;
+  for (int run = 0; run < 2; ++run) {{
+    own.{result}[0] = own.arg0[0] = own.arg0[1] = 1;
+    if (synapse_start(&device) || synapse_wait(&device)) return 2;
+    if (own.{result}[0] != 0 || own.{result}[1] != 2) return 3;
+  }}
+  return 0;""",
+    )
+
+
+def test_a_kernel_with_no_work_ends_with_an_interrupt(cli):
+    Path("none.mlir").write_text("func.func @none(%x: memref<0xi32>) { return }")
+    cli(f"compile none.mlir {ASIC} --emit header -o none.h")
+    firmware(
+        cli,
+        """
+#include "none.h"
+  synapse_load(&device, &none_kernel, &memory, sizeof memory);
+  synapse_enable_interrupt(&device, 1);
+  synapse_start(&device);
+  board_wait_for_interrupt();
+  return synapse_poll(&device);""",
+        "--max-cycles 20000",
+    )
+
+
 def test_the_driver_refuses_what_cannot_run_and_recovers_from_failures(cli):
     cli(f"compile gemm:12x12x12 {NEURA} --emit header -o other.h")
     done = firmware(
@@ -93,6 +149,7 @@ def test_the_driver_refuses_what_cannot_run_and_recovers_from_failures(cli):
         """
 #include "other.h"
   show(synapse_start(&device));
+  show(synapse_wait(&device));
   show(synapse_load(&device, &other_kernel, &memory, sizeof memory));
   show(synapse_load(&device, &gemm_kernel, &memory, sizeof memory - 1));
   synapse_load(&device, &gemm_kernel, &memory, sizeof memory);
@@ -113,18 +170,23 @@ def test_the_driver_refuses_what_cannot_run_and_recovers_from_failures(cli):
   memory.arg0[11][3] = 6;
   memory.arg1[3][11] = 7;
   synapse_load(&device, &kernel, &memory, sizeof memory);
+  synapse_enable_interrupt(&device, 1);
   synapse_start(&device);
+  board_wait_for_interrupt();
+  show(synapse_start(&device));
   show(synapse_wait(&device));
   return memory.arg2[11][11] != 42 || device.counters[SYNAPSE_COUNTER_WRITE_BYTES] != 2 * 576;
 """,
     )
     assert done.stdout.splitlines() == [
         "no kernel is loaded",
+        "no kernel is loaded",
         "the kernel was compiled for other hardware",
         "the memory is too small for the kernel, or not aligned to 4 bytes",
         "the array is running",
         "the host aborted the run",
         "memory answered a read with DECERR",
+        "the array is running",
         "nothing failed",
     ]
 
@@ -147,6 +209,8 @@ def test_bad_requests_are_refused(cli, monkeypatch):
     assert "power of two" in cli.refusal("rtl --bus axi --bus-width 48 -o rtl")
     assert "needs --bus axi" in cli.refusal("rtl --bus-width 64 -o rtl")
     assert not Path("rtl").exists()
+    assert "--engine soc" in cli.refusal(f"soc {KERNELS}/dot.mlir")
+    assert "VCD" in cli.refusal("soc main.c --trace run.fst")
     cli("rtl --array 1x1 -o rtl")
     assert "--bus axi" in cli.refusal("run gemm:2x2x2 --rtl rtl --engine soc")
     Path("wide.mlir").write_text(SCALED.replace("f32", "f64"))
