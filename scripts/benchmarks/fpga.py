@@ -18,7 +18,7 @@ RESOURCES = {
 
 
 def run_tool(folder: Path, name: str, *arguments: str) -> None:
-    command = [Path(sys.executable).with_name(f"yowasp-{name}"), *arguments]
+    command = [str(Path(sys.executable).with_name(f"yowasp-{name}")), *arguments]
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
     if done.returncode != 0:
         sys.exit(f"{name} failed:\n{done.stderr[-2000:]}")
