@@ -1,4 +1,4 @@
-# A small integer array for a Lattice ECP5-85k. `scripts/bench fpga` places and routes it.
+# A small integer array for a Lattice ECP5-85k. `scripts/bench fpga` runs the FPGA tools on it.
 extends: asic
 architecture: {name: ecp5}
 per_cgra_defaults: {columns: 2, rows: 2, ctrl_mem_items: 8}

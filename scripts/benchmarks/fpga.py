@@ -18,10 +18,9 @@ RESOURCES = {
 
 
 def run_tool(folder: Path, name: str, *arguments: str) -> None:
+    """Its log goes to stderr, as routing takes long."""
     command = [str(Path(sys.executable).with_name(f"yowasp-{name}")), *arguments]
-    done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
-    if done.returncode != 0:
-        sys.exit(f"{name} failed:\n{done.stderr[-2000:]}")
+    subprocess.run(command, cwd=folder, stdout=sys.stderr, check=True)
 
 
 def main() -> None:
@@ -34,7 +33,8 @@ def main() -> None:
         synthesis = "synth_ecp5 -nowidelut -top synapse_axi -json design.json"
         run_tool(folder, "yosys", "-q", "-p", f"read_verilog -sv -defer {sources}; {synthesis}")
         options = f"--85k --package CABGA756 --freq {TARGET_MHZ} --seed 1 --json design.json"
-        run_tool(folder, "nextpnr-ecp5", *options.split(), "--report", "report.json")
+        report_anyway = ["--timing-allow-fail", "--report", "report.json"]
+        run_tool(folder, "nextpnr-ecp5", *options.split(), *report_anyway)
         report = json.loads((folder / "report.json").read_text())
     (clock,) = report["fmax"].values()
     usage = [report["utilization"][cell] for cell in RESOURCES]
