@@ -1,7 +1,6 @@
 #include "driver/regress/lockstep.h"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -13,6 +12,7 @@
 #include "sim/systemc/model.h"
 #include "sim/verilator/engine.h"
 #include "support/error.h"
+#include "support/temporary_folder.h"
 
 namespace synapse::regress {
 namespace {
@@ -126,11 +126,10 @@ Lockstep::Lockstep(arch::Architecture arch, sim::BuildOptions build, std::functi
 Coverage Lockstep::coverage() {
   Coverage total = coverage_.bins();
   if (counting_machine_) {
-    const std::filesystem::path file =
-        std::filesystem::temp_directory_path() / fmt::format("synapse-{}.dat", getpid());
+    const TemporaryFolder folder;
+    const std::filesystem::path file = folder.path() / "coverage.dat";
     counting_machine_->write_coverage(file.c_str());
     add_verilator_counts(total, file);
-    std::filesystem::remove(file);
   }
   return total;
 }

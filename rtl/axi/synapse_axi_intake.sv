@@ -29,10 +29,9 @@ module synapse_axi_intake #(
     input  logic                    run_ends_i,
     input  logic [Lanes*32-1:0]     data_i,
 
-    // A beat that neither reads nor writes is one of a `fill`.
+    // A beat that does not read is one of a `store` or a `fill`.
     output logic                    beat_o,
     output logic                    beat_reads_o,
-    output logic                    beat_writes_o,
     output logic [PositionBits-1:0] beat_start_o,
     output logic [PositionBits-1:0] beat_end_o,
     output logic [Lanes-1:0]        write_lanes_o,
@@ -85,7 +84,7 @@ module synapse_axi_intake #(
   assign finish = start + PositionBits'(count_q);
   assign next = closes ? (finish + InRow) & ~InRow : finish;
 
-  logic opens_q, closes_q;
+  logic opens_q, closes_q, beat_writes_q;
   logic [32:0] first_q, end_q;
   logic [AddressBits-1:0] span_address_q;
 
@@ -99,7 +98,7 @@ module synapse_axi_intake #(
     end
     beat_o <= taken_q && !clear_i;
     beat_reads_o <= moves && !write_q && !clear_i;
-    beat_writes_o <= moves && write_q && !clear_i;
+    beat_writes_q <= moves && write_q && !clear_i;
     write_lanes_o <= moves && write_q ? ~({Lanes{1'b1}} << count_q) : '0;
     if (moves) begin
       {opens_q, closes_q, words_q} <= {opens, closes, words_d};
@@ -117,7 +116,7 @@ module synapse_axi_intake #(
   logic [31:0] last_row_words;
   logic checks, is_outside, forgets;
 
-  assign checks = beat_reads_o || beat_writes_o;
+  assign checks = beat_reads_o || beat_writes_q;
   assign is_outside = end_q > 33'(limit_i);
   assign last_row_words = (32'(base_i) + limit_i) & 32'(BusWords - 1);
   assign forgets = opens_q && writes_done_i && !span_o;
@@ -127,7 +126,7 @@ module synapse_axi_intake #(
     outside_o <= !clear_i && (outside_o || checks && is_outside);
     span_o <= checks && closes_q && !is_outside && !outside_o && !stop_i && !clear_i;
     if (checks) begin
-      span_writes_o <= beat_writes_o;
+      span_writes_o <= beat_writes_q;
       span_is_narrow_o <= beat_reads_o && (whole_rows_end_q[32] || end_q > whole_rows_end_q);
       span_waits_o <= beat_reads_o
           && (!opens_q && span_waits_o || first_q < written_end_q && end_q > written_first_q);
@@ -136,7 +135,7 @@ module synapse_axi_intake #(
     end
     if (clear_i) begin
       {written_first_q, written_end_q} <= '0;
-    end else if (beat_writes_o) begin
+    end else if (beat_writes_q) begin
       if (forgets || first_q < written_first_q) written_first_q <= first_q;
       if (forgets || end_q > written_end_q) written_end_q <= end_q;
     end

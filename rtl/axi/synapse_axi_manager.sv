@@ -52,7 +52,7 @@ module synapse_axi_manager #(
   localparam int WriteBits = $clog2(SpanWords + WriteReserve + 3 * Wider);
   localparam int ReadBits = $clog2(2 * Wider + 2 * BusWords);
 
-  logic beat, beat_reads, unused_beat_writes, outside, stops, has_span, has_more_spans, span_ends;
+  logic beat, beat_reads, outside, stops, has_span, has_more_spans, span_ends;
   logic [WriteBits:0] beat_start, beat_end, write_ring_end, sent, unsent;
   logic [Lanes-1:0] write_lanes;
   logic [Lanes*32-1:0] write_data;
@@ -80,7 +80,7 @@ module synapse_axi_manager #(
       .writes_done_i(writes_done), .take_i(mem_valid_i && mem_ready_o), .write_i(mem_write_i),
       .address_i(mem_address_i), .words_i(mem_words_i), .run_ends_i(mem_run_ends_i),
       .data_i(mem_wdata_i), .beat_o(beat), .beat_reads_o(beat_reads),
-      .beat_writes_o(unused_beat_writes), .beat_start_o(beat_start), .beat_end_o(beat_end),
+      .beat_start_o(beat_start), .beat_end_o(beat_end),
       .write_lanes_o(write_lanes), .write_data_o(write_data), .write_ring_end_o(write_ring_end),
       .span_o(new_span), .span_writes_o(new_writes), .span_is_narrow_o(new_is_narrow),
       .span_waits_o(new_waits), .span_address_o(new_address), .span_reach_o(new_reach)
