@@ -2,12 +2,11 @@
 
 #include <algorithm>
 #include <bit>
-#include <limits>
 #include <map>
-#include <set>
 #include <string_view>
 #include <utility>
 
+#include "arch/operation_rows.h"
 #include "support/error.h"
 
 namespace synapse::arch {
@@ -41,12 +40,6 @@ void check_ranges(const Description& d) {
   }
   require_range("pipeline.control", d.pipeline.control, 0, kMaxControlDepth);
   require_range("tile_defaults.config_banks", d.config_banks, 1, 2);
-  for (const auto& [opcode, latency] : d.latencies) {
-    const Operation& row = operation(opcode);
-    if (row.operands == 0) throw UserError("operations.{} gives no value to wait for", row.name);
-    require_range(fmt::format("operations.{}.latency", row.name), latency, row.divides ? 2 : 1,
-                  kMaxOperationLatency);
-  }
   require_range("link_defaults.latency", d.link_latency, 1, kMaxLinkLatency);
   require_range("scratchpad.capacity_kib", d.scratchpad_kib, 1, 1 << 18);
   require_range("main_memory.bytes_per_cycle", d.main_memory.bytes_per_cycle, 1, 1 << 20);
@@ -69,21 +62,13 @@ void check_ranges(const Description& d) {
   }
 }
 
-int unnamed_latency(const Description& d, const Operation& row) {
-  return row.divides ? d.divide_latency : row.latency;
-}
-
-/// What a file does not name follows the operations that its units are named after. So `fsub` is as
-/// slow as `fadd`, and `fmac` takes the added steps of both `fmul` and `fadd`.
-int latency_in(const Description& d, const Operation& row) {
-  if (d.latencies.contains(row.opcode)) return d.latencies.at(row.opcode);
-  int latency = unnamed_latency(d, row);
-  for (const auto& [opcode, named] : d.latencies) {
-    const Operation& namesake = operation(opcode);
-    const std::optional<Unit> unit = find_unit(namesake.name);
-    if (unit && row.units.contains(*unit)) latency += named - unnamed_latency(d, namesake);
+void check_latencies(const Architecture& arch) {
+  for (const auto& [opcode, latency] : arch.description().latencies) {
+    const Operation& row = arch.operation(opcode);
+    if (row.operands == 0) throw UserError("operations.{} gives no value to wait for", row.name);
+    require_range(fmt::format("operations.{}.latency", row.name), latency, row.divides ? 2 : 1,
+                  kMaxOperationLatency);
   }
-  return latency;
 }
 
 int round_up_to_power_of_two(int value) {
@@ -115,8 +100,13 @@ bool gets_memory(const Description& d, Coord at) {
 }
 
 UnitSet with_implied_units(UnitSet units) {
-  if (units.contains(Unit::FmulFadd)) units.insert(Unit::Fmul);
-  if (units.contains(Unit::FmulFadd) || units.contains(Unit::FaddFadd)) units.insert(Unit::Fadd);
+  using enum Unit;
+  constexpr std::pair<Unit, Unit> kImplied[] = {
+      {FmulFadd, Fmul}, {FmulFadd, Fadd}, {FaddFadd, Fadd}, {DotI8, Mul},
+      {DotI8, Add},     {DotBf16, Fmul},  {DotBf16, Fadd}};
+  for (const auto& [unit, implied] : kImplied) {
+    if (units.contains(unit)) units.insert(implied);
+  }
   return units;
 }
 
@@ -141,15 +131,17 @@ std::vector<Coord> destinations(const Description& d, Coord at) {
 
 UnitSet reference_units() {
   UnitSet units;
-  for (int unit = 0; unit < kUnitCount; ++unit) units.insert(static_cast<Unit>(unit));
+  for (int unit = 0; unit < kNeuraUnitCount; ++unit) units.insert(static_cast<Unit>(unit));
   for (Unit absent : {Unit::Mem, Unit::MemIndexed, Unit::Counter, Unit::ExtractPredicate}) {
     units.erase(absent);
   }
   return units;
 }
 
-Architecture::Architecture(Description description) : description_(std::move(description)) {
+Architecture::Architecture(Description description)
+    : description_(std::move(description)), operations_(operation_rows(description_.operations)) {
   check_ranges(description_);
+  check_latencies(*this);
   build_tiles();
   build_links();
   settle_latencies();
@@ -169,8 +161,10 @@ void Architecture::build_tiles() {
 
   positions_.assign(tile_id_count(), -1);
   for (int id = 0; id < tile_id_count(); ++id) {
-    Tile tile{
-        .id = TileId{id}, .at = {id % columns(), id / columns()}, .units = description_.units};
+    Tile tile{.id = TileId{id},
+              .at = {id % columns(), id / columns()},
+              .units = description_.units,
+              .fuses_sums = description_.fuses_sums};
     int registers = description_.registers;
     bool exists = true;
     for (auto [entry, end] = overrides.equal_range(tile.at); entry != end; ++entry) {
@@ -235,43 +229,17 @@ void Architecture::build_links() {
   require_range("the number of links into or out of one tile", ports_, 1, kMaxPorts);
 }
 
-void Architecture::settle_latencies() {
-  divide_latency_ = std::numeric_limits<int>::max();
-  for (const Operation& row : operations()) {
-    const int latency = latencies_[static_cast<int>(row.opcode)] = latency_in(description_, row);
-    if (row.divides) divide_latency_ = std::min(divide_latency_, latency);
-  }
-  if (pipeline().units) pipeline_units();
-  std::set<int> others(latencies_.begin(), latencies_.end());
-  others.erase(1);
-  others.erase(divide_latency_);
-  delayed_latencies_.assign(others.begin(), others.end());
-}
-
-/// A unit takes as many registers as its fastest operation leaves it. Of a latency, one step is the
-/// hop, and one register keeps the unit apart from the crossbar.
-void Architecture::pipeline_units() {
-  using enum Opcode;
-  const auto room = [&](auto... opcodes) { return std::min({latency(opcodes)...}) - 2; };
-  const int adder = room(Fadd, Fsub);
-  UnitDepths& depths = unit_depths_;
-  depths.late = adder < 0 ? 0 : std::clamp(std::min(room(Mac), room(Fmac) - adder), 0, 3);
-  depths.mul = std::clamp(room(Mul), 0, std::min(1, depths.late));
-  depths.fmul = std::clamp(room(Fmul), 0, std::min(2, depths.late));
-  depths.fadd = std::clamp(std::min(adder, room(Fmac) - depths.late), 0, 2);
-  depths.convert = std::clamp(room(IntToFloat, UintToFloat, FloatToInt, FloatToUint), 0, 2);
-  // A plain sum is issued as early as a multiply-add, so that the two never meet at the adder.
-  for (Opcode opcode : {Fadd, Fsub}) latencies_[static_cast<int>(opcode)] += depths.late;
-}
-
 int Architecture::history_depth() const {
   const int crossing = (columns() + rows()) * description_.link_latency;
   int slowest = description_.link_latency;
   for (const Link& link : links_) slowest = std::max(slowest, link.latency);
   const int detour = 8 * (slowest - description_.link_latency);
   // A systolic sum passes through a multiply-add in every row.
-  const int slow_sum =
-      rows() * (std::max(latency(Opcode::Mac), latency(Opcode::Fmac)) - 1) + load_latency() - 1;
+  int slowest_mac = 1;
+  for (const Operation& row : operations()) {
+    if (row.products > 0) slowest_mac = std::max(slowest_mac, latency(row.opcode));
+  }
+  const int slow_sum = rows() * (slowest_mac - 1) + load_latency() - 1;
   // Room for a value to cross the array four times, or twice around such a sum.
   const int travel = detour + std::max(4 * crossing, 2 * crossing + slow_sum);
   // Any one operation fits between a load and a store.
@@ -292,18 +260,24 @@ int Architecture::stream_contexts() const {
   return std::min(description_.stream_contexts, control_words());
 }
 
-int Architecture::latency(Opcode opcode) const {
-  return latencies_[static_cast<int>(operation(opcode).opcode)];
+const Operation& Architecture::operation(Opcode opcode) const {
+  const std::optional<int> number = described_number(opcode);
+  const bool is_own = number && *number < std::ssize(description_.operations);
+  return is_own ? operations()[kOpcodeCount + *number] : arch::operation(opcode);
 }
 
-int Architecture::operand_delay(Opcode opcode, int position) const {
-  using enum Opcode;
-  const int late_operands = opcode == Fadd || opcode == Fsub ? 2 : opcode == Mac || opcode == Fmac;
-  return position < late_operands ? unit_depths_.late : 0;
+std::shared_ptr<const Operation> Architecture::described_operation(Opcode opcode) const {
+  if (!described_number(operation(opcode).opcode)) return nullptr;
+  return {operations_, &operation(opcode)};
 }
 
-int Architecture::feedback_latency(Opcode opcode) const {
-  return std::max(1, latency(opcode) - 1 - operand_delay(opcode, 0));
+bool Architecture::has(Opcode opcode) const {
+  return std::ranges::any_of(tiles_, [&](const Tile& tile) { return tile.supports(opcode); });
+}
+
+std::string_view Architecture::unit_name(Unit unit) const {
+  const int number = static_cast<int>(unit) - kUnitCount;
+  return number < 0 ? name(unit) : description_.operations.at(number).name;
 }
 
 int Architecture::dma_lanes() const { return std::max(8, banks_ / 2); }

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <vector>
@@ -40,8 +41,13 @@ struct Tile {
   int file_depth = 0;
   std::vector<LinkId> inputs;   ///< By input port.
   std::vector<LinkId> outputs;  ///< By output port.
+  bool fuses_sums = true;       ///< As in the description.
 
-  bool supports(Opcode opcode) const { return units.contains(operation(opcode).units); }
+  bool supports(Opcode opcode) const {
+    if (const auto number = described_number(opcode))
+      return units.contains(described_unit(*number));
+    return units.contains(operation(opcode).units) && (fuses_sums || opcode != Opcode::FaddFadd);
+  }
   bool has_memory() const { return units.contains(Unit::Mem) || has_indexed_memory(); }
   bool has_indexed_memory() const { return units.contains(Unit::MemIndexed); }
 };
@@ -78,6 +84,15 @@ class Architecture {
   std::span<const Link> links() const { return links_; }
   const Link& link(LinkId id) const { return links_[index(id)]; }
 
+  /// The built-in operations, and then the description's own.
+  std::span<const Operation> operations() const { return *operations_; }
+  const Operation& operation(Opcode opcode) const;
+  /// A row of the description's own, which may outlive this architecture; null for another.
+  std::shared_ptr<const Operation> described_operation(Opcode opcode) const;
+  /// Whether some tile supports it.
+  bool has(Opcode opcode) const;
+  std::string_view unit_name(Unit unit) const;
+
   /// Steps from an operation's issue until another tile can use its value.
   int latency(Opcode opcode) const;
   /// Steps from an operation's issue until it reads this operand; `initial` is operand 0.
@@ -99,6 +114,7 @@ class Architecture {
   /// How many waves the step history remembers: a power of two above every stage.
   int stages() const { return stages_; }
 
+  bool is_packed() const { return description_.packed; }
   int banks() const { return banks_; }
   int bank_rows() const { return bank_rows_; }
   /// The most words in one beat of the DMA.
@@ -111,13 +127,15 @@ class Architecture {
   void build_links();
   void settle_latencies();
   void pipeline_units();
+  int composed_latency(const Operation& row) const;
   int history_depth() const;
 
   Description description_;
+  std::shared_ptr<const std::vector<Operation>> operations_;
   std::vector<Tile> tiles_;
   std::vector<int> positions_;  ///< By tile id: the place in `tiles_`, or -1.
   std::vector<Link> links_;
-  std::array<int, kOpcodeCount> latencies_{};
+  std::array<int, 1 << kOpcodeBits> latencies_{};
   UnitDepths unit_depths_;
   int divide_latency_ = 0;
   std::vector<int> delayed_latencies_;

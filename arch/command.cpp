@@ -3,6 +3,34 @@
 #include <fmt/core.h>
 
 namespace synapse::arch {
+namespace {
+
+constexpr int kInOnePart = 1 << kElementBits;
+constexpr int kPartAt = kElementBits + 1;
+
+std::string packing_text(std::int32_t immediate) {
+  constexpr std::string_view kNames[] = {"", "", "i8", "u8", "i16", "u16", "bf16", "f16"};
+  const BankGroup group = with_packing({}, immediate);
+  if (group.element == Element::Word) return "";
+  const std::string text = fmt::format(" {}", kNames[static_cast<int>(group.element)]);
+  return group.part ? fmt::format("{} in part {}", text, *group.part) : text;
+}
+
+}  // namespace
+
+std::int32_t encode_packing(const BankGroup& group) {
+  return static_cast<int>(group.element) | (group.part ? kInOnePart | *group.part << kPartAt : 0);
+}
+
+BankGroup with_packing(BankGroup group, std::int32_t immediate) {
+  const auto element = static_cast<Element>(immediate & (kInOnePart - 1));
+  if (log2_parts(element) == 0) return {group.first, group.log2_size};
+  group.element = element;
+  group.part.reset();
+  if ((immediate & kInOnePart) != 0)
+    group.part = immediate >> kPartAt & (parts_in_word(element) - 1);
+  return group;
+}
 
 std::span<const std::string_view> command_names() {
   // clang-format off
@@ -30,8 +58,10 @@ std::string to_string(const Command& command) {
   if (command.kind == Loop || command.kind == SkipIfZero) {
     return fmt::format("{} r{}, {}", name, command.a, command.immediate);
   }
-  if (command.kind >= Load && command.kind <= Bind && command.result != reg::kZero) {
-    return fmt::format("r{} = {}", command.result, name);
+  if (command.kind >= Load && command.kind <= Bind) {
+    const std::string ticket =
+        command.result == reg::kZero ? "" : fmt::format("r{} = ", command.result);
+    return fmt::format("{}{}{}", ticket, name, packing_text(command.immediate));
   }
   return command.kind == WaitDma ? fmt::format("{} {}", name, y) : std::string(name);
 }

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "arch/architecture.h"
+#include "arch/control.h"
 
 // The sequencer's instruction set. docs/hardware.md says what each command does.
 namespace synapse::arch {
@@ -31,6 +32,11 @@ struct Command {
   bool operator==(const Command&) const = default;
 };
 inline constexpr int kCommandWords = 2;
+
+/// The immediate with which a `load`, `store`, `fill` or `bind` names the group's element and part.
+std::int32_t encode_packing(const BankGroup& group);
+/// The group, with the element and part that any such immediate names.
+BankGroup with_packing(BankGroup group, std::int32_t immediate);
 
 std::uint64_t encode(const Command& command);
 Command decode_command(std::uint64_t bits);

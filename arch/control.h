@@ -3,9 +3,11 @@
 #include <array>
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <vector>
 
 #include "arch/architecture.h"
+#include "arch/element.h"
 
 // What configures a tile, decoded. docs/hardware.md says what each field does.
 namespace synapse::arch {
@@ -84,10 +86,17 @@ struct StreamRange {
   bool operator==(const StreamRange&) const = default;
 };
 
-/// 2^`log2_size` neighbouring banks, over which consecutive addresses are interleaved.
+/// 2^`log2_size` neighbouring banks, over which consecutive addresses are interleaved. Narrow
+/// elements then fill a row's word part by part, before the next row starts.
 struct BankGroup {
   int first = 0;
   int log2_size = 0;
+  Element element = Element::Word;
+  /// For a transfer only: each address has a word to itself, and names this part of it.
+  std::optional<int> part;
+
+  /// How far an address is shifted right to give its row.
+  int row_shift() const { return log2_size + (part ? 0 : log2_parts(element)); }
   bool operator==(const BankGroup&) const = default;
 };
 

@@ -55,6 +55,13 @@ struct Pipeline {
   bool operator==(const Pipeline&) const = default;
 };
 
+/// An operation of the user's own. Its position gives it an opcode and a unit.
+struct DescribedOperation {
+  std::string name;
+  std::string computes;
+  bool operator==(const DescribedOperation&) const = default;
+};
+
 /// The units of an interior tile of Neura's reference array.
 UnitSet reference_units();
 
@@ -80,6 +87,10 @@ struct Description {
   int load_latency = 1;
   Pipeline pipeline;
   int config_banks = 1;
+  std::vector<DescribedOperation> operations;
+  bool packed = true;      ///< Narrow elements share words.
+  bool float_sums = true;  ///< The scratchpad has f32 adders.
+  bool fuses_sums = true;  ///< The unit `fadd_fadd` builds its operation, and not only `fadd`.
   bool operator==(const Description&) const = default;
 };
 

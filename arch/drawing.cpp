@@ -77,7 +77,7 @@ std::string tile_kinds(const Architecture& arch) {
   std::map<std::string, std::vector<std::string>> kinds;
   for (const Tile& tile : arch.tiles()) {
     kinds[fmt::format("{} registers; {}", tile.register_files * tile.file_depth,
-                      fmt::join(names(tile.units), " "))]
+                      fmt::join(names(tile.units, arch.description()), " "))]
         .push_back(to_string(tile.at));
   }
   std::string text;
@@ -115,7 +115,7 @@ int described_latency(const Architecture& arch, const Operation& row) {
 std::string latency_notes(const Architecture& arch) {
   std::map<int, std::vector<std::string_view>> slow;
   if (arch.load_latency() > 1) slow[arch.load_latency()].emplace_back("load");
-  for (const Operation& row : operations()) {
+  for (const Operation& row : arch.operations()) {
     const int latency = described_latency(arch, row);
     if (latency > 1) slow[latency].push_back(row.name);
   }
@@ -169,7 +169,7 @@ std::string to_json(const Architecture& arch) {
     tiles.push_back({{"id", index(tile.id)},
                      {"x", tile.at.x},
                      {"y", tile.at.y},
-                     {"fu_types", names(tile.units)},
+                     {"fu_types", names(tile.units, d)},
                      {"registers", tile.register_files * tile.file_depth}});
   }
   Json links = Json::array();
@@ -180,8 +180,10 @@ std::string to_json(const Architecture& arch) {
                      {"latency", link.latency}});
   }
   Json timing = {{"load", {{"latency", arch.load_latency()}}}};
-  for (const Operation& row : operations()) {
-    if (row.operands > 0) timing[std::string(row.name)]["latency"] = described_latency(arch, row);
+  for (const Operation& row : arch.operations()) {
+    if (row.operands == 0 || !(is_original(row.opcode) || arch.has(row.opcode))) continue;
+    timing[std::string(row.name)]["latency"] = described_latency(arch, row);
+    if (row.is_composed()) timing[std::string(row.name)]["computes"] = row.computes;
   }
   const Json json = {
       {"name", d.name},
@@ -198,7 +200,8 @@ std::string to_json(const Architecture& arch) {
         {"units", d.pipeline.units},
         {"scratchpad", d.pipeline.scratchpad},
         {"sequencer", d.pipeline.sequencer}}},
-      {"scratchpad", {{"capacity_kib", d.scratchpad_kib}, {"banks", arch.banks()}}},
+      {"scratchpad",
+       {{"capacity_kib", d.scratchpad_kib}, {"banks", arch.banks()}, {"packed", d.packed}}},
       {"main_memory",
        {{"bytes_per_cycle", d.main_memory.bytes_per_cycle}, {"latency", d.main_memory.latency}}},
       {"tiles", tiles},

@@ -85,6 +85,7 @@ void fields(V& v, StreamDescriptor& r) {
   v.number("stage", r.stage, index_bits(v.arch->stages()));
   v.number("mode", r.mode, 2);
   v.number("predicated", r.predicated, 1);
+  v.number("element", r.banks.element, kElementBits);
 }
 
 template <typename V>
@@ -306,7 +307,7 @@ std::vector<std::uint32_t> encode(const Architecture& arch, const StreamDescript
 
 ControlWord decode_control_word(const Architecture& arch, std::span<const std::uint32_t> words) {
   auto word = unpack<ControlWord>(&arch, words);
-  word.opcode = operation(word.opcode).opcode;
+  word.opcode = arch.operation(word.opcode).opcode;
   return word;
 }
 

@@ -15,7 +15,8 @@ using Address = std::uint32_t;
 struct Image {
   std::vector<Command> commands;
   Address commands_address = 0;
-  std::vector<std::uint32_t> packets;  ///< What the `configure` commands read.
+  std::vector<std::uint32_t>
+      packets;  ///< What `configure` reads, and the constants that were laid out.
   Address packets_address = 0;
   std::uint64_t memory_words = 0;  ///< The size of main memory, data included.
   bool operator==(const Image&) const = default;

@@ -10,7 +10,8 @@ namespace {
 constexpr std::array<std::string_view, kUnitCount> kUnitNames = {
     "add", "mul", "div", "fadd", "fmul", "fdiv", "fadd_fadd", "fmul_fadd", "mem", "mem_indexed",
     "alloca", "logic", "cmp", "sel", "type_conv", "shift", "phi", "grant", "return",
-    "loop_control", "constant", "counter", "extract_predicate", "vfmul"};
+    "loop_control", "constant", "counter", "extract_predicate", "vfmul",
+    "dot_i8", "dot_bf16", "scale", "saturate"};
 // clang-format on
 
 std::vector<Operation> read_operation_table() {
@@ -25,6 +26,7 @@ std::vector<Operation> read_operation_table() {
   for (Operation& row : rows) {
     row.operands = static_cast<int>(row.takes.size());
     row.divides = row.units.contains(Div) || row.units.contains(Fdiv);
+    if (!row.computes.empty()) row.expression = parse_expression(row.computes, rows);
   }
   return rows;
 }

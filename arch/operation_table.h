@@ -25,7 +25,8 @@ SYNAPSE_OPERATION(Mul, .name = "mul", .units = {Mul}, .takes = {I32, I32}, .give
   .neura = {.ir = "mul"}, .meaning = "a * b, wrapping")
 SYNAPSE_OPERATION(Mac, .name = "mac", .units = {Mul, Add}, .takes = {I32, I32, I32}, .gives = I32,
   .latency = 1, .energy = {"int_multiply", "int_add"},
-  .neura = {.mnemonic = "MUL_ADD", .first_operand = 1}, .meaning = "a + b * c, wrapping")
+  .neura = {.mnemonic = "MUL_ADD", .first_operand = 1}, .meaning = "a + b * c, wrapping",
+  .products = 1, .computes = "add(a, mul(b, c))")
 
 SYNAPSE_OPERATION(Min, .name = "min", .units = {Cmp}, .takes = {I32, I32}, .gives = I32,
   .latency = 1, .energy = {"int_add"}, .commutes = true, .kernel = {"min", Sign},
@@ -112,7 +113,8 @@ SYNAPSE_OPERATION(Fmul, .name = "fmul", .units = {Fmul}, .takes = {F32, F32}, .g
 SYNAPSE_OPERATION(Fmac, .name = "fmac", .units = {Fmul, Fadd}, .takes = {F32, F32, F32},
   .gives = F32, .latency = 1, .energy = {"float_multiply", "float_add"},
   .neura = {.mnemonic = "FMUL_FADD", .first_operand = 1},
-  .meaning = "a + b * c, rounded after each of the two")
+  .meaning = "a + b * c, rounded after each of the two", .products = 1,
+  .computes = "fadd(a, fmul(b, c))")
 SYNAPSE_OPERATION(Fdiv, .name = "fdiv", .units = {Fdiv}, .takes = {F32, F32}, .gives = F32,
   .latency = 4, .energy = {"divide"}, .kernel = {"div"}, .meaning = "a / b")
 
@@ -156,6 +158,37 @@ SYNAPSE_OPERATION(FloatToInt, .name = "float_to_int", .units = {TypeConv}, .take
 SYNAPSE_OPERATION(FloatToUint, .name = "float_to_uint", .units = {TypeConv}, .takes = {F32},
   .gives = I32, .latency = 1, .energy = {"float_add"}, .neura = {.mnemonic = "CAST_FLOAT_TO_UINT"},
   .meaning = "a toward zero, saturating as unsigned; NaN gives 0")
+
+SYNAPSE_OPERATION(Dot4, .name = "dot4", .units = {DotI8, Mul, Add}, .takes = {I32, I32, I32},
+  .gives = I32, .latency = 1, .energy = {"int8_dot", "int_add"},
+  .meaning = "a + the four products of the signed bytes of b and c, wrapping", .products = 4)
+SYNAPSE_OPERATION(Dot4u, .name = "dot4u", .units = {DotI8, Mul, Add}, .takes = {I32, I32, I32},
+  .gives = I32, .latency = 1, .energy = {"int8_dot", "int_add"},
+  .meaning = "as `dot4`, with unsigned bytes", .products = 4)
+SYNAPSE_OPERATION(Dot4su, .name = "dot4su", .units = {DotI8, Mul, Add}, .takes = {I32, I32, I32},
+  .gives = I32, .latency = 1, .energy = {"int8_dot", "int_add"},
+  .meaning = "as `dot4`, with unsigned bytes in c", .products = 4)
+SYNAPSE_OPERATION(Dot4us, .name = "dot4us", .units = {DotI8, Mul, Add}, .takes = {I32, I32, I32},
+  .gives = I32, .latency = 1, .energy = {"int8_dot", "int_add"},
+  .meaning = "as `dot4`, with unsigned bytes in b", .products = 4)
+SYNAPSE_OPERATION(Dot2bf, .name = "dot2bf", .units = {DotBf16, Fmul, Fadd},
+  .takes = {F32, I32, I32}, .gives = F32, .latency = 1,
+  .energy = {"bf16_multiply", "bf16_multiply", "float_add", "float_add"},
+  .meaning = "`fmac` of a and the high bf16 of b and c, then `fmac` of that and the low ones",
+  .products = 2)
+
+SYNAPSE_OPERATION(Scale, .name = "scale", .units = {Scale}, .takes = {I32, I32, I32}, .gives = I32,
+  .latency = 1, .energy = {"wide_multiply", "int_add", "int_add"}, .kernel = {"scale"},
+  .meaning = "the signed a * b, rounded and shifted right as c says")
+SYNAPSE_OPERATION(SaturateI8, .name = "saturate_i8", .units = {Saturate}, .takes = {I32},
+  .gives = I32, .latency = 1, .energy = {"int_add"}, .meaning = "the nearest of -128 to 127",
+  .computes = "min(max(a, -128), 127)")
+SYNAPSE_OPERATION(SaturateU8, .name = "saturate_u8", .units = {Saturate}, .takes = {I32},
+  .gives = I32, .latency = 1, .energy = {"int_add"}, .meaning = "the nearest of 0 to 255",
+  .computes = "min(max(a, 0), 255)")
+SYNAPSE_OPERATION(FaddFadd, .name = "fadd_fadd", .units = {FaddFadd}, .takes = {F32, F32, F32},
+  .gives = F32, .latency = 1, .energy = {"float_add", "float_add"},
+  .meaning = "a + b + c, rounded after each of the two", .computes = "fadd(fadd(a, b), c)")
 // clang-format on
 
 #undef SYNAPSE_OPERATION

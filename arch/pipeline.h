@@ -29,6 +29,8 @@ inline constexpr int kMulCycles = 1;
 inline constexpr int kDivCycles = 33;
 }  // namespace pipelined_sequencer
 
+struct Operation;
+
 /// How many registers lie inside each of a tile's units. The rest of a latency lies behind it.
 struct UnitDepths {
   int mul = 0;
@@ -37,6 +39,11 @@ struct UnitDepths {
   int convert = 0;
   /// Steps from an operation's issue until the adders behind the multipliers take their operands.
   int late = 0;
+  int second_sum = 0;  ///< Of `dot2bf`, behind the adder.
+  int scale = 0;
+
+  /// For an operation that needs only one unit.
+  int of(const Operation& row) const;
 };
 
 }  // namespace synapse::arch

@@ -4,6 +4,8 @@
 #include <map>
 
 #include "arch/architecture.h"
+#include "arch/built_in.h"
+#include "arch/yaml_operations.h"
 #include "support/error.h"
 #include "support/files.h"
 #include "support/text.h"
@@ -41,37 +43,17 @@ const std::map<std::string, Words> kSections = {
     {"per_cgra_defaults.memory", {"banks", "capacity"}},
     {"tile_defaults",
      {"num_registers", "fu_types", "stream_contexts", "divide_latency", "config_banks",
-      "local_memory_words", "vector_lanes"}},
+      "local_memory_words", "vector_lanes", "extra_fu_types", "fadd_fadd"}},
     {"tile_overrides",
      {"cgra_x", "cgra_y", "tile_x", "tile_y", "fu_types", "num_registers", "existence"}},
     {"link_defaults", {"latency", "bandwidth"}},
     {"link_overrides",
      {"src_cgra_x", "src_cgra_y", "dst_cgra_x", "dst_cgra_y", "src_tile_x", "src_tile_y",
       "dst_tile_x", "dst_tile_y", "latency", "bandwidth", "existence"}},
-    {"scratchpad", {"capacity_kib", "banks", "tiles"}},
+    {"scratchpad", {"capacity_kib", "banks", "tiles", "packed", "float_sums"}},
     {"main_memory", {"bytes_per_cycle", "latency"}},
     {"pipeline", {"control", "units", "scratchpad", "sequencer"}},
 };
-
-/// Neura's array, with the registers that let it run at the pace of one multiply-add.
-Description asic_description() {
-  using enum Opcode;
-  return {.name = "asic",
-          .divide_latency = 13,
-          .latencies = {{Mul, 4},
-                        {Mac, 5},
-                        {Fadd, 4},
-                        {Fmul, 4},
-                        {IntToFloat, 4},
-                        {UintToFloat, 4},
-                        {FloatToInt, 4},
-                        {FloatToUint, 4}},
-          .load_latency = 6,
-          .pipeline = {kMaxControlDepth, true, true, true},
-          .config_banks = 2};
-}
-
-const std::map<std::string, Description> kBuiltIn = {{"neura", {}}, {"asic", asic_description()}};
 
 [[noreturn]] void refuse(const YamlValue& value, std::string_view text) {
   throw UserError("{}", value.message(text));
@@ -119,6 +101,10 @@ void read_integer(const YamlValue& root, std::string_view key, int minimum, Targ
   if (const YamlValue* value = lookup(root, key)) target = value->integer(minimum);
 }
 
+void read_switch(const YamlValue& root, std::string_view key, bool& target) {
+  if (const YamlValue* value = lookup(root, key)) target = value->boolean();
+}
+
 /// `choices` starts with the names that the caller takes besides, for the suggestion.
 template <typename Enum>
 Enum choose(const YamlValue& value, const std::string& text, Enum last, Words choices = {}) {
@@ -130,19 +116,24 @@ Enum choose(const YamlValue& value, const std::string& text, Enum last, Words ch
   refuse(value, fmt::format("'{}' is unknown; {}", text, suggest(word, choices)));
 }
 
-std::vector<Unit> units_named(const YamlValue& value, const std::string& text) {
-  Words later;
+std::vector<Unit> units_named(const YamlValue& value, const std::string& text,
+                              const Description& d) {
+  Words others;
   for (const auto& [word, units] : kLaterUnits) {
     if (word == normalized(text)) return units;
-    later.push_back(word);
+    others.push_back(word);
   }
-  return {choose(value, text, static_cast<Unit>(kUnitCount - 1), later)};
+  for (int number = 0; number < std::ssize(d.operations); ++number) {
+    if (d.operations[number].name == normalized(text)) return {described_unit(number)};
+    others.push_back(d.operations[number].name);
+  }
+  return {choose(value, text, static_cast<Unit>(kUnitCount - 1), others)};
 }
 
-UnitSet read_units(const YamlValue& value) {
-  UnitSet units;
+/// Adds them to `units`.
+UnitSet read_units(const YamlValue& value, const Description& d, UnitSet units = {}) {
   const auto add = [&](const YamlValue& where, const std::string& word) {
-    for (Unit unit : units_named(where, word)) units.insert(unit);
+    for (Unit unit : units_named(where, word, d)) units.insert(unit);
   };
   if (value.kind == Kind::Scalar) {
     for (const std::string& word : split(value.scalar, ",")) add(value, word);
@@ -157,22 +148,24 @@ Description file_defaults() {
   Description description;
   description.registers = kNeuraRegisters;
   description.memory_tiles = MemoryTiles::Listed;
-  for (int unit = 0; unit < kUnitCount; ++unit) description.units.insert(static_cast<Unit>(unit));
+  for (int unit = 0; unit < kNeuraUnitCount; ++unit)
+    description.units.insert(static_cast<Unit>(unit));
   return description;
 }
 
 /// A file comes before a built-in description of its name.
 bool is_built_in(const std::string& name, const std::filesystem::path& file) {
-  return kBuiltIn.contains(normalized(name)) && !std::filesystem::is_regular_file(file);
+  return built_in_descriptions().contains(normalized(name)) &&
+         !std::filesystem::is_regular_file(file);
 }
 
 Description base_description(const YamlValue& root) {
   const YamlValue* base = root.find("extends");
   if (!base) return file_defaults();
   const std::string word = normalized(base->text());
-  if (kBuiltIn.contains(word)) return kBuiltIn.at(word);
+  if (built_in_descriptions().contains(word)) return built_in_descriptions().at(word);
   Words known;
-  for (const auto& [built_in, description] : kBuiltIn) known.push_back(built_in);
+  for (const auto& [built_in, description] : built_in_descriptions()) known.push_back(built_in);
   refuse(*base, fmt::format("'{}' is no built-in description; {}", word, suggest(word, known)));
 }
 
@@ -209,7 +202,11 @@ void read_defaults(const YamlValue& root, Description& d) {
   if (const YamlValue* topology = lookup(root, "per_cgra_defaults.base_topology")) {
     d.topology = choose(*topology, topology->text(), Topology::OneHop);
   }
-  if (const YamlValue* units = lookup(root, "tile_defaults.fu_types")) d.units = read_units(*units);
+  if (const YamlValue* units = lookup(root, "tile_defaults.fu_types"))
+    d.units = read_units(*units, d);
+  if (const YamlValue* units = lookup(root, "tile_defaults.extra_fu_types"))
+    d.units = read_units(*units, d, d.units);
+  read_switch(root, "tile_defaults.fadd_fadd", d.fuses_sums);
   read_integer(root, "tile_defaults.num_registers", 0, d.registers);
   read_integer(root, "tile_defaults.stream_contexts", 1, d.stream_contexts);
   read_integer(root, "tile_defaults.divide_latency", 1, d.divide_latency);
@@ -219,41 +216,10 @@ void read_defaults(const YamlValue& root, Description& d) {
 }
 
 void read_pipeline(const YamlValue& root, Pipeline& pipeline) {
-  const auto read_switch = [&](std::string_view key, bool& target) {
-    if (const YamlValue* value = lookup(root, key)) target = value->boolean();
-  };
   read_integer(root, "pipeline.control", 0, pipeline.control);
-  read_switch("pipeline.units", pipeline.units);
-  read_switch("pipeline.scratchpad", pipeline.scratchpad);
-  read_switch("pipeline.sequencer", pipeline.sequencer);
-}
-
-void read_operations(const YamlValue& root, Description& d) {
-  const YamlValue* section = root.find("operations");
-  if (!section) return;
-  if (section->kind != Kind::Map) {
-    refuse(*section, "expected operations with their keys, as in `fadd: {latency: 3}`");
-  }
-  Words known = {"load"};
-  for (const Operation& row : operations()) {
-    if (row.operands > 0) known.emplace_back(row.name);
-  }
-  for (const YamlValue& entry : section->children) {
-    if (std::ranges::count(known, entry.key) == 0) {
-      refuse(entry, "unknown operation; " + suggest(entry.key, known));
-    }
-    if (entry.kind == Kind::Null) continue;
-    if (entry.kind != Kind::Map) {
-      refuse(entry, fmt::format("expected its keys, as in `{}: {{latency: 3}}`", entry.key));
-    }
-    for (const YamlValue& child : entry.children) {
-      if (child.key != "latency") refuse(child, "unknown key; an operation has a `latency`");
-    }
-    const YamlValue* latency = entry.find("latency");
-    if (!latency) continue;
-    const Operation* row = find_operation(entry.key);
-    (row ? d.latencies[row->opcode] : d.load_latency) = latency->integer(1);
-  }
+  read_switch(root, "pipeline.units", pipeline.units);
+  read_switch(root, "pipeline.scratchpad", pipeline.scratchpad);
+  read_switch(root, "pipeline.sequencer", pipeline.sequencer);
 }
 
 void read_memories(const YamlValue& root, Description& d, Words& warnings) {
@@ -263,6 +229,8 @@ void read_memories(const YamlValue& root, Description& d, Words& warnings) {
   if (const YamlValue* tiles = lookup(root, "scratchpad.tiles")) {
     d.memory_tiles = choose(*tiles, tiles->text(), MemoryTiles::All);
   }
+  read_switch(root, "scratchpad.packed", d.packed);
+  read_switch(root, "scratchpad.float_sums", d.float_sums);
   read_integer(root, "main_memory.bytes_per_cycle", 1, d.main_memory.bytes_per_cycle);
   read_integer(root, "main_memory.latency", 0, d.main_memory.latency);
   for (const char* key :
@@ -317,7 +285,7 @@ void read_overrides(const YamlValue& root, Description& d, Words& warnings) {
   for (const YamlValue& entry : entries(root, "tile_overrides")) {
     if (!check_place(entry, "", d, warnings)) continue;
     TileOverride tile{.at = read_tile(entry, ""), .exists = read_existence(entry)};
-    if (const YamlValue* units = entry.find("fu_types")) tile.units = read_units(*units);
+    if (const YamlValue* units = entry.find("fu_types")) tile.units = read_units(*units, d);
     if (tile.units == UnitSet{}) tile.units.reset();
     read_integer(entry, "num_registers", 0, tile.registers);
     d.tile_overrides.push_back(tile);
@@ -361,19 +329,17 @@ void apply_overrides(const Overrides& overrides, YamlValue& root) {
 }
 
 /// The architecture's own refusals begin with the key at fault, where there is one.
-void check_buildable(const Description& description, const YamlValue& root) {
+Architecture build(const Description& description, const YamlValue& root) {
   try {
-    const Architecture built(description);
+    return Architecture(description);
   } catch (const UserError& error) {
     const YamlValue* value = lookup(root, split(error.what(), " ").front());
     throw UserError("{}: {}", (value ? *value : root).where, error.what());
   }
 }
 
-}  // namespace
-
-Description parse_description(const std::string& yaml, const std::string& origin,
-                              const Overrides& overrides, Words* warnings) {
+Description read_description(const std::string& yaml, const std::string& origin,
+                             const Overrides& overrides, Words* wanted_warnings, bool is_stored) {
   YamlValue root = parse_yaml(yaml, origin, kAliases);
   check_version(root);
   check_keys(root, "");
@@ -382,14 +348,36 @@ Description parse_description(const std::string& yaml, const std::string& origin
   check_single_cgra(root);
 
   Description description = base_description(root);
+  if (is_stored) description.packed = description.fuses_sums = false;
   Words unwanted;
+  Words& warnings = wanted_warnings ? *wanted_warnings : unwanted;
+  const YamlValue* operations = root.find("operations");
+  if (operations) read_operations(*operations, description);
   read_defaults(root, description);
-  read_operations(root, description);
   read_pipeline(root, description.pipeline);
-  read_memories(root, description, warnings ? *warnings : unwanted);
-  read_overrides(root, description, warnings ? *warnings : unwanted);
-  check_buildable(description, root);
+  read_memories(root, description, warnings);
+  read_overrides(root, description, warnings);
+  const Architecture built = build(description, root);
+  if (operations) warn_of_absent_operations(*operations, built, warnings);
   return description;
+}
+
+/// Whether it lies beside the list of an RTL folder's files, or beside a saved case.
+bool is_stored(const std::filesystem::path& file) {
+  std::error_code ignored;
+  const auto has = [&](const char* name) { return exists(file.parent_path() / name, ignored); };
+  return file.filename() == "architecture.yaml" && (has("files.f") || has("case.json"));
+}
+
+}  // namespace
+
+Description parse_description(const std::string& yaml, const std::string& origin,
+                              const Overrides& overrides, Words* warnings) {
+  return read_description(yaml, origin, overrides, warnings, false);
+}
+
+Description parse_stored_description(const std::string& yaml, const std::string& origin) {
+  return read_description(yaml, origin, {}, nullptr, true);
 }
 
 std::filesystem::path locate_description(const std::filesystem::path& folder,
@@ -403,14 +391,14 @@ Description load_description(const std::optional<std::filesystem::path>& file,
   if (!file) return parse_description(to_yaml({}), "the default architecture", overrides, warnings);
   if (is_built_in(file->string(), *file)) {
     const std::string word = normalized(file->string());
-    return parse_description(to_yaml(kBuiltIn.at(word)), word, overrides, warnings);
+    return parse_description(to_yaml(built_in_descriptions().at(word)), word, overrides, warnings);
   }
   const std::string yaml = read_file(*file, kMaxFileBytes);
   if (normalized(yaml).empty()) {
     throw UserError("{} is empty; `synapse arch --yaml` prints a file to start from",
                     file->string());
   }
-  return parse_description(yaml, file->string(), overrides, warnings);
+  return read_description(yaml, file->string(), overrides, warnings, is_stored(*file));
 }
 
 }  // namespace synapse::arch

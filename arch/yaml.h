@@ -26,12 +26,17 @@ Description parse_description(const std::string& yaml, const std::string& origin
                               const Overrides& overrides = {},
                               std::vector<std::string>* warnings = nullptr);
 
+/// For the text in an image, an RTL folder or a saved case. Hardware that it does not name is
+/// absent.
+Description parse_stored_description(const std::string& yaml, const std::string& origin);
+
 /// What `load_description` takes for a name that was written in a file of that folder.
 std::filesystem::path locate_description(const std::filesystem::path& folder,
                                          const std::string& written);
 
 /// With no file, the overrides apply to the default description. A built-in description's name
-/// stands for it, unless a file has that name.
+/// stands for it, unless a file has that name. The file of an RTL folder or a saved case is stored
+/// text.
 Description load_description(const std::optional<std::filesystem::path>& file,
                              const Overrides& overrides = {},
                              std::vector<std::string>* warnings = nullptr);
@@ -41,6 +46,8 @@ std::string to_yaml(const Description& description);
 
 std::string_view name(Topology topology);
 std::string_view name(MemoryTiles tiles);
+/// Of the built-in units, and of the description's own.
 std::vector<std::string> names(UnitSet units);
+std::vector<std::string> names(UnitSet units, const Description& description);
 
 }  // namespace synapse::arch

@@ -12,16 +12,18 @@ std::string double_quoted(const std::string& text) {
   return emitter.c_str();
 }
 
-std::string to_yaml(UnitSet units) { return fmt::format("[{}]", fmt::join(names(units), ", ")); }
+std::string to_yaml(UnitSet units, const Description& d) {
+  return fmt::format("[{}]", fmt::join(names(units, d), ", "));
+}
 
-std::string to_yaml(const TileOverride& tile) {
+std::string to_yaml(const TileOverride& tile, const Description& d) {
   std::string text = fmt::format("tile_x: {}, tile_y: {}", tile.at.x, tile.at.y);
-  if (tile.units) text += ", fu_types: " + to_yaml(*tile.units);
+  if (tile.units) text += ", fu_types: " + to_yaml(*tile.units, d);
   if (tile.registers) text += fmt::format(", num_registers: {}", *tile.registers);
   return text;
 }
 
-std::string to_yaml(const LinkOverride& link) {
+std::string to_yaml(const LinkOverride& link, const Description& /*d*/) {
   std::string text = fmt::format("src_tile_x: {}, src_tile_y: {}, dst_tile_x: {}, dst_tile_y: {}",
                                  link.from.x, link.from.y, link.to.x, link.to.y);
   if (link.latency) text += fmt::format(", latency: {}", *link.latency);
@@ -29,10 +31,12 @@ std::string to_yaml(const LinkOverride& link) {
 }
 
 template <typename Override>
-std::string section(std::string_view key, const std::vector<Override>& entries) {
+std::string section(std::string_view key, const std::vector<Override>& entries,
+                    const Description& d) {
   std::string text = entries.empty() ? "" : fmt::format("{}:\n", key);
   for (const Override& entry : entries) {
-    text += fmt::format("  - {{{}{}}}\n", to_yaml(entry), entry.exists ? "" : ", existence: false");
+    text +=
+        fmt::format("  - {{{}{}}}\n", to_yaml(entry, d), entry.exists ? "" : ", existence: false");
   }
   return text;
 }
@@ -43,7 +47,16 @@ std::string operations_section(const Description& d) {
     text += fmt::format("  {}: {{latency: {}}}\n", operation, latency);
   };
   if (d.load_latency != 1) add("load", d.load_latency);
-  for (const auto& [opcode, latency] : d.latencies) add(operation(opcode).name, latency);
+  for (const auto& [opcode, latency] : d.latencies) {
+    if (!described_number(opcode)) add(operation(opcode).name, latency);
+  }
+  for (int number = 0; number < std::ssize(d.operations); ++number) {
+    const auto latency = d.latencies.find(described_opcode(number));
+    text += fmt::format(
+        "  {}: {{computes: {}{}}}\n", d.operations[number].name,
+        double_quoted(d.operations[number].computes),
+        latency == d.latencies.end() ? "" : fmt::format(", latency: {}", latency->second));
+  }
   return text.empty() ? "" : "operations:\n" + text;
 }
 
@@ -58,7 +71,8 @@ std::string to_yaml(const Description& d) {
   text += fmt::format(
       "tile_defaults:\n  fu_types: {}\n  num_registers: {}\n  stream_contexts: {}\n"
       "  divide_latency: {}\n",
-      to_yaml(d.units), d.registers, d.stream_contexts, d.divide_latency);
+      to_yaml(d.units, d), d.registers, d.stream_contexts, d.divide_latency);
+  text += fmt::format("  fadd_fadd: {}\n", d.fuses_sums);
   if (d.config_banks != 1) text += fmt::format("  config_banks: {}\n", d.config_banks);
   text += operations_section(d);
   if (const Pipeline& p = d.pipeline; p != Pipeline{}) {
@@ -66,11 +80,12 @@ std::string to_yaml(const Description& d) {
         fmt::format("pipeline:\n  control: {}\n  units: {}\n  scratchpad: {}\n  sequencer: {}\n",
                     p.control, p.units, p.scratchpad, p.sequencer);
   }
-  text += section("tile_overrides", d.tile_overrides);
+  text += section("tile_overrides", d.tile_overrides, d);
   text += fmt::format("link_defaults:\n  latency: {}\n", d.link_latency);
-  text += section("link_overrides", d.link_overrides);
-  text += fmt::format("scratchpad:\n  capacity_kib: {}\n  tiles: {}\n", d.scratchpad_kib,
-                      name(d.memory_tiles));
+  text += section("link_overrides", d.link_overrides, d);
+  text += fmt::format("scratchpad:\n  capacity_kib: {}\n  tiles: {}\n  packed: {}\n",
+                      d.scratchpad_kib, name(d.memory_tiles), d.packed);
+  if (!d.float_sums) text += "  float_sums: false\n";
   if (d.banks) text += fmt::format("  banks: {}\n", *d.banks);
   text += fmt::format("main_memory:\n  bytes_per_cycle: {}\n  latency: {}\n",
                       d.main_memory.bytes_per_cycle, d.main_memory.latency);
@@ -92,6 +107,15 @@ std::vector<std::string> names(UnitSet units) {
   for (int number = 0; number < kUnitCount; ++number) {
     const auto unit = static_cast<Unit>(number);
     if (units.contains(unit)) found.emplace_back(name(unit));
+  }
+  return found;
+}
+
+std::vector<std::string> names(UnitSet units, const Description& description) {
+  std::vector<std::string> found = names(units);
+  for (int number = 0; number < std::ssize(description.operations); ++number) {
+    if (units.contains(described_unit(number)))
+      found.push_back(description.operations[number].name);
   }
   return found;
 }

@@ -43,7 +43,8 @@ class Pipeline {
   void allocate_buffers() {
     allocations_.clear();
     for (const ir::Buffer& buffer : simplified().buffers)
-      allocations_.push_back({buffer.name, buffer.type, ir::static_shape(buffer)});
+      allocations_.push_back(
+          {buffer.name, buffer.type, ir::static_shape(buffer), 0, target_.arch.is_packed()});
     target_.image_address = codegen::allocate(allocations_);
     target_.allocations = allocations_;
   }

@@ -6,6 +6,7 @@
 #include <limits>
 #include <random>
 
+#include "compiler/ir/narrow_float.h"
 #include "support/error.h"
 
 namespace synapse::driver {
@@ -13,8 +14,16 @@ namespace {
 
 constexpr double kMaxDataBytes = 0x1p31;
 
-bool holds(ir::Type type, long double value) {
+/// How many values an integer type has.
+long double range_of(ir::Type type) { return std::ldexp(1.0L, 8 * byte_size(type)); }
+
+bool holds(const Parameter& parameter, long double value) {
+  const ir::Type type = parameter.type;
   if (type == ir::Type::I1) return value == 0 || value == 1;
+  if (parameter.is_unsigned)
+    return value >= 0 && value < range_of(type) && value == std::floor(value);
+  if (is_narrow_float(type))
+    return std::isnan(value) || ir::round_to(type, static_cast<float>(value)) == value;
   return with_element_type(type, [&](auto zero) {
     using Limits = std::numeric_limits<decltype(zero)>;
     if (!std::isfinite(value)) return !Limits::is_integer;
@@ -23,9 +32,10 @@ bool holds(ir::Type type, long double value) {
   });
 }
 
-long double unsigned_element(const ir::TensorView& view, std::int64_t offset) {
-  const long double value = element(view, offset);
-  return value < 0 ? value + std::ldexp(1.0L, 8 * byte_size(view.type)) : value;
+std::string how_to_convert(const Parameter& parameter) {
+  if (parameter.type == ir::Type::BF16) return "array.astype(ml_dtypes.bfloat16)";
+  return fmt::format("array.astype(np.{}{})", parameter.is_unsigned ? "u" : "",
+                     numpy_name(parameter.type));
 }
 
 /// With `narrows`, an f64 is rounded as the kernel's own were.
@@ -38,24 +48,25 @@ Tensor convert(Input input, const Parameter& parameter, const std::string& label
                     label, describe(parameter.type, parameter.shape),
                     transposed ? "; is it transposed?" : "");
   }
-  // Integers have no sign in MLIR, so an unsigned array of the same width keeps its bits.
-  if (given.type == parameter.type) return std::move(given);
+  // Most integers have no sign in MLIR, so an unsigned array of the same width keeps its bits.
+  if (given.type == parameter.type && (input.array.is_unsigned || !parameter.is_unsigned))
+    return std::move(given);
 
   Tensor converted = zeros(parameter.type, parameter.shape);
   const ir::TensorView from = given.view();
   const ir::TensorView to = converted.view();
   const bool rounds = narrows && from.type == ir::Type::F64 && to.type == ir::Type::F32;
   for (std::int64_t at = 0, count = ir::element_count(to.shape); at < count; ++at) {
-    const long double value =
-        input.array.is_unsigned ? unsigned_element(from, at) : element(from, at);
-    if (!rounds && !holds(to.type, value)) {
+    const long double value = element(from, at, input.array.is_unsigned);
+    if (!rounds && !holds(parameter, value)) {
       throw UserError(
-          "{}: element {} is {}, which {} cannot hold exactly, as it is {}; to round or wrap, "
-          "convert with array.astype(np.{})",
+          "{}: element {} is {}, which {} cannot hold exactly, as it is {}{}; to round or wrap, "
+          "convert with {}",
           input.origin, subscripts(to.shape, at), static_cast<double>(value), label,
-          ir::name(to.type), numpy_name(to.type));
+          parameter.is_unsigned ? "u" : "", ir::name(to.type), how_to_convert(parameter));
     }
-    set_element(to, at, value);
+    const bool has_top_bit = parameter.is_unsigned && value >= range_of(to.type) / 2;
+    set_element(to, at, has_top_bit ? value - range_of(to.type) : value);
   }
   return converted;
 }
@@ -75,6 +86,12 @@ Element random_element(std::uint64_t bits, std::uint64_t limit) {
 void fill_randomly(Tensor& tensor, std::uint64_t seed, int argument, std::uint64_t limit) {
   std::seed_seq seeds{seed, seed >> 32, static_cast<std::uint64_t>(argument)};
   std::mt19937_64 random(seeds);
+  if (is_narrow_float(tensor.type)) {
+    const ir::TensorView view = tensor.view();
+    for (std::int64_t at = 0, count = ir::element_count(view.shape); at < count; ++at)
+      set_element(view, at, random_element<float>(random(), 0));
+    return;
+  }
   if (tensor.type == ir::Type::I1) limit = 2;
   with_element_type(tensor.type, [&](auto value) {
     using Element = decltype(value);
@@ -119,7 +136,7 @@ Tensor as_given(const Input& input) {
   Tensor scalar = tensor;
   if (!input.array.is_unsigned || scalar.type == ir::Type::I64) return scalar;
   Tensor wide = zeros(ir::Type::I64, scalar.shape);
-  set_element(wide.view(), 0, unsigned_element(scalar.view(), 0));
+  set_element(wide.view(), 0, element(scalar.view(), 0, true));
   return wide;
 }
 
@@ -141,7 +158,8 @@ std::vector<Tensor> make_tensors(const Source& source, std::uint64_t seed, Input
                                           : make_up(source, all[at], at, seed));
   }
   for (const auto& [argument, value] : source.function.fixed_scalars) {
-    if (element(tensors[argument].view(), 0) != value) {
+    if (element(tensors[argument].view(), 0) != value &&
+        element(tensors[argument].view(), 0, all[argument].is_unsigned) != value) {
       throw UserError("argument {} was compiled in as {}; compile again for another value",
                       argument, value);
     }

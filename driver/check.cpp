@@ -14,7 +14,10 @@
 namespace synapse::driver {
 namespace {
 
-std::string element_text(const ir::TensorView& view, std::int64_t offset) {
+std::string element_text(const ir::TensorView& view, std::int64_t offset, bool is_unsigned) {
+  if (is_unsigned) return fmt::format("{:.0f}", element(view, offset, true));
+  if (is_narrow_float(view.type))
+    return fmt::format("{}", static_cast<float>(element(view, offset)));
   return with_element_type(view.type, [&](auto zero) {
     return fmt::format("{}", static_cast<decltype(zero)>(element(view, offset)));
   });
@@ -68,7 +71,12 @@ void Expectation::spoil_outputs(std::span<const ir::TensorView> tensors) {
       const std::span<T> spoilt = elements_as<T>(tensors[tensor]);
       const std::span<T> wanted = elements_as<T>(expected_[tensor].view());
       for (std::size_t at = 0; at < overwritten.size(); ++at) {
-        if (overwritten[at] != 0) spoilt[at] = unlike(wanted[at]);
+        if (overwritten[at] == 0) continue;
+        spoilt[at] = unlike(wanted[at]);
+        if (!is_narrow_float(tensors[tensor].type)) continue;
+        const auto offset = static_cast<std::int64_t>(at);
+        set_element(tensors[tensor], offset,
+                    std::isnan(element(tensors[tensor], offset)) ? 1 : std::nanl(""));
       }
     });
   }
@@ -79,9 +87,11 @@ std::vector<Mismatch> Expectation::mismatches(std::size_t tensor, const ir::Tens
   const ir::TensorView expected = expected_[tensor].view();
   if (std::ranges::equal(bytes_of(got), bytes_of(expected))) return found;
   const bool unsigned_zeros = unsigned_zeros_.contains(source_->function.buffers[tensor].name);
-  with_element_type(got.type, [&]<typename T>(T) {
-    const std::span<T> values = elements_as<T>(got);
-    const std::span<T> wanted = elements_as<T>(expected);
+  Tensor wide_got = widened(got);
+  Tensor wide_expected = widened(expected);
+  with_element_type(wide_got.type, [&]<typename T>(T) {
+    const std::span<T> values = elements_as<T>(wide_got.view());
+    const std::span<T> wanted = elements_as<T>(wide_expected.view());
     for (std::size_t at = 0; at < values.size(); ++at) {
       if (is_same(values[at], wanted[at], unsigned_zeros)) continue;
       found.emplace_back(tensor, at, values[at], wanted[at]);
@@ -138,10 +148,12 @@ std::vector<std::string> Expectation::lines_for(std::span<const Mismatch> mismat
     const auto first = std::ranges::find(mismatches, tensor, &Mismatch::tensor);
     if (first == mismatches.end()) continue;
     const ir::TensorView& got = outputs[tensor];
+    const ir::Buffer& buffer = source_->function.buffers[tensor];
     lines.push_back(fmt::format(
-        "{}{} is {}, and the reference has {} ({} of {} elements differ)",
-        source_->function.buffers[tensor].name, subscripts(got.shape, first->offset()),
-        element_text(got, first->offset()), element_text(expected_[tensor].view(), first->offset()),
+        "{}{} is {}, and the reference has {} ({} of {} elements differ)", buffer.name,
+        subscripts(got.shape, first->offset()),
+        element_text(got, first->offset(), buffer.is_unsigned),
+        element_text(expected_[tensor].view(), first->offset(), buffer.is_unsigned),
         std::ranges::count(mismatches, tensor, &Mismatch::tensor), ir::element_count(got.shape)));
   }
   return lines;

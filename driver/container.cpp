@@ -11,7 +11,7 @@
 #include "support/error.h"
 
 namespace synapse::codegen {
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Allocation, name, type, shape, address)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Allocation, name, type, shape, address, packed)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HostStage, statements, part)
 // A summary may gain fields, and older files must still open.
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(KernelSummary, name, on_array, reason, ii, res_mii,
@@ -29,8 +29,9 @@ namespace {
 using Json = nlohmann::json;
 
 constexpr std::string_view kMagic = "SYNAPSE\n";
-/// Raise it when the layout, the instruction set or the encoding changes.
-constexpr std::uint32_t kVersion = 1;
+/// Raise it when the layout, the instruction set or the encoding changes. Version 1 has nothing
+/// packed.
+constexpr std::uint32_t kVersion = 2;
 
 struct Header {
   char magic[kMagic.size()] = {};
@@ -69,9 +70,10 @@ std::string_view checked_payload(std::string_view file, const std::string& origi
   if (file.size() < sizeof header) throw UserError("{} is truncated; compile it again", origin);
   std::memcpy(&header, file.data(), sizeof header);
   file.remove_prefix(sizeof header);
-  if (header.version != kVersion) {
-    throw UserError("{} has format version {}, and this Synapse reads {}; compile its source again",
-                    origin, header.version, kVersion);
+  if (header.version < 1 || header.version > kVersion) {
+    throw UserError(
+        "{} has format version {}, and this Synapse reads up to {}; compile its source again",
+        origin, header.version, kVersion);
   }
   if (file.size() < header.length) {
     throw UserError("{} is truncated: it holds {} of {} bytes; compile it again", origin,
@@ -121,7 +123,7 @@ std::string to_container(const Compiled& compiled) {
 
 Compiled parse_container(std::string_view file, const std::string& origin) try {
   const Json json = Json::from_cbor(checked_payload(file, origin));
-  const arch::Architecture arch(arch::parse_description(json.at("architecture"), origin));
+  const arch::Architecture arch(arch::parse_stored_description(json.at("architecture"), origin));
   SourceText text = json.at("source");
   text.f64_as_f32 = json.value("f64_as_f32", false);
   Compiled compiled{import_source(std::move(text), arch), arch};

@@ -53,10 +53,11 @@ EnergyTable parse_table(const std::string& text, const std::string& origin, Ener
   return known;
 }
 
-void count_word(const arch::ControlWord& word, std::uint64_t times, Energy& energy) {
+void count_word(const arch::Architecture& arch, const arch::ControlWord& word, std::uint64_t times,
+                Energy& energy) {
   const auto driven = [](arch::Source source) { return source.kind != arch::Source::Kind::None; };
   energy["control_word"].count += times;
-  for (std::string_view event : arch::operation(word.opcode).energy) {
+  for (std::string_view event : arch.operation(word.opcode).energy) {
     energy[std::string(event)].count += times;
   }
   energy["link_word"].count += times * std::ranges::count_if(word.outputs, driven);
@@ -80,7 +81,7 @@ Energy estimate_energy(const arch::Architecture& arch, const sim::Counters& coun
   for (const sim::ProgramUse& use : activity.programs) {
     for (const auto& [tile, configuration] : *use.configuration) {
       for (const auto& [slot, word] : configuration.words) {
-        if (slot < use.ii) count_word(word, use.iterations, energy);
+        if (slot < use.ii) count_word(arch, word, use.iterations, energy);
       }
     }
   }

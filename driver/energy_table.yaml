@@ -8,10 +8,16 @@ float_add: 0.9
 float_multiply: 3.7
 scratchpad_word: 5
 
+# Made from that table's narrow figures: 0.2 for an 8-bit product, 0.03 for an 8-bit sum, and 1.1
+# for a product of 16-bit floats.
+int8_dot: 0.95        # Four products, and three sums of 16 to 18 bits.
+bf16_multiply: 1.1
+
 # That article's own estimate.
 divide: 26.3
 
 # Assumptions, by the size of the circuit beside those above.
+wide_multiply: 6.2    # All 64 bits of a product, which is twice the circuit.
 control_word: 5       # A configured tile reads its control word and drives its crossbar.
 stream_step: 1        # A stream advances its address and ranges.
 register_write: 0.2

@@ -12,12 +12,21 @@
 namespace synapse::driver {
 namespace {
 
+/// A narrow float is declared as its bits.
+std::string element_type(const codegen::Allocation& allocation, bool is_unsigned) {
+  const int bytes = allocation.element_bytes();
+  if (ir::is_float(allocation.type)) return bytes == 4 ? "float" : "uint16_t";
+  return fmt::format("{}int{}_t", is_unsigned ? "u" : "", 8 * bytes);
+}
+
 /// An element of two words is declared as such, as it need not be aligned to its size.
-std::string member_declaration(const codegen::Allocation& allocation, const std::string& name) {
+std::string member_declaration(const codegen::Allocation& allocation, bool is_unsigned,
+                               const std::string& name) {
   const bool is_wide = ir::byte_size(allocation.type) > 4;
-  const char* type = ir::is_float(allocation.type) ? "float" : "int32_t";
-  std::string text = fmt::format("{} {}", is_wide ? "uint32_t" : type, name);
+  std::string text =
+      fmt::format("{} {}", is_wide ? "uint32_t" : element_type(allocation, is_unsigned), name);
   for (const std::int64_t extent : allocation.shape) text += fmt::format("[{}]", extent);
+  if (allocation.element_bytes() < 4) text += " __attribute__((aligned(4)))";
   return is_wide ? text + "[2]" : text;
 }
 
@@ -37,8 +46,8 @@ std::vector<rtl::Member> members_of(const Compiled& compiled) {
                                      parameter.written ? "writes" : "only reads");
     if (parameter.type == ir::Type::I1) remark += "; 0 or 1";
     for (const std::string& name : std::span(names).subspan(1)) remark += "; also " + name;
-    members.push_back({member_declaration(allocation, names.front()), remark, allocation.address,
-                       end_of(allocation) - allocation.address});
+    members.push_back({member_declaration(allocation, parameter.is_unsigned, names.front()), remark,
+                       allocation.address, end_of(allocation) - allocation.address});
   }
   return members;
 }

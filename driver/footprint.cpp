@@ -10,7 +10,6 @@
 #include "compiler/ir/query.h"
 #include "compiler/ir/reference.h"
 #include "compiler/tilearray/affine.h"
-#include "driver/memory.h"
 #include "driver/nests.h"
 
 namespace synapse::driver {
@@ -194,11 +193,7 @@ std::uint64_t least_traffic_bytes(const codegen::Executable& executable,
         ir::count_points(starts_as_zeros ? array.read_first.intersect(host.written)
                                          : array.read_first) +
         ir::count_points(is_temporary ? array.written.intersect(host.read_first) : array.written);
-    if (moved == 0) continue;
-    const codegen::Allocation& allocation = executable.allocations[at];
-    const std::uint64_t words = end_of(allocation) - allocation.address;
-    bytes += static_cast<std::uint64_t>(static_cast<long double>(moved) * 4 * words /
-                                        ir::element_count(allocation.shape));
+    bytes += moved * executable.allocations[at].element_bytes();
   }
   return bytes;
 }

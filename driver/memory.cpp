@@ -1,7 +1,6 @@
 #include "driver/memory.h"
 
 #include <algorithm>
-#include <cstring>
 
 #include "compiler/ir/query.h"
 #include "compiler/ir/reference.h"
@@ -16,35 +15,50 @@ using codegen::Allocation;
 constexpr std::uint32_t kUntouched = 0x5eadbeef;
 constexpr std::uint64_t kMaxMemoryWords = std::uint64_t{1} << 30;
 
-int element_words(ir::Type type) { return (ir::byte_size(type) + 3) / 4; }
+std::int64_t byte_count(const Allocation& allocation) {
+  return ir::element_count(allocation.shape) * allocation.element_bytes();
+}
 
-std::span<std::uint32_t> words_of(const Allocation& allocation, Memory& memory) {
-  return std::span(memory).subspan(allocation.address, end_of(allocation) - allocation.address);
+std::span<std::byte> bytes_in(const Allocation& allocation, Memory& memory) {
+  return std::as_writable_bytes(std::span(memory).subspan(allocation.address))
+      .first(byte_count(allocation));
+}
+
+const std::byte* first_byte(const Allocation& allocation, const Memory& memory) {
+  return reinterpret_cast<const std::byte*>(memory.data() + allocation.address);
+}
+
+/// Copies elements between their own size and that of a word.
+void convert(const ir::TensorView& from, const ir::TensorView& to) {
+  for (std::int64_t at = 0, count = ir::element_count(from.shape); at < count; ++at) {
+    if (from.type != ir::Type::I32) {
+      set_element(to, at, element(from, at));
+    } else {
+      std::copy_n(from.data + 4 * at, byte_size(to.type), to.data + at * byte_size(to.type));
+    }
+  }
+}
+
+/// For `convert`, which writes to one of its views only.
+ir::TensorView view_of(ir::Type type, const Allocation& allocation, const std::byte* data) {
+  return {type, allocation.shape, const_cast<std::byte*>(data)};
+}
+
+ir::TensorView words_of(const Allocation& allocation, const Memory& memory) {
+  return view_of(ir::is_float(allocation.type) ? ir::Type::F32 : ir::Type::I32, allocation,
+                 first_byte(allocation, memory));
 }
 
 void store(const Allocation& allocation, const std::byte* data, Memory& memory) {
-  const std::span<std::uint32_t> words = words_of(allocation, memory);
-  with_element_type(allocation.type, [&](auto value) {
-    if constexpr (sizeof value >= 4) {
-      std::copy_n(data, words.size_bytes(), std::as_writable_bytes(words).data());
-    } else {
-      for (std::size_t at = 0; at < words.size(); ++at) {
-        std::memcpy(&value, data + at * sizeof value, sizeof value);
-        words[at] = static_cast<std::uint32_t>(std::int64_t{value});
-      }
-    }
-  });
+  if (allocation.element_bytes() != ir::byte_size(allocation.type))
+    return convert(view_of(allocation.type, allocation, data), words_of(allocation, memory));
+  std::copy_n(data, byte_count(allocation), bytes_in(allocation, memory).data());
 }
 
 void fetch(const Allocation& allocation, const Memory& memory, std::byte* data) {
-  const std::int64_t size = ir::byte_size(allocation.type);
-  const std::int64_t count = ir::element_count(allocation.shape);
-  const auto* words = reinterpret_cast<const std::byte*>(memory.data() + allocation.address);
-  if (size >= 4) {
-    std::copy_n(words, count * size, data);
-    return;
-  }
-  for (std::int64_t at = 0; at < count; ++at) std::copy_n(words + at * 4, size, data + at * size);
+  if (allocation.element_bytes() != ir::byte_size(allocation.type))
+    return convert(words_of(allocation, memory), view_of(allocation.type, allocation, data));
+  std::copy_n(first_byte(allocation, memory), byte_count(allocation), data);
 }
 
 const Allocation& allocation_named(const codegen::Executable& executable, const std::string& name) {
@@ -61,7 +75,7 @@ bool is_constant(const frontend::Function& function, std::size_t buffer) {
 }  // namespace
 
 std::uint64_t end_of(const Allocation& allocation) {
-  return allocation.address + ir::element_count(allocation.shape) * element_words(allocation.type);
+  return allocation.address + (byte_count(allocation) + 3) / 4;
 }
 
 Memory lay_out(const codegen::Executable& executable, const frontend::Function& function,
@@ -78,7 +92,7 @@ Memory lay_out(const codegen::Executable& executable, const frontend::Function& 
     } else if (is_constant(function, buffer)) {
       store(allocation, function.buffers[buffer].contents.data(), memory);
     } else {
-      std::ranges::fill(words_of(allocation, memory), 0);
+      std::ranges::fill(bytes_in(allocation, memory), std::byte{0});
     }
   }
   return memory;
@@ -118,8 +132,8 @@ std::optional<std::string> find_stray_store(const codegen::Executable& executabl
   for (std::size_t buffer = 0; buffer < executable.allocations.size(); ++buffer) {
     const Allocation& allocation = executable.allocations[buffer];
     if (is_constant(function, buffer)) continue;
-    const std::span<std::uint32_t> words = words_of(allocation, expected);
-    std::copy_n(memory.begin() + allocation.address, words.size(), words.begin());
+    const std::span<std::byte> bytes = bytes_in(allocation, expected);
+    std::copy_n(first_byte(allocation, memory), bytes.size(), bytes.begin());
   }
   const auto [got, wanted] = std::ranges::mismatch(memory, expected);
   if (got == memory.end()) return std::nullopt;
@@ -130,7 +144,7 @@ std::optional<std::string> find_stray_store(const codegen::Executable& executabl
 std::string describe_word(const codegen::Executable& executable, std::uint64_t address) {
   for (const Allocation& allocation : executable.allocations) {
     if (address < allocation.address || address >= end_of(allocation)) continue;
-    const auto offset = (address - allocation.address) / element_words(allocation.type);
+    const auto offset = (address - allocation.address) * 4 / allocation.element_bytes();
     return fmt::format("word {} ({}{})", address, allocation.name,
                        subscripts(allocation.shape, static_cast<std::int64_t>(offset)));
   }

@@ -20,12 +20,12 @@ constexpr std::size_t kAlignment = 64;
 ir::Type parse_type(std::string_view descriptor, const std::string& origin) {
   std::string code(descriptor.substr(std::min<std::size_t>(1, descriptor.size())));
   std::ranges::replace(code, 'u', 'i');
-  for (int number = 0; number <= static_cast<int>(ir::Type::F64); ++number) {
+  for (int number = 0; number < ir::kTypeCount; ++number) {
     const auto type = static_cast<ir::Type>(number);
     if (numpy_descriptor(type).substr(1) == code) return type;
   }
   throw UserError(
-      "{} has the element type '{}'; give booleans, integers, float32 or float64, as with "
+      "{} has the element type '{}'; give booleans, integers or floats of up to 64 bits, as with "
       "array.astype(np.float32)",
       origin, descriptor);
 }
@@ -71,14 +71,18 @@ Tensor to_row_major(const Tensor& columns) {
 
 }  // namespace
 
-std::string numpy_descriptor(ir::Type type) {
-  const char kind = type == ir::Type::I1 ? 'b' : ir::is_float(type) ? 'f' : 'i';
+std::string numpy_descriptor(ir::Type type) { return numpy_descriptor(type, false); }
+
+std::string numpy_descriptor(ir::Type type, bool is_unsigned) {
+  char kind = ir::is_float(type) ? 'f' : is_unsigned ? 'u' : 'i';
+  if (type == ir::Type::I1) kind = 'b';
+  if (type == ir::Type::BF16) kind = 'V';
   return fmt::format("{}{}{}", ir::byte_size(type) == 1 ? '|' : '<', kind, ir::byte_size(type));
 }
 
 std::string_view numpy_name(ir::Type type) {
-  constexpr std::string_view kNames[] = {"bool_", "int8",    "int16",  "int32",
-                                         "int64", "float32", "float64"};
+  constexpr std::string_view kNames[] = {"bool_",   "int8",    "int16",    "int32",  "int64",
+                                         "float32", "float64", "bfloat16", "float16"};
   return kNames[static_cast<int>(type)];
 }
 
@@ -123,10 +127,13 @@ Array parse_npy(std::string_view file, const std::string& origin) {
   return array;
 }
 
-std::string to_npy(const ir::TensorView& view) {
+std::string to_npy(const ir::TensorView& view) { return to_npy(view, false); }
+
+std::string to_npy(const ir::TensorView& view, bool is_unsigned) {
+  if (view.type == ir::Type::BF16) return to_npy(widened(view).view());
   std::string header = fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': ({}{}), }}",
-                                   numpy_descriptor(view.type), fmt::join(view.shape, ", "),
-                                   view.shape.size() == 1 ? "," : "");
+                                   numpy_descriptor(view.type, is_unsigned),
+                                   fmt::join(view.shape, ", "), view.shape.size() == 1 ? "," : "");
   header.append(kAlignment - 1 - (kNpyMagic.size() + 4 + header.size()) % kAlignment, ' ') += '\n';
   std::string file(kNpyMagic);
   file += {1, 0, static_cast<char>(header.size()), static_cast<char>(header.size() >> 8)};

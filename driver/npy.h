@@ -20,10 +20,13 @@ Array make_array(std::string_view descriptor, const ir::Shape& shape, std::strin
 
 /// Reads format versions 1 to 3, in either byte order and either element order.
 Array parse_npy(std::string_view file, const std::string& origin);
+/// NumPy has no bf16, which is therefore written as f32.
 std::string to_npy(const ir::TensorView& view);
+std::string to_npy(const ir::TensorView& view, bool is_unsigned);
 
-/// As `<i4`, and as `int32`.
+/// As `<i4`, and as `int32`. The descriptor of bf16 is the one that `ml_dtypes` gives it, `<V2`.
 std::string numpy_descriptor(ir::Type type);
+std::string numpy_descriptor(ir::Type type, bool is_unsigned);
 std::string_view numpy_name(ir::Type type);
 
 }  // namespace synapse::driver

@@ -202,7 +202,7 @@ Report start_report(const Compiled& compiled) {
                 .least_traffic_bytes = least_traffic_bytes(compiled.executable, source.function)};
   for (const codegen::Allocation& allocation :
        std::span(compiled.executable.allocations).first(parameters(source).size())) {
-    report.parameter_bytes += 4 * (end_of(allocation) - allocation.address);
+    report.parameter_bytes += ir::element_count(allocation.shape) * allocation.element_bytes();
   }
   return report;
 }

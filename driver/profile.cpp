@@ -46,7 +46,7 @@ Json describe_word(const arch::Architecture& arch, const arch::Tile& tile, int s
   }
   return {{"tile", &tile - arch.tiles().data()},
           {"slot", slot},
-          {"operation", word.opcode == arch::Opcode::Nop ? "" : arch::operation(word.opcode).name},
+          {"operation", word.opcode == arch::Opcode::Nop ? "" : arch.operation(word.opcode).name},
           {"streams", streams},
           {"links", links}};
 }

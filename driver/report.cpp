@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 #include <nlohmann/json.hpp>
 
@@ -162,7 +163,14 @@ double Report::utilization() const {
   return ratio(macs, static_cast<double>(counters().cycles) * tiles);
 }
 
-sim::Cycles Report::compute_bound() const { return divide_up(macs, tiles); }
+double Report::peak_utilization() const {
+  return peak_cycles ? ratio(*peak_cycles, counters().cycles) : utilization();
+}
+
+sim::Cycles Report::compute_bound() const {
+  const sim::Cycles singly = divide_up(macs, tiles);
+  return peak_cycles ? std::min(singly, static_cast<sim::Cycles>(std::ceil(*peak_cycles))) : singly;
+}
 
 sim::Cycles Report::bandwidth_bound() const {
   const std::uint64_t moved = counters().read_bytes + counters().write_bytes;
@@ -187,6 +195,8 @@ std::string to_text(const Report& report) {
   line("utilization",
        fmt::format("{:.1f}% ({} multiply-adds on {} tiles)", 100 * report.utilization(),
                    counted(report.macs, report.conditional.macs), report.tiles));
+  if (report.compute_bound() < divide_up(report.macs, report.tiles))
+    line("", fmt::format("{:.1f}% of the peak with dot products", 100 * report.peak_utilization()));
   line("operations",
        fmt::format("{} on the array, {:.2f} a cycle{}",
                    counted(report.operations, report.conditional.operations),
@@ -223,6 +233,7 @@ std::string to_json(const Report& report) {
                                  {"tiles", report.tiles},
                                  {"bytes_per_cycle", report.bytes_per_cycle},
                                  {"utilization", report.utilization()},
+                                 {"peak_utilization", report.peak_utilization()},
                                  {"compile_seconds", report.compile_seconds}};
   if (report.comparison) {
     json["comparison"] = report.comparison == Comparison::Exact ? "exact" : "bounded";

@@ -60,10 +60,14 @@ struct Report {
   /// Those of the cycles of `bank_conflict` in which the DMA had a port that the array wanted.
   /// Only the model and the timing engine tell.
   std::optional<sim::Cycles> dma_port_stalls;
+  /// What `macs` take with every tile doing as many in each cycle as it can in their types.
+  std::optional<double> peak_cycles;
 
   const sim::Counters& counters() const { return engines.front().counters; }
   double utilization() const;
-  /// The cycles that it takes with every tile multiplying in every cycle.
+  double peak_utilization() const;
+  /// The cycles that it takes with every tile multiplying in every cycle, by dot products if it
+  /// can.
   sim::Cycles compute_bound() const;
   /// The cycles that it takes to move what must move, or what did move if that is less.
   sim::Cycles bandwidth_bound() const;

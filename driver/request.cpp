@@ -5,9 +5,11 @@
 #include <utility>
 
 #include "arch/drawing.h"
+#include "arch/identity.h"
 #include "compiler/ir/isl/work_limit.h"
 #include "compiler/mapper/mapping_file.h"
 #include "driver/container.h"
+#include "rtl/design.h"
 #include "support/error.h"
 #include "support/files.h"
 #include "support/text.h"
@@ -16,7 +18,8 @@ namespace synapse::driver {
 namespace {
 
 arch::Architecture target(const Request& request, const arch::Description& own) {
-  return arch::Architecture(request.architecture ? request.architecture(own) : own);
+  const arch::Description asked = request.architecture ? request.architecture(own) : own;
+  return arch::Architecture(request.rtl ? rtl::as_in_folder(asked, *request.rtl) : asked);
 }
 
 /// Calls `work` with the request's options, which take their mappings from its file if it has one.
@@ -50,8 +53,9 @@ Compiled open_container(const std::string& path, const Request& request) {
   const bool narrows = request.f64_as_f32 && !std::exchange(text.f64_as_f32, true);
   if (!request.for_array)
     return narrows ? Compiled{import_source(text, stored.arch), stored.arch} : stored;
-  const arch::Architecture arch = target(request, stored.arch.description());
-  if (request.recompile) return {import_source(text, arch), arch};
+  const arch::Architecture asked = target(request, stored.arch.description());
+  if (request.recompile) return {import_source(text, asked), asked};
+  const arch::Architecture arch(arch::as_stored(asked.description(), stored.arch.description()));
   if (narrows && uses_f64(stored.source)) {
     throw UserError("{} is already compiled; give --f64-as-f32 to `synapse compile`", path);
   }

@@ -29,6 +29,7 @@ struct Request {
   /// The file of an outside mapper, whose mappings take the place of ours.
   std::optional<std::string> mapping;
   bool f64_as_f32 = false;  ///< Narrows the kernel, which must be text, before anything else.
+  std::optional<std::string> rtl;  ///< The exported folder that will run it.
 };
 
 bool is_container(const std::string& kernel);

@@ -1,5 +1,7 @@
 #include "driver/source.h"
 
+#include <algorithm>
+#include <array>
 #include <filesystem>
 #include <set>
 
@@ -52,14 +54,17 @@ ir::Kernel parse_gemm(const std::string& spec) {
   if (!sizes || sizes->size() != 3 || parts.size() > 3) {
     throw UserError("{}: expected gemm:MxNxK or gemm:MxNxK:f32, with sizes of at least 1", spec);
   }
-  const std::string type = parts.size() == 3 ? normalized(parts[2]) : "i32";
-  if (type != "i32" && type != "f32") throw UserError("{}: the type must be i32 or f32", spec);
+  using enum ir::Type;
+  constexpr std::array kTypes = {I32, F32, I8, I16, BF16, F16};
+  const std::string name = parts.size() == 3 ? normalized(parts[2]) : "i32";
+  const auto* type = std::ranges::find(kTypes, name, [](ir::Type each) { return ir::name(each); });
+  if (type == kTypes.end())
+    throw UserError("{}: the type must be i32, f32, i8, i16, bf16 or f16", spec);
   const double m = (*sizes)[0], n = (*sizes)[1], k = (*sizes)[2];
   if (m * k + k * n + m * n >= kMaxGemmWords) {
     throw UserError("{}: A, B and C together must have fewer than 2^31 elements", spec);
   }
-  return ir::make_gemm((*sizes)[0], (*sizes)[1], (*sizes)[2],
-                       type == "i32" ? ir::Type::I32 : ir::Type::F32);
+  return ir::make_gemm((*sizes)[0], (*sizes)[1], (*sizes)[2], *type);
 }
 
 SourceText read_source(const std::string& kernel) {
@@ -100,7 +105,7 @@ Source source_of(ir::Kernel kernel) {
 Source source_of(mapper::Mapped mapped) {
   frontend::Function function{.name = mapped.program.name};
   for (const tilearray::Tensor& tensor : mapped.program.tensors) {
-    ir::Buffer buffer{tensor.name, tensor.type};
+    ir::Buffer buffer{.name = tensor.name, .type = tensor.type, .is_unsigned = tensor.is_unsigned};
     for (std::int64_t size : tensor.shape) {
       buffer.shape.emplace_back(poly::context(), fmt::format("{{ [({})] }}", size));
     }
@@ -122,7 +127,8 @@ std::vector<Parameter> parameters(const Source& source) {
   for (const ir::Buffer& buffer : source.function.buffers) {
     if (buffer.role != Role::Argument && buffer.role != Role::Result) break;
     found.push_back({buffer.name, buffer.type, ir::static_shape(buffer),
-                     buffer.role == Role::Result, written.contains(buffer.name)});
+                     buffer.role == Role::Result, written.contains(buffer.name),
+                     buffer.is_unsigned});
   }
   return found;
 }

@@ -45,6 +45,7 @@ struct Parameter {
   ir::Shape shape;
   bool is_result = false;
   bool written = false;
+  bool is_unsigned = false;
 };
 
 bool is_gemm_spec(const std::string& kernel);

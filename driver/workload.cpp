@@ -5,6 +5,7 @@
 
 #include "compiler/ir/query.h"
 #include "compiler/ir/work.h"
+#include "compiler/schedule/nests/bundling.h"
 #include "compiler/tilearray/affine.h"
 #include "compiler/tilearray/opcodes.h"
 #include "driver/evaluation.h"
@@ -36,6 +37,39 @@ std::vector<std::vector<ir::CountedOp>> counted_parts(const frontend::Function& 
   return parts;
 }
 
+/// The type that a factor has before it is widened, padded, or freed of its zero point.
+ir::Type narrow_type(const ir::Statement& statement, int at) {
+  using enum ir::OpKind;
+  const ir::Op& op = statement.ops[at];
+  if (op.kind == Select) {
+    const bool pads_first = statement.ops[op.operands[1]].kind == Constant;
+    return narrow_type(statement, op.operands[pads_first ? 2 : 1]);
+  }
+  const bool widens = (op.kind == Cast || op.kind == UnsignedCast) &&
+                      is_float(op.type) == is_float(statement.ops[op.operands[0]].type);
+  const bool shifts = op.kind == Sub && !is_float(op.type);
+  return widens || shifts ? narrow_type(statement, op.operands[0]) : op.type;
+}
+
+/// The array's dot product for a multiplication's factors.
+std::optional<Opcode> dot_product_for(const ir::Statement& statement, const ir::Op& product,
+                                      const arch::Architecture& arch) {
+  const auto dot = loops::dot_product_of(narrow_type(statement, product.operands[0]),
+                                         narrow_type(statement, product.operands[1]));
+  return dot && arch.has(*dot) ? dot : std::nullopt;
+}
+
+/// The multiply-adds that all tiles can do in a cycle. `plain` is the multiplication.
+int peak_rate(const arch::Architecture& arch, Opcode plain, std::optional<Opcode> dot) {
+  const Opcode fused = plain == Opcode::Mul ? Opcode::Mac : Opcode::Fmac;
+  int rate = 0;
+  for (const arch::Tile& tile : arch.tiles()) {
+    rate += dot && tile.supports(*dot) ? arch.operation(*dot).products
+                                       : tile.supports(plain) || tile.supports(fused);
+  }
+  return rate > 0 ? rate : static_cast<int>(arch.tiles().size());
+}
+
 /// Operations, by the units that can do them. Each unit does one in a cycle.
 class UnitDemand {
  public:
@@ -46,8 +80,7 @@ class UnitDemand {
     const Opcode fused = opcode == Opcode::Mul ? Opcode::Mac : Opcode::Fmac;
     const bool multiplies = opcode == Opcode::Mul || opcode == Opcode::Fmul;
     // The compiler has put others in the place of an operation that no tile has.
-    const bool exists = std::ranges::any_of(
-        arch_->tiles(), [&](const arch::Tile& tile) { return tile.supports(opcode); });
+    const bool exists = arch_->has(opcode);
     std::vector<bool> able;
     for (const arch::Tile& tile : arch_->tiles()) {
       able.push_back(!exists || tile.supports(opcode) || (multiplies && tile.supports(fused)));
@@ -98,10 +131,11 @@ std::vector<const tilearray::Node*> nodes_beside_macs(const tilearray::Program& 
     pending.pop_back();
     if (node.kind == Node::Kind::Load || !seen.insert(&node).second) continue;
     const bool is_store = node.kind == Node::Kind::Store;
-    const bool adds = is_store ? node.update != Node::Update::Overwrite
-                               : is(node, {Opcode::Add, Opcode::Sub, Opcode::Fadd, Opcode::Fsub,
-                                           Opcode::Mac, Opcode::Fmac});
-    if (is(node, {Opcode::Mac, Opcode::Fmac}) || node.beside) in_macs.insert(&node);
+    const bool is_mac = node.operation().products > 0;
+    const bool adds =
+        is_store ? node.update != Node::Update::Overwrite
+                 : is_mac || is(node, {Opcode::Add, Opcode::Sub, Opcode::Fadd, Opcode::Fsub});
+    if (is_mac || node.beside) in_macs.insert(&node);
     for (const auto& operand :
          std::span(node.operands).first(is_store ? 1 : node.operands.size())) {
       if (operand.kind != tilearray::Operand::Kind::Value) continue;
@@ -142,6 +176,7 @@ void count_programs(const Compiled& compiled, UnitDemand& demand, Report& report
   }
   report.macs += macs;
   report.operations += macs;
+  *report.peak_cycles += static_cast<double>(macs) / report.tiles;
   demand.add(Opcode::Nop, macs);
 }
 
@@ -152,6 +187,7 @@ void count_work(const Compiled& compiled, std::span<const ir::TensorView> inputs
   const frontend::Function& function = compiled.source.function;
   const auto parts = counted_parts(function, inputs, poll);
   UnitDemand demand(compiled.arch);
+  report.peak_cycles = 0;
   for (int part = 0; part < std::ssize(parts); ++part) {
     for (const ir::CountedOp& counted : parts[part]) {
       const ir::Statement& statement =
@@ -164,7 +200,16 @@ void count_work(const Compiled& compiled, std::span<const ir::TensorView> inputs
       (is_known ? report.operations : report.conditional.operations) += counted.count;
       if (counted.is_mac) (is_known ? report.macs : report.conditional.macs) += counted.count;
       if (!is_known) continue;
-      demand.add(tilearray::opcode_for(statement, statement.ops[counted.op]), counted.count,
+      const ir::Op& op = statement.ops[counted.op];
+      const Opcode opcode = tilearray::opcode_for(statement, op);
+      const auto dot =
+          counted.is_mac ? dot_product_for(statement, op, compiled.arch) : std::nullopt;
+      if (counted.is_mac) {
+        *report.peak_cycles +=
+            static_cast<double>(counted.count) / peak_rate(compiled.arch, opcode, dot);
+      }
+      const int at_once = dot ? compiled.arch.operation(*dot).products : 1;
+      demand.add(dot.value_or(opcode), (counted.count + at_once - 1) / at_once,
                  counted.accumulates);
     }
   }

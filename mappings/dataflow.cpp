@@ -165,7 +165,7 @@ using MappedGrid = std::pair<Arrangement, mapper::Mapped>;
 OrRefusal<MappedGrid> map_on_best_grid(const Contraction& contraction, Dataflow dataflow,
                                        const Roles& roles, const arch::Architecture& arch) {
   const std::vector<Grid> grids =
-      usable_grids(arch, contraction.output.tensor.type, extent(contraction, roles.rows),
+      usable_grids(arch, multiply_add(contraction), extent(contraction, roles.rows),
                    extent(contraction, roles.columns));
   if (grids.empty()) {
     return refuse("{} needs a tile that can both multiply and add, and is linked to a memory tile",
@@ -212,9 +212,10 @@ void note_regrouping(const Contraction& contraction, const Kinds& kinds, Dataflo
                      const Roles& roles, const Grid& grid, compiler::NestProgram& program) {
   if (!ir::is_float(contraction.output.tensor.type)) return;
   const bool in_tiles = dataflow == Dataflow::OutputStationary;
-  if (!in_tiles && grid.rows == 1 && kinds.reduction.size() == 1) return;
+  const bool is_bundled = contraction.bundled_loop.has_value();
+  if (!in_tiles && !is_bundled && grid.rows == 1 && kinds.reduction.size() == 1) return;
   program.regrouped = contraction.output.tensor.name;
-  if (in_tiles && contraction.starts_at_zero && roles.period == kinds.reduction)
+  if (in_tiles && !is_bundled && contraction.starts_at_zero && roles.period == kinds.reduction)
     program.sum_loop = static_cast<int>(roles.outer.size());
 }
 
@@ -243,6 +244,12 @@ OrRefusal<compiler::NestProgram> map_dataflow(Contraction contraction, Dataflow 
   for (int loop : roles.period) {
     result.origins.push_back({loop});
     result.splittable.push_back(loop == roles.period[0]);
+  }
+  if (contraction.bundled_loop) {
+    const tilearray::Bundling& bundling = *contraction.left.tensor.bundling;
+    compiler::LoopOrigin& origin =
+        *std::ranges::find(result.origins, *contraction.bundled_loop, &compiler::LoopOrigin::loop);
+    origin = {origin.loop, origin.factor * bundling.parts, bundling.parts, bundling.distance};
   }
   return result;
 }

@@ -7,9 +7,8 @@ namespace synapse::mappings {
 namespace {
 
 /// Whether the tile can multiply and add, and can both get data and give it.
-bool is_usable(const arch::Tile* tile, ir::Type type) {
-  return tile != nullptr &&
-         tile->supports(ir::is_float(type) ? arch::Opcode::Fmac : arch::Opcode::Mac) &&
+bool is_usable(const arch::Tile* tile, arch::Opcode mac) {
+  return tile != nullptr && tile->supports(mac) &&
          (tile->has_memory() || (!tile->inputs.empty() && !tile->outputs.empty()));
 }
 
@@ -36,14 +35,14 @@ bool is_cut(const arch::Architecture& arch, arch::Coord from, arch::Coord to) {
 }
 
 /// The whole array, less the lines of its gaps. It may have no row or column left.
-Grid around_holes(const arch::Architecture& arch, ir::Type type) {
+Grid around_holes(const arch::Architecture& arch, arch::Opcode mac) {
   Grid grid{{0, 0}, arch.columns(), arch.rows()};
   const auto skip_column = [&](int x) { grid.columns -= grid.skipped_x.insert(x).second ? 1 : 0; };
   const auto skip_row = [&](int y) { grid.rows -= grid.skipped_y.insert(y).second ? 1 : 0; };
   for (int y = arch.rows() - 1; y >= 0; --y) {
     for (int x = arch.columns() - 1; x >= 0; --x) {
       const arch::Tile* tile = arch.find_tile({x, y});
-      if (is_usable(tile, type)) {
+      if (is_usable(tile, mac)) {
         if (is_cut(arch, {x, y}, {x + 1, y})) skip_row(y);
         if (is_cut(arch, {x, y}, {x, y + 1}) || is_cut(arch, {x, y + 1}, {x, y})) skip_column(x);
         continue;
@@ -73,11 +72,17 @@ arch::Coord Grid::at(int row, int column) const {
 
 std::vector<Grid> usable_grids(const arch::Architecture& arch, ir::Type type,
                                std::int64_t most_rows, std::int64_t most_columns) {
+  return usable_grids(arch, ir::is_float(type) ? arch::Opcode::Fmac : arch::Opcode::Mac, most_rows,
+                      most_columns);
+}
+
+std::vector<Grid> usable_grids(const arch::Architecture& arch, arch::Opcode mac,
+                               std::int64_t most_rows, std::int64_t most_columns) {
   // By tile id: how many usable tiles lie in a line from it to the east.
   std::vector<int> reach(arch.tile_id_count());
   for (int id = arch.tile_id_count() - 1; id >= 0; --id) {
     const int further = (id + 1) % arch.columns() == 0 ? 0 : reach[id + 1];
-    reach[id] = is_usable(arch.find_tile(arch::TileId{id}), type) ? 1 + further : 0;
+    reach[id] = is_usable(arch.find_tile(arch::TileId{id}), mac) ? 1 + further : 0;
   }
   // For each shape, the best place.
   std::map<std::pair<int, int>, std::pair<int, Grid>> best;
@@ -88,9 +93,9 @@ std::vector<Grid> usable_grids(const arch::Architecture& arch, ir::Type type,
   };
   for (const arch::Tile& corner : arch.tiles()) {
     // A rectangle that could grow to the west or south is found from there.
-    const bool free_west = is_usable(arch.find_tile({corner.at.x - 1, corner.at.y}), type);
-    const bool free_south = is_usable(arch.find_tile({corner.at.x, corner.at.y - 1}), type);
-    const bool free_between = is_usable(arch.find_tile({corner.at.x - 1, corner.at.y - 1}), type);
+    const bool free_west = is_usable(arch.find_tile({corner.at.x - 1, corner.at.y}), mac);
+    const bool free_south = is_usable(arch.find_tile({corner.at.x, corner.at.y - 1}), mac);
+    const bool free_between = is_usable(arch.find_tile({corner.at.x - 1, corner.at.y - 1}), mac);
     if (free_west && free_south && free_between) continue;
     int columns = static_cast<int>(std::min<std::int64_t>(most_columns, arch.columns()));
     for (int rows = 1; rows <= most_rows && corner.at.y + rows <= arch.rows(); ++rows) {
@@ -102,7 +107,7 @@ std::vector<Grid> usable_grids(const arch::Architecture& arch, ir::Type type,
         offer({corner.at, narrow, rows});
     }
   }
-  Grid sparse = around_holes(arch, type);
+  Grid sparse = around_holes(arch, mac);
   sparse.rows = static_cast<int>(std::min<std::int64_t>(sparse.rows, most_rows));
   sparse.columns = static_cast<int>(std::min<std::int64_t>(sparse.columns, most_columns));
 

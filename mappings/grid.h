@@ -29,6 +29,10 @@ struct Grid {
 std::vector<Grid> usable_grids(const arch::Architecture& arch, ir::Type type,
                                std::int64_t most_rows, std::int64_t most_columns);
 
+/// The same for the tiles that have this multiply-add.
+std::vector<Grid> usable_grids(const arch::Architecture& arch, arch::Opcode mac,
+                               std::int64_t most_rows, std::int64_t most_columns);
+
 /// Hands out stream ports as near as it can to where their data is wanted.
 class StreamPorts {
  public:

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compiler/backend/array/streams.h"
+#include "compiler/schedule/nests/bundling.h"
 #include "compiler/tilearray/builder.h"
 
 namespace synapse::mappings {
@@ -84,9 +85,8 @@ class Weaver {
 
   int tensor(const tilearray::Tensor& tensor) {
     const auto& known = builder.program().tensors;
-    const auto found = std::ranges::find(known, tensor.name, &tilearray::Tensor::name);
-    return found != known.end() ? static_cast<int>(found - known.begin())
-                                : builder.tensor(tensor.name, tensor.type, tensor.shape);
+    const auto found = std::ranges::find(known, tensor);
+    return found != known.end() ? static_cast<int>(found - known.begin()) : builder.tensor(tensor);
   }
 
   const Contraction& contraction_;
@@ -118,7 +118,8 @@ void hold_operand(Weaver& weaver, const TensorAccess& streamed, const TensorAcce
     Operand sum;
     for (int row = 0; row < grid.rows; ++row) {
       const tilearray::MacResult result =
-          builder.mac(flowing[row], weights[row], sum, {grid.at(row, column)});
+          builder.mac(loops::multiply_add(streamed.tensor, held.tensor), flowing[row], weights[row],
+                      sum, {grid.at(row, column)});
       sum = result.accumulated;
       flowing[row] = result.forwarded;
     }
@@ -182,7 +183,7 @@ void hold_output(Weaver& weaver, const Contraction& contraction, const Roles& ro
 }  // namespace
 
 arch::Opcode multiply_add(const Contraction& contraction) {
-  return ir::is_float(contraction.output.tensor.type) ? arch::Opcode::Fmac : arch::Opcode::Mac;
+  return loops::multiply_add(contraction.left.tensor, contraction.right.tensor);
 }
 
 tilearray::Program systolic_program(const Contraction& contraction, Dataflow dataflow,

@@ -2,6 +2,7 @@
 
 #include <string_view>
 
+#include "arch/identity.h"
 #include "arch/yaml.h"
 #include "rtl/declarations.h"
 #include "rtl/generator.h"
@@ -29,6 +30,7 @@ std::vector<SourceFile> generate_sources(const arch::Architecture& arch) {
   for (const auto& [name, text] : kModules) {
     if (name.ends_with(".sv")) files.push_back({std::string(name), std::string(text)});
   }
+  files.push_back(from_template("synapse_composed.sv", "@OPERATIONS@", composed_circuits(arch)));
   files.push_back(from_template("synapse_top.sv", "@ARRAY@", array_instances(arch)));
   return files;
 }
@@ -42,6 +44,10 @@ fs::path architecture_file(const fs::path& folder) {
     }
   }
   return folder / kArchitectureFile;
+}
+
+arch::Description as_in_folder(const arch::Description& asked, const fs::path& folder) {
+  return arch::as_stored(asked, arch::load_description(architecture_file(folder)));
 }
 
 void require_same_hardware(const arch::Architecture& arch, const std::filesystem::path& folder) {

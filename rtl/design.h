@@ -33,4 +33,7 @@ std::filesystem::path architecture_file(const std::filesystem::path& folder);
 /// Throws UserError unless the folder was written for this hardware. Main memory may differ.
 void require_same_hardware(const arch::Architecture& arch, const std::filesystem::path& folder);
 
+/// `arch::as_stored`, for the description in such a folder.
+arch::Description as_in_folder(const arch::Description& asked, const std::filesystem::path& folder);
+
 }  // namespace synapse::rtl

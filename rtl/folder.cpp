@@ -39,6 +39,16 @@ std::vector<SourceFile> with_list_and_description(std::vector<SourceFile> files,
   return files;
 }
 
+/// As it is in a folder with no list of its own, which is older than these keys.
+std::string first_spelling(const arch::Description& description) {
+  std::string text = arch::to_yaml(description);
+  for (const std::string_view line : {"  fadd_fadd: false\n", "  packed: false\n"}) {
+    if (const std::size_t at = text.find(line); at != std::string::npos)
+      text.erase(at, line.size());
+  }
+  return text;
+}
+
 /// The folder's files that still are as Synapse wrote them.
 std::set<std::string> unedited_files(const fs::path& folder, bool has_list) {
   const std::vector<std::string> lines = split(
@@ -54,7 +64,7 @@ std::set<std::string> unedited_files(const fs::path& folder, bool has_list) {
   }
   const fs::path description = folder / kArchitectureFile;
   if (!has_list && fs::is_regular_file(description) &&
-      read_file(description) == arch::to_yaml(arch::load_description(description))) {
+      read_file(description) == first_spelling(arch::load_description(description))) {
     names.insert(kArchitectureFile);
   }
   return names;

@@ -64,6 +64,8 @@ std::string sizes(const arch::Architecture& arch, const std::vector<arch::Record
       {"FaddDepth", arch.unit_depths().fadd},
       {"ConvertDepth", arch.unit_depths().convert},
       {"LateSteps", arch.unit_depths().late},
+      {"SecondSumDepth", arch.unit_depths().second_sum},
+      {"ScaleDepth", arch.unit_depths().scale},
       {"SlotBits", bits_for(arch.control_words() - 1)},
       {"ContextBits", field_bits(find_layout(layouts, "port_control"), "context")},
       {"StageBits", field_bits(find_layout(layouts, "stream_descriptor"), "stage")},
@@ -80,6 +82,8 @@ std::string sizes(const arch::Architecture& arch, const std::vector<arch::Record
       {"BankRows", arch.bank_rows()},
       {"RowBits", bits_for(arch.bank_rows())},
       {"DmaLanes", arch.dma_lanes()},
+      // A beat never meets a bank twice.
+      {"BankLanes", std::min(arch.dma_lanes(), arch.banks())},
       {"DmaLevels", arch::kDmaLevels},
       {"DmaQueueDepth", arch::kDmaQueueDepth},
       {"PayloadBits", 32 * arch::kPayloadWords},
@@ -96,13 +100,16 @@ std::string sizes(const arch::Architecture& arch, const std::vector<arch::Record
   for (const auto& [name, value] : constants) {
     text += fmt::format("  localparam int {} = {};\n", name, value);
   }
-  return text + "\n";
+  return text + fmt::format(
+                    "  localparam bit Packed = 1'b{:d};\n  localparam bit FloatSums = 1'b{:d};\n\n",
+                    arch.is_packed(), arch.description().float_sums);
 }
 
 std::string vectors(const arch::Architecture& arch,
                     const std::vector<arch::RecordLayout>& layouts) {
   const Constants widths = {
       {"opcode", arch::kOpcodeBits},
+      {"element", arch::kElementBits},
       {"source", arch::source_bits(arch)},
       {"slot", bits_for(arch.control_words() - 1)},
       {"context", field_bits(find_layout(layouts, "port_control"), "context")},
@@ -122,7 +129,7 @@ std::string vectors(const arch::Architecture& arch,
   return text + "\n";
 }
 
-std::string opcodes() {
+std::string opcodes(const arch::Architecture& arch) {
   Constants codes;
   for (const arch::Operation& operation : arch::operations()) {
     codes.emplace_back("Op" + camel_case(operation.name), static_cast<int>(operation.opcode));
@@ -130,18 +137,21 @@ std::string opcodes() {
   std::string text = enumeration("opcode", arch::kOpcodeBits, codes);
   text += "  // Sets of opcodes: bit n stands for opcode n.\n";
   const auto add_set = [&](const std::string& name, auto has) {
-    text += fmt::format("  localparam logic [63:0] {} = 64'h{:016x};\n", name, opcode_set(has));
+    text += fmt::format("  localparam logic [63:0] {} = 64'h{:016x};\n", name,
+                        opcode_set(has, arch.operations()));
   };
   add_set("OneStepOpcodes", [](const auto& op) { return op.operands > 0 && !op.divides; });
   add_set("OpcodesWithB", [](const auto& op) { return op.operands > 1; });
   add_set("OpcodesWithC", [](const auto& op) { return op.operands > 2; });
+  add_set("MacOpcodes",
+          [](const auto& op) { return op.products > 0 && op.units.contains(arch::Unit::Add); });
   add_set("ChoosingOpcodes", [](const auto& op) {
     using enum arch::Opcode;
     return op.opcode == Select || op.opcode == Grant || op.opcode == Phi;
   });
   // The units whose modules ask which opcodes are theirs. Lint refuses a set that nothing reads.
   using enum arch::Unit;
-  for (arch::Unit unit : {Cmp, Div, Fadd, Fmul, Mul, TypeConv}) {
+  for (arch::Unit unit : {Cmp, Div, DotI8, Fadd, Fmul, Mul, TypeConv}) {
     add_set(camel_case(arch::name(unit)) + "Opcodes",
             [&](const auto& op) { return op.units.contains(unit); });
   }
@@ -157,6 +167,7 @@ Constants constants(std::initializer_list<std::pair<const char*, Enum>> entries)
 
 std::string codes(const arch::Architecture& arch, const std::vector<arch::RecordLayout>& layouts) {
   using Kind = arch::Source::Kind;
+  using arch::Element;
   using arch::StreamMode;
   const Constants sources = constants<Kind>({{"SourceNone", Kind::None},
                                              {"SourceZero", Kind::Zero},
@@ -170,10 +181,17 @@ std::string codes(const arch::Architecture& arch, const std::vector<arch::Record
   const Constants modes = constants<StreamMode>({{"ModeCount", StreamMode::Count},
                                                  {"ModeAddInt", StreamMode::AddInt},
                                                  {"ModeAddFloat", StreamMode::AddFloat}});
+  const Constants elements = constants<Element>({{"ElementI8", Element::I8},
+                                                 {"ElementU8", Element::U8},
+                                                 {"ElementI16", Element::I16},
+                                                 {"ElementU16", Element::U16},
+                                                 {"ElementBf16", Element::Bf16},
+                                                 {"ElementF16", Element::F16}});
   const Constants steps = {
       {"StepIdle", arch::kStepIdle}, {"StepFirst", arch::kStepFirst}, {"StepEnd", arch::kStepEnd}};
   return enumeration("source", arch::source_bits(arch), sources) +
          enumeration("mode", field_bits(find_layout(layouts, "stream_descriptor"), "mode"), modes) +
+         enumeration("element", arch::kElementBits, elements) +
          enumeration("step", arch::kStepBits, steps) +
          enumeration("command", field_bits(find_layout(layouts, "command"), "kind"),
                      numbered("Command", arch::command_names())) +
@@ -222,9 +240,10 @@ std::string record(const arch::RecordLayout& layout) {
 
 }  // namespace
 
-std::uint64_t opcode_set(const std::function<bool(const arch::Operation&)>& has) {
+std::uint64_t opcode_set(const std::function<bool(const arch::Operation&)>& has,
+                         std::span<const arch::Operation> rows) {
   std::uint64_t set = 0;
-  for (const arch::Operation& operation : arch::operations()) {
+  for (const arch::Operation& operation : rows) {
     if (has(operation)) set |= std::uint64_t{1} << static_cast<int>(operation.opcode);
   }
   return set;
@@ -232,8 +251,8 @@ std::uint64_t opcode_set(const std::function<bool(const arch::Operation&)>& has)
 
 std::string package_declarations(const arch::Architecture& arch) {
   const std::vector<arch::RecordLayout> layouts = arch::record_layouts(arch);
-  std::string text = sizes(arch, layouts) + vectors(arch, layouts) + opcodes() +
-                     codes(arch, layouts) + registers();
+  std::string text = sizes(arch, layouts) + vectors(arch, layouts) + opcodes(arch) +
+                     composed_declarations(arch) + codes(arch, layouts) + registers();
   for (const arch::RecordLayout& layout : layouts) text += record(layout);
   return text;
 }

@@ -79,9 +79,12 @@ std::string timing_parameters(const arch::Architecture& arch, const arch::Tile& 
     text += fmt::format(",\n      .LoadLatency({})", arch.load_latency());
   }
   std::vector<int> delays;
-  for (const arch::Operation& operation : arch::operations()) {
-    const int latency = tile.supports(operation.opcode) ? arch.latency(operation.opcode) : 1;
-    delays.push_back(operation.divides && latency == arch.divide_latency() ? 0 : latency - 1);
+  for (const arch::Operation& operation : arch.operations()) {
+    if (!tile.supports(operation.opcode)) continue;
+    const int latency = arch.latency(operation.opcode);
+    const auto code = static_cast<std::size_t>(operation.opcode);
+    delays.resize(std::max(delays.size(), code + 1));
+    delays[code] = operation.divides && latency == arch.divide_latency() ? 0 : latency - 1;
   }
   const int steps = std::ranges::max(delays);
   if (steps == 0) return text;
@@ -95,7 +98,8 @@ std::string timing_parameters(const arch::Architecture& arch, const arch::Tile& 
 std::string tile_instance(const arch::Architecture& arch, const arch::Tile& tile,
                           const std::string& memory) {
   const std::uint64_t opcodes =
-      opcode_set([&](const arch::Operation& operation) { return tile.supports(operation.opcode); });
+      opcode_set([&](const arch::Operation& operation) { return tile.supports(operation.opcode); },
+                 arch.operations());
   return fmt::format(R"(  synapse_tile #(
       .Opcodes(64'h{:016x}), .Files({}), .FileDepth({}), .HasMemory(1'b{:d}), .HasIndex(1'b{:d}){}
   ) {} (

@@ -21,6 +21,7 @@ struct Buffer {
   std::vector<isl::aff> shape;  ///< Functions of the kernel's parameters. Empty for a scalar.
   Role role = Role::Argument;
   std::vector<std::byte> contents;  ///< Of a constant.
+  bool is_unsigned = false;         ///< How its user reads the bits. Only operations have a sign.
 };
 
 /// The type of the operands picks integer or float arithmetic. Integers wrap, and are signed unless
@@ -32,6 +33,7 @@ enum class OpKind : std::uint8_t {
   And, Or, Xor, Shl, Lshr, Ashr, Eq, Ne, Lt, Le, Ult, Ule, Unordered,
   Select,  ///< Condition, then the value if true, then the value if false.
   Cast, UnsignedCast, Bitcast,
+  Scale,  ///< The tiles' operation of that name. Only the compiler writes it, for the array.
   Exp, Log, Sqrt, Tanh, Erf, Sin, Cos, Pow, Floor, Ceil,
   Exp2, Expm1, Log2, Log10, Log1p, Cbrt, Tan, Asin, Acos, Atan, Sinh, Cosh, Asinh, Acosh, Atanh, Atan2,
 };

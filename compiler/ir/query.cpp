@@ -71,6 +71,7 @@ std::string_view name(OpKind kind) {
       "add", "sub", "mul", "div", "rem", "udiv", "urem", "neg", "abs", "min", "max", "umin", "umax",
       "minnum", "maxnum", "and", "or", "xor", "shl", "lshr", "ashr",
       "eq", "ne", "lt", "le", "ult", "ule", "unordered", "select", "cast", "unsigned_cast", "bitcast",
+      "scale",
       "exp", "log", "sqrt", "tanh", "erf", "sin", "cos", "pow", "floor", "ceil",
       "exp2", "expm1", "log2", "log10", "log1p", "cbrt", "tan", "asin", "acos", "atan",
       "sinh", "cosh", "asinh", "acosh", "atanh", "atan2"};
@@ -81,7 +82,7 @@ std::string_view name(OpKind kind) {
 
 int operand_count(OpKind kind) {
   if (kind <= OpKind::Read) return 0;
-  if (kind == OpKind::Select) return 3;
+  if (kind == OpKind::Select || kind == OpKind::Scale) return 3;
   if (kind == OpKind::Pow || kind == OpKind::Atan2) return 2;
   return kind == OpKind::Neg || kind == OpKind::Abs || kind >= OpKind::Cast ? 1 : 2;
 }

@@ -14,7 +14,6 @@ namespace {
 using nlohmann::json;
 
 constexpr int kVersion = 1;
-constexpr int kTypeCount = static_cast<int>(Type::F64) + 1;
 constexpr std::string_view kRoles[] = {"argument", "result", "temporary", "constant"};
 
 std::string_view name(Buffer::Role role) { return kRoles[static_cast<int>(role)]; }

@@ -7,18 +7,22 @@
 
 namespace synapse::ir {
 
-enum class Type : std::uint8_t { I1, I8, I16, I32, I64, F32, F64 };
+enum class Type : std::uint8_t { I1, I8, I16, I32, I64, F32, F64, BF16, F16 };
+inline constexpr int kTypeCount = static_cast<int>(Type::F16) + 1;
 
-constexpr bool is_float(Type type) { return type == Type::F32 || type == Type::F64; }
+constexpr bool is_float(Type type) { return type >= Type::F32; }
+/// Kernels store these and choose among them. To compute, they cast to f32 and back.
+constexpr bool is_narrow_float(Type type) { return type == Type::BF16 || type == Type::F16; }
 
 /// The size of an element on the host, where an i1 takes a byte.
 constexpr int byte_size(Type type) {
-  constexpr int kSizes[] = {1, 1, 2, 4, 8, 4, 8};
+  constexpr int kSizes[] = {1, 1, 2, 4, 8, 4, 8, 2, 2};
   return kSizes[static_cast<int>(type)];
 }
 
 constexpr std::string_view name(Type type) {
-  constexpr std::string_view kNames[] = {"i1", "i8", "i16", "i32", "i64", "f32", "f64"};
+  constexpr std::string_view kNames[] = {"i1",  "i8",  "i16",  "i32", "i64",
+                                         "f32", "f64", "bf16", "f16"};
   return kNames[static_cast<int>(type)];
 }
 

@@ -26,13 +26,18 @@ bool types_agree(const Statement& statement, const Op& op) {
   switch (op.kind) {
     case OpKind::Cast:
     case OpKind::UnsignedCast:
-      return true;
+      return is_narrow_float(type(0)) ? op.type == Type::F32
+                                      : !is_narrow_float(op.type) || type(0) == Type::F32;
+    case OpKind::Scale:
+      return false;
     case OpKind::Bitcast:
       return type(0) == op.type ||
-             (byte_size(type(0)) == byte_size(op.type) && byte_size(op.type) >= 4);
+             (byte_size(type(0)) == byte_size(op.type) && byte_size(op.type) >= 2 &&
+              is_float(type(0)) != is_float(op.type));
     case OpKind::Select:
       return type(0) == Type::I1 && type(1) == op.type && type(2) == op.type;
     default:
+      if (is_narrow_float(type(0))) return false;
       if (is_float(type(0)) ? needs_integers(op.kind) : needs_floats(op.kind)) return false;
       if (op.operands.size() == 2 && type(0) != type(1)) return false;
       return op.type == (is_comparison(op.kind) ? Type::I1 : type(0));

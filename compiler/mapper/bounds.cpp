@@ -14,14 +14,15 @@ using arch::Unit;
 using tilearray::Program;
 
 /// The units of a group that are not among `present`, as `'mul' and 'add'`.
-std::string missing_units(const Group& group, arch::UnitSet present) {
+std::string missing_units(const Group& group, arch::UnitSet present,
+                          const arch::Architecture& arch) {
   if (group.indexed) return "'mem_indexed'";
   if (group.demand.loads + group.demand.stores > 0) return "'mem'";
   std::string names;
-  for (int kind = 0; kind < arch::kUnitCount; ++kind) {
+  for (int kind = 0; kind < arch::kMaxUnits; ++kind) {
     const auto unit = static_cast<Unit>(kind);
     if (!group.units.contains(unit) || present.contains(unit)) continue;
-    names += fmt::format("{}'{}'", names.empty() ? "" : " and ", name(unit));
+    names += fmt::format("{}'{}'", names.empty() ? "" : " and ", arch.unit_name(unit));
   }
   return names;
 }
@@ -34,18 +35,18 @@ OrRefusal<void> check_units(const Program& program, const Group& group,
   if (able == arch.tiles().end()) {
     arch::UnitSet anywhere;
     for (const arch::Tile& tile : arch.tiles()) {
-      for (int kind = 0; kind < arch::kUnitCount; ++kind) {
+      for (int kind = 0; kind < arch::kMaxUnits; ++kind) {
         if (tile.units.contains(static_cast<Unit>(kind))) anywhere.insert(static_cast<Unit>(kind));
       }
     }
     if (anywhere.contains(group.units)) anywhere = {};
     return refuse("{}: no tile has {}; add that to fu_types", describe(program, group.node),
-                  missing_units(group, anywhere));
+                  missing_units(group, anywhere, arch));
   }
   if (!group.tile) return {};
   return refuse("{}: that tile lacks {}; add that to its fu_types, or use a tile such as ({}, {})",
-                describe(program, group.node), missing_units(group, arch.tile(*group.tile).units),
-                able->at.x, able->at.y);
+                describe(program, group.node),
+                missing_units(group, arch.tile(*group.tile).units, arch), able->at.x, able->at.y);
 }
 
 OrRefusal<void> check_arrivals(const Program& program, const Group& group,
@@ -216,14 +217,21 @@ OrRefusal<void> try_feasible(const Program& program, const Graph& graph, const F
   return {};
 }
 
+std::string_view unit_used(const Graph& graph, Unit unit) {
+  if (static_cast<int>(unit) < arch::kUnitCount) return name(unit);
+  return std::ranges::find_if(graph.groups,
+                              [&](const Group& group) { return group.units.contains(unit); })
+      ->operation;
+}
+
 Limit resource_limit(const Graph& graph, const Region& region) {
   Demand all;
   Demand indexed;
-  std::array<int, arch::kUnitCount> uses{};
+  std::array<int, arch::kMaxUnits> uses{};
   for (const Group& group : graph.groups) {
     all.add(group.demand);
     if (group.indexed) indexed.add(group.demand);
-    for (int kind = 0; kind < arch::kUnitCount; ++kind) {
+    for (int kind = 0; kind < arch::kMaxUnits; ++kind) {
       uses[kind] += group.units.contains(static_cast<Unit>(kind));
     }
   }
@@ -234,9 +242,10 @@ Limit resource_limit(const Graph& graph, const Region& region) {
     raise(limit, used, supply, what, counted(supply, noun));
   };
   weigh(all.operations, "operations", 1, "tile", [](const arch::Tile*) { return true; });
-  for (int kind = 0; kind < arch::kUnitCount; ++kind) {
+  for (int kind = 0; kind < arch::kMaxUnits; ++kind) {
     const auto unit = static_cast<Unit>(kind);
-    weigh(uses[kind], fmt::format("uses of '{}'", name(unit)), 1, "unit",
+    if (uses[kind] == 0) continue;
+    weigh(uses[kind], fmt::format("uses of '{}'", unit_used(graph, unit)), 1, "unit",
           [&](const arch::Tile* tile) { return tile->units.contains(unit); });
   }
   if (!graph.tasks.empty()) {

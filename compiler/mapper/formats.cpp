@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "arch/yaml.h"
 #include "compiler/mapper/problem.h"
 #include "compiler/tilearray/check.h"
 
@@ -42,22 +43,13 @@ OrderedJson coordinates(arch::TileId id, const arch::Architecture& arch) {
   return OrderedJson::array({arch.tile(id).at.x, arch.tile(id).at.y});
 }
 
-OrderedJson unit_names(const arch::UnitSet& units) {
-  OrderedJson names = OrderedJson::array();
-  for (int kind = 0; kind < arch::kUnitCount; ++kind) {
-    const auto unit = static_cast<arch::Unit>(kind);
-    if (units.contains(unit)) names.push_back(name(unit));
-  }
-  return names;
-}
-
 OrderedJson array_json(const arch::Architecture& arch) {
   OrderedJson tiles = OrderedJson::array();
   for (const arch::Tile& tile : arch.tiles()) {
     arch::UnitSet units = tile.units;
     if (tile.has_memory()) units.insert(arch::Unit::Mem);
     tiles.push_back({{"at", coordinates(tile.id, arch)},
-                     {"units", unit_names(units)},
+                     {"units", arch::names(units, arch.description())},
                      {"register_files", tile.register_files},
                      {"file_depth", tile.file_depth}});
   }
@@ -110,7 +102,7 @@ OrderedJson node_json(const Problem& problem, int id, const arch::Architecture& 
           {"type", ir::name(node.type)},
           {"source", node.origin},
           {"resource", resource_of(node, task)},
-          {"units", unit_names(units)},
+          {"units", arch::names(units, arch.description())},
           {"immediate", only_if(leads_task && task.immediate != 0, task.immediate)},
           {"tile", group.tile ? coordinates(*group.tile, arch) : OrderedJson()},
           {"same_tile_as", only_if(!leads_group, index(group.node))},

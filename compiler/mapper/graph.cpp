@@ -150,7 +150,10 @@ class GraphBuilder {
       task.demand.stationary = drains_.at(*node.tile).front() == id;
     }
     group.demand.add(task.demand);
-    if (node.kind == Kind::Compute) group.units = arch::operation(node.opcode).units;
+    if (node.kind == Kind::Compute) {
+      group.units = node.operation().units;
+      group.operation = node.operation().name;
+    }
     for (int position = Route::kInitial; position < std::ssize(node.operands); ++position) {
       const Operand& operand = position < 0 ? node.initial : node.operands[position];
       if (is_index(node, position) && operand.kind != Operand::Kind::None) group.indexed = true;

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <span>
+#include <string_view>
 #include <vector>
 
 #include "arch/architecture.h"
@@ -39,6 +40,7 @@ struct Group {
   bool indexed = false;
   Demand demand;
   int arrivals = 0;  ///< Values that must come over a link or from a register in one step.
+  std::string_view operation;
 
   bool finds_units_on(const arch::Tile& candidate) const;
   bool can_run_on(const arch::Tile& candidate) const {

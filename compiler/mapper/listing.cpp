@@ -36,7 +36,7 @@ std::string mnemonic(const Node& node) {
   if (node.kind != Kind::Compute) return std::string(kKinds[static_cast<int>(node.kind)]);
   if (node.opcode == Opcode::Mov && node.operands[0].kind != Operand::Kind::Value)
     return "CONSTANT";
-  const arch::Operation& operation = arch::operation(node.opcode);
+  const arch::Operation& operation = node.operation();
   std::string name(operation.neura.mnemonic.empty() ? operation.name : operation.neura.mnemonic);
   for (char& letter : name) letter = static_cast<char>(std::toupper(letter));
   return name;
@@ -217,7 +217,7 @@ class Listing {
     using arch::ValueType;
     const int at = position == Route::kInitial ? 0 : position;
     if (node.kind != Kind::Compute) return at == 0 && ir::is_float(node.type);
-    const ValueType type = arch::operation(node.opcode).takes[at];
+    const ValueType type = node.operation().takes[at];
     return type == ValueType::F32 || (type == ValueType::Any && ir::is_float(node.type));
   }
 
@@ -247,7 +247,7 @@ class Listing {
       if (node.operands[position].kind == Operand::Kind::None) continue;
       words.push_back(operand_text(id, position));
     }
-    std::ranges::rotate(words, words.begin() + arch::operation(node.opcode).neura.first_operand);
+    std::ranges::rotate(words, words.begin() + node.operation().neura.first_operand);
     if (node.kind == Kind::Load || node.kind == Kind::Count || node.kind == Kind::Store) {
       words.insert(words.begin() + (node.kind == Kind::Store), stream_text(program_, node));
     }

@@ -20,10 +20,11 @@ arch::Description without_memories(arch::Description description) {
   return description;
 }
 
-// Each binds every field, so that a new one is a compile error here.
+// Each binds every field, so that a new one is a compile error here. A described row follows from
+// the opcode and the description.
 auto compared(const tilearray::Node& node) {
   const auto& [kind, opcode, type, operands, initial, restart_loops, stream, update, predicated,
-               position, beside, tile, origin] = node;
+               position, beside, tile, origin, described] = node;
   return std::tie(kind, opcode, type, operands, initial, restart_loops, stream, update, predicated,
                   position, beside, tile, origin);
 }
@@ -33,10 +34,7 @@ auto compared(const tilearray::Loop& loop) {
   return std::tie(name, extent);
 }
 
-auto compared(const tilearray::Tensor& tensor) {
-  const auto& [name, type, shape] = tensor;
-  return std::tie(name, type, shape);
-}
+auto compared(const tilearray::Tensor& tensor) { return std::tie(tensor); }
 
 auto compared(const tilearray::Ordering& ordering) {
   const auto& [before, after, distance] = ordering;

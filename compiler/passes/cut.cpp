@@ -1,20 +1,18 @@
 #include "compiler/passes/cut.h"
 
 #include <fmt/format.h>
-#include <isl/schedule.h>
 
 #include <algorithm>
 #include <bit>
 #include <functional>
 #include <map>
-#include <span>
+#include <numeric>
 #include <tuple>
 #include <utility>
 #include <vector>
 
-#include "compiler/ir/isl/context.h"
 #include "compiler/ir/query.h"
-#include "compiler/schedule/nests/affine.h"
+#include "compiler/passes/helpers.h"
 
 namespace synapse::compiler {
 namespace {
@@ -43,29 +41,6 @@ bool is_free(const ir::Statement& statement, const ir::Op& op) {
   const auto is_wide = [&](int operand) { return statement.ops[operand].type == ir::Type::I64; };
   return op.operands.empty() || op.kind == OpKind::Bitcast || op.type == ir::Type::I64 ||
          (op.kind == OpKind::Cast && is_wide(op.operands[0]));
-}
-
-/// The order, in which each instance of a helper runs just before the same one of `statement`.
-isl::schedule with_helpers(const isl::schedule& order, const ir::Statement& statement,
-                           std::span<const ir::Statement> helpers) {
-  isl::union_map originals = order.domain().identity();
-  isl::union_set added = isl::union_set::empty(poly::context());
-  for (const ir::Statement& helper : helpers) {
-    originals = originals.unite(statement.domain.identity().set_domain_tuple(helper.name));
-    added = added.unite(helper.domain);
-  }
-  const auto order_leaf = [&](const isl::schedule_node& node) -> isl::schedule_node {
-    if (!node.isa<isl::schedule_node_leaf>()) return node;
-    const isl::union_set here = isl::manage(isl_schedule_node_get_domain(node.get()));
-    if (here.is_disjoint(added)) return node;
-    isl::union_set_list turns(poly::context(), 0);
-    for (const ir::Statement& helper : helpers) turns = turns.add(here.intersect(helper.domain));
-    return node.insert_sequence(turns.add(here.subtract(added)));
-  };
-  return order.pullback(originals.as_union_pw_multi_aff())
-      .root()
-      .map_descendant_bottom_up(order_leaf)
-      .schedule();
 }
 
 class Cutter {
@@ -117,30 +92,17 @@ class Cutter {
                            .target = new_temporary(op),
                            .value = op,
                            .source = whole_.source};
-      const isl::multi_aff same = whole_.domain.space().identity_multi_aff_on_domain();
-      const isl::multi_aff renamed =
-          isl::manage(isl_multi_aff_set_tuple_name(same.copy(), isl_dim_in, helper.name.c_str()));
-      helpers_[op] =
-          loops::reindex(in_phase(helper, phase_of_[op]), renamed, whole_.domain.preimage(renamed));
+      helpers_[op] = renamed(in_phase(helper, phase_of_[op]), helper.name, whole_.domain);
       places_[op] = helper.target;
     }
     return places_.at(op);
   }
 
   ir::Access new_temporary(int op) {
-    ir::Access element{.buffer = static_cast<int>(kernel_.buffers.size())};
-    ir::Buffer buffer{.name = fmt::format("{}{}_values", prefix_, op),
-                      .type = whole_.ops[op].type,
-                      .role = ir::Buffer::Role::Temporary};
-    const isl::set& domain = whole_.domain;
-    for (int loop = 0; loop < static_cast<int>(domain.tuple_dim()); ++loop) {
-      const std::int64_t first = domain.dim_min_val(loop).num_si();
-      const std::int64_t extent = domain.dim_max_val(loop).num_si() - first + 1;
-      buffer.shape.emplace_back(poly::context(), fmt::format("{{ [({})] }}", extent));
-      element.subscripts.push_back({to_isl(loops::loop_index(loop, 1, -first), domain.space())});
-    }
-    kernel_.buffers.push_back(std::move(buffer));
-    return element;
+    std::vector<int> loops(whole_.domain.tuple_dim());
+    std::iota(loops.begin(), loops.end(), 0);
+    return add_temporary(kernel_, fmt::format("{}{}_values", prefix_, op), whole_.ops[op].type,
+                         whole_.domain, loops);
   }
 
   ir::Kernel& kernel_;
@@ -190,9 +152,7 @@ std::map<int, int> cut_statement(ir::Kernel& kernel, int statement, int phases,
                                  const std::string& prefix) {
   Cutter cutter(kernel, statement, phases, prefix);
   kernel.statements[statement] = cutter.in_phase(kernel.statements[statement], phases - 1);
-  const std::vector<ir::Statement> helpers = cutter.helpers();
-  kernel.order = with_helpers(kernel.order, kernel.statements[statement], helpers);
-  std::ranges::copy(helpers, std::back_inserter(kernel.statements));
+  add_helpers(kernel, statement, cutter.helpers());
   return cutter.writing_phases();
 }
 

@@ -5,6 +5,7 @@
 
 #include "compiler/passes/cut.h"
 #include "compiler/passes/expansion/rules.h"
+#include "compiler/passes/zero_points.h"
 #include "compiler/schedule/nests/host_reasons.h"
 #include "compiler/tilearray/opcodes.h"
 
@@ -44,7 +45,7 @@ std::optional<Refusal> missing_operation(const ir::Statement& statement,
     // Lowering spells the i64 that is left in its own ways.
     if (op.type == ir::Type::I64) continue;
     const arch::Opcode opcode = tilearray::opcode_for(statement, op);
-    if (std::ranges::none_of(arch.tiles(), [&](const auto& tile) { return tile.supports(opcode); }))
+    if (!arch.has(opcode))
       return Refusal{fmt::format("no tile can do {}", arch::operation(opcode).name)};
   }
   return std::nullopt;
@@ -80,6 +81,8 @@ Expansion::Expansion(Function source, const arch::Architecture& arch, bool may_c
     ir::Kernel kernel = std::get<ir::Kernel>(source_.parts[part]);
     std::set<int> expanded;
     expand_where_needed(kernel, expansion::expand_functions, expanded);
+    if (arch.has(arch::Opcode::Scale))
+      expand_where_needed(kernel, expansion::use_scale_unit, expanded);
     expand_where_needed(kernel, expansion::expand_wide_integers, expanded);
     for (const int position : expanded) {
       const int size = size_on_array(kernel.statements[position]);
@@ -155,6 +158,25 @@ void Expansion::follow_plans() {
       function_.buffers.push_back(kernel.buffers[helper.target.buffer]);
     }
   }
+  for (Part& part : function_.parts) {
+    if (auto* kernel = std::get_if<ir::Kernel>(&part); kernel != nullptr && may_cut_)
+      separate_zero_points_in(*kernel);
+  }
+}
+
+void Expansion::separate_zero_points_in(ir::Kernel& kernel) {
+  ir::Kernel changed = kernel;
+  for (int at = 0; at < std::ssize(kernel.statements); ++at)
+    separate_zero_points(changed, at,
+                         unused_prefix(function_, changed, kernel.statements[at].name + "_"));
+  // The host runs the source's statements, and may have to take any of them along with its own.
+  const auto is_on_array = [](const std::string& reason) { return reason.empty(); };
+  if (changed.statements.size() == kernel.statements.size() ||
+      !std::ranges::all_of(loops::host_reasons(kernel), is_on_array))
+    return;
+  std::ranges::copy(std::span(changed.buffers).subspan(kernel.buffers.size()),
+                    std::back_inserter(function_.buffers));
+  kernel = std::move(changed);
 }
 
 }  // namespace synapse::compiler

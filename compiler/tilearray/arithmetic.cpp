@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <functional>
 #include <limits>
 
 #include "support/error.h"
@@ -30,6 +31,23 @@ Bits saturate(double value) {
   using Limits = std::numeric_limits<Integer>;
   if (std::isnan(value)) return 0;
   return static_cast<Integer>(std::clamp<double>(value, Limits::min(), Limits::max()));
+}
+
+Bits dot(Bits sum, Bits b, Bits c, bool b_is_signed, bool c_is_signed) {
+  const auto byte = [](Bits word, bool is_signed) {
+    return (word & 0x7f) + (word & 0x80) * (is_signed ? ~Bits{0} : 1);
+  };
+  for (; b != 0; b >>= 8, c >>= 8) sum += byte(b, b_is_signed) * byte(c, c_is_signed);
+  return sum;
+}
+
+Bits scale(std::int64_t x, std::int64_t y, Bits how) {
+  const int shift = static_cast<int>(how % 64);
+  __int128_t sum = __int128_t{x} * y + (shift == 0 ? 0 : std::int64_t{1} << (shift - 1));
+  if ((how & arch::scaling::kRoundsTwice) != 0 && shift >= 32) sum += (x >= 0 ? 1 : -1) << 30;
+  const std::int64_t value = static_cast<std::int64_t>(sum) >> shift;
+  return (how & arch::scaling::kSaturates) != 0 ? saturate<std::int32_t>(static_cast<double>(value))
+                                                : static_cast<Bits>(value);
 }
 
 // A row of the table with no meaning here must not compile.
@@ -87,6 +105,16 @@ Bits plain_value(Opcode opcode, Bits a, Bits b, Bits c) {
     case Opcode::UintToFloat: return bits_of(static_cast<float>(a));
     case Opcode::FloatToInt: return saturate<std::int32_t>(p);
     case Opcode::FloatToUint: return saturate<Bits>(p);
+    case Opcode::Dot4: return dot(a, b, c, true, true);
+    case Opcode::Dot4u: return dot(a, b, c, false, false);
+    case Opcode::Dot4su: return dot(a, b, c, true, false);
+    case Opcode::Dot4us: return dot(a, b, c, false, true);
+    case Opcode::Dot2bf:
+      return bits_of(p + real(b >> 16 << 16) * real(c >> 16 << 16) + real(b << 16) * real(c << 16));
+    case Opcode::Scale: return scale(x, y, c);
+    case Opcode::SaturateI8: return x < -128 ? -128 : x > 127 ? 127 : x;
+    case Opcode::SaturateU8: return x < 0 ? 0 : x > 255 ? 255 : x;
+    case Opcode::FaddFadd: return bits_of(p + q + real(c));
     case Opcode::Nop: case Opcode::Select: case Opcode::Grant: case Opcode::Phi: break;
   }
   // clang-format on
@@ -107,6 +135,15 @@ Word apply(Opcode opcode, Word a, Word b, Word c) {
   const int operands = arch::operation(opcode).operands;
   return {plain_value(opcode, a.bits, b.bits, c.bits),
           a.valid && (operands < 2 || b.valid) && (operands < 3 || c.valid)};
+}
+
+Word apply(const arch::Operation& row, Word a, Word b, Word c) {
+  if (!arch::described_number(row.opcode)) return apply(row.opcode, a, b, c);
+  const auto call = [](Opcode opcode, const std::array<Bits, 3>& in) {
+    return apply(opcode, {in[0]}, {in[1]}, {in[2]}).bits;
+  };
+  return {arch::evaluate<Bits>(row.expression, {a.bits, b.bits, c.bits}, std::identity(), call),
+          a.valid && (row.operands < 2 || b.valid) && (row.operands < 3 || c.valid)};
 }
 
 }  // namespace synapse::tilearray

@@ -15,5 +15,7 @@ struct Word {
 
 /// The interpreter's own reading of the table of operations in docs/hardware.md.
 Word apply(arch::Opcode opcode, Word a, Word b = {}, Word c = {});
+/// It also takes a row that a description defines.
+Word apply(const arch::Operation& row, Word a, Word b = {}, Word c = {});
 
 }  // namespace synapse::tilearray

@@ -30,7 +30,11 @@ Affine loop_index(int loop, std::int64_t coefficient, std::int64_t constant) {
 }
 
 int Builder::tensor(std::string name, ir::Type type, ir::Shape shape) {
-  program_.tensors.push_back({std::move(name), type, std::move(shape)});
+  return tensor({std::move(name), type, std::move(shape)});
+}
+
+int Builder::tensor(Tensor tensor) {
+  program_.tensors.push_back(std::move(tensor));
   return static_cast<int>(program_.tensors.size()) - 1;
 }
 
@@ -82,13 +86,20 @@ Operand Builder::accumulate(Opcode opcode, std::vector<Operand> operands, Operan
 }
 
 MacResult Builder::mac(Operand input, Operand weight, Operand partial, Site site) {
-  const bool real = ir::is_float(type_of(input));
+  return mac(ir::is_float(type_of(input)) ? Opcode::Fmac : Opcode::Mac, input, weight, partial,
+             std::move(site));
+}
+
+MacResult Builder::mac(Opcode opcode, Operand input, Operand weight, Operand partial, Site site) {
+  const bool real = arch::operation(opcode).gives == arch::ValueType::F32;
   const Operand forwarded = forward(input, site);
+  // A dot product has no form without a sum, so it adds to the zero that changes no value.
+  if (partial.kind == Operand::Kind::None && arch::operation(opcode).products > 1)
+    partial = real ? immediate(-0.0F) : immediate(0);
   const Operand accumulated =
       partial.kind == Operand::Kind::None
           ? compute(real ? Opcode::Fmul : Opcode::Mul, {forwarded, weight}, std::move(site))
-          : compute(real ? Opcode::Fmac : Opcode::Mac, {partial, forwarded, weight},
-                    std::move(site));
+          : compute(opcode, {partial, forwarded, weight}, std::move(site));
   node(accumulated.node).beside = forwarded.node;
   return {accumulated, forwarded};
 }
@@ -135,7 +146,7 @@ ir::Type Builder::type_of(const Operand& operand) const {
   }
   const auto tensor = static_cast<std::size_t>(operand.tensor);
   if (operand.kind == Operand::Kind::Element && tensor < program_.tensors.size()) {
-    return program_.tensors[tensor].type;
+    return program_.tensors[tensor].bundling ? ir::Type::I32 : program_.tensors[tensor].type;
   }
   return ir::Type::I32;
 }

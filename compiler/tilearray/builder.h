@@ -36,6 +36,7 @@ class Builder {
 
   /// Returns the tensor's position.
   int tensor(std::string name, ir::Type type, ir::Shape shape);
+  int tensor(Tensor tensor);
   /// Adds a loop inside the earlier ones, and returns its position.
   int loop(std::string name, Affine extent);
   int loop(std::string name, std::int64_t extent) { return loop(std::move(name), Affine{extent}); }
@@ -58,6 +59,8 @@ class Builder {
   /// `partial` + `input` * `weight`, in the type of `input`; `partial` may be empty. Appends a
   /// `Forward` of `input`, then the multiplication, which has that node `beside` it.
   MacResult mac(Operand input, Operand weight, Operand partial = {}, Site site = {});
+  /// The same with any multiply-add, such as a dot product.
+  MacResult mac(arch::Opcode opcode, Operand input, Operand weight, Operand partial, Site site);
   Operand forward(Operand value, Site site = {});
   Operand hold(Operand value, int position, Site site = {});
   /// `passing` may be empty.

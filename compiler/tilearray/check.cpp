@@ -21,9 +21,7 @@ bool accesses_memory(const Node& node) {
   return node.kind == Kind::Load || node.kind == Kind::Store;
 }
 
-bool is_known(arch::Opcode opcode) {
-  return opcode != arch::Opcode::Nop && within(static_cast<int>(opcode), arch::operations().size());
-}
+bool is_known(const Node& node) { return node.operation().opcode != arch::Opcode::Nop; }
 
 bool is_constant(const Node& node) {
   const auto is_value = [](const Operand& operand) { return operand.kind == Operand::Kind::Value; };
@@ -42,7 +40,7 @@ bool uses_loops_from(const Affine& affine, std::size_t first) {
 std::pair<int, int> operand_counts(const Node& node) {
   switch (node.kind) {
     case Kind::Compute:
-      return {arch::operation(node.opcode).operands, arch::operation(node.opcode).operands};
+      return {node.operation().operands, node.operation().operands};
     case Kind::Load:
       return {0, 1};
     case Kind::Count:
@@ -96,7 +94,7 @@ class Checker {
   void check_node(NodeId id) {
     id_ = id;
     const Node& checked = node();
-    require(checked.kind != Kind::Compute || is_known(checked.opcode), "it has no operation");
+    require(checked.kind != Kind::Compute || is_known(checked), "it has no operation");
     const auto [fewest, most] = operand_counts(checked);
     const int count = static_cast<int>(checked.operands.size());
     require(count >= fewest && count <= most, "it takes {} operands, not {}",
@@ -213,8 +211,8 @@ std::string operation_name(const Program& program, NodeId id) {
   constexpr std::string_view kKinds[] = {"operation", "load", "store", "count",
                                          "forward",   "hold", "drain"};
   const Node& node = program.node(id);
-  std::string text(node.kind == Kind::Compute && is_known(node.opcode)
-                       ? arch::operation(node.opcode).name
+  std::string text(node.kind == Kind::Compute && is_known(node)
+                       ? node.operation().name
                        : kKinds[static_cast<int>(node.kind)]);
   if (accesses_memory(node) && within(node.stream.tensor, program.tensors.size())) {
     text += (node.kind == Kind::Load ? " of " : " to ") + program.tensors[node.stream.tensor].name;

@@ -1,9 +1,11 @@
 #include "compiler/tilearray/interpreter.h"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 #include <functional>
 
+#include "compiler/ir/narrow_float.h"
 #include "compiler/tilearray/arithmetic.h"
 #include "compiler/tilearray/check.h"
 #include "support/error.h"
@@ -25,11 +27,13 @@ std::int64_t evaluate(const Affine& affine, const Point& point, std::int64_t pla
   return sum;
 }
 
-/// Narrow integers are sign-extended.
+/// Narrow integers are sign-extended, and narrow floats become f32.
 std::uint32_t read(const ir::TensorView& tensor, std::int64_t offset) {
   const int size = ir::byte_size(tensor.type);
   std::uint32_t bits = 0;
   std::memcpy(&bits, tensor.data + offset * size, size);
+  if (ir::is_narrow_float(tensor.type))
+    return std::bit_cast<std::uint32_t>(ir::from_narrow_bits(tensor.type, bits));
   const int unused = 32 - 8 * size;
   return static_cast<std::int32_t>(bits << unused) >> unused;
 }
@@ -37,6 +41,8 @@ std::uint32_t read(const ir::TensorView& tensor, std::int64_t offset) {
 void write(const ir::TensorView& tensor, std::int64_t offset, std::uint32_t bits) {
   const int size = ir::byte_size(tensor.type);
   if (tensor.type == ir::Type::I1) bits &= 1;
+  if (ir::is_narrow_float(tensor.type))
+    bits = ir::to_narrow_bits(tensor.type, std::bit_cast<float>(bits));
   std::memcpy(tensor.data + offset * size, &bits, size);
 }
 
@@ -53,6 +59,9 @@ void check_tensors(const Program& program, std::span<const ir::TensorView> tenso
                       name(wanted.type), ir::element_count(tensors[i].shape),
                       name(tensors[i].type));
     }
+    if (wanted.is_unsigned || wanted.bundling)
+      throw UserError("{} is read in a way that only a dataflow uses; interpret its kernel",
+                      wanted.name);
     if (ir::byte_size(wanted.type) > 4) {
       throw UserError("{} is {}, but a word has 32 bits", wanted.name, name(wanted.type));
     }
@@ -70,8 +79,9 @@ struct Value {
   Word word() const { return {static_cast<std::uint32_t>(bits), valid != 0}; }
 };
 
-Value compute(arch::Opcode opcode, Value a, Value b, Value c) {
-  const Word word = apply(opcode, a.word(), b.word(), c.word());
+Value compute(const arch::Operation& row, Value a, Value b, Value c) {
+  const arch::Opcode opcode = row.opcode;
+  const Word word = apply(row, a.word(), b.word(), c.word());
   Value result{word.bits, word.valid ? 1U : 0U, (a.stray != 0 ? a : b).stray};
   const auto is_plain_zero = [](Value value) { return value.bits == 0 && value.stray == 0; };
   if (opcode == arch::Opcode::Select) result.stray = (c.bits != 0 ? a : b).stray;
@@ -206,7 +216,7 @@ class Interpreter {
     switch (node.kind) {
       case Kind::Compute:
         return compute(
-            node.opcode,
+            node.operation(),
             restarts(node, iteration) ? fetch(node.initial, iteration) : fetch(node, 0, iteration),
             fetch(node, 1, iteration), fetch(node, 2, iteration));
       case Kind::Forward:

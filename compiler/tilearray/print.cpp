@@ -59,7 +59,7 @@ std::string action_text(const Program& program, const Node& node) {
   constexpr std::string_view kStores[] = {"store", "add to", "sum into"};
   switch (node.kind) {
     case Node::Kind::Compute:
-      return std::string(arch::operation(node.opcode).name);
+      return std::string(node.operation().name);
     case Node::Kind::Load:
       return "load " + stream_text(program, node);
     case Node::Kind::Count:
@@ -100,8 +100,12 @@ std::string describe_loops(std::span<const Loop> loops, std::size_t first) {
 std::string to_string(const Program& program, const std::function<std::string(NodeId)>& remark) {
   std::string text = fmt::format("program {}: {}\n", program.name, describe_loops(program.loops));
   for (const Tensor& tensor : program.tensors) {
-    text += fmt::format("  tensor {}: {}[{}]\n", tensor.name, ir::name(tensor.type),
-                        fmt::join(tensor.shape, ", "));
+    text += fmt::format("  tensor {}: {}[{}]{}{}\n", tensor.name, ir::name(tensor.type),
+                        fmt::join(tensor.shape, ", "), tensor.is_unsigned ? ", unsigned" : "",
+                        tensor.bundling
+                            ? fmt::format(", with {} in each word along dimension {}",
+                                          tensor.bundling->parts, tensor.bundling->dimension)
+                            : "");
   }
   for (int id = 0; id < std::ssize(program.nodes); ++id) {
     text += fmt::format("  %{} = {}{}\n", id, node_text(program, program.nodes[id]),

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -8,6 +9,7 @@
 #include "arch/description.h"
 #include "arch/operation.h"
 #include "compiler/ir/type.h"
+#include "compiler/tilearray/tensor.h"
 
 // A TileArray program: a dataflow graph that runs once for each iteration of a loop nest. Users'
 // programs, the dataflow library and general loops all take this form.
@@ -36,12 +38,6 @@ struct Guard {
 struct Loop {
   std::string name;
   Affine extent;
-};
-
-struct Tensor {
-  std::string name;  ///< The kernel's buffer of this name.
-  ir::Type type = ir::Type::I32;
-  ir::Shape shape;
 };
 
 /// The elements that a load or store visits. Where a subscript leaves the tensor or a guard fails,
@@ -115,6 +111,12 @@ struct Node {
   std::optional<NodeId> beside;     ///< A `Forward` that shares this node's tile and step.
   std::optional<arch::Coord> tile;  ///< Left out, the mapper chooses.
   std::string origin;               ///< Where the user wrote it, as `file:line`, for messages.
+  /// The row of an `opcode` that a description defines.
+  std::shared_ptr<const arch::Operation> described;
+
+  const arch::Operation& operation() const {
+    return described ? *described : arch::operation(opcode);
+  }
 };
 
 /// A dependence through memory: `after`, `distance` iterations later, must follow `before`.

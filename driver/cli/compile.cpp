@@ -30,6 +30,11 @@ std::string mapped_ir(const driver::Compiled& compiled) {
     if (kernel.repeated) omitted = "the outer loops that launch its kernels in turn";
     if (!kernel.on_array) omitted = "the statements that the host runs";
   }
+  for (const mapper::Mapped& mapped : compiled.executable.mapped) {
+    for (const tilearray::Tensor& tensor : mapped.program.tensors) {
+      if (tensor.bundling || tensor.is_unsigned) omitted = "how narrow elements become words";
+    }
+  }
   return frontend::print_mapped(compiled.source.function, compiled.executable.mapped, compiled.arch,
                                 omitted);
 }

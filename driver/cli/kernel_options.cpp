@@ -85,7 +85,8 @@ driver::Request KernelOptions::request(bool recompile) const {
           .recompile = recompile,
           .for_array = for_array,
           .mapping = mapping,
-          .f64_as_f32 = f64_as_f32};
+          .f64_as_f32 = f64_as_f32,
+          .rtl = rtl};
 }
 
 driver::Compiled KernelOptions::prepare(const driver::Inputs& given, const Host& host,

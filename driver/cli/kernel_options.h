@@ -26,6 +26,7 @@ struct KernelOptions {
   bool for_array = true;
   std::optional<std::string> mapping;
   bool f64_as_f32 = false;
+  std::optional<std::string> rtl;
 
   void add_to(std::vector<Option>& options);
   driver::Inputs read_inputs() const;

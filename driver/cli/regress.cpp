@@ -51,6 +51,7 @@ std::optional<arch::Description> fixed_architecture(const RegressOptions& option
     return std::nullopt;
   }
   arch::Description description = given.load();
+  if (options.rtl) description = rtl::as_in_folder(description, *options.rtl);
   const arch::Architecture arch(description);
   if (options.rtl) rtl::require_same_hardware(arch, *options.rtl);
   description.name = options.rtl.value_or(arch::headline(arch));

@@ -25,13 +25,15 @@ struct RunOptions {
 void write_outputs(const driver::Source& source, std::span<const ir::TensorView> tensors,
                    const std::filesystem::path& folder) {
   const std::vector<driver::Parameter> parameters = driver::parameters(source);
+  const auto write = [&](const std::string& name, std::size_t at) {
+    write_file(folder / name, driver::to_npy(tensors[at], parameters[at].is_unsigned));
+  };
   for (std::size_t at = 0; at < parameters.size(); ++at) {
-    if (parameters[at].is_result) continue;
-    write_file(folder / fmt::format("arg{}.npy", at), driver::to_npy(tensors[at]));
+    if (!parameters[at].is_result) write(fmt::format("arg{}.npy", at), at);
   }
   const std::vector<int>& results = source.function.results;
   for (std::size_t at = 0; at < results.size(); ++at) {
-    write_file(folder / fmt::format("result{}.npy", at), driver::to_npy(tensors[results[at]]));
+    write(fmt::format("result{}.npy", at), results[at]);
   }
 }
 
@@ -53,6 +55,7 @@ Status run(RunOptions& options, const Host& host) {
     options.kernel.arch.file = rtl::architecture_file(*options.rtl);
   }
 
+  options.kernel.rtl = options.rtl;
   options.kernel.for_array = driver::is_array(settings.engine);
   driver::Inputs inputs = options.kernel.read_inputs();
   const driver::Compiled compiled = options.kernel.prepare(inputs, host);

@@ -39,7 +39,8 @@ Status run_firmware(SocCommandOptions& options, const Host& host) {
     throw UserError("waveforms are written as VCD: name it FILE.vcd, not {}", *options.trace);
   }
   if (options.rtl && !options.arch.file) options.arch.file = rtl::architecture_file(*options.rtl);
-  const arch::Architecture arch(options.arch.load());
+  const arch::Description asked = options.arch.load();
+  const arch::Architecture arch(options.rtl ? rtl::as_in_folder(asked, *options.rtl) : asked);
   const std::string firmware =
       sim::build_firmware({{options.sources.begin(), options.sources.end()},
                            {options.include_folders.begin(), options.include_folders.end()}});

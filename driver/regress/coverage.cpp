@@ -109,7 +109,7 @@ void add_verilator_counts(Coverage& coverage, const std::filesystem::path& file)
 
 FunctionalCoverage::FunctionalCoverage(const arch::Architecture& arch) {
   for (const arch::Tile& tile : arch.tiles()) {
-    for (const arch::Operation& operation : arch::operations()) {
+    for (const arch::Operation& operation : arch.operations()) {
       if (tile.supports(operation.opcode)) bins_[fmt::format("operation: {}", operation.name)];
     }
     for (std::size_t kind = 0; kind < kSourceNames.size(); ++kind) {
@@ -128,7 +128,7 @@ void FunctionalCoverage::control_word(const arch::Architecture& arch, const arch
   if (!seen_words_.insert(fmt::format("{} {}", index(tile.id), bytes)).second) return;
   const arch::ControlWord word = arch::decode_control_word(arch, bits);
   if (tile.supports(word.opcode)) {
-    ++bins_[fmt::format("operation: {}", arch::operation(word.opcode).name)];
+    ++bins_[fmt::format("operation: {}", arch.operation(word.opcode).name)];
   }
   for (const std::string& route : routes(arch, tile, word)) ++bins_[route];
 }

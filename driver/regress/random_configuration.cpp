@@ -43,6 +43,8 @@ class Configurer {
     stream.banks.first = random_.below(arch_.banks());
     stream.banks.log2_size =
         random_.below(random_.one_in(8) ? 16 : std::bit_width<unsigned>(arch_.banks()));
+    if (random_.one_in(2))
+      stream.banks.element = static_cast<arch::Element>(random_.below(1 << arch::kElementBits));
     stream.mode = static_cast<arch::StreamMode>(random_.below(4));
     stream.predicated = random_.one_in(2);
     return stream;
@@ -51,8 +53,8 @@ class Configurer {
  private:
   /// Reserved codes too.
   arch::Opcode opcode() {
-    return static_cast<arch::Opcode>(
-        random_.below(random_.one_in(10) ? 1 << arch::kOpcodeBits : arch::operations().size()));
+    if (random_.one_in(10)) return static_cast<arch::Opcode>(random_.below(1 << arch::kOpcodeBits));
+    return random_.pick(arch_.operations()).opcode;
   }
 
   /// Now and then the first reserved code, where there is one.

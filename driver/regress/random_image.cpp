@@ -150,7 +150,7 @@ class Programmer {
     writer_.set(reg::kDmaLength, random_.between(1, 4));
     writer_.set(reg::kDmaLocalAddress, static_cast<std::int32_t>(header()));
     writer_.set(reg::kDmaLocalStep, random_.pick({next_tile, next_slot}));
-    writer_.emit(Bind, general());
+    writer_.emit(Bind, general(), 0, 0, packing());
   }
 
   void launch(int ii) {
@@ -222,9 +222,14 @@ class Programmer {
     // More than the queue holds, now and then.
     for (int count = random_.one_in(6) ? arch::kDmaQueueDepth + 3 : 2; count > 0; --count) {
       const int result = random_.one_in(3) ? general() : ImageWriter::kTicket;
-      writer_.emit(random_.pick({Load, Load, Store, Store, Fill}), result);
+      writer_.emit(random_.pick({Load, Load, Store, Store, Fill}), result, 0, 0, packing());
       if (result != ImageWriter::kTicket) reveal(result, 1U << random_.below(3));
     }
+  }
+
+  /// Whole words, or any element and part.
+  std::int32_t packing() {
+    return random_.one_in(2) ? 0 : static_cast<std::int32_t>(random_.bits());
   }
 
   void transfer_registers() {

@@ -88,7 +88,7 @@ std::string Trace::origin(std::string_view signal, int port, std::size_t tile) c
   if (signal == "delayed") source = {Kind::Delayed, port};
   const int age = arch::result_latency(*arch_, source) - 1;
   Activity unit = earlier(age);
-  const arch::Operation& operation = arch::operation(unit.opcode);
+  const arch::Operation& operation = arch_->operation(unit.opcode);
   if (operation.operands == 0 || arch::result_source(*arch_, unit.opcode) != source) return "";
   if (const int delay = arch_->operand_delay(unit.opcode, 0); delay > 0) {
     unit.operands = earlier(age - delay).late_operands;

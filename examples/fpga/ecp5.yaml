@@ -7,9 +7,8 @@ tile_defaults:
   num_registers: 8
   stream_contexts: 1
   config_banks: 1
-# A tile's three streams cost several times the rest of it, so only two tiles have them.
+# A tile's three streams cost several times the rest of it, so only one tile has them.
 tile_overrides:
   - {tile_x: 0, tile_y: 0, fu_types: [add, mul, cmp, sel, logic, mem, mem_indexed]}
-  - {tile_x: 1, tile_y: 1, fu_types: [add, mul, cmp, sel, logic, mem]}
-scratchpad: {capacity_kib: 64, banks: 4, tiles: listed}
+scratchpad: {capacity_kib: 64, banks: 4, tiles: listed, float_sums: false}
 main_memory: {bytes_per_cycle: 4, latency: 20}

@@ -51,7 +51,7 @@ driver::Compiled prepare(const py::object& kernel, bool is_mlir, const InputSet&
                          const std::string& engine, mapper::MappingCache* mappings,
                          const Text& array, const Text& topology,
                          const std::vector<std::string>& settings, const Text& mapping,
-                         bool f64_as_f32) {
+                         bool f64_as_f32, const Text& rtl) {
   const mapper::MappingCache::Scope reuse(mappings);
   driver::Request request{.function = function,
                           .seed = seed,
@@ -63,7 +63,8 @@ driver::Compiled prepare(const py::object& kernel, bool is_mlir, const InputSet&
                                       .mapper = {.exact = exact_mapper}},
                           .for_array = driver::is_array(driver::parse_engine(engine)),
                           .mapping = mapping,
-                          .f64_as_f32 = f64_as_f32};
+                          .f64_as_f32 = f64_as_f32,
+                          .rtl = rtl};
   if (py::isinstance<driver::Source>(kernel)) {
     request.kernel = kernel.cast<driver::Source>();
   } else if (is_mlir) {
@@ -162,7 +163,7 @@ void bind(py::module_& module) {
       .def_readonly("is_result", &driver::Parameter::is_result)
       .def_readonly("written", &driver::Parameter::written)
       .def_property_readonly("dtype", [](const driver::Parameter& self) {
-        return driver::numpy_descriptor(self.type);
+        return driver::numpy_descriptor(self.type, self.is_unsigned);
       });
   py::class_<driver::Compiled>(module, "Compiled")
       .def("parameters", [](const driver::Compiled& self) { return parameters(self.source); })
@@ -179,7 +180,7 @@ void bind(py::module_& module) {
              "blocks"_a = py::dict(), "order"_a = py::list(), "exact_mapper"_a = false,
              "exhaustive"_a = false, "engine"_a = "systemc", "mappings"_a = py::none(),
              "array"_a = py::none(), "topology"_a = py::none(), "settings"_a = py::list(),
-             "mapping"_a = py::none(), "f64_as_f32"_a = false);
+             "mapping"_a = py::none(), "f64_as_f32"_a = false, "rtl"_a = py::none());
   module.def("run", &run, "compiled"_a, "given"_a, "engine"_a, py::kw_only(), "seed"_a = 0,
              "check"_a = true, "rtl"_a = py::none(), "trace"_a = py::none(),
              "energy_table"_a = py::none(), "profile"_a = false, "no_host"_a = false);

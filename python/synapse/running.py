@@ -14,6 +14,8 @@ from synapse.arch import Arch, FilePath, encode_path, setting_text
 
 Program = str | os.PathLike[str] | driver.Source | Callable[..., Any]
 
+_BF16 = "<V2"
+
 
 class Report(Mapping[str, Any]):
     """What a run measured: the keys of `synapse run --json`, as attributes and as a mapping.
@@ -33,6 +35,7 @@ class Report(Mapping[str, Any]):
     tiles: int
     bytes_per_cycle: int
     utilization: float
+    peak_utilization: float
     compile_seconds: float
     dram_read_bytes: int
     dram_write_bytes: int
@@ -135,6 +138,7 @@ def run(
         settings=[f"{key}={setting_text(value)}" for key, value in (settings or {}).items()],
         mapping=encode_path(mapping),
         f64_as_f32=f64_as_f32,
+        rtl=encode_path(rtl),
     )
     parameters = compiled.parameters()
     arguments = [parameter for parameter in parameters if not parameter.is_result]
@@ -161,14 +165,21 @@ def run(
 
         write_run_report(report, json.loads(fields), json.loads(profile))
     values = [
-        np.frombuffer(data, parameter.dtype).reshape(parameter.shape)
-        for data, parameter in zip(contents, parameters, strict=False)
+        _as_array(data, parameter) for data, parameter in zip(contents, parameters, strict=False)
     ]
     for given, argument, value in zip(arrays, arguments, values, strict=False):
         if argument.written and given is not None:
             np.copyto(given, value, casting="unsafe")
     results = [values[position] for position in compiled.results()] if values else []
     return Report(json.loads(fields), text, values[: len(arguments)], results)
+
+
+def _as_array(data: bytearray, parameter: driver.Parameter) -> NDArray[Any]:
+    """NumPy has no bf16, whose bits are the upper half of an f32."""
+    if parameter.dtype == _BF16:
+        wide = np.frombuffer(data, np.uint16).astype(np.uint32) << 16
+        return wide.view(np.float32).reshape(parameter.shape)
+    return np.frombuffer(data, parameter.dtype).reshape(parameter.shape)
 
 
 def _add_input(inputs: driver.Inputs, position: int, array: NDArray[Any]) -> None:
@@ -207,7 +218,9 @@ def _check_arrays(arrays: Sequence[Any], arguments: list[driver.Parameter]) -> N
 def _check_writable(array: Any, argument: driver.Parameter) -> None:
     if not isinstance(array, np.ndarray) or not array.flags.writeable:
         raise UserError(f"the kernel writes {argument.name}, so it must be a writable NumPy array")
-    dtype = np.dtype(argument.dtype)
+    if array.dtype.str == argument.dtype:
+        return
+    dtype = np.dtype(np.float32 if argument.dtype == _BF16 else argument.dtype)
     same_bits = array.dtype.kind == "u" and dtype.kind == "i" and array.itemsize == dtype.itemsize
     if not same_bits and not np.can_cast(dtype, array.dtype):
         raise UserError(

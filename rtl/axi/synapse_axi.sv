@@ -97,6 +97,7 @@ module synapse_axi #(
   logic mem_valid, mem_ready, mem_write, mem_run_ends, mem_answer;
   logic [31:0] mem_address;
   logic [15:0] mem_words;
+  logic [Lanes*4-1:0] mem_strobes;
   logic [Lanes*32-1:0] mem_wdata, mem_rdata;
   logic [AddressWidth-3:0] address;
   logic [7:0] length;
@@ -149,7 +150,8 @@ module synapse_axi #(
       .base_i(base[AddressWidth-1:2]), .limit_i(limit), .cause_o(bus_cause),
       .mem_valid_i(mem_valid), .mem_ready_o(mem_ready), .mem_write_i(mem_write),
       .mem_address_i(mem_address), .mem_words_i(mem_words), .mem_run_ends_i(mem_run_ends),
-      .mem_wdata_i(mem_wdata), .mem_answer_o(mem_answer), .mem_rdata_o(mem_rdata),
+      .mem_strobes_i(mem_strobes), .mem_wdata_i(mem_wdata), .mem_answer_o(mem_answer),
+      .mem_rdata_o(mem_rdata),
       .arvalid_o(arvalid), .awvalid_o(awvalid), .arready_i(m_axi_arready),
       .awready_i(m_axi_awready), .address_o(address), .length_o(length), .is_narrow_o(is_narrow),
       .rvalid_i(m_axi_rvalid), .rlast_i(m_axi_rlast), .rready_o(m_axi_rready),
@@ -165,6 +167,6 @@ module synapse_axi #(
       .counters_o(counters), .mem_valid_o(mem_valid), .mem_ready_i(mem_ready),
       .mem_write_o(mem_write), .mem_address_o(mem_address), .mem_words_o(mem_words),
       .mem_run_ends_o(mem_run_ends), .mem_wdata_o(mem_wdata), .mem_answer_i(mem_answer),
-      .mem_rdata_i(mem_rdata)
+      .mem_rdata_i(mem_rdata), .mem_strobes_o(mem_strobes)
   );
 endmodule

@@ -1,7 +1,8 @@
 // Takes the DMA's beats, checks them against the window, and joins neighbours into spans.
 //
-// A span is up to 16 beats of one run. Its words have their place in the read or the write ring at
-// the offset that they have on the bus, and it starts a new row of the bus's width there.
+// A span is up to 16 beats of one run, and ends with one that ends inside a word. Its words have
+// their place in the read or the write ring at the offset that they have on the bus, and it starts
+// a new row of the bus's width there.
 // Nothing here stalls: a beat leaves two cycles after it was taken, and its span one cycle later.
 module synapse_axi_intake #(
     parameter int Lanes = 8,
@@ -26,6 +27,7 @@ module synapse_axi_intake #(
     input  logic                    write_i,
     input  logic [31:0]             address_i,
     input  logic [15:0]             words_i,
+    input  logic [Lanes*4-1:0]      strobes_i,
     input  logic                    run_ends_i,
     input  logic [Lanes*32-1:0]     data_i,
 
@@ -35,6 +37,7 @@ module synapse_axi_intake #(
     output logic [PositionBits-1:0] beat_start_o,
     output logic [PositionBits-1:0] beat_end_o,
     output logic [Lanes-1:0]        write_lanes_o,
+    output logic [Lanes*4-1:0]      write_strobes_o,
     output logic [Lanes*32-1:0]     write_data_o,
     output logic [PositionBits-1:0] write_ring_end_o,
 
@@ -55,6 +58,7 @@ module synapse_axi_intake #(
   logic taken_q, write_q, run_ends_q;
   logic [31:0] address_q;
   logic [CountBits-1:0] count_q;
+  logic [Lanes*4-1:0] strobes_q;
   logic [Lanes*32-1:0] data_q;
   logic unused_words;
 
@@ -64,6 +68,7 @@ module synapse_axi_intake #(
     taken_q <= take_i && !clear_i;
     {write_q, run_ends_q, address_q} <= {write_i, run_ends_i, address_i};
     count_q <= words_i[CountBits-1:0];
+    strobes_q <= strobes_i;
     if (write_i) data_q <= data_i;
   end
 
@@ -72,12 +77,13 @@ module synapse_axi_intake #(
   logic [ReachBits-1:0] words_q, words_d;
   logic [PositionBits-1:0] read_ring_end_q, start, finish, next;
   logic [AddressBits-1:0] bus_address;
-  logic moves, opens, closes;
+  logic moves, opens, ends_in_word, closes;
 
   assign moves = taken_q && count_q != '0;
   assign opens = beats_q == '0;
   assign words_d = (opens ? '0 : words_q) + ReachBits'(count_q);
-  assign closes = run_ends_q || beats_q == '1 || 32'(words_d) > SpanWords - Lanes;
+  assign ends_in_word = (strobes_q & ~(strobes_q >> 1) & {Lanes{4'b0111}}) != '0;
+  assign closes = run_ends_q || ends_in_word || beats_q == '1 || 32'(words_d) > SpanWords - Lanes;
   assign bus_address = base_i + AddressBits'(address_q);
   assign start = (write_q ? write_ring_end_o : read_ring_end_q)
       | (opens ? PositionBits'(bus_address) & InRow : '0);
@@ -107,7 +113,7 @@ module synapse_axi_intake #(
       end_q <= 33'(address_q) + 33'(count_q);
       if (opens) span_address_q <= bus_address;
     end
-    if (write_q) write_data_o <= data_q;
+    if (write_q) {write_strobes_o, write_data_o} <= {strobes_q, data_q};
   end
 
   // The checks. AXI keeps no order between reads and writes, so this remembers the range that the

@@ -21,6 +21,7 @@ module synapse_axi_manager #(
     input  logic                   mem_write_i,
     input  logic [31:0]            mem_address_i,
     input  logic [15:0]            mem_words_i,
+    input  logic [Lanes*4-1:0]     mem_strobes_i,
     input  logic                   mem_run_ends_i,
     input  logic [Lanes*32-1:0]    mem_wdata_i,
     output logic                   mem_answer_o,
@@ -55,6 +56,7 @@ module synapse_axi_manager #(
   logic beat, beat_reads, outside, stops, has_span, has_more_spans, span_ends;
   logic [WriteBits:0] beat_start, beat_end, write_ring_end, sent, unsent;
   logic [Lanes-1:0] write_lanes;
+  logic [Lanes*4-1:0] write_strobes;
   logic [Lanes*32-1:0] write_data;
   logic new_span, new_writes, new_is_narrow, new_waits, span_writes, span_is_narrow, span_waits;
   logic [AddressBits-1:0] new_address, span_address;
@@ -79,8 +81,8 @@ module synapse_axi_manager #(
       .clk_i, .clear_i, .stop_i(stops), .base_i, .limit_i, .outside_o(outside),
       .writes_done_i(writes_done), .take_i(mem_valid_i && mem_ready_o), .write_i(mem_write_i),
       .address_i(mem_address_i), .words_i(mem_words_i), .run_ends_i(mem_run_ends_i),
-      .data_i(mem_wdata_i), .beat_o(beat), .beat_reads_o(beat_reads),
-      .beat_start_o(beat_start), .beat_end_o(beat_end),
+      .strobes_i(mem_strobes_i), .data_i(mem_wdata_i), .beat_o(beat), .beat_reads_o(beat_reads),
+      .beat_start_o(beat_start), .beat_end_o(beat_end), .write_strobes_o(write_strobes),
       .write_lanes_o(write_lanes), .write_data_o(write_data), .write_ring_end_o(write_ring_end),
       .span_o(new_span), .span_writes_o(new_writes), .span_is_narrow_o(new_is_narrow),
       .span_waits_o(new_waits), .span_address_o(new_address), .span_reach_o(new_reach)
@@ -107,9 +109,10 @@ module synapse_axi_manager #(
   );
   synapse_axi_writes #(.Lanes(Lanes), .BusWords(BusWords), .RingWords(1 << WriteBits)) u_writes (
       .clk_i, .clear_i, .lanes_i(write_lanes), .position_i(beat_start[WriteBits-1:0]),
-      .data_i(write_data), .sent_o(sent), .burst_i(starts_write), .first_word_i(first_word),
-      .last_word_i(last_word), .has_room_o(room_for_bursts), .valid_o(wvalid_o),
-      .ready_i(wready_i), .data_o(wdata_o), .strobes_o(wstrb_o), .last_o(wlast_o)
+      .strobes_i(write_strobes), .data_i(write_data), .sent_o(sent), .burst_i(starts_write),
+      .first_word_i(first_word), .last_word_i(last_word), .has_room_o(room_for_bursts),
+      .valid_o(wvalid_o), .ready_i(wready_i), .data_o(wdata_o), .strobes_o(wstrb_o),
+      .last_o(wlast_o)
   );
   synapse_axi_answers #(
       .Lanes(Lanes), .BusWords(BusWords), .RingWords(1 << ReadBits), .BeatsInFlight(BeatsInFlight),

@@ -6,6 +6,7 @@ module prove_ram_bank #(
     input logic        clk,
     input logic [1:0]  read_row, write_row,
     input logic [31:0] data,
+    input logic [3:0]  strobes,
     input logic        adds
 );
   // Row 1 is followed, from its first plain write. Rows 2 and 3 lie past the end.
@@ -17,12 +18,12 @@ module prove_ram_bank #(
 
   synapse_ram_bank #(.Rows(2)) u_bank (
       .clk_i(clk), .read_row_i(synapse_pkg::RowBits'(read_row)), .read_data_o(read_data),
-      .write_row_i(synapse_pkg::RowBits'(write_row)), .write_data_i(data), .adds_i(adds),
-      .is_float_i(1'b0)
+      .write_row_i(synapse_pkg::RowBits'(write_row)), .write_data_i(data), .strobes_i(strobes),
+      .adds_i(adds), .is_float_i(1'b0)
   );
 
   always_ff @(posedge clk) begin
-    if (write_row == 2'd1) begin
+    if (write_row == 2'd1 && strobes[0]) begin
       followed <= (adds ? followed : '0) + data[Bits-1:0];
       if (!adds) known <= 1'b1;
     end

@@ -18,6 +18,7 @@ module synapse_controller #(
     output logic                                     mem_write_o,
     output logic [31:0]                              mem_address_o,
     output logic [15:0]                              mem_words_o,
+    output logic [Lanes*4-1:0]                       mem_strobes_o,
     output logic                                     mem_run_ends_o,
     output logic [Lanes*32-1:0]                      mem_wdata_o,
     input  logic                                     mem_answer_i,
@@ -43,11 +44,14 @@ module synapse_controller #(
   synapse_pkg::named_registers_t registers;
   synapse_pkg::transfer_t transfer;
   synapse_pkg::local_beat_t scratchpad_beat;
-  logic [Lanes*32-1:0] answer_data, scratchpad_data;
-  logic [31:0] answer_address, fetch_position;
+  logic [Lanes*32-1:0] answer_data;
+  logic [synapse_pkg::BankLanes*32-1:0] answer_elements, scratchpad_data;
+  logic [15:0] mem_bytes;
+  logic [31:0] answer_address, first_word, fetch_position;
   synapse_pkg::config_banks_t clears;
   synapse_pkg::config_write_t config_q;
   synapse_pkg::payload_t payload;
+  synapse_pkg::element_t answer_element, element_q;
   logic [2:0] oldest_kind, offered_kind;
   logic issue, launch, config_bank, launched_bank, iterating, scratchpad_write, packet, binding;
   logic dma_full, dma_idle, dma_configuring, dma_completes, started_q, answer;
@@ -75,8 +79,10 @@ module synapse_controller #(
       .clk_i, .rst_ni, .issue_i(issue), .transfer_i(transfer), .full_o(dma_full), .idle_o(dma_idle),
       .oldest_kind_o(oldest_kind), .completes_o(dma_completes), .configuring_o(dma_configuring),
       .offered_kind_o(offered_kind), .mem_valid_o, .mem_ready_i, .mem_write_o, .mem_address_o,
-      .mem_words_o, .mem_run_ends_o, .mem_wdata_o, .mem_answer_i(answer), .mem_rdata_i,
-      .answer_address_o(answer_address), .answer_data_o(answer_data),
+      .mem_words_o, .mem_bytes_o(mem_bytes), .mem_strobes_o, .mem_run_ends_o, .mem_wdata_o,
+      .mem_answer_i(answer), .mem_rdata_i, .answer_address_o(answer_address),
+      .answer_data_o(answer_data), .answer_elements_o(answer_elements),
+      .answer_element_o(answer_element),
       .scratchpad_beat_o(scratchpad_beat), .scratchpad_write_o(scratchpad_write),
       .scratchpad_data_i(scratchpad_data)
   );
@@ -84,7 +90,8 @@ module synapse_controller #(
   synapse_scratchpad u_scratchpad (
       .clk_i, .busy_i(busy_o), .will_step_o, .load_valid_i, .load_cell_i, .load_data_o,
       .store_valid_i, .store_kind_i, .store_cell_i, .store_data_i, .beat_i(scratchpad_beat),
-      .beat_write_i(scratchpad_write), .beat_data_i(answer_data), .beat_data_o(scratchpad_data)
+      .beat_write_i(scratchpad_write), .beat_data_i(answer_elements),
+      .beat_data_o(scratchpad_data)
   );
 
   synapse_launcher u_launcher (
@@ -98,7 +105,7 @@ module synapse_controller #(
       .array_busy_i(busy_o), .stall_i(busy_o && !step_o), .iterating_i(iterating),
       .dma_idle_i(dma_idle), .oldest_kind_i(oldest_kind),
       .accepted_i(mem_valid_o && mem_ready_i), .accepted_kind_i(offered_kind),
-      .accepted_words_i(mem_words_o), .counters_o
+      .accepted_bytes_i(mem_bytes), .counters_o
   );
 
   assign packet = answer && oldest_kind == synapse_pkg::TransferConfigure;
@@ -111,20 +118,30 @@ module synapse_controller #(
     config_q.bank <= config_bank;
     config_q.is_packet <= packet;
     config_q.is_binding <= binding;
+    element_q <= synapse_pkg::Packed && binding ? answer_element : '0;
     if (packet) begin
       config_q.header  <= answer_data[31:0];
       config_q.payload <= answer_data[32+:PayloadBits];
     end else if (binding) begin
       config_q.header <= answer_address;
-      config_q.payload[31:0] <= answer_data[31:0];
+      config_q.payload[31:0] <= answer_elements[31:0];
     end
   end
 
+  synapse_widen u_bound (
+      .element_i(element_q), .bits_i(config_q.payload[31:0]), .word_o(first_word)
+  );
+
   // Each tile has a register for the rest. A launch starts as much later.
   synapse_stage #(.Width(PayloadBits), .Depth(synapse_pkg::LaunchDepth)) u_payload (
-      .clk_i, .enable_i(1'b1), .data_i(config_q.payload), .data_o(payload)
+      .clk_i, .enable_i(1'b1), .data_i({config_q.payload[PayloadBits-1:32], first_word}),
+      .data_o(payload)
   );
   assign config_o = {config_q[$bits(config_o)-1:PayloadBits], payload};
+
+  // Commands and packets have 8 words.
+  logic unused_lanes;
+  assign unused_lanes = ^answer_data;
 
 `ifndef SYNTHESIS
   always @(posedge clk_i) begin

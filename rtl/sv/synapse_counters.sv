@@ -11,7 +11,7 @@ module synapse_counters (
     input  logic [2:0]                          oldest_kind_i,
     input  logic                                accepted_i,
     input  logic [2:0]                          accepted_kind_i,
-    input  logic [15:0]                         accepted_words_i,
+    input  logic [15:0]                         accepted_bytes_i,
     output logic [synapse_pkg::Counters*64-1:0] counters_o
 );
   logic [3:0] cause, traffic;
@@ -43,7 +43,7 @@ module synapse_counters (
         count_q <= 64'(rst_ni && (Id == synapse_pkg::CountCycles || Id == cause));
       else if (running_i && (Id == synapse_pkg::CountCycles || Id == cause))
         count_q <= count_q + 64'd1;
-      else if (accepted_i && Id == traffic) count_q <= count_q + 64'({accepted_words_i, 2'd0});
+      else if (accepted_i && Id == traffic) count_q <= count_q + 64'(accepted_bytes_i);
     end
   end
 endmodule

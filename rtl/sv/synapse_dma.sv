@@ -3,7 +3,8 @@
 // One walker offers beats to main memory. A second one repeats the walk as the answers come back,
 // so any number of beats may be in flight.
 module synapse_dma #(
-    parameter int Lanes = synapse_pkg::DmaLanes
+    parameter int Lanes = synapse_pkg::DmaLanes,
+    parameter int BankLanes = synapse_pkg::BankLanes
 ) (
     input  logic                     clk_i,
     input  logic                     rst_ni,
@@ -21,6 +22,8 @@ module synapse_dma #(
     output logic                     mem_write_o,
     output logic [31:0]              mem_address_o,
     output logic [15:0]              mem_words_o,
+    output logic [15:0]              mem_bytes_o,
+    output logic [Lanes*4-1:0]       mem_strobes_o,
     output logic                     mem_run_ends_o,
     output logic [Lanes*32-1:0]      mem_wdata_o,
     input  logic                     mem_answer_i,
@@ -28,9 +31,12 @@ module synapse_dma #(
     // The beat that is answered next, and its words with zeros after them.
     output logic [31:0]              answer_address_o,
     output logic [Lanes*32-1:0]      answer_data_o,
+    // Its elements, each in a lane.
+    output logic [BankLanes*32-1:0]  answer_elements_o,
+    output synapse_pkg::element_t    answer_element_o,
     output synapse_pkg::local_beat_t scratchpad_beat_o,
     output logic                     scratchpad_write_o,
-    input  logic [Lanes*32-1:0]      scratchpad_data_i
+    input  logic [BankLanes*32-1:0]  scratchpad_data_i
 );
   localparam int CountBits = $clog2(synapse_pkg::DmaQueueDepth + 1);
 
@@ -40,8 +46,12 @@ module synapse_dma #(
   logic [CountBits-1:0] incoming_q, configuring_q;
   logic can_offer, may_offer, is_store, reads, walks, run_ends, offer_ends, last_offer, last_answer;
   logic issues_config, completes_config;
-  logic [15:0] words;
-  logic [31:0] address, unused_main_address;
+  // Of the walker's beat, and of the one at main memory. They count elements.
+  logic [15:0] words, count;
+  logic [31:0] address, first;
+  logic [1:0] walk_log2_parts, log2_parts, answer_log2_parts, answer_first;
+  logic [BankLanes*32-1:0] elements;
+  logic [29:0] unused_main_address;
   logic unused_run_ends;
 
   synapse_dma_queue #(.Width($bits(transfer_i)), .Depth(synapse_pkg::DmaQueueDepth)) u_queue (
@@ -55,10 +65,21 @@ module synapse_dma #(
   );
   synapse_dma_walker u_answers (
       .clk_i, .rst_ni, .transfer_i(oldest), .advance_i(mem_answer_i),
-      .main_address_o(unused_main_address), .beat_o(answered_beat), .run_ends_o(unused_run_ends),
-      .transfer_ends_o(last_answer)
+      .main_address_o({unused_main_address, answer_first}), .beat_o(answered_beat),
+      .run_ends_o(unused_run_ends), .transfer_ends_o(last_answer)
+  );
+  synapse_beat_bytes #(.Lanes(Lanes)) u_bytes (
+      .log2_parts_i(synapse_pkg::Packed ? log2_parts : 2'd0), .address_i(first), .count_i(count),
+      .elements_i((Lanes * 32)'(elements)), .address_o(mem_address_o), .words_o(mem_words_o),
+      .bytes_o(mem_bytes_o), .strobes_o(mem_strobes_o), .data_o(mem_wdata_o)
+  );
+  synapse_beat_elements #(.Lanes(BankLanes)) u_elements (
+      .log2_parts_i(answer_log2_parts), .address_i(answer_first),
+      .data_i(answer_data_o[0+:BankLanes*32]), .elements_o(answer_elements_o)
   );
 
+  assign walk_log2_parts = offered.packing.log2_parts;
+  assign answer_log2_parts = synapse_pkg::Packed ? oldest.packing.log2_parts : '0;
   assign is_store = offered.kind == synapse_pkg::TransferStore;
   assign may_offer = can_offer && (!is_store || incoming_q == '0);
   assign words = offered.kind == synapse_pkg::TransferFill ? '0 : offered_beat.words;
@@ -66,31 +87,32 @@ module synapse_dma #(
   assign offered_kind_o = mem_write_o ? synapse_pkg::TransferStore : offered.kind;
 
   if (synapse_pkg::ScratchpadDepth > 0) begin : gen_read_ahead
-    logic [48:0] buffered;
+    logic [50:0] buffered;
     logic full, empty, store_ended_q, offers;
-    synapse_store_buffer #(.Lanes(Lanes), .Width(49)) u_buffer (
-        .clk_i, .rst_ni, .read_i(reads), .beat_i({address, words, run_ends}),
+    synapse_store_buffer #(.Lanes(BankLanes), .Width(51)) u_buffer (
+        .clk_i, .rst_ni, .read_i(reads), .beat_i({walk_log2_parts, address, words, run_ends}),
         .data_i(scratchpad_data_i), .full_o(full), .empty_o(empty), .valid_o(mem_write_o),
-        .ready_i(mem_ready_i), .beat_o(buffered), .data_o(mem_wdata_o)
+        .ready_i(mem_ready_i), .beat_o(buffered), .data_o(elements)
     );
     // A transfer starts once main memory has taken all of the one before.
     assign offers = may_offer && !is_store && empty;
     assign reads = may_offer && is_store && (store_ended_q ? empty : !full);
     assign walks = reads || offers && mem_ready_i;
     assign mem_valid_o = offers || mem_write_o;
-    assign {mem_address_o, mem_words_o, mem_run_ends_o} =
-        mem_write_o ? buffered : {address, words, run_ends};
+    assign {log2_parts, first, count, mem_run_ends_o} =
+        mem_write_o ? buffered : {walk_log2_parts, address, words, run_ends};
     always_ff @(posedge clk_i) begin
       if (reads) store_ended_q <= last_offer;
     end
   end else begin : gen_read_at_once
-    assign {mem_valid_o, mem_write_o, mem_wdata_o} = {may_offer, is_store, scratchpad_data_i};
-    assign {mem_address_o, mem_words_o, mem_run_ends_o} = {address, words, run_ends};
+    assign {mem_valid_o, mem_write_o, elements} = {may_offer, is_store, scratchpad_data_i};
+    assign {log2_parts, first, count, mem_run_ends_o} = {walk_log2_parts, address, words, run_ends};
     assign reads = may_offer && is_store;
     assign walks = may_offer && mem_ready_i;
   end
 
   assign oldest_kind_o = oldest.kind;
+  assign answer_element_o = oldest.element;
   assign completes_o = mem_answer_i && last_answer;
   assign answer_address_o = answered_beat.address;
   assign scratchpad_write_o = mem_answer_i

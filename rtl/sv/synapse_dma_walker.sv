@@ -31,6 +31,7 @@ module synapse_dma_walker (
   assign beat_o.words =
       run_ends_o ? (transfer_i.last_word[15:0] & within_beat[15:0]) + 16'd1 : width[15:0];
   assign beat_o.banks = transfer_i.banks;
+  assign beat_o.packing = transfer_i.packing;
 
   synapse_loop_counter #(.Levels(Levels)) u_counter (
       .clk_i, .restart_i(restarts), .advance_i(moves), .extents_i(transfer_i.extents), .code_o(code)
@@ -57,5 +58,5 @@ module synapse_dma_walker (
   end
 
   logic unused_kind;
-  assign unused_kind = ^transfer_i.kind;
+  assign unused_kind = ^{transfer_i.kind, transfer_i.element};
 endmodule

@@ -5,6 +5,7 @@
 // `Delays` has the steps for each opcode, and 0 for one that needs no line: it takes one step, or
 // is a division that is done when it leaves the divider. `SourceDelays` has them for each source.
 module synapse_result_line #(
+    parameter logic [63:0] Opcodes = '1,
     parameter int Steps = 0,
     parameter int Sources = 1,
     parameter logic [64*6-1:0] Delays = '0,
@@ -16,12 +17,14 @@ module synapse_result_line #(
     input  synapse_pkg::opcode_t                     opcode_i,
     input  synapse_pkg::word_t                       issued_i,
     input  logic [31:0]                              product_i, float_product_i, converted_i,
+    input  logic [31:0]                              dot_i, scaled_i,
+    input  logic [synapse_pkg::Composed*32-1:0]      composed_i,
     input  synapse_pkg::word_t                       divided_i,
     // The operation of `LateSteps` steps ago, and its word before and after the integer adder.
     output synapse_pkg::opcode_t                     late_opcode_o,
     output synapse_pkg::word_t                       multiplied_o,
     input  synapse_pkg::word_t                       summed_i,
-    input  logic [31:0]                              float_sum_i,
+    input  logic [31:0]                              float_sum_i, second_sum_i,
     // The word of this step's operation, which is its result if that has a latency of 1.
     output synapse_pkg::word_t                       computed_o,
     output logic                                     is_result_o,
@@ -31,6 +34,8 @@ module synapse_result_line #(
   localparam int W = synapse_pkg::WordBits;
   localparam int DividerSteps = synapse_pkg::DivideLatency - 1;
   localparam int Late = synapse_pkg::LateSteps;
+  localparam int FirstSum = Late + synapse_pkg::FaddDepth;
+  localparam logic [63:0] DotOpcodes = Opcodes & synapse_pkg::DotI8Opcodes;
 
   for (genvar age = 0; age <= Steps; age++) begin : gen_age
     synapse_pkg::opcode_t opcode;
@@ -52,19 +57,33 @@ module synapse_result_line #(
     always_comb begin
       joined = held;
       if (age == synapse_pkg::MulDepth && synapse_pkg::MulOpcodes[opcode]) joined[31:0] = product_i;
+      if (age == synapse_pkg::DotDepth && DotOpcodes[opcode]) joined[31:0] = dot_i;
       if (age == synapse_pkg::FmulDepth && synapse_pkg::FmulOpcodes[opcode]) begin
         joined[31:0] = float_product_i;
       end
       if (age == synapse_pkg::ConvertDepth && synapse_pkg::TypeConvOpcodes[opcode]) begin
         joined[31:0] = converted_i;
       end
+      if (Opcodes[synapse_pkg::OpScale] && age == synapse_pkg::ScaleDepth
+          && opcode == synapse_pkg::OpScale) begin
+        joined[31:0] = scaled_i;
+      end
+      for (int i = 0; i < synapse_pkg::Composed; i++) begin
+        if (Opcodes[synapse_pkg::ComposedOpcodes[i*6+:6]]
+            && age == 32'(synapse_pkg::ComposedSteps[i*6+:6])
+            && opcode == synapse_pkg::ComposedOpcodes[i*6+:6]) begin
+          joined[31:0] = composed_i[i*32+:32];
+        end
+      end
       if (age == DividerSteps) joined = joined | divided_i;
     end
 
     always_comb begin
       word = age == Late ? summed_i : joined;
-      if (age == Late + synapse_pkg::FaddDepth && synapse_pkg::FaddOpcodes[opcode]) begin
-        word[31:0] = float_sum_i;
+      if (age == FirstSum && synapse_pkg::FaddOpcodes[opcode]) word[31:0] = float_sum_i;
+      if (Opcodes[synapse_pkg::OpDot2bf] && age == FirstSum + synapse_pkg::SecondSumDepth
+          && opcode == synapse_pkg::OpDot2bf) begin
+        word[31:0] = second_sum_i;
       end
     end
 
@@ -98,5 +117,5 @@ module synapse_result_line #(
   end
 
   logic unused_timing;
-  assign unused_timing = ^{clk_i, busy_i, step_i};
+  assign unused_timing = ^{clk_i, busy_i, step_i, dot_i, scaled_i, composed_i, second_sum_i};
 endmodule

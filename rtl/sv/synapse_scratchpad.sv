@@ -4,7 +4,7 @@
 module synapse_scratchpad #(
     parameter int Loads = synapse_pkg::Loads,
     parameter int Stores = synapse_pkg::Stores,
-    parameter int Lanes = synapse_pkg::DmaLanes
+    parameter int Lanes = synapse_pkg::BankLanes
 ) (
     input  logic                                     clk_i,
     input  logic                                     busy_i,
@@ -27,6 +27,8 @@ module synapse_scratchpad #(
   localparam int S = synapse_pkg::StoreBits;
   localparam int Banks = synapse_pkg::Banks;
   localparam int Depth = synapse_pkg::ScratchpadDepth;
+  // A write: its strobes, whether it adds, whether as f32, and its word.
+  localparam int U = 38;
   localparam int StoreWidth = Stores * (S + C + 32);
 
   // The requests in their rounds, and then on their way to the banks.
@@ -37,13 +39,14 @@ module synapse_scratchpad #(
   logic [Stores*S-1:0] store_kind, storing_kind;
   logic [Stores*32-1:0] store_data, storing_data;
   logic [Stores-1:0] store_reads, store_floats, storing_reads, storing_writes;
-  logic [Stores*34-1:0] updates;
+  logic [Stores*U-1:0] updates;
   logic [Loads*B-1:0] loading_bank, answered_bank;
   logic [Loads*32-1:0] held_q;
   logic stall, step;
 
   logic [Banks*R-1:0] read_row, write_row, dma_row;
-  logic [Banks*34-1:0] update;
+  logic [Banks*U-1:0] update;
+  logic [Banks*4-1:0] dma_strobes;
   logic [Banks*32-1:0] read_data, from_dma, to_dma;
   logic [Banks-1:0] dma_reads, dma_writes, unused_data;
   logic dma_write;
@@ -51,11 +54,13 @@ module synapse_scratchpad #(
   for (genvar port = 0; port < Stores; port++) begin : gen_store
     // Yosys 0.23 cannot name a struct's members here, so these are in the order of `store_t`.
     logic adds, is_float, unused_adds, unused_writes;
+    logic [3:0] strobes, unused_strobes;
     logic [31:0] data;
-    assign {store_reads[port], unused_adds, store_floats[port], unused_writes} =
+    assign {unused_strobes, store_reads[port], unused_adds, store_floats[port], unused_writes} =
         store_kind[port*S+:S];
-    assign {storing_reads[port], adds, is_float, storing_writes[port]} = storing_kind[port*S+:S];
-    assign updates[port*34+:34] = {adds, is_float, data};
+    assign {strobes, storing_reads[port], adds, is_float, storing_writes[port]} =
+        storing_kind[port*S+:S];
+    assign updates[port*U+:U] = {strobes, adds, is_float, data};
     if (Depth > 0) begin : gen_bank_adds
       assign data = storing_data[port*32+:32];
     end else begin : gen_port_adds
@@ -110,14 +115,14 @@ module synapse_scratchpad #(
       .valid_i({loading, storing & storing_reads}), .cell_i({loading_cell, storing_cell}),
       .data_i({(Loads + Stores){1'b0}}), .row_o(read_row), .data_o(unused_data)
   );
-  synapse_scatter #(.Ports(Stores), .Width(34)) u_writes (
+  synapse_scatter #(.Ports(Stores), .Width(U)) u_writes (
       .valid_i(storing & storing_writes), .cell_i(storing_cell), .data_i(updates),
       .row_o(write_row), .data_o(update)
   );
   synapse_lanes #(.Lanes(Lanes)) u_lanes (
       .clk_i, .beat_i, .write_i(beat_write_i), .data_i(beat_data_i), .reads_o(dma_reads),
       .writes_o(dma_writes), .write_o(dma_write), .row_o(dma_row), .data_o(from_dma),
-      .read_data_i(to_dma), .read_data_o(beat_data_o)
+      .strobes_o(dma_strobes), .read_data_i(to_dma), .read_data_o(beat_data_o)
   );
 
   for (genvar bank = 0; bank < Banks; bank++) begin : gen_bank
@@ -128,19 +133,21 @@ module synapse_scratchpad #(
           .clk_i, .read_row_i(reads ? dma_row[bank*R+:R] : read_row[bank*R+:R]),
           .read_data_o(read_data[bank*32+:32]),
           .write_row_i(writes ? dma_row[bank*R+:R] : write_row[bank*R+:R]),
-          .write_data_i(writes ? from_dma[bank*32+:32] : update[bank*34+:32]),
-          .adds_i(update[bank*34+33]), .is_float_i(update[bank*34+32])
+          .write_data_i(writes ? from_dma[bank*32+:32] : update[bank*U+:32]),
+          .strobes_i(writes ? dma_strobes[bank*4+:4] : update[bank*U+34+:4]),
+          .adds_i(update[bank*U+33]), .is_float_i(update[bank*U+32])
       );
       assign to_dma[bank*32+:32] = read_data[bank*32+:32];
     end else begin : gen_registers
       synapse_bank u_bank (
           .clk_i, .read_row_i(read_row[bank*R+:R]), .read_data_o(read_data[bank*32+:32]),
-          .write_row_i(write_row[bank*R+:R]), .write_data_i(update[bank*34+:32]),
-          .dma_write_i(dma_write), .dma_row_i(dma_row[bank*R+:R]),
+          .write_row_i(write_row[bank*R+:R]), .write_data_i(update[bank*U+:32]),
+          .strobes_i(update[bank*U+34+:4]), .dma_write_i(dma_write),
+          .dma_strobes_i(dma_strobes[bank*4+:4]), .dma_row_i(dma_row[bank*R+:R]),
           .dma_data_i(from_dma[bank*32+:32]), .dma_data_o(to_dma[bank*32+:32])
       );
       logic unused_update;
-      assign unused_update = ^update[bank*34+32+:2];
+      assign unused_update = ^update[bank*U+32+:2];
     end
   end
 

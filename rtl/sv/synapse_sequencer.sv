@@ -72,7 +72,8 @@ module synapse_sequencer (
   );
   synapse_transfer_decoder u_transfer (
       .boot_i(start_i), .boot_address_i, .command_count_i, .enable_i(is_transfer),
-      .command_kind_i(kind), .registers_i(registers_o), .transfer_o, .empty_o(transfer_is_empty)
+      .command_kind_i(kind), .immediate_i(command.immediate[5:0]), .registers_i(registers_o),
+      .transfer_o, .empty_o(transfer_is_empty)
   );
   synapse_loop_stack u_loops (
       .clk_i, .clear_i(start_i), .open_i(proceeds && opens), .passes_i(x), .body_i(next),

@@ -17,15 +17,17 @@ module synapse_store_port (
   localparam int Last = synapse_pkg::StreamRanges - 1;
 
   logic [Last:0] holds;
-  logic [31:0] unused_address;
+  logic [31:0] unused_address, word_q, parts;
+  logic [3:0] strobes, kind_q;
   logic [1:0] mode;
   logic busy, step, predicated, sums;
+  synapse_pkg::element_t element;
 
   synapse_pace u_pace (.clk_i, .busy_i, .will_step_i, .busy_o(busy), .step_o(step));
   synapse_stream #(.Port(synapse_pkg::LoadPorts)) u_stream (
       .clk_i, .config_i, .busy_i(busy), .step_i(step), .cue_i, .history_i, .parameters_i,
       .index_i, .holds_o(holds), .mode_o(mode), .predicated_o(predicated),
-      .address_o(unused_address), .cell_o
+      .address_o(unused_address), .element_o(element), .cell_o, .strobes_o(strobes)
   );
 
   assign sums = mode == synapse_pkg::ModeAddInt || mode == synapse_pkg::ModeAddFloat;
@@ -35,11 +37,23 @@ module synapse_store_port (
       valid_o <= 1'b0;
     end else if (step) begin
       valid_o <= &holds[Last-1:0] && (holds[Last] || sums);
-      store_o.reads <= sums;
-      store_o.adds <= holds[Last] && sums;
-      store_o.is_float <= mode == synapse_pkg::ModeAddFloat;
-      store_o.writes <= stored_i.predicate || !predicated;
-      data_o <= stored_i.value;
+      // In the order of `store_t`.
+      kind_q <= {sums, holds[Last] && sums,
+                 synapse_pkg::FloatSums && mode == synapse_pkg::ModeAddFloat,
+                 stored_i.predicate || !predicated};
+      word_q <= stored_i.value;
     end
   end
+
+  if (synapse_pkg::Packed) begin : gen_elements
+    synapse_narrow u_narrow (.element_i(element), .word_i(word_q), .parts_o(parts));
+  end else begin : gen_words
+    logic unused_element;
+    assign unused_element = ^element;
+    assign parts = word_q;
+  end
+
+  // The other bytes are zero, so that a sum gets no carry from them.
+  assign data_o = parts & {{8{strobes[3]}}, {8{strobes[2]}}, {8{strobes[1]}}, {8{strobes[0]}}};
+  assign store_o = {strobes, kind_q};
 endmodule

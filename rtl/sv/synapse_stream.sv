@@ -20,7 +20,9 @@ module synapse_stream #(
     output logic                                 predicated_o,
     // Of the step before.
     output logic [31:0]                          address_o,
-    output synapse_pkg::cell_t                   cell_o
+    output synapse_pkg::element_t                element_o,
+    output synapse_pkg::cell_t                   cell_o,
+    output logic [3:0]                           strobes_o
 );
   localparam int StepBits = synapse_pkg::StepBits;
   localparam int Ranges = synapse_pkg::StreamRanges;
@@ -33,6 +35,7 @@ module synapse_stream #(
 
   synapse_pkg::stream_descriptor_t descriptor;
   synapse_pkg::bank_group_t banks, banks_q;
+  synapse_pkg::element_t element;
   synapse_pkg::context_t chosen_context, read_context, sum_context;
   synapse_pkg::step_t chosen_code, read_code, sum_code;
   logic [ContextBits:0] control;
@@ -40,7 +43,7 @@ module synapse_stream #(
   logic [Ranges*RangeBits-1:0] ranges;
   logic [Ranges-1:0] holds;
   logic [31:0] next_address, affine_address, affine_q, index_q;
-  logic enabled, chosen_bank, read_bank, reads, sums, advanced_q;
+  logic enabled, chosen_bank, read_bank, reads, sums, advanced_q, moves_words;
 
   // The control word's `enable` and `context`, from a copy of their own.
   synapse_config_memory #(
@@ -106,23 +109,29 @@ module synapse_stream #(
       .clk_i, .enable_i(step_i), .data_i(next_address), .data_o(affine_address)
   );
   synapse_stage #(
-      .Width(3 + GroupBits), .Depth(synapse_pkg::StrideDepth + synapse_pkg::WordDepth)
+      .Width(6 + GroupBits), .Depth(synapse_pkg::StrideDepth + synapse_pkg::WordDepth)
   ) u_access (
       .clk_i, .enable_i(step_i),
-      .data_i({descriptor.mode, descriptor.predicated, descriptor.banks}),
-      .data_o({mode_o, predicated_o, banks})
+      .data_i({descriptor.mode, descriptor.predicated, descriptor.banks, descriptor.element}),
+      .data_o({mode_o, predicated_o, banks, element})
   );
 
+  assign moves_words = !synapse_pkg::Packed
+      || synapse_pkg::FloatSums && Port == synapse_pkg::LoadPorts
+      && mode_o == synapse_pkg::ModeAddFloat;
+
   always_ff @(posedge clk_i) begin
-    if (step_i) {advanced_q, banks_q, affine_q, index_q} <=
-        {holds_o[0], banks, affine_address, index_i};
+    if (step_i) {advanced_q, banks_q, element_o, affine_q, index_q} <=
+        {holds_o[0], banks, moves_words ? 3'd0 : element, affine_address, index_i};
   end
 
   // The index may be this step's result, which leaves no time to add it.
   assign address_o = affine_q + index_q;
 
   synapse_locate u_locate (
-      .enable_i(advanced_q), .banks_i(banks_q), .address_i(address_o), .cell_o
+      .enable_i(advanced_q), .banks_i(banks_q),
+      .packing_i({3'd0, element_o[2:1] == 2'b01, element_o[2]}), .address_i(address_o), .cell_o,
+      .strobes_o
   );
 
   logic unused_fields;

@@ -57,7 +57,8 @@ module synapse_tile #(
   synapse_pkg::word_t a, b, c, result, quotient, captured, stored, stationary_q, shadow_q;
   synapse_pkg::word_t computed, late_a, late_b;
   logic [Delayed*W-1:0] delayed;
-  logic busy, step, unit_busy, unit_step, is_result;
+  logic busy, step, unit_busy, unit_step, side_step, divider_step, is_result;
+  logic [1:0] unused_busy;
   logic next_ends_wave, next_restart, next_capture, next_swap, capture, swap;
   logic [Ports*W-1:0] outputs_d;
   logic [LoadPorts*W-1:0] loaded;
@@ -76,6 +77,12 @@ module synapse_tile #(
 
   synapse_pace u_pace (.clk_i, .busy_i, .will_step_i, .busy_o(busy), .step_o(step));
   synapse_pace u_unit_pace (.clk_i, .busy_i, .will_step_i, .busy_o(unit_busy), .step_o(unit_step));
+  synapse_pace u_side_pace (
+      .clk_i, .busy_i, .will_step_i, .busy_o(unused_busy[0]), .step_o(side_step)
+  );
+  synapse_pace u_divider_pace (
+      .clk_i, .busy_i, .will_step_i, .busy_o(unused_busy[1]), .step_o(divider_step)
+  );
 
   synapse_tile_control u_control (
       .clk_i, .id_i, .config_i, .config_o(own_config), .busy_i(busy), .step_i(step), .cue_i,
@@ -133,7 +140,8 @@ module synapse_tile #(
       .Opcodes(Opcodes), .LineSteps(LineSteps), .Delayed(Delayed), .Delays(Delays),
       .SourceDelays(SourceDelays)
   ) u_unit (
-      .clk_i, .busy_i(unit_busy), .step_i(unit_step), .opcode_i(control.opcode), .a_i(a), .b_i(b),
+      .clk_i, .busy_i(unit_busy), .step_i(unit_step), .side_step_i(side_step),
+      .divider_step_i(divider_step), .opcode_i(control.opcode), .a_i(a), .b_i(b),
       .c_i(c), .late_a_i(late_a), .late_b_i(late_b), .computed_o(computed), .is_result_o(is_result),
       .quotient_o(quotient), .delayed_o(delayed)
   );

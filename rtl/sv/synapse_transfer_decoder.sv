@@ -5,6 +5,7 @@ module synapse_transfer_decoder (
     input  logic [31:0]                   command_count_i,
     input  logic                          enable_i,
     input  logic [7:0]                    command_kind_i,
+    input  logic [5:0]                    immediate_i,
     input  synapse_pkg::named_registers_t registers_i,
     output synapse_pkg::transfer_t        transfer_o,
     output logic                          empty_o
@@ -50,6 +51,10 @@ module synapse_transfer_decoder (
           log2_beat = '0;
         end
       endcase
+      if (synapse_pkg::Packed && command_kind_i != synapse_pkg::CommandConfigure) begin
+        transfer_o.element = immediate_i[2:0];
+        transfer_o.packing = {immediate_i[5:3], immediate_i[2:1] == 2'b01, immediate_i[2]};
+      end
       transfer_o.log2_beat = log2_beat;
       transfer_o.banks.log2_size = log2_size;
       transfer_o.banks.first = registers_i[synapse_pkg::RegDmaFirstBank*32+:synapse_pkg::BankBits];
@@ -68,5 +73,5 @@ module synapse_transfer_decoder (
   end
 
   logic unused_registers;
-  assign unused_registers = ^registers_i;
+  assign unused_registers = ^{registers_i, immediate_i};
 endmodule

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "sim/strobes.h"
+
 namespace synapse::sim {
 namespace {
 
@@ -54,12 +56,13 @@ void AxiMemory::move_beat(Burst& burst, std::uint32_t end, Cycles cycle) {
   Response response{.due = cycle + 1 + timing_.latency, .is_last = --burst.beats == 0};
   for (; burst.address != end; burst.address += 4) {
     const std::uint32_t lane = burst.address % bus_bytes / 4;
-    if (burst.writes && (pins_.wstrb[lane / 8] >> lane % 8 * 4 & 1) == 0) continue;
+    const unsigned strobes = pins_.wstrb[lane / 8] >> lane % 8 * 4 & 0xf;
+    if (burst.writes && strobes == 0) continue;
     std::uint32_t* word = word_at_(burst.address);
     if (word == nullptr) {
       burst.fails = true;
     } else if (burst.writes) {
-      *word = pins_.wdata[lane];
+      write_bytes(*word, pins_.wdata[lane], strobes);
     } else {
       response.words[lane] = *word;
     }

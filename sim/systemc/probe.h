@@ -22,6 +22,7 @@ struct Word {
 struct Cell {
   int bank = 0;
   std::uint32_t row = 0;
+  int byte = 0;  ///< Where a narrow element starts in the word.
   bool operator==(const Cell&) const = default;
 };
 

@@ -27,7 +27,7 @@ class TimingDatapath : public Datapath {
   }
 
   void submit(const ScheduledTransfer& transfer) override {
-    const auto [low, high] = transfer.range(transfer.main);
+    const auto [low, high] = transfer.main_words();
     if (transfer.kind == TransferKind::Store && low < packets_end_ && high >= packets_begin_) {
       packets_intact_ = false;
     }

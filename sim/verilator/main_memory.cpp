@@ -3,6 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
+
+#include "sim/strobes.h"
 
 namespace synapse::sim {
 
@@ -12,11 +15,18 @@ std::optional<std::string> MainMemoryPort::serve(Cycles cycle) {
   if (*pins_.mem_valid == 0) return std::nullopt;
 
   const int count = *pins_.mem_words;
-  const std::int64_t bytes = count * static_cast<std::int64_t>(sizeof(std::uint32_t));
+  std::int64_t bytes = 0;
+  for (int word = 0; word < std::min(count, pins_.lanes); ++word)
+    bytes += std::popcount(strobes(word));
   credit_ += timing_.bytes_per_cycle;
   if (credit_ < bytes) return std::nullopt;
   credit_ = *pins_.mem_run_ends != 0 ? 0 : credit_ - bytes;
   return accept(cycle, count);
+}
+
+unsigned MainMemoryPort::strobes(int word) const {
+  if (pins_.mem_strobes == nullptr) return 0xf;
+  return static_cast<const std::uint8_t*>(pins_.mem_strobes)[word / 2] >> word % 2 * 4 & 0xf;
 }
 
 void MainMemoryPort::answer(Cycles cycle) {
@@ -41,7 +51,8 @@ std::optional<std::string> MainMemoryPort::accept(Cycles cycle, int count) {
   const std::span<std::uint32_t> beat = words_.subspan(address, count);
   const bool writes = *pins_.mem_write != 0;
   if (writes) {
-    std::copy_n(pins_.mem_wdata, count, beat.begin());
+    for (int word = 0; word < count; ++word)
+      write_bytes(beat[word], pins_.mem_wdata[word], strobes(word));
   } else {
     read_words_.insert(read_words_.end(), beat.begin(), beat.end());
   }

@@ -28,6 +28,8 @@ class MainMemoryPort {
     int words = 0;
   };
 
+  /// Of the offered beat's word: bit n says that byte n is its own.
+  unsigned strobes(int word) const;
   void answer(Cycles cycle);
   std::optional<std::string> accept(Cycles cycle, int count);
 

@@ -196,7 +196,9 @@ void Assembler::for_each(const Value& first, const Value& count,
   });
 }
 
-void Assembler::emit(CommandKind kind, int result) { append(kind, result, kZero, kZero, 0); }
+void Assembler::emit(CommandKind kind, int result, std::int32_t immediate) {
+  append(kind, result, kZero, kZero, immediate);
+}
 
 void Assembler::wait_dma(const Value& ticket) {
   append(CommandKind::WaitDma, kZero, kZero, *in_register(ticket), 0);

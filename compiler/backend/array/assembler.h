@@ -74,7 +74,7 @@ class Assembler {
   void for_each(const Value& first, const Value& count,
                 const std::function<void(const Value&)>& body);
 
-  void emit(arch::CommandKind kind, int result = arch::reg::kZero);
+  void emit(arch::CommandKind kind, int result = arch::reg::kZero, std::int32_t immediate = 0);
   void wait_dma(const Value& ticket);
 
   const std::vector<arch::Command>& commands() const { return commands_; }

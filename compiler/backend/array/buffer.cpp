@@ -115,6 +115,10 @@ Box find_box(const Blocks& blocks, const Buffer& buffer, std::span<const StreamR
   return box;
 }
 
+bool is_same_view(const tilearray::Tensor& a, const tilearray::Tensor& b) {
+  return a.shape == b.shape && a.bundling == b.bundling;
+}
+
 /// Launches share the buffer of a tensor that any of them writes.
 OrRefusal<std::vector<Buffer>> share_buffers(const Blocks& blocks, const arch::Architecture& arch) {
   const bool several = blocks.launches.size() > 1 || blocks.region->resident;
@@ -131,12 +135,12 @@ OrRefusal<std::vector<Buffer>> share_buffers(const Blocks& blocks, const arch::A
     for (const std::vector<int>& group : group_streams(program, blocks.repeats, arch)) {
       const tilearray::Tensor& tensor = program.tensors[program.nodes[group[0]].stream.tensor];
       auto buffer = std::ranges::find_if(buffers, [&](const Buffer& other) {
-        const bool same_view = other.tensor.shape == tensor.shape;
         return other.tensor.name == tensor.name &&
-               (written.contains(tensor.name) || (blocks.region->resident && same_view));
+               (written.contains(tensor.name) ||
+                (blocks.region->resident && is_same_view(other.tensor, tensor)));
       });
       if (buffer == buffers.end()) buffer = buffers.insert(buffer, {tensor});
-      if (buffer->tensor.shape != tensor.shape) {
+      if (!is_same_view(buffer->tensor, tensor)) {
         return refuse("{} is written and read in two shapes within one block", tensor.name);
       }
       for (int node : group) {

@@ -36,7 +36,8 @@ struct Buffer {
   bool stored = false;
   /// The positions of the region's indices that the box moves with. With none, it is moved once.
   std::vector<int> moves_with;
-  double visits = 1;  ///< About how often the box moves.
+  double visits = 1;                            ///< About how often the box moves.
+  arch::Element element = arch::Element::Word;  ///< What its addresses in the scratchpad count.
 
   /// About how many words it moves to and from main memory over the whole region.
   double traffic() const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -14,13 +15,18 @@
 
 namespace synapse::codegen {
 
-/// A buffer's place in main memory: row-major, a word for each element. Narrow integers are
-/// sign-extended (i1 is 0 or 1), and an i64 or f64 takes two words.
+/// A buffer's place in main memory, where it lies row-major. An i1 is 0 or 1.
 struct Allocation {
   std::string name;
   ir::Type type = ir::Type::I32;
   ir::Shape shape;
   arch::Address address = 0;
+  /// Narrow elements take their own size. Otherwise each takes a word, as an i32 or f32.
+  bool packed = false;
+
+  int element_bytes() const {
+    return packed ? ir::byte_size(type) : std::max(4, ir::byte_size(type));
+  }
 };
 
 /// Statements of the kernel that the host evaluates, in their original order.

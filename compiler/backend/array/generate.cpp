@@ -1,5 +1,7 @@
 #include "compiler/backend/array/generate.h"
 
+#include <cmath>
+
 #include "compiler/backend/array/region.h"
 #include "compiler/ir/isl/context.h"
 #include "support/error.h"
@@ -35,8 +37,16 @@ OrRefusal<void> emit_steps(ImageWriter& writer, std::span<const Step> steps,
 arch::Address allocate(std::span<Allocation> allocations) {
   std::int64_t next = kGap;
   for (Allocation& allocation : allocations) {
-    double words = ir::byte_size(allocation.type) > 4 ? 2 : 1;
+    double words = allocation.element_bytes() / 4.0;
     for (std::int64_t size : allocation.shape) words *= static_cast<double>(size);
+    words = std::ceil(words);
+    // The DMA counts such a buffer's addresses in elements, and has 32 bits for them.
+    if (const int size = allocation.element_bytes();
+        static_cast<double>(next) + words > 0x1p30 * size) {
+      throw UserError(
+          "{} has elements of {} bytes, so it must end within the first {} GiB of main memory",
+          allocation.name, size, 4 * size);
+    }
     if (static_cast<double>(next) + words > kMaxDataWords) {
       throw UserError("with {}, the kernel's data exceeds the {} words that main memory can hold",
                       allocation.name, kMaxDataWords);

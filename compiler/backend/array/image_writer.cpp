@@ -10,10 +10,26 @@ namespace synapse::codegen {
 
 using arch::CommandKind;
 
-arch::Address ImageWriter::address_of(const std::string& tensor) const {
+const Allocation& ImageWriter::allocation(const std::string& tensor) const {
   const auto found = std::ranges::find(allocations_, tensor, &Allocation::name);
   if (found == allocations_.end()) throw InternalError("{} has no place in main memory", tensor);
-  return found->address;
+  return *found;
+}
+
+arch::Address ImageWriter::address_of(const std::string& tensor) const {
+  return allocation(tensor).address;
+}
+
+arch::Element ImageWriter::element_of(const tilearray::Tensor& tensor) const {
+  return allocation(tensor.name).packed ? packed_element(tensor) : arch::Element::Word;
+}
+
+arch::Address ImageWriter::place(const tilearray::Tensor& tensor) {
+  if (!tensor.bundling || !tensor.bundling->words) return address_of(tensor.name);
+  const std::vector<std::uint32_t>& words = *tensor.bundling->words;
+  const auto [entry, is_new] = constants_.try_emplace(&words, address_ + packets_.size());
+  if (is_new) packets_.insert(packets_.end(), words.begin(), words.end());
+  return entry->second;
 }
 
 void ImageWriter::configure(const tilearray::Program& program, const mapper::Encoded& encoded) {
@@ -24,12 +40,16 @@ void ImageWriter::configure(const tilearray::Program& program, const mapper::Enc
                              .loops = {{std::ssize(packets), 1, 1}}});
   packets_.insert(packets_.end(), packets.begin(), packets.end());
   for (const mapper::Binding& binding : encoded.bindings) {
+    const tilearray::Tensor& tensor = program.tensors[binding.tensor];
+    const arch::Element element = element_of(tensor);
     emit_transfer(
         assembler_,
         {.kind = CommandKind::Bind,
-         .main_address = address_of(program.tensors[binding.tensor].name) + binding.offset,
+         .main_address =
+             std::int64_t{address_of(tensor.name)} * parts_in_word(element) + binding.offset,
          .local_address =
-             std::int64_t{arch::encode(arch::PacketHeader{index(binding.tile), binding.slot})}});
+             std::int64_t{arch::encode(arch::PacketHeader{index(binding.tile), binding.slot})},
+         .banks = {.element = element}});
   }
 }
 

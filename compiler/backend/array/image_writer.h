@@ -25,6 +25,10 @@ class ImageWriter {
   const arch::Architecture& arch() const { return arch_; }
   Assembler& assembler() { return assembler_; }
   arch::Address address_of(const std::string& tensor) const;
+  /// What the tensor's buffer is made of in main memory.
+  arch::Element element_of(const tilearray::Tensor& tensor) const;
+  /// Where the tensor lies. The words of a bundled constant become a part of the image.
+  arch::Address place(const tilearray::Tensor& tensor);
 
   /// Emits the commands that replace the array's configuration.
   void configure(const tilearray::Program& program, const mapper::Encoded& encoded);
@@ -43,11 +47,14 @@ class ImageWriter {
   arch::Image finish() { return value_or_throw(try_finish()); }
 
  private:
+  const Allocation& allocation(const std::string& tensor) const;
+
   const arch::Architecture& arch_;
   std::span<const Allocation> allocations_;
   arch::Address address_;
   Assembler assembler_{Assembler::Overflow::Record};
   std::vector<std::uint32_t> packets_;
+  std::map<const std::vector<std::uint32_t>*, arch::Address> constants_;
   double traffic_ = 0;
   std::map<const mapper::Mapped*, int> launch_commands_;
 };

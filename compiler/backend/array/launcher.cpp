@@ -26,6 +26,19 @@ Affine reduction_count(const LaunchShape& shape, const tilearray::Stream& stream
   return count;
 }
 
+OrRefusal<void> check_sum(const tilearray::Program& program, const Node& node,
+                          const arch::Architecture& arch) {
+  if (node.kind != Node::Kind::Store || node.update == Node::Update::Overwrite) return {};
+  const tilearray::Tensor& tensor = program.tensors[node.stream.tensor];
+  if (ir::is_narrow_float(tensor.type))
+    return refuse("a store cannot add to {}, which holds {}; sum in f32", tensor.name,
+                  ir::name(tensor.type));
+  if (ir::is_float(node.type) && !arch.description().float_sums)
+    return refuse("{} adds to {} in the scratchpad; set scratchpad.float_sums to true",
+                  program.name, tensor.name);
+  return {};
+}
+
 }  // namespace
 
 Launcher::Launcher(const LaunchShape& shape, std::span<const Buffer> buffers,
@@ -47,6 +60,8 @@ OrRefusal<Launcher> Launcher::make(const Blocks& blocks, int launch,
     }
   }
   for (const mapper::StreamSlot& slot : launcher.encoded_.streams) {
+    if (const OrRefusal<void> sums = check_sum(program, program.node(slot.node), arch); !sums)
+      return pass_on(sums);
     const OrRefusal<void> described = launcher.describe(
         program.node(slot.node), buffer_of[index(slot.node)],
         launcher.encoded_.configuration[slot.tile].streams[slot.port][slot.context]);
@@ -118,6 +133,9 @@ OrRefusal<void> Launcher::describe(const Node& node, int buffer,
     }
     descriptor.address = function(address, stream, buffer);
     descriptor.banks = layouts_[buffer].banks;
+    // Streams of one buffer may differ in sign.
+    if (descriptor.banks.element != arch::Element::Word)
+      descriptor.banks.element = packed_element(shape_.program().tensors[stream.tensor]);
   }
 
   std::vector<Condition> tests = conditions(shape_.program(), node, shape_.loops);

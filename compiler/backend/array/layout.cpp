@@ -71,7 +71,10 @@ double beat_words(const Buffer& buffer, const Layout& layout, const arch::Archit
 /// The cycles by which the banks slow the buffer's transfers below main memory's rate.
 double dma_delay(const Buffer& buffer, const Layout& layout, const arch::Architecture& arch) {
   const double width = beat_words(buffer, layout, arch);
-  const double per_word = std::max(0.0, 1 / width - 4.0 / arch.main_memory().bytes_per_cycle);
+  const tilearray::Tensor& tensor = buffer.tensor;
+  const double moves = tensor.bundling && !has_whole_words(tensor) ? tensor.bundling->parts : 1;
+  const double bytes = byte_size(buffer.element);
+  const double per_word = std::max(0.0, moves / width - bytes / arch.main_memory().bytes_per_cycle);
   return per_word * buffer.traffic();
 }
 
@@ -107,9 +110,10 @@ std::vector<Choice> choices(const Blocks& blocks, const Buffer& buffer, bool dou
                              interleave);
     }
     for (Layout& layout : layouts) {
-      layout.banks.log2_size = log2;
+      layout.banks = {.log2_size = log2, .element = buffer.element};
       layout.doubled = is_doubled;
-      if (layout.words * (layout.doubled ? 2 : 1) > std::int64_t{arch.bank_rows()} << log2)
+      if (layout.words * (layout.doubled ? 2 : 1) > std::int64_t{arch.bank_rows()}
+                                                        << layout.banks.row_shift())
         continue;
       double cost = kDmaWeight * dma_delay(buffer, layout, arch);
       // At worst, each beat stalls the array.
@@ -152,7 +156,7 @@ std::optional<std::vector<Layout>> in_separate_banks(const Blocks& blocks,
   return best.layouts;
 }
 
-/// One after the other over all banks, which wastes no word. Returns the words that they take.
+/// One after the other over all banks. Returns the words that they take.
 std::int64_t stack(std::span<const Buffer> buffers, bool doubled, const arch::Architecture& arch,
                    std::vector<Layout>& layouts) {
   layouts.clear();
@@ -161,8 +165,13 @@ std::int64_t stack(std::span<const Buffer> buffers, bool doubled, const arch::Ar
     Layout& layout = layouts.emplace_back(dense(buffer.size));
     layout.banks.log2_size = std::countr_zero(static_cast<unsigned>(arch.banks()));
     layout.doubled = doubled && buffer.streams_in_blocks();
-    layout.base = used;
-    used += layout.words * (layout.doubled ? 2 : 1);
+    layout.banks.element = buffer.element;
+    // Narrow elements fill whole rows before they fill any word.
+    const std::int64_t parts = parts_in_word(buffer.element);
+    const std::int64_t grain = parts == 1 ? 1 : arch.banks();
+    used = ceil_div(used, grain) * grain;
+    layout.base = used * parts;
+    used += ceil_div(layout.words * (layout.doubled ? 2 : 1), grain * parts) * grain;
   }
   return used;
 }
@@ -185,7 +194,8 @@ OrRefusal<std::vector<Layout>> try_lay_out(const Blocks& blocks, std::span<const
       "the scratchpad is too small for {}: a block takes {} words, {} of them for {}{}, and it has "
       "{}. "
       "Set scratchpad.capacity_kib to {} or more",
-      blocks.launches[0].program().name, needed, ir::element_count(largest.size),
+      blocks.launches[0].program().name, needed,
+      ceil_div(ir::element_count(largest.size), parts_in_word(largest.element)),
       largest.tensor.name, largest.indexed ? " (all that a computed index may reach)" : "",
       capacity, ceil_div(ceil_div(needed, arch.banks()) * arch.banks(), 256));
 }

@@ -104,10 +104,8 @@ class RegionEmitter {
 
   void move(CommandKind kind, int buffer, const Indices& block, const Value& copy,
             const Register& ticket) {
-    const arch::Address address = writer_.address_of(buffers_[buffer].tensor.name);
-    emit_transfer(
-        out_, box_transfer(out_, kind, buffers_[buffer], layouts_[buffer], block, address, copy),
-        *ticket);
+    move_box(out_, kind, buffers_[buffer], layouts_[buffer], block,
+             writer_.place(buffers_[buffer].tensor), copy, *ticket);
   }
 
   void store_retired(int buffer, const Value& condition, const Register& ticket) {
@@ -234,8 +232,11 @@ OrRefusal<void> try_emit_region(ImageWriter& writer, const Region& region, const
   const auto blocks = find_blocks(region, context, static_cast<int>(indices.size()));
   if (!blocks) return pass_on(blocks);
   if (blocks->launches.empty()) return {};
-  const auto buffers = try_find_buffers(*blocks, writer.arch());
+  auto buffers = try_find_buffers(*blocks, writer.arch());
   if (!buffers) return pass_on(buffers);
+  for (Buffer& buffer : *buffers) {
+    if (!buffer.tensor.bundling) buffer.element = writer.element_of(buffer.tensor);
+  }
   const auto layouts = try_lay_out(*blocks, *buffers, writer.arch());
   if (!layouts) return pass_on(layouts);
   std::vector<Launcher> launchers;

@@ -9,7 +9,7 @@ namespace reg = arch::reg;
 
 /// Drops loops of one iteration, joins those that continue each other on both sides, and begins
 /// with the contiguous run.
-std::vector<TransferLoop> simplify(const std::vector<TransferLoop>& loops) {
+std::vector<TransferLoop> simplify(const std::vector<TransferLoop>& loops, bool has_main_side) {
   std::vector<TransferLoop> result;
   for (const TransferLoop& loop : loops) {
     if (loop.extent.is_constant() && loop.extent.constant() == 1) continue;
@@ -24,7 +24,8 @@ std::vector<TransferLoop> simplify(const std::vector<TransferLoop>& loops) {
     }
     result.push_back(loop);
   }
-  if (result.empty() || result[0].main_stride != 1) result.insert(result.begin(), {1, 1, 1});
+  if (result.empty() || (has_main_side && result[0].main_stride != 1))
+    result.insert(result.begin(), {1, 1, 1});
   return result;
 }
 
@@ -56,35 +57,111 @@ void issue(Assembler& out, Transfer transfer, int ticket) {
     out.assign(reg::kDmaMainStride + level, loop.main_stride);
     out.assign(reg::kDmaLocalStride + level, loop.local_stride);
   }
-  out.emit(transfer.kind, ticket);
+  out.emit(transfer.kind, ticket, arch::encode_packing(transfer.banks));
+}
+
+/// Where a box's subscripts lead in main memory, and which of their values are moved.
+struct MainView {
+  std::int64_t address = 0;
+  std::vector<std::int64_t> strides;
+  std::vector<Interval> moved;
+};
+
+MainView row_major_view(std::int64_t address, const ir::Shape& shape) {
+  MainView view{address, std::vector<std::int64_t>(shape.size(), 1)};
+  for (std::size_t dim = shape.size(); dim-- > 1;)
+    view.strides[dim - 1] = view.strides[dim] * shape[dim];
+  return view;
+}
+
+Transfer view_transfer(Assembler& out, arch::CommandKind kind, const Buffer& buffer,
+                       const Layout& layout, const Indices& indices, const MainView& view,
+                       const Value& copy) {
+  const Box& box = kind == arch::CommandKind::Store ? buffer.write_box : buffer.box;
+  Transfer transfer{kind, view.address, copy, layout.banks};
+  for (std::size_t dim = box.size(); dim-- > 0;) {
+    const Edge& edge = box[dim];
+    const Interval valid = view.moved.empty() ? edge.valid : edge.valid.intersect(view.moved[dim]);
+    Value first = edge.lower.evaluate(out, indices);
+    Value last = edge.upper.evaluate(out, indices);
+    const Value origin = &box == &buffer.box ? first : buffer.box[dim].lower.evaluate(out, indices);
+    if (edge.lower.min() < valid.low) first = out.max(first, valid.low);
+    if (edge.upper.max() > valid.high) last = out.min(last, valid.high);
+    transfer.main_address += first * view.strides[dim];
+    transfer.local_address += (first - origin) * layout.pitches[dim];
+    transfer.loops.push_back({last - first + 1, view.strides[dim], layout.pitches[dim]});
+  }
+  return transfer;
+}
+
+/// One load for each part of the words, and a fill where the elements end before the words do.
+void load_in_parts(Assembler& out, const Buffer& buffer, Layout layout, const Indices& indices,
+                   arch::Address address, const Value& copy, int ticket) {
+  const tilearray::Bundling& bundling = *buffer.tensor.bundling;
+  const int dim = bundling.dimension;
+  const std::int64_t words = buffer.tensor.shape[dim];
+  ir::Shape shape = buffer.tensor.shape;
+  shape[dim] = bundling.size;
+  layout.banks.element = packed_element(buffer.tensor);
+  std::optional<Transfer> whole;
+  for (int part = 0; part < bundling.parts; ++part) {
+    MainView view = row_major_view(std::int64_t{address} * bundling.parts, shape);
+    const std::int64_t offset = bundling.element(0, part) * view.strides[dim];
+    view.address += bundling.first * view.strides[dim];
+    const std::int64_t step = bundling.element(1, 0);
+    view.strides[dim] *= step;
+    const std::int64_t full = std::clamp<std::int64_t>(
+        ceil_div(bundling.count - bundling.element(0, part), step), 0, words);
+    const auto emit = [&](Transfer transfer) {
+      transfer.main_address += offset;
+      transfer.banks.part = part;
+      emit_transfer(out, std::move(transfer), ticket);
+    };
+    const auto of_words = [&](arch::CommandKind kind, Interval moved) {
+      for (const Edge& edge : buffer.box) view.moved.push_back(edge.valid);
+      view.moved[dim] = moved;
+      Transfer transfer = view_transfer(out, kind, buffer, layout, indices, view, copy);
+      view.moved.clear();
+      return transfer;
+    };
+    if (full == words) {
+      if (!whole) whole = of_words(arch::CommandKind::Load, {0, words - 1});
+      emit(*whole);
+      continue;
+    }
+    if (full > 0) emit(of_words(arch::CommandKind::Load, {0, full - 1}));
+    emit(of_words(arch::CommandKind::Fill, {full, words - 1}));
+  }
 }
 
 }  // namespace
 
 void emit_transfer(Assembler& out, Transfer transfer, int ticket) {
-  transfer.loops = simplify(transfer.loops);
+  transfer.loops = simplify(transfer.loops, transfer.kind != arch::CommandKind::Fill);
   issue(out, std::move(transfer), ticket);
 }
 
 Transfer box_transfer(Assembler& out, arch::CommandKind kind, const Buffer& buffer,
                       const Layout& layout, const Indices& indices, std::int64_t tensor_address,
                       const Value& copy) {
-  const Box& box = kind == arch::CommandKind::Store ? buffer.write_box : buffer.box;
-  Transfer transfer{kind, tensor_address, copy, layout.banks};
-  std::int64_t stride = 1;
-  for (std::size_t dim = box.size(); dim-- > 0;) {
-    const Edge& edge = box[dim];
-    Value first = edge.lower.evaluate(out, indices);
-    Value last = edge.upper.evaluate(out, indices);
-    const Value origin = &box == &buffer.box ? first : buffer.box[dim].lower.evaluate(out, indices);
-    if (edge.lower.min() < edge.valid.low) first = out.max(first, edge.valid.low);
-    if (edge.upper.max() > edge.valid.high) last = out.min(last, edge.valid.high);
-    transfer.main_address += first * stride;
-    transfer.local_address += (first - origin) * layout.pitches[dim];
-    transfer.loops.push_back({last - first + 1, stride, layout.pitches[dim]});
-    stride *= buffer.tensor.shape[dim];
+  return view_transfer(out, kind, buffer, layout, indices,
+                       row_major_view(tensor_address, buffer.tensor.shape), copy);
+}
+
+void move_box(Assembler& out, arch::CommandKind kind, const Buffer& buffer, const Layout& layout,
+              const Indices& indices, arch::Address address, const Value& copy, int ticket) {
+  const tilearray::Tensor& tensor = buffer.tensor;
+  if (tensor.bundling && !has_whole_words(tensor))
+    return load_in_parts(out, buffer, layout, indices, address, copy, ticket);
+  ir::Shape shape = tensor.shape;
+  std::int64_t first = std::int64_t{address} * parts_in_word(buffer.element);
+  if (tensor.bundling && !tensor.bundling->words) {
+    shape[tensor.bundling->dimension] = tensor.bundling->size / tensor.bundling->parts;
+    first += tensor.bundling->first / tensor.bundling->parts;
   }
-  return transfer;
+  emit_transfer(
+      out, view_transfer(out, kind, buffer, layout, indices, row_major_view(first, shape), copy),
+      ticket);
 }
 
 }  // namespace synapse::codegen

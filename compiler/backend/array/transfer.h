@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "arch/image.h"
 #include "compiler/backend/array/buffer.h"
 #include "compiler/backend/array/layout.h"
 
@@ -30,5 +31,9 @@ void emit_transfer(Assembler& out, Transfer transfer, int ticket = arch::reg::kZ
 Transfer box_transfer(Assembler& out, arch::CommandKind kind, const Buffer& buffer,
                       const Layout& layout, const Indices& indices, std::int64_t tensor_address,
                       const Value& copy);
+
+/// Issues all that moves such a box, for a tensor that begins at this word of main memory.
+void move_box(Assembler& out, arch::CommandKind kind, const Buffer& buffer, const Layout& layout,
+              const Indices& indices, arch::Address address, const Value& copy, int ticket);
 
 }  // namespace synapse::codegen

@@ -8,6 +8,7 @@
 #include <cstring>
 #include <limits>
 
+#include "compiler/ir/narrow_float.h"
 #include "compiler/ir/query.h"
 #include "support/error.h"
 
@@ -102,7 +103,27 @@ std::string saturated(const ir::Op& op, Type from, const std::string& value) {
                      value, literal(from, 0, std::ldexp(1, bits - 1)), most, bits);
 }
 
+/// Rendered code holds a bf16 or an f16 as its bits, in an i16. {0} is the operand.
+std::string_view narrow_float_pattern(Type from, Type to) {
+  if (from == Type::BF16) return "as_f32((i32)((u32){0} << 16))";
+  if (from == Type::F16) {
+    return "({0} < 0 ? -1.0f : 1.0f) * (({0} & 0x7c00) == 0 ? ({0} & 0x3ff) * "
+           "5.9604644775390625e-8f : "
+           "as_f32((({0} & 0x7fff) << 13) + (({0} & 0x7c00) == 0x7c00 ? 0x70000000 : 0x38000000)))";
+  }
+  if (to == Type::BF16)
+    return "(i16)({0} != {0} ? 0x7fc0 : ((u32)as_i32({0}) + 0x7fff + (as_i32({0}) >> 16 & 1)) >> "
+           "16)";
+  return "(i16)({0} != {0} ? 0x7e00 : (as_i32({0}) >> 16 & 0x8000) | ((as_i32({0}) & 0x7fffffff) "
+         ">= 0x477ff000 ? 0x7c00 : "
+         "(as_i32({0}) & 0x7fffffff) < 0x38800000 ? as_i32(({0} < 0 ? -{0} : {0}) + 0.5f) - "
+         "0x3f000000 : "
+         "((as_i32({0}) & 0x7fffffff) - 0x37fff001 + (as_i32({0}) >> 13 & 1)) >> 13))";
+}
+
 std::string conversion(const ir::Op& op, Type from, std::string value) {
+  if (is_narrow_float(from) || is_narrow_float(op.type))
+    return fmt::format(fmt::runtime(narrow_float_pattern(from, op.type)), value);
   if (!is_float(from)) {
     value = op.kind == Cast ? as_signed(from, value) : as_unsigned(from, value);
   } else if (!is_float(op.type)) {
@@ -123,12 +144,16 @@ T load(const std::byte* element) {
 std::string type_name(Type type, const Dialect& dialect) {
   if (type == Type::F64 && !dialect.has_f64)
     throw UserError("{} has no f64: use f32", dialect.name);
-  return std::string(ir::name(type == Type::I1 ? Type::I8 : type));
+  return std::string(ir::name(type == Type::I1        ? Type::I8
+                              : is_narrow_float(type) ? Type::I16
+                                                      : type));
 }
 
 std::string value_name(int op) { return fmt::format("v{}", op); }
 
 std::string literal(Type type, std::int64_t integer, double real) {
+  if (is_narrow_float(type))
+    return literal(Type::I16, ir::to_narrow_bits(type, static_cast<float>(real)), 0);
   if (!is_float(type)) {
     if (type == Type::I1) return (integer & 1) != 0 ? "1" : "0";
     const int spare = 64 - 8 * byte_size(type);
@@ -155,11 +180,12 @@ std::string element_literal(Type type, const std::byte* element) {
   if (type == Type::F64) return literal(type, 0, load<double>(element));
   std::int64_t bits = 0;
   std::memcpy(&bits, element, byte_size(type));
-  return literal(type, bits, 0);
+  return literal(is_narrow_float(type) ? Type::I16 : type, bits, 0);
 }
 
 bool is_finite(Type type, std::span<const std::byte> elements) {
-  for (std::size_t at = 0; is_float(type) && at < elements.size(); at += byte_size(type)) {
+  for (std::size_t at = 0; is_float(type) && !is_narrow_float(type) && at < elements.size();
+       at += byte_size(type)) {
     const std::byte* element = &elements[at];
     if (!std::isfinite(type == Type::F32 ? load<float>(element) : load<double>(element)))
       return false;
@@ -168,8 +194,8 @@ bool is_finite(Type type, std::span<const std::byte> elements) {
 }
 
 bool makes_nan(const ir::Statement& statement, const ir::Op& op) {
-  return is_float(op.type) && !op.operands.empty() && op.kind != Neg && op.kind != Abs &&
-         op.kind != Bitcast && is_float(statement.ops[op.operands.front()].type);
+  return is_float(op.type) && !is_narrow_float(op.type) && !op.operands.empty() && op.kind != Neg &&
+         op.kind != Abs && op.kind != Bitcast && is_float(statement.ops[op.operands.front()].type);
 }
 
 bool reads_float_bits(const ir::Kernel& kernel) {
@@ -205,7 +231,8 @@ std::string expression(const ir::Statement& statement, const ir::Op& op, const D
   const std::string b = value_name(op.operands.back());
   if (op.kind == Select) return fmt::format("{} ? {} : {}", a, value_name(op.operands[1]), b);
   if (op.kind == Bitcast)
-    return from == op.type ? a : fmt::format("as_{}({})", ir::name(op.type), a);
+    return from == op.type || byte_size(from) == 2 ? a
+                                                   : fmt::format("as_{}({})", ir::name(op.type), a);
   if (op.kind == Cast || op.kind == UnsignedCast) return conversion(op, from, a);
   if (op.kind == Erf && !dialect.has_erf) throw UserError("{} has no erf", dialect.name);
   if (is_float(from) && op.kind == Mul) {

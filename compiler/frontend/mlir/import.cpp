@@ -4,6 +4,7 @@
 
 #include <memory>
 
+#include "compiler/frontend/mlir/input/element_types.h"
 #include "compiler/frontend/mlir/input/function.h"
 #include "compiler/frontend/mlir/input/prepare.h"
 #include "compiler/frontend/mlir/kernel/writer.h"
@@ -36,10 +37,15 @@ Function import_unmapped(const Source& source, const arch::Architecture& arch,
   const int arguments = static_cast<int>(entry->getRegion(0).getNumArguments());
   Function function{.name = mlir::SymbolTable::getSymbolName(entry).str(),
                     .warnings = resolve_weights(module->op(), options.seed)};
+  const std::vector<bool> is_unsigned = unsigned_parameters(entry);
   lower_to_loops(*module, entry, options.f64_as_f32);
   const ImportedCode code = import_code(entry, options.given, arch);
   function.buffers = code.statements.buffers;
   function.results = code.results;
+  for (int at = 0; at < std::ssize(is_unsigned); ++at) {
+    if (is_unsigned[at])
+      function.buffers[at < arguments ? at : code.results[at - arguments]].is_unsigned = true;
+  }
   function.index_limits = code.index_limits;
   function.fixed_scalars = code.fixed_scalars;
   for (const auto [i, kernel] : llvm::enumerate(code.statements.kernels)) {

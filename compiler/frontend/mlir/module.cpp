@@ -197,16 +197,20 @@ std::string to_text(mlir::Operation* op, bool locations) {
 
 ir::Type scalar_type(mlir::Type type, mlir::Operation* user) {
   if (type.isIndex()) return ir::Type::I32;
-  for (int code = 0; code <= static_cast<int>(ir::Type::F64); ++code) {
+  if (llvm::isa<mlir::IntegerType>(type))
+    type = mlir::IntegerType::get(type.getContext(), type.getIntOrFloatBitWidth());
+  for (int code = 0; code < ir::kTypeCount; ++code) {
     const auto candidate = static_cast<ir::Type>(code);
     if (type == mlir_type(candidate, type.getContext())) return candidate;
   }
-  fail(user, "type {} is not supported; use i1, i8, i16, i32, i64, index, f32 or f64",
+  fail(user, "type {} is not supported; use i1, i8, i16, i32, i64, index, bf16, f16, f32 or f64",
        to_text(type));
 }
 
 mlir::Type mlir_type(ir::Type type, mlir::MLIRContext* context) {
   if (type == ir::Type::F32) return mlir::Float32Type::get(context);
+  if (type == ir::Type::BF16) return mlir::BFloat16Type::get(context);
+  if (type == ir::Type::F16) return mlir::Float16Type::get(context);
   if (type == ir::Type::F64) return mlir::Float64Type::get(context);
   return mlir::IntegerType::get(context, type == ir::Type::I1 ? 1 : 8 * ir::byte_size(type));
 }

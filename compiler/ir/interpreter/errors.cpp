@@ -12,6 +12,7 @@ using enum OpKind;
 
 /// Twice the unit roundoff: once for this evaluation, and once for the other.
 double rounding(Type type) {
+  if (is_narrow_float(type)) return type == Type::BF16 ? 0x1p-7 : 0x1p-10;
   return type == Type::F32 ? std::numeric_limits<float>::epsilon()
                            : std::numeric_limits<double>::epsilon();
 }

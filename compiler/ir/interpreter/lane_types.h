@@ -19,7 +19,7 @@ auto* as(L* lanes) {
 /// Calls `body` with a value of the type that holds a lane.
 template <typename Body>
 void with_lane_type(Type type, Body body) {
-  if (type == Type::F32) return body(float{});
+  if (type == Type::F32 || is_narrow_float(type)) return body(float{});
   if (type == Type::F64) return body(double{});
   if (type == Type::I64) return body(std::int64_t{});
   return body(std::int32_t{});

@@ -7,6 +7,7 @@
 #include <type_traits>
 
 #include "compiler/ir/interpreter/lane_types.h"
+#include "compiler/ir/narrow_float.h"
 #include "compiler/ir/query.h"
 #include "support/error.h"
 
@@ -22,6 +23,10 @@ int bit_width(Type type) { return type == Type::I1 ? 1 : 8 * byte_size(type); }
 void wrap(Lanes& lanes, Type type, int count) {
   const int spare = 32 - bit_width(type);
   if (spare <= 0) return;
+  if (is_float(type)) {
+    for (int l = 0; l < count; ++l) lanes.f32[l] = round_to(type, lanes.f32[l]);
+    return;
+  }
   for (int l = 0; l < count; ++l) lanes.i32[l] = lanes.i32[l] << spare >> spare;
 }
 
@@ -175,7 +180,15 @@ void convert(const Step& step, int count) {
 
 template <typename T>
 void apply_typed(const Step& step, int count) {
-  if (step.kind == Bitcast) {
+  if (step.kind == Bitcast && is_narrow_float(step.type) != is_narrow_float(step.operand_type)) {
+    for (int l = 0; l < count; ++l) {
+      if (is_float(step.type)) {
+        step.result->f32[l] = from_narrow_bits(step.type, step.operands[0]->i32[l]);
+      } else {
+        step.result->i32[l] = to_narrow_bits(step.operand_type, step.operands[0]->f32[l]);
+      }
+    }
+  } else if (step.kind == Bitcast) {
     std::memcpy(step.result, step.operands[0], count * sizeof(T));
   } else if (step.kind == Select) {
     for (int l = 0; l < count; ++l) {
@@ -242,9 +255,16 @@ void set_integers(Lanes& lanes, Type type, const int64_t* values, int count) {
 
 void fill_real(Lanes& lanes, Type type, double value) {
   with_lane_type(type, [&]<typename T>(T) { std::fill_n(as<T>(&lanes), kLanes, T(value)); });
+  wrap(lanes, type, kLanes);
 }
 
 void load(Lanes& lanes, Type type, const std::byte* data, const Places& places, int count) {
+  if (is_narrow_float(type)) {
+    Lanes bits;
+    load(bits, Type::I16, data, places, count);
+    for (int l = 0; l < count; ++l) lanes.f32[l] = from_narrow_bits(type, bits.i32[l]);
+    return;
+  }
   with_element_type(type, [&]<typename Element, typename T>(Element, T) {
     const auto* from = reinterpret_cast<const Element*>(data);
     T* __restrict to = as<T>(&lanes);
@@ -265,6 +285,11 @@ void load(Lanes& lanes, Type type, const std::byte* data, const Places& places, 
 }
 
 void store(const Lanes& lanes, Type type, std::byte* data, const Places& places, int count) {
+  if (is_narrow_float(type)) {
+    Lanes bits;
+    for (int l = 0; l < count; ++l) bits.i32[l] = to_narrow_bits(type, lanes.f32[l]);
+    return store(bits, Type::I16, data, places, count);
+  }
   with_element_type(type, [&]<typename Element, typename T>(Element, T) {
     auto* to = reinterpret_cast<Element*>(data);
     const T* from = as<T>(&lanes);

@@ -14,7 +14,7 @@ using ir::OpKind;
 std::optional<TensorAccess> to_access(const ir::Kernel& kernel, const ir::Statement& statement,
                                       const ir::Access& access) {
   const ir::Buffer& buffer = kernel.buffers[access.buffer];
-  TensorAccess result{{buffer.name, buffer.type, ir::static_shape(buffer)}};
+  TensorAccess result{{buffer.name, buffer.type, ir::static_shape(buffer)}, {}, buffer.contents};
   for (const ir::Subscript& subscript : access.subscripts) {
     const std::optional<Affine> affine =
         subscript.affine ? to_affine(*subscript.affine, statement.domain) : std::nullopt;
@@ -25,18 +25,18 @@ std::optional<TensorAccess> to_access(const ir::Kernel& kernel, const ir::Statem
 }
 
 /// The two reads of `target = target + a * b`, in either order of the sum.
-OrRefusal<std::pair<ir::Access, ir::Access>> factors(const ir::Statement& statement) {
+OrRefusal<std::pair<WidenedRead, WidenedRead>> factors(const ir::Statement& statement) {
   const ir::Op& sum = statement.ops[statement.value];
   for (int side = 0; side < 2 && sum.kind == OpKind::Add && !statement.condition; ++side) {
     const ir::Op& partial = statement.ops[sum.operands[side]];
     const ir::Op& product = statement.ops[sum.operands[1 - side]];
     if (partial.kind != OpKind::Read || product.kind != OpKind::Mul) continue;
-    const ir::Op& a = statement.ops[product.operands[0]];
-    const ir::Op& b = statement.ops[product.operands[1]];
-    if (a.kind != OpKind::Read || b.kind != OpKind::Read) continue;
+    const std::optional<WidenedRead> a = widened_read(statement, product.operands[0]);
+    const std::optional<WidenedRead> b = widened_read(statement, product.operands[1]);
+    if (!a || !b) continue;
     if (!ir::same_element(partial.access, statement.target))
       return refuse("it does not add to the element that it stores");
-    return std::pair(a.access, b.access);
+    return std::pair(*a, *b);
   }
   return refuse("it does not add the product of two elements to a third");
 }
@@ -56,6 +56,21 @@ bool TensorAccess::uses(int loop) const {
       subscripts, [&](const Affine& subscript) { return subscript.coefficient(loop) != 0; });
 }
 
+std::optional<WidenedRead> widened_read(const ir::Statement& statement, int op) {
+  const ir::Op& cast = statement.ops[op];
+  if (cast.kind == OpKind::Read) return WidenedRead{cast.access};
+  if (cast.kind != OpKind::Cast && cast.kind != OpKind::UnsignedCast) return std::nullopt;
+  const ir::Type from = statement.ops[cast.operands[0]].type;
+  if (from == ir::Type::I1 || ir::is_float(from) != ir::is_float(cast.type) ||
+      ir::byte_size(from) >= ir::byte_size(cast.type))
+    return std::nullopt;
+  std::optional<WidenedRead> read = widened_read(statement, cast.operands[0]);
+  if (!read || cast.kind == OpKind::Cast || ir::is_float(from) || read->is_unsigned) return read;
+  // After a signed cast, an unsigned one changes a negative value.
+  if (statement.ops[cast.operands[0]].kind != OpKind::Read) return std::nullopt;
+  return WidenedRead{read->access, true};
+}
+
 OrRefusal<Contraction> find_contraction(const ir::Kernel& kernel, const Nest& nest) {
   if (nest.statements.size() != 1 || nest.shared != 0)
     return refuse("it does not make one sum of products");
@@ -71,14 +86,16 @@ OrRefusal<Contraction> find_contraction(const ir::Kernel& kernel, const Nest& ne
     return refuse("its loops are not rectangular");
   }
   const auto output = to_access(kernel, statement, statement.target);
-  const auto left = to_access(kernel, statement, reads->first);
-  const auto right = to_access(kernel, statement, reads->second);
+  const auto left = to_access(kernel, statement, reads->first.access);
+  const auto right = to_access(kernel, statement, reads->second.access);
   if (!output || !left || !right || !is_injective(*output))
     return refuse("its subscripts are not those of a matrix product or a convolution");
   if (left->tensor.name == output->tensor.name || right->tensor.name == output->tensor.name)
     return refuse("its result is also one of its factors");
   Contraction result{nest.name, nest.loops,          *output,         *left,
                      *right,    nest.starts_at_zero, statement.source};
+  result.left.tensor.is_unsigned = reads->first.is_unsigned;
+  result.right.tensor.is_unsigned = reads->second.is_unsigned;
   // The weights of a convolution are the operand with no sliding window.
   bool swap = is_injective(*left) && !is_injective(*right);
   for (int loop = 0; is_injective(*left) == is_injective(*right) && loop < std::ssize(nest.loops);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -14,12 +15,13 @@ namespace synapse::loops {
 struct TensorAccess {
   tilearray::Tensor tensor;
   std::vector<tilearray::Affine> subscripts;
+  std::span<const std::byte> contents;  ///< Of a constant, for as long as its kernel lives.
 
   bool uses(int loop) const;
 };
 
 /// output += left * right over a box of loops: a GEMM in any layout, a batch of them, a
-/// convolution.
+/// convolution. The factors may be narrower than the sum.
 struct Contraction {
   std::string name;
   std::vector<tilearray::Loop> loops;
@@ -28,7 +30,16 @@ struct Contraction {
   TensorAccess right;  ///< The weights: B of a GEMM, or the filter of a convolution.
   bool starts_at_zero = false;
   std::string source;
+  std::optional<int> bundled_loop;  ///< It counts the words of bundled factors.
 };
+
+struct WidenedRead {
+  ir::Access access;
+  bool is_unsigned = false;
+};
+
+/// The element that an operation is, or that it widens with no change of value.
+std::optional<WidenedRead> widened_read(const ir::Statement& statement, int op);
 
 /// The matcher, for every front end and every pattern. A refusal says what differs.
 OrRefusal<Contraction> find_contraction(const ir::Kernel& kernel, const Nest& nest);

@@ -138,6 +138,10 @@ class Analysis {
       if (op.kind >= OpKind::Exp || (op.kind == OpKind::Rem && op.type == Type::F32)) {
         return fmt::format("no unit computes {} of f32", ir::name(op.kind));
       }
+      if (op.kind == OpKind::Bitcast &&
+          (op.type == Type::F16) != (statement_.ops[op.operands[0]].type == Type::F16)) {
+        return "a tile holds the value of an f16, and not its bits";
+      }
       if (needs_wide_words(op)) {
         return fmt::format("its i64 {} may not fit the array's 32 bits", ir::name(op.kind));
       }

@@ -4,6 +4,7 @@
 
 #include "compiler/backend/array/streams.h"
 #include "compiler/ir/query.h"
+#include "compiler/schedule/nests/bundling.h"
 #include "compiler/schedule/search/cost.h"
 #include "compiler/schedule/search/estimate.h"
 #include "compiler/schedule/search/unrolling.h"
@@ -20,10 +21,20 @@ constexpr double kNearBound = 1.25;
 bool is_underfilled(const NestProgram& lowered, const arch::Architecture& arch, double macs) {
   double bytes = 0;
   for (const tilearray::Tensor& tensor : lowered.program().tensors)
-    bytes += 4 * static_cast<double>(ir::element_count(tensor.shape));
+    bytes += (tensor.bundling ? 4 : ir::byte_size(tensor.type)) *
+             static_cast<double>(ir::element_count(tensor.shape));
   const double lanes = std::min<double>(std::ssize(arch.tiles()), loops::kMaxUnroll);
   const double bound = std::max(macs / lanes, bytes / arch.main_memory().bytes_per_cycle);
   return Estimator(lowered, arch).least_busy() > kNearBound * bound + arch.main_memory().latency;
+}
+
+/// Whether the dot products are so long, and so many tiles have them, that widening cannot win.
+bool surely_gains(const loops::Contraction& bundled, const arch::Architecture& arch) {
+  constexpr int kLongEnough = 32;
+  const arch::Opcode dot = loops::multiply_add(bundled.left.tensor, bundled.right.tensor);
+  return bundled.left.tensor.bundling->count >= kLongEnough &&
+         std::ranges::all_of(arch.tiles(),
+                             [&](const arch::Tile& tile) { return tile.supports(dot); });
 }
 
 }  // namespace
@@ -42,15 +53,30 @@ OrRefusal<std::vector<NestProgram>> alternatives(const ir::Kernel& kernel, const
   OrRefusal<loops::Contraction> contraction = loops::find_contraction(kernel, nest);
   if (contraction && nest.keeps_order) {
     contraction = refuse("the schedule fixes the order of its loops");
+  } else if (contraction && !target.arch.is_packed() &&
+             (contraction->left.tensor.is_unsigned || contraction->right.tensor.is_unsigned)) {
+    contraction = refuse("only a packed scratchpad extends a factor with zeros");
   } else if (contraction && asked == Dataflow::Auto && nest.loops.size() < 3) {
     contraction = refuse("it has too few loops to fill a grid");
   }
   if (!contraction) target.explain(nest.name, "no dataflow: {}", contraction.error().reason);
-  for (Dataflow dataflow :
-       {Dataflow::WeightStationary, Dataflow::OutputStationary, Dataflow::InputStationary}) {
-    if (contraction && (asked == Dataflow::Auto || asked == dataflow))
-      offer(fmt::format("dataflow {}", name(dataflow)),
-            target.dataflows(*contraction, dataflow, target.arch));
+  const auto offer_dataflows = [&](const loops::Contraction& form) {
+    for (Dataflow dataflow :
+         {Dataflow::WeightStationary, Dataflow::OutputStationary, Dataflow::InputStationary}) {
+      if (asked != Dataflow::Auto && asked != dataflow) continue;
+      offer(fmt::format("dataflow {}{}", name(dataflow),
+                        form.bundled_loop ? " with dot products" : ""),
+            target.dataflows(form, dataflow, target.arch));
+    }
+  };
+  if (contraction) {
+    const OrRefusal<loops::Contraction> bundled = loops::bundle_factors(*contraction, target.arch);
+    if (bundled) {
+      offer_dataflows(*bundled);
+    } else if (ir::byte_size(contraction->left.tensor.type) < 4) {
+      target.explain(nest.name, "no dot products: {}", bundled.error().reason);
+    }
+    if (found.empty() || !surely_gains(*bundled, target.arch)) offer_dataflows(*contraction);
   }
   // A skinny shape fills a few lines of a grid. Unrolled as a general loop, it folds onto the rest.
   const auto underfilled = [&](const NestProgram& program) {

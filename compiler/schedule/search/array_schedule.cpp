@@ -101,7 +101,10 @@ struct Expansion {
     for (const LoopOrigin& origin : std::views::reverse(nest.program.origins)) {
       if (origin.factor == 1) continue;
       tree = loop_around(std::move(tree), [&](const isl::set& set) {
-        return poly::index(set, in_front + origin.loop).mod(origin.factor);
+        const isl::pw_aff index = poly::index(set, in_front + origin.loop);
+        if (origin.distance == 0) return index.mod(origin.factor);
+        const isl::pw_aff word = index.mod(origin.distance).mod(origin.factor / origin.parts);
+        return word.scale(origin.parts).add(index.scale_down(origin.distance).floor());
       });
     }
     bodies[body[0].name] = tree.member ? poly::mark(kSpreadMark, std::move(tree)) : std::move(tree);
@@ -227,10 +230,11 @@ isl::multi_aff iteration_of(const ir::Statement& statement, const NestProgram& p
   const isl::space space = statement.domain.space();
   isl::aff_list list(space.ctx(), 0);
   for (const LoopOrigin& origin : program.origins) {
-    list = list.add(
-        origin.loop < static_cast<int>(statement.domain.tuple_dim())
-            ? space.identity_multi_aff_on_domain().at(origin.loop).scale_down(origin.factor).floor()
-            : space.zero_aff_on_domain());
+    isl::aff index = origin.loop < static_cast<int>(statement.domain.tuple_dim())
+                         ? space.identity_multi_aff_on_domain().at(origin.loop)
+                         : space.zero_aff_on_domain();
+    if (origin.distance != 0) index = index.mod(origin.distance).scale(origin.parts);
+    list = list.add(index.scale_down(origin.factor).floor());
   }
   return isl::multi_aff(space.add_unnamed_tuple(list.size()), list)
       .set_range_tuple(poly::identifier(program.program().name));

@@ -21,6 +21,8 @@ constexpr double kShortRun = 10'000;
 constexpr int kTimedAgain = 24;
 /// Shortening the first and last transfers is tried where they take this share of the run.
 constexpr double kWorthShortening = 0.003;
+/// Main memory takes most of the energy, so moving each element just once is worth this much time.
+constexpr double kFrugalAllowance = 1.01;
 
 class BlockSearch {
  public:
@@ -38,6 +40,7 @@ class BlockSearch {
                              "{}: not timed, as none of its {} block shapes can beat {:.0f} cycles",
                              method(lowered), candidates.size(), least_cycles_);
     }
+    const auto first = std::ssize(timed_);
     Leader leader;
     std::vector<const RankedShape*> rest;
     int timed = 0;
@@ -50,9 +53,13 @@ class BlockSearch {
         ++timed;
       }
     }
-    if (leader.candidate == nullptr || !can_time(lowered)) return;
-    if (leader.cycles < kShortRun) look_again(lowered, std::move(rest), leader);
-    shorten_ends(lowered, *leader.candidate, leader.cycles);
+    if (leader.candidate == nullptr) return;
+    if (can_time(lowered)) {
+      if (leader.cycles < kShortRun) look_again(lowered, std::move(rest), leader);
+      shorten_ends(lowered, *leader.candidate, leader.cycles);
+      if (!leader.candidate->estimate.moves_once) prefer_frugal(lowered, candidates, first);
+    }
+    least_cycles_ = least_from(0);
   }
 
   OrRefusal<TimedNest> result() && {
@@ -93,13 +100,39 @@ class BlockSearch {
     }
   }
 
+  double least_from(std::ptrdiff_t first) const {
+    const auto cycles =
+        timed_ | std::views::drop(first) | std::views::transform(&TimedNest::cycles);
+    return cycles.empty() ? std::numeric_limits<double>::infinity() : std::ranges::min(cycles);
+  }
+
+  /// Drops the lowering's results, from `first` on, if one that moves less is nearly as fast. Each
+  /// lowering decides by itself, so that a forced dataflow is never faster than the free choice.
+  void prefer_frugal(const NestProgram& lowered, std::span<const RankedShape> candidates,
+                     std::ptrdiff_t first) {
+    const double allowed = kFrugalAllowance * least_from(first);
+    const auto may_do = [&](const RankedShape& candidate) {
+      return candidate.estimate.moves_once && soonest(candidate.estimate) <= allowed;
+    };
+    const auto frugal = std::ssize(timed_);
+    Leader leader;
+    for (const auto& candidate : candidates | std::views::filter(may_do) | std::views::take(kTimed))
+      challenge(lowered, candidate, leader);
+    if (leader.candidate != nullptr) shorten_ends(lowered, *leader.candidate, leader.cycles);
+    if (least_from(frugal) <= allowed)
+      timed_.erase(timed_.begin() + first, timed_.begin() + frugal);
+  }
+
+  static double soonest(const Estimate& estimate) {
+    return estimate.at_least - (estimate.head + estimate.tail) / 2;
+  }
+
   bool can_time(const NestProgram& lowered) const {
     return target_.options.judge && lowered.shared == 0;
   }
 
   bool is_beaten(const Estimate& estimate) const {
-    return !target_.options.exhaustive &&
-           estimate.at_least - (estimate.head + estimate.tail) / 2 >= least_cycles_;
+    return !target_.options.exhaustive && soonest(estimate) >= least_cycles_;
   }
 
   void shorten_ends(const NestProgram& lowered, const RankedShape& start, double least) {
@@ -144,7 +177,6 @@ class BlockSearch {
                         ? fmt::format("about {:.0f} cycles, by the estimate", cycles)
                         : "runs, with no estimate of its cycles");
     timed_.push_back({lowered, tiling, cycles, generated->traffic});
-    least_cycles_ = std::min(least_cycles_, cycles);
     return cycles;
   }
 
@@ -168,7 +200,7 @@ class BlockSearch {
   const loops::Nest& nest_;
   const Target& target_;
   std::vector<TimedNest> timed_;
-  double least_cycles_ = std::numeric_limits<double>::infinity();
+  double least_cycles_ = std::numeric_limits<double>::infinity();  ///< Of earlier lowerings.
   Refusal refusal_;  ///< The last is that of the smallest blocks.
 };
 

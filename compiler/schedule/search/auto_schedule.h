@@ -15,7 +15,8 @@ struct TimedNest {
 };
 
 /// The fastest blocks of any of the alternatives that keep the nest's dependences; of equals, the
-/// first. Refuses where the hardware can run none.
+/// first. Within 1%, blocks that move each element only once count as faster. Refuses where the
+/// hardware can run none.
 OrRefusal<TimedNest> fastest_blocks(const ir::Kernel& kernel, const loops::Nest& nest,
                                     std::span<const NestProgram> alternatives,
                                     const Target& target);

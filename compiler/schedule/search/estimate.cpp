@@ -46,6 +46,11 @@ Estimator::Operand Estimator::describe(const std::vector<int>& streams) const {
   const tilearray::Program& program = lowered_.program();
   const tilearray::Stream& first = program.nodes[streams[0]].stream;
   Operand operand{.uses = std::vector<bool>(extents_.size())};
+  if (const tilearray::Tensor& tensor = program.tensors[first.tensor]; tensor.bundling) {
+    operand.moves = has_whole_words(tensor) ? 1 : tensor.bundling->parts;
+  } else if (arch_.is_packed()) {
+    operand.sharing = parts_in_word(packed_element(tensor));
+  }
   std::int64_t stores = 0;
   for (int id : streams) {
     const Node& node = program.nodes[id];
@@ -122,10 +127,14 @@ Estimator::Footprint Estimator::footprint(const Operand& operand, const BlockSha
     if (contiguous) run *= size;
     contiguous = contiguous && size == dimension->size;
   }
-  result.banks = power_of_two_above(
-      std::max(operand.lanes, ceil_div(padded * (doubled ? 2 : 1), arch_.bank_rows())));
-  result.cycles =
-      real(result.words / run) * real(ceil_div(4 * run, arch_.main_memory().bytes_per_cycle));
+  result.banks = power_of_two_above(std::max(
+      operand.lanes, ceil_div(padded * (doubled ? 2 : 1), arch_.bank_rows() * operand.sharing)));
+  const std::int64_t size = 4 / operand.sharing / operand.moves;
+  // Narrow elements run out of lanes before they run out of bandwidth.
+  const std::int64_t beats = size == 4 ? 0 : ceil_div(run, arch_.dma_lanes());
+  result.cycles = real(result.words / run * operand.moves) *
+                  real(std::max(beats, ceil_div(size * run, arch_.main_memory().bytes_per_cycle)));
+  result.words = ceil_div(result.words, operand.sharing);
   return result;
 }
 
@@ -169,6 +178,7 @@ std::optional<Estimate> Estimator::operator()(const BlockShape& tiling) const {
     while (moving > 0 && !operand.uses[tiling.order[moving - 1]]) --moving;
     const bool revisited = std::any_of(tiling.order.begin(), tiling.order.begin() + moving,
                                        [&](int loop) { return !operand.uses[loop]; });
+    result.moves_once = result.moves_once && !revisited;
     const bool loaded = operand.read || (operand.sums && revisited);
     const Footprint box = footprint(operand, tiling, moving > 0);
     banks += box.banks;

@@ -15,6 +15,7 @@ struct Estimate {
   double at_least = 0;  ///< No run of that tiling is shorter.
   double head = 0;      ///< The first block's loads and the last one's stores, which nothing hides.
   double tail = 0;
+  bool moves_once = true;  ///< No block comes back to a box that has left the scratchpad.
 };
 
 /// Predicts a tiling's cycles from box sizes alone, about a thousand times sooner than timing it.
@@ -42,14 +43,16 @@ class Estimator {
   /// One scratchpad buffer.
   struct Operand {
     std::vector<Dimension> dimensions;
-    std::vector<bool> uses;  ///< By loop.
-    std::int64_t lanes = 1;  ///< The banks that its streams need to avoid each other.
+    std::vector<bool> uses;    ///< By loop.
+    std::int64_t lanes = 1;    ///< The banks that its streams need to avoid each other.
+    std::int64_t sharing = 1;  ///< How many elements share a word of the scratchpad.
+    std::int64_t moves = 1;    ///< In how many parts the DMA moves each.
     bool read = false;
     bool written = false;
     bool sums = false;  ///< It must be read back if it leaves the scratchpad unfinished.
   };
   struct Footprint {
-    std::int64_t words = 1;
+    std::int64_t words = 1;  ///< Of the scratchpad.
     std::int64_t banks = 1;
     double cycles = 0;    ///< To move a full box.
     double coverage = 1;  ///< The average box's share of a full one.

@@ -13,6 +13,9 @@ namespace synapse::compiler {
 struct LoopOrigin {
   int loop = 0;  ///< Past the nest's loops, it is one of a single iteration that was added.
   std::int64_t factor = 1;
+  /// Of those, so many are the parts of a word, which lie `distance` apart if that is not 0.
+  std::int64_t parts = 1;
+  std::int64_t distance = 0;
 };
 
 /// A mapped program, and the freedom that there is in cutting it into blocks.

@@ -289,9 +289,10 @@ OrRefusal<LoweredNest> try_lower(const ir::Kernel& kernel, const Nest& nest,
       graph.builder.node(static_cast<NodeId>(id)).origin = statement.source;
   }
   drop_unread_stores(graph, private_buffers(kernel, nest));
-  fuse_multiply_adds(graph, arch);
+  fuse_operations(graph, arch, carried_loads(graph, nest.shared));
   const std::map<NodeId, int> carried = carry_in_registers(graph, nest.shared);
   split_slow_sums(graph, arch);
+  if (arch.is_packed()) leave_wrapping_to_stores(graph);
   validate_padding(graph);
   const OrRefusal<Parallelism> parallelism = try_order_accesses(graph, nest.shared, carried);
   if (!parallelism) return pass_on(parallelism);

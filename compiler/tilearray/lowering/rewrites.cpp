@@ -14,19 +14,6 @@ std::vector<NodeId> live_of_kind(const Graph& graph, Kind kind) {
   return ids;
 }
 
-void fuse(Graph& graph, NodeId id, Opcode multiply, Opcode fused) {
-  for (int side : {1, 0}) {
-    Node& sum = graph.builder.node(id);
-    const Operand product = sum.operands[side];
-    if (product.kind != Operand::Kind::Value) continue;
-    const Node& factors = graph.node(product.node);
-    if (factors.opcode != multiply || users(graph, product.node).size() != 1) continue;
-    sum.opcode = fused;
-    sum.operands = {sum.operands[1 - side], factors.operands[0], factors.operands[1]};
-    return;
-  }
-}
-
 /// Over how many inner loops each iteration but the first loads what the one before it stored.
 int spanned_loops(const Graph& graph, NodeId load, NodeId store, int shared_loops) {
   const Loops& loops = graph.loops();
@@ -73,13 +60,25 @@ std::optional<NodeId> only_writer(const Graph& graph, NodeId load) {
   return plain ? found : std::nullopt;
 }
 
+struct Carry {
+  NodeId store{};
+  int spanned = 0;
+};
+
+std::optional<Carry> find_carry(const Graph& graph, NodeId load, int shared_loops) {
+  if (graph.accesses.at(load).padded || !graph.node(load).operands.empty()) return std::nullopt;
+  const std::optional<NodeId> store = only_writer(graph, load);
+  const int spanned = store ? spanned_loops(graph, load, *store, shared_loops) : 0;
+  return spanned == 0 ? std::nullopt : std::optional(Carry{*store, spanned});
+}
+
 /// A node whose first operand is the load's only use. Only that operand can restart.
 NodeId first_operand_user(Graph& graph, NodeId load) {
   const Operand value = tilearray::value_of(load);
   if (const std::vector<NodeId> all = users(graph, load); all.size() == 1) {
     Node& user = graph.builder.node(all[0]);
     if (user.kind == Kind::Compute && user.initial.kind == Operand::Kind::None) {
-      if (arch::operation(user.opcode).commutes && user.operands[1] == value) {
+      if (user.operation().commutes && user.operands[1] == value) {
         std::swap(user.operands[0], user.operands[1]);
       }
       if (user.operands[0] == value) return all[0];
@@ -112,29 +111,30 @@ void drop_unread_stores(Graph& graph, const std::set<int>& private_tensors) {
   }
 }
 
-void fuse_multiply_adds(Graph& graph, const arch::Architecture& arch) {
-  const auto exists = [&](Opcode opcode) {
-    return std::ranges::any_of(arch.tiles(),
-                               [&](const auto& tile) { return tile.supports(opcode); });
-  };
-  for (NodeId id : live_of_kind(graph, Kind::Compute)) {
-    const Opcode opcode = graph.node(id).opcode;
-    if (opcode == Opcode::Add && exists(Opcode::Mac)) fuse(graph, id, Opcode::Mul, Opcode::Mac);
-    if (opcode == Opcode::Fadd && exists(Opcode::Fmac)) fuse(graph, id, Opcode::Fmul, Opcode::Fmac);
+std::set<NodeId> carried_loads(const Graph& graph, int shared_loops) {
+  std::set<NodeId> loads;
+  for (NodeId load : live_of_kind(graph, Kind::Load)) {
+    if (find_carry(graph, load, shared_loops)) loads.insert(load);
   }
+  return loads;
+}
+
+bool depends_on(const Graph& graph, const Operand& operand, const std::set<NodeId>& nodes) {
+  std::set<NodeId> sources;
+  if (!nodes.empty()) collect_sources(graph, operand, sources);
+  return std::ranges::any_of(nodes, [&](NodeId node) { return sources.contains(node); });
 }
 
 std::map<NodeId, int> carry_in_registers(Graph& graph, int shared_loops) {
   std::map<NodeId, int> carried;
   for (NodeId load : live_of_kind(graph, Kind::Load)) {
-    if (graph.accesses.at(load).padded || !graph.node(load).operands.empty()) continue;
-    const std::optional<NodeId> store = only_writer(graph, load);
-    const int spanned = store ? spanned_loops(graph, load, *store, shared_loops) : 0;
-    if (spanned == 0) continue;
+    const std::optional<Carry> carry = find_carry(graph, load, shared_loops);
+    if (!carry) continue;
+    const auto [store, spanned] = *carry;
     Node& user = graph.builder.node(first_operand_user(graph, load));
     user.initial = tilearray::value_of(load);
     user.restart_loops = spanned;
-    user.operands[0] = tilearray::value_of(graph.node(*store).operands[0].node, 1);
+    user.operands[0] = tilearray::value_of(graph.node(store).operands[0].node, 1);
     carried[load] = spanned;
   }
   return carried;
@@ -148,9 +148,7 @@ void split_slow_sums(Graph& graph, const arch::Architecture& arch) {
     const Opcode multiply = fused == Opcode::Mac ? Opcode::Mul : Opcode::Fmul;
     const std::vector<Operand> operands = graph.node(id).operands;
     const auto is_carried = [&](const Operand& operand) {
-      std::set<NodeId> sources;
-      collect_sources(graph, operand, sources);
-      return sources.contains(id);
+      return depends_on(graph, operand, {id});
     };
     const bool spares_addend = arch.feedback_latency(add) < arch.feedback_latency(fused);
     const bool spares_factor =
@@ -163,6 +161,23 @@ void split_slow_sums(Graph& graph, const arch::Architecture& arch) {
     graph.builder.node(product.node).origin = sum.origin;
     sum.opcode = add;
     sum.operands = {operands[0], product};
+  }
+}
+
+void leave_wrapping_to_stores(Graph& graph) {
+  for (NodeId store : live_of_kind(graph, Kind::Store)) {
+    const ir::Type type = graph.builder.program().tensors[graph.node(store).stream.tensor].type;
+    if (type != ir::Type::I8 && type != ir::Type::I16) continue;
+    const auto shifted = [&](const Operand& value, Opcode shift) -> std::optional<Operand> {
+      if (value.kind != Operand::Kind::Value || value.distance != 0) return std::nullopt;
+      const Node& node = graph.node(value.node);
+      const bool matches = node.opcode == shift && node.initial.kind == Operand::Kind::None &&
+                           node.operands[1] == constant(32 - 8 * ir::byte_size(type));
+      return matches ? std::optional(node.operands[0]) : std::nullopt;
+    };
+    const std::optional<Operand> raised = shifted(graph.node(store).operands[0], Opcode::Ashr);
+    if (const auto whole = raised ? shifted(*raised, Opcode::Shl) : std::nullopt)
+      graph.builder.node(store).operands[0] = *whole;
   }
 }
 

@@ -33,14 +33,15 @@ Verdict must_fail(const Comparison& result) {
 }
 
 /// Lockstep cannot see a mistake that the model and the RTL share.
-Verdict must_equal_reference(arch::Opcode opcode, std::size_t lag, const Operands& operands,
-                             const Comparison& result) {
+Verdict must_equal_reference(const arch::Architecture& arch, arch::Opcode opcode,
+                             const Operands& operands, const Comparison& result) {
   if (result.model.failure) return result.model.failure;
+  const std::size_t lag = 1 + arch.operand_delay(opcode, 0);
   for (std::size_t at = 0; at < operands.a.size(); ++at) {
     const tilearray::Word a{operands.a[at], true};
     const tilearray::Word b{operands.b[at], true};
     const tilearray::Word c{at < lag ? 0 : operands.a[at - lag], at >= lag};
-    const std::uint32_t expected = tilearray::apply(opcode, a, b, c).bits;
+    const std::uint32_t expected = tilearray::apply(arch.operation(opcode), a, b, c).bits;
     if (result.memory[at] != expected) {
       return fmt::format(
           "with a = {:#x}, b = {:#x} and c = {:#x}, the model has {:#x}, and the reference {:#x}",
@@ -53,7 +54,7 @@ Verdict must_equal_reference(arch::Opcode opcode, std::size_t lag, const Operand
 /// `turn` picks the opcode, so that a run's sweeps go through them all.
 std::optional<GeneratedCase> operation_case(const arch::Architecture& arch, std::int64_t turn,
                                             Random& random) {
-  const arch::Operation& operation = arch::operations()[1 + turn % (arch::operations().size() - 1)];
+  const arch::Operation& operation = arch.operations()[1 + turn % (arch.operations().size() - 1)];
   std::vector<const arch::Tile*> tiles;
   for (const arch::Tile& tile : arch.tiles()) {
     if (tile.has_memory() && tile.supports(operation.opcode)) tiles.push_back(&tile);
@@ -64,8 +65,7 @@ std::optional<GeneratedCase> operation_case(const arch::Architecture& arch, std:
   return GeneratedCase{
       fmt::format("operation {}", operation.name),
       {operation_image(arch, *random.pick(tiles), operation.opcode, operands.a, operands.b)},
-      std::bind_front(must_equal_reference, operation.opcode,
-                      1 + arch.operand_delay(operation.opcode, 0), operands)};
+      std::bind_front(must_equal_reference, arch, operation.opcode, operands)};
 }
 
 std::optional<GeneratedCase> compiled_case(std::string name, driver::Source source,
@@ -104,12 +104,11 @@ std::optional<GeneratedCase> gemm_case(const arch::Architecture& arch, Random& r
   const int m = random.between(1, kLargestGemm);
   const int n = random.between(1, kLargestGemm);
   const int k = random.between(1, kLargestGemm);
-  const bool is_float = random.one_in(3);
+  using enum ir::Type;
+  const ir::Type type = random.pick({I32, I32, I32, F32, F32, I8, I8, I16, BF16, F16});
   const auto dataflow = static_cast<compiler::Dataflow>(random.between(1, 3));
-  return compiled_case(
-      fmt::format("gemm {}x{}x{} {} {}", m, n, k, is_float ? "f32" : "i32", name(dataflow)),
-      driver::source_of(ir::make_gemm(m, n, k, is_float ? ir::Type::F32 : ir::Type::I32)), arch,
-      dataflow, random);
+  return compiled_case(fmt::format("gemm {}x{}x{} {} {}", m, n, k, ir::name(type), name(dataflow)),
+                       driver::source_of(ir::make_gemm(m, n, k, type)), arch, dataflow, random);
 }
 
 /// An operation of two integers that the tile has, or else an addition.
@@ -218,7 +217,7 @@ GeneratedCase generate_case(const Suite& suite, const arch::Architecture& arch, 
   const std::int64_t arrays = std::ssize(suite.architectures);
   const auto [kind, turn] = schedule(suite, number / arrays);
   // Each architecture starts its sweeps at another opcode.
-  const std::int64_t first_turn = number % arrays * std::ssize(arch::operations()) / arrays;
+  const std::int64_t first_turn = number % arrays * std::ssize(arch.operations()) / arrays;
   std::optional<GeneratedCase> result = case_of_kind(kind, arch, first_turn + turn, random);
   if (!result) result = {"image", {random_image(arch, random)}, must_halt};
 

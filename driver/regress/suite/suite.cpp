@@ -97,6 +97,22 @@ arch::UnitSet random_units(Random& random) {
   return units;
 }
 
+/// Between them, these have constants, floats, and every number of operands.
+void draw_operations(arch::Description& d, Random& random) {
+  constexpr const char* kExpressions[] = {"add(a, max(sub(b, c), sub(c, b)))",
+                                          "min(max(a, b), c)",
+                                          "xor(a, lshr(a, 7))",
+                                          "add(mul(a, b), 3)",
+                                          "fmul(fadd(a, b), c)",
+                                          "select(lt(a, b), c, a)"};
+  for (int number = 0, count = random.between(1, 2); number < count; ++number) {
+    d.operations.push_back(
+        {fmt::format("own{}", number), kExpressions[random.below(std::size(kExpressions))]});
+    d.units.insert(arch::described_unit(number));
+    if (random.one_in(2)) d.latencies[arch::described_opcode(number)] = random.between(1, 5);
+  }
+}
+
 void draw_latencies(arch::Description& d, Random& random) {
   using enum arch::Opcode;
   for (int count = random.between(1, 6); count > 0; --count) {
@@ -180,6 +196,9 @@ arch::Description random_architecture(Random& random) {
   }
   if (!random.one_in(3)) draw_latencies(d, random);
   if (random.one_in(2)) draw_pipeline(d, random);
+  if (random.one_in(3)) draw_operations(d, random);
+  d.packed = !random.one_in(6);
+  d.float_sums = !random.one_in(8);
   return d;
 }
 

@@ -60,6 +60,7 @@ def prepare(
     settings: list[str] = ...,
     mapping: bytes | None = None,
     f64_as_f32: bool = False,
+    rtl: bytes | None = None,
 ) -> Compiled: ...
 def run(
     compiled: Compiled,

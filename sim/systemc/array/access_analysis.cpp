@@ -14,10 +14,30 @@ constexpr std::size_t kMaxSurveys = 1024;
 /// When a stream touches a cell that another one stores.
 enum class Sharing : std::uint8_t { None, BeforeStores, AfterStores };
 
+/// Numbers the places in a bank that accesses must share to matter to each other: the elements, if
+/// all the streams in doubt have one size, and otherwise the words.
+class Grain {
+ public:
+  Grain(const ArrayProgram& program, std::span<const int> streams) {
+    const auto size = [&](int number) {
+      return log2_parts(program.streams[number].descriptor.banks.element);
+    };
+    const auto is_like_first = [&](int number) { return size(number) == size(streams[0]); };
+    if (!streams.empty() && std::ranges::all_of(streams, is_like_first))
+      log2_parts_ = size(streams[0]);
+  }
+  std::uint64_t operator()(Cell cell) const {
+    return (std::uint64_t{cell.row} * sizeof(std::uint32_t) + cell.byte) >> (2 - log2_parts_);
+  }
+
+ private:
+  int log2_parts_ = 0;
+};
+
 /// Finds how near two accesses of a cell come that a batch would do in the wrong order.
 class HazardMeter {
  public:
-  explicit HazardMeter(const ArrayProgram& program) : program_(&program) {}
+  HazardMeter(const ArrayProgram& program, Grain grain) : program_(&program), grain_(grain) {}
 
   /// Stores go first, so that a load in the same step counts as too near.
   void add_step(std::span<const Request> requests, std::uint64_t wave) {
@@ -40,12 +60,11 @@ class HazardMeter {
     std::uint64_t wave = 0;
     int stream = 0;
   };
-  static std::uint64_t key(Cell cell) {
-    return std::uint64_t{cell.row} * arch::kMaxBanks + cell.bank;
-  }
+  std::uint64_t key(Cell cell) const { return grain_(cell) * arch::kMaxBanks + cell.bank; }
   void meet(Store store, std::uint64_t wave) { distance_ = std::min(distance_, wave - store.wave); }
 
   const ArrayProgram* program_;
+  Grain grain_;
   std::unordered_map<std::uint64_t, Store> last_stores_;
   std::uint64_t distance_ = LaunchAccesses{}.safe_waves;
 };
@@ -104,9 +123,11 @@ class AccessPass {
   }
 
   LaunchAccesses finish(const LaunchCost& cost) && {
-    const Sharing sharing =
-        find_sharing(suspects([&](int a, int b) { return footprints_[a].races(footprints_[b]); }));
-    HazardMeter meter(program_);
+    const std::vector<int> racing =
+        suspects([&](int a, int b) { return footprints_[a].races(footprints_[b]); });
+    const Grain grain(program_, racing);
+    const Sharing sharing = find_sharing(racing, grain);
+    HazardMeter meter(program_, grain);
     if (sharing == Sharing::AfterStores) {
       simulate([&](auto requests, std::uint64_t wave) { meter.add_step(requests, wave); });
     }
@@ -219,7 +240,7 @@ class AccessPass {
     return stalls;
   }
 
-  Sharing find_sharing(const std::vector<int>& numbers) const {
+  Sharing find_sharing(const std::vector<int>& numbers, Grain grain) const {
     std::uint32_t first_row = layout_.rows();
     std::uint32_t last_row = 0;
     for (int number : numbers) {
@@ -234,16 +255,17 @@ class AccessPass {
       std::uint32_t wave = ~0U;  ///< It saturates, which errs toward sharing.
       int stream = -1;
     };
-    std::vector<FirstStore> cells(std::size_t{rows} * layout_.banks());
+    std::vector<FirstStore> cells(grain({.row = rows}) * layout_.banks());
     Sharing sharing = Sharing::None;
     for (const bool stores : {true, false}) {
       for (int number : numbers) {
         if (streams_[number].stores() != stores) continue;
         for_each_span(streams_[number], [&](Stripe stripe, std::uint64_t wave) {
           for (; stripe.count-- != 0; ++wave, stripe.address += stripe.stride) {
-            const auto [bank, row] = layout_.locate(stripe.group, stripe.address);
+            const auto [bank, row, byte] = layout_.locate(stripe.group, stripe.address);
             if (row - first_row >= rows) continue;
-            FirstStore& first = cells[std::size_t{row - first_row} * layout_.banks() + bank];
+            FirstStore& first =
+                cells[grain({bank, row - first_row, byte}) * layout_.banks() + bank];
             if (first.stream >= 0 && first.stream != number) {
               const bool after = stores || wave >= first.wave;
               sharing = std::max(sharing, after ? Sharing::AfterStores : Sharing::BeforeStores);

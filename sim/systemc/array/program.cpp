@@ -4,6 +4,8 @@
 #include <tuple>
 #include <utility>
 
+#include "arch/command.h"
+
 namespace synapse::sim::model {
 namespace {
 
@@ -22,13 +24,16 @@ Stream make_stream(const arch::Architecture& arch, const arch::Tile& tile,
     stream.descriptor = config.streams[port].at(control.context);
   }
   arch::BankGroup& banks = stream.descriptor.banks;
-  banks = BankLayout(arch).group(banks.first, banks.log2_size);
   stream.indexed = tile.has_indexed_memory() && control.index.kind != arch::Source::Kind::None &&
                    control.index.kind != arch::Source::Kind::Zero;
   const StreamMode mode = stream.descriptor.mode;
   stream.counts = !stream.stores() && mode == StreamMode::Count;
   if (stream.stores() && mode == StreamMode::AddInt) stream.update = Update::AddInt;
-  if (stream.stores() && mode == StreamMode::AddFloat) stream.update = Update::AddFloat;
+  if (stream.stores() && mode == StreamMode::AddFloat)
+    stream.update = arch.description().float_sums ? Update::AddFloat : Update::AddInt;
+  const bool moves_words = !arch.is_packed() || stream.update == Update::AddFloat;
+  banks = arch::with_packing(BankLayout(arch).group(banks.first, banks.log2_size),
+                             moves_words ? 0 : arch::encode_packing(banks));
   return stream;
 }
 
@@ -97,12 +102,18 @@ const arch::Operation& executed_operation(const arch::Tile& tile, const arch::Co
   return arch::operation(tile.supports(word.opcode) ? word.opcode : arch::Opcode::Nop);
 }
 
+const arch::Operation& executed_operation(const arch::Architecture& arch, const arch::Tile& tile,
+                                          const arch::ControlWord& word) {
+  return arch.operation(tile.supports(word.opcode) ? word.opcode : arch::Opcode::Nop);
+}
+
 bool has_result(const arch::Architecture& arch, const ArrayProgram& program, const arch::Tile& tile,
                 int slot, arch::Source source) {
   const int latency = arch::result_latency(arch, source);
   const arch::ControlWord* issuer =
       program.word(tile.id, origin(slot, latency - 1, program.ii).slot);
-  return issuer != nullptr && arch.latency(executed_operation(tile, *issuer).opcode) == latency;
+  return issuer != nullptr &&
+         arch.latency(executed_operation(arch, tile, *issuer).opcode) == latency;
 }
 
 void ConfigurationMemory::clear() { banks_[1] = std::exchange(banks_[0], {}); }

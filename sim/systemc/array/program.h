@@ -56,7 +56,10 @@ struct Origin {
 };
 Origin origin(int slot, int steps_ago, int ii);
 
-/// The operation that the tile does for this word.
+/// The operation that the tile does for this word. Without the architecture, one of its own is
+/// `Nop`.
+const arch::Operation& executed_operation(const arch::Architecture& arch, const arch::Tile& tile,
+                                          const arch::ControlWord& word);
 const arch::Operation& executed_operation(const arch::Tile& tile, const arch::ControlWord& word);
 
 /// Whether an operation puts its value on `result`, `quotient` or a delayed source in this slot.

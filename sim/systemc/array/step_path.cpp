@@ -1,12 +1,22 @@
 #include "sim/systemc/array/step_path.h"
 
 #include <algorithm>
+#include <functional>
 
 #include "sim/systemc/array/unfinished_sums.h"
 #include "sim/systemc/array/units.h"
 
 namespace synapse::sim::model {
 namespace {
+
+Word execute(const arch::Operation& described, Word a, Word b, Word c) {
+  const auto call = [](arch::Opcode opcode, const std::array<std::uint32_t, 3>& inputs) {
+    return compute(opcode, inputs[0], inputs[1], inputs[2]);
+  };
+  return {arch::evaluate<std::uint32_t>(described.expression, {a.value, b.value, c.value},
+                                        std::identity(), call),
+          a.predicate && b.predicate && c.predicate};
+}
 
 Word execute(arch::Opcode opcode, Word a, Word b, Word c) {
   switch (opcode) {
@@ -120,7 +130,8 @@ class Stepper {
           step.opcode, restarts, now[kImmediate], {a, b, c}};
     } else {
       frame(step.delay)[step.delay == 0 ? kResult : step.quotient_out] =
-          execute(step.opcode, a, b, c);
+          arch::described_number(step.opcode) ? execute(arch_.operation(step.opcode), a, b, c)
+                                              : execute(step.opcode, a, b, c);
     }
     if (step.late.count > 0) finish_late(step.late, waiting(state, 0));
     if (!snapshots_.empty()) take_snapshot(step, a);
@@ -170,20 +181,23 @@ class Stepper {
       for (const Request& request : ports_.requests()) {
         if (request.round != round) continue;
         Pending& pending = pending_[request.stream];
+        const arch::Element element = program_.streams[request.stream].descriptor.banks.element;
         if (pending.destination != nullptr) {
-          pending.destination->value = scratchpad.read(request.cell);
+          pending.destination->value = scratchpad.read(request.cell, element);
         } else if (request.update != Update::Overwrite) {
-          pending.value = updated(request.update, scratchpad.read(request.cell), pending.value);
+          pending.value = updated(request.update, element, scratchpad.read(request.cell, element),
+                                  pending.value);
         }
       }
       unfinished_.advance(around_.dma, round_);
       for (const Request& request : ports_.requests()) {
         const Pending& pending = pending_[request.stream];
         if (request.round != round || !pending.writes) continue;
+        const arch::Element element = program_.streams[request.stream].descriptor.banks.element;
         if (program_.waits_for_sums) {
-          unfinished_.note_write(request.cell, request.update == Update::AddFloat, round_);
+          unfinished_.note_write(request.cell, element, request.update == Update::AddFloat, round_);
         }
-        scratchpad.write(request.cell, pending.value);
+        scratchpad.write(request.cell, element, pending.value);
       }
     }
     ports_.end_step();

@@ -19,8 +19,8 @@ class UnfinishedSums {
   bool empty() const { return sums_.empty(); }
 
   /// Call it before the array writes the cell.
-  void note_write(Cell cell, bool adds_float, Cycles cycle) {
-    forget(cell);
+  void note_write(Cell cell, arch::Element element, bool adds_float, Cycles cycle) {
+    forget(cell, element);
     if (adds_float) sums_.push_back({cell, scratchpad_.read(cell), cycle});
   }
 
@@ -32,7 +32,7 @@ class UnfinishedSums {
     if (const auto beat = empty() ? std::nullopt : beats_.at(cycle); beat && beat->writes) {
       const auto [group, address, stride, count] = beat->stripe;
       for (std::uint32_t i = 0; i < count; ++i) {
-        forget(scratchpad_.layout().locate(group, address + i * stride));
+        forget(scratchpad_.layout().locate(group, address + i * stride), group.element);
       }
     }
     swap_values();
@@ -45,14 +45,20 @@ class UnfinishedSums {
     Cell cell;
     std::uint32_t other_value = 0;
     Cycles cycle = 0;
+    std::uint32_t hidden = ~0U;  ///< The bits that no later write has replaced.
   };
 
-  void forget(Cell cell) {
-    std::erase_if(sums_, [&](const Sum& sum) { return sum.cell == cell; });
+  void forget(Cell cell, arch::Element element) {
+    for (Sum& sum : sums_) {
+      if (sum.cell.bank == cell.bank && sum.cell.row == cell.row)
+        sum.hidden &= ~bits_of(element, cell.byte);
+    }
   }
   void swap_values() {
     for (Sum& sum : sums_) {
-      scratchpad_.write(sum.cell, std::exchange(sum.other_value, scratchpad_.read(sum.cell)));
+      const std::uint32_t word = scratchpad_.read(sum.cell);
+      scratchpad_.write(sum.cell,
+                        (word & ~sum.hidden) | (std::exchange(sum.other_value, word) & sum.hidden));
     }
   }
 

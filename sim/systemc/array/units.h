@@ -42,6 +42,28 @@ std::uint32_t saturate(std::uint32_t bits) {
   return static_cast<Integer>(std::clamp<double>(as_float(bits), Limits::min(), Limits::max()));
 }
 
+template <typename B, typename C>
+std::uint32_t dot_of_bytes(std::uint32_t b, std::uint32_t c) {
+  std::int32_t sum = 0;
+  for (int at = 0; at < 32; at += 8) sum += static_cast<B>(b >> at) * static_cast<C>(c >> at);
+  return sum;
+}
+
+inline std::uint32_t dot_of_halves(float sum, std::uint32_t b, std::uint32_t c) {
+  sum += as_float(b & 0xffff0000) * as_float(c & 0xffff0000);
+  return float_result(sum + as_float(b << 16) * as_float(c << 16));
+}
+
+inline std::uint32_t scaled(std::int64_t a, std::int64_t b, std::uint32_t how) {
+  using Limits = std::numeric_limits<std::int32_t>;
+  const std::uint32_t shift = how & arch::scaling::kShift;
+  std::uint64_t sum = a * b + (std::uint64_t{1} << shift >> 1);
+  if ((how & arch::scaling::kRoundsTwice) != 0 && shift > 31) sum += a < 0 ? -(1 << 30) : 1 << 30;
+  const std::int64_t value = static_cast<std::int64_t>(sum) >> shift;
+  if ((how & arch::scaling::kSaturates) == 0) return value;
+  return std::clamp<std::int64_t>(value, Limits::min(), Limits::max());
+}
+
 // A row of the table with no meaning here must not compile.
 #pragma GCC diagnostic push
 #pragma GCC diagnostic error "-Wswitch"
@@ -101,6 +123,15 @@ std::uint32_t saturate(std::uint32_t bits) {
     case UintToFloat: return float_result(static_cast<float>(a));
     case FloatToInt: return saturate<std::int32_t>(a);
     case FloatToUint: return saturate<std::uint32_t>(a);
+    case Dot4: return a + dot_of_bytes<std::int8_t, std::int8_t>(b, c);
+    case Dot4u: return a + dot_of_bytes<std::uint8_t, std::uint8_t>(b, c);
+    case Dot4su: return a + dot_of_bytes<std::int8_t, std::uint8_t>(b, c);
+    case Dot4us: return a + dot_of_bytes<std::uint8_t, std::int8_t>(b, c);
+    case Dot2bf: return dot_of_halves(fa, b, c);
+    case Scale: return scaled(sa, sb, c);
+    case SaturateI8: return std::clamp(sa, -128, 127);
+    case SaturateU8: return std::clamp(sa, 0, 255);
+    case FaddFadd: return float_result(fa + fb + as_float(c));
   }
   // clang-format on
   return 0;

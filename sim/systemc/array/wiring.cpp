@@ -47,7 +47,7 @@ class TileWirer {
 
  private:
   void wire_unit() {
-    const arch::Operation& operation = executed_operation(tile_, word_);
+    const arch::Operation& operation = executed_operation(arch_, tile_, word_);
     step_.opcode = operation.opcode;
     step_.divides = operation.divides;
     for (int i = 0; i < std::ssize(step_.operands); ++i) {
@@ -67,7 +67,7 @@ class TileWirer {
     const int steps = arch_.unit_depths().late;
     const arch::ControlWord* issuer = program_.word(tile_.id, earlier_slot(steps));
     if (issuer == nullptr) return;
-    const arch::Opcode opcode = executed_operation(tile_, *issuer).opcode;
+    const arch::Opcode opcode = executed_operation(arch_, tile_, *issuer).opcode;
     const auto late_operand = [&](arch::Source source) {
       return source.kind == Kind::Immediate ? kOwnImmediate : operand(source);
     };
@@ -181,7 +181,8 @@ Wiring wire(const arch::Architecture& arch, const ArrayProgram& program, bool id
   static const arch::ControlWord kIdle;
   const int tiles = static_cast<int>(arch.tiles().size());
   int slowest = arch.load_latency();
-  for (arch::Opcode opcode : arch::kOpcodes) slowest = std::max(slowest, arch.latency(opcode) - 1);
+  for (const arch::Operation& row : arch.operations())
+    slowest = std::max(slowest, arch.latency(row.opcode) - 1);
   for (const arch::Link& link : arch.links()) slowest = std::max(slowest, link.latency);
 
   Wiring wiring{tile_place(arch, tiles), static_cast<int>(std::bit_ceil(slowest + 1U))};

@@ -91,7 +91,7 @@ class CircuitTracer {
   }
 
   const arch::Operation& operation(const Signal& issuer) const {
-    return executed_operation(arch_.tile(issuer.tile), word(issuer));
+    return executed_operation(arch_, arch_.tile(issuer.tile), word(issuer));
   }
 
   struct Earlier {
@@ -275,7 +275,14 @@ class CircuitTracer {
     const Opcode opcode = operation.opcode;
     if (opcode == Opcode::Nop || opcode == Opcode::Mov || opcode == Opcode::Grant) return values[0];
     if (opcode == Opcode::Phi) values[2] = operand(unit, 0, Half::Predicate);
-    return operate(opcode, values[0], values[1], values[2]);
+    const auto call = [&](Opcode called, const std::array<Ref, 3>& inputs) {
+      return operate(called, inputs[0], inputs[1], inputs[2]);
+    };
+    if (!arch::described_number(opcode)) return call(opcode, values);
+    const auto literal = [&](std::uint32_t bits) {
+      return add({.kind = NodeKind::Constant, .value = bits});
+    };
+    return arch::evaluate(operation.expression, values, literal, call);
   }
 
   Ref define_predicate(const Signal& unit, const arch::Operation& operation) {

@@ -30,9 +30,10 @@ void RowCache::start(const Stream& stream, const Launch& launch, bool alone) {
   const std::uint64_t rows = rows_until_repeat(address, launch, nest.inner_level());
   const std::int64_t stride = std::abs(std::int64_t{address.strides[nest.inner_level()]});
   length_ = nest.length();
-  // A cell that is written must have only one copy.
+  // A cell that is written must have only one copy, and that holds whole words.
   const bool coherent =
-      !stream.stores() || (rows == 1 && stride != 0 && stride * length_ < 1U << 31);
+      !stream.stores() || (rows == 1 && stride != 0 && stride * length_ < 1U << 31 &&
+                           stream.descriptor.banks.element == arch::Element::Word);
   const bool fits = !nest.sloped() && capped_product(rows, length_) <= kMostCachedWords;
   lines_.assign(alone && coherent && fits ? rows : 0, {});
   words_.resize(std::max(words_.size(), lines_.size() * length_));

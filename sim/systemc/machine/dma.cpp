@@ -1,6 +1,7 @@
 #include "sim/systemc/machine/dma.h"
 
 #include <algorithm>
+#include <cstring>
 
 namespace synapse::sim::model {
 namespace {
@@ -53,6 +54,30 @@ void Dma::move_burst(Cycles cycle) {
   find_next_effect();
 }
 
+/// The burst's address counts elements, and it has a word for each.
+void Dma::access_elements(Burst burst, arch::Element element) {
+  if (element == arch::Element::Word) return targets_->access_main_memory(burst);
+  const std::span<std::uint32_t> values = burst.words;
+  const std::size_t size = byte_size(element);
+  burst.skipped_before = burst.address * size % sizeof(std::uint32_t);
+  const std::size_t end = burst.skipped_before + values.size() * size;
+  packed_.resize((end + 3) / sizeof(std::uint32_t));
+  burst.address >>= log2_parts(element);
+  burst.words = packed_;
+  burst.skipped_after = burst.words.size_bytes() - end;
+  std::byte* const bytes = burst.bytes().data();
+  for (std::size_t at = 0; burst.writes && at < values.size(); ++at) {
+    const std::uint32_t bits = narrowed(element, values[at]);
+    std::memcpy(bytes + at * size, &bits, size);
+  }
+  targets_->access_main_memory(burst);
+  for (std::size_t at = 0; !burst.writes && at < values.size(); ++at) {
+    std::uint32_t bits = std::to_integer<std::uint32_t>(bytes[at * size]);
+    if (size == 2) bits |= std::to_integer<std::uint32_t>(bytes[at * size + 1]) << 8;
+    values[at] = widened(element, bits);
+  }
+}
+
 void Dma::move(const ScheduledTransfer& transfer, std::uint32_t end_beat) {
   const std::uint32_t first = beat_ * transfer.beat_words();
   const std::uint32_t padded = (end_beat - beat_) * transfer.beat_words();
@@ -69,7 +94,7 @@ void Dma::move(const ScheduledTransfer& transfer, std::uint32_t end_beat) {
                     transfer.offered(run_, beat_),
                     transfer.answered(run_, end_beat - 1)};
   if (burst.writes) scratchpad_.read(stripe, buffer_.data());
-  if (transfer.kind != TransferKind::Fill) targets_->access_main_memory(burst);
+  if (transfer.kind != TransferKind::Fill) access_elements(burst, transfer.group.element);
 
   switch (transfer.kind) {
     case TransferKind::Store:

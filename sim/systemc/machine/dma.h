@@ -17,6 +17,14 @@ struct Burst {
   bool writes = false;
   Cycles offered = 0;   ///< Its first beat.
   Cycles answered = 0;  ///< Its last beat.
+  /// The bytes at the two ends of `words` that are no part of it.
+  std::uint32_t skipped_before = 0;
+  std::uint32_t skipped_after = 0;
+
+  std::span<std::byte> bytes() const {
+    return std::as_writable_bytes(words).subspan(
+        skipped_before, words.size_bytes() - skipped_before - skipped_after);
+  }
 };
 
 /// What the DMA reaches, apart from the scratchpad.
@@ -48,6 +56,7 @@ class Dma {
  private:
   void move_burst(Cycles cycle);
   void move(const ScheduledTransfer& transfer, std::uint32_t end_beat);
+  void access_elements(Burst burst, arch::Element element);
   void find_next_effect();
 
   DmaTargets* targets_;
@@ -58,6 +67,7 @@ class Dma {
   std::uint32_t beat_ = 0;
   Cycles next_effect_ = ~Cycles{0};
   std::vector<std::uint32_t> buffer_;
+  std::vector<std::uint32_t> packed_;
 };
 
 }  // namespace synapse::sim::model

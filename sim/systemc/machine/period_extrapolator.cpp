@@ -124,7 +124,8 @@ void PeriodExtrapolator::follow_transfer(const arch::Command& command, const Tra
     keep_fixed(kDmaMainStride, arch::kDmaLevels);
     if (transfer.kind == TransferKind::Configure) keep_fixed(kDmaMainAddress);
     const auto [low, high] = transfer.range(transfer.main);
-    for (std::int64_t border : borders) {
+    for (const std::int64_t word : borders) {
+      const std::int64_t border = word * parts_in_word(transfer.group.element);
       keep_sign({low - border, slopes_[kDmaMainAddress]});
       keep_sign({high - border, slopes_[kDmaMainAddress]});
     }

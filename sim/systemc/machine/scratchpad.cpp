@@ -149,6 +149,12 @@ void Scratchpad::for_each_cell(const Stripe& stripe, std::uint32_t done, Visit v
 }
 
 void Scratchpad::read(const Stripe& stripe, std::uint32_t* values) const {
+  if (stripe.group.element != arch::Element::Word) {
+    for (std::uint32_t i = 0; i < stripe.count; ++i)
+      values[i] = read(layout_.locate(stripe.group, stripe.address + i * stripe.stride),
+                       stripe.group.element);
+    return;
+  }
   const std::uint32_t done = stripe.stride == 1 ? transpose_front(stripe, values) : 0;
   if (done == stripe.count) return;
   for_each_cell(stripe, done, [values](auto i, std::uint32_t cell) { values[i] = cell; });
@@ -156,7 +162,13 @@ void Scratchpad::read(const Stripe& stripe, std::uint32_t* values) const {
 
 void Scratchpad::write(const Stripe& stripe, const std::uint32_t* values, Update update,
                        const std::uint32_t* enables) {
-  if (enables != nullptr) {
+  if (const arch::Element element = stripe.group.element; element != arch::Element::Word) {
+    for (std::uint32_t i = 0; i < stripe.count; ++i) {
+      if (enables != nullptr && enables[i] == 0) continue;
+      const Cell cell = layout_.locate(stripe.group, stripe.address + i * stripe.stride);
+      write(cell, element, updated(update, element, read(cell, element), values[i]));
+    }
+  } else if (enables != nullptr) {
     for_each_cell(stripe, 0, [=](auto i, std::uint32_t& cell) {
       if (enables[i] != 0) cell = updated(update, cell, values[i]);
     });
@@ -176,6 +188,12 @@ void Scratchpad::write(const Stripe& stripe, const std::uint32_t* values, Update
 std::uint32_t updated(Update update, std::uint32_t old, std::uint32_t value) {
   if (update == Update::Overwrite) return value;
   return update == Update::AddInt ? old + value : compute(arch::Opcode::Fadd, old, value, 0);
+}
+
+std::uint32_t updated(Update update, arch::Element element, std::uint32_t old,
+                      std::uint32_t value) {
+  if (update != Update::AddInt) return updated(update, old, value);
+  return widened(element, narrowed(element, old) + narrowed(element, value));
 }
 
 }  // namespace synapse::sim::model

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "arch/control.h"
+#include "sim/systemc/machine/elements.h"
 #include "sim/systemc/probe.h"
 
 namespace synapse::sim::model {
@@ -26,8 +27,8 @@ struct Footprint {
   std::uint32_t first = std::numeric_limits<std::uint32_t>::max();
   std::uint32_t last = 0;
 
-  std::uint32_t first_row() const { return first >> group.log2_size; }
-  std::uint32_t last_row() const { return last >> group.log2_size; }
+  std::uint32_t first_row() const { return first >> group.row_shift(); }
+  std::uint32_t last_row() const { return last >> group.row_shift(); }
   /// Covers the addresses from `low` to `high`, or all if they wrap.
   void cover_addresses(std::int64_t low, std::int64_t high);
   /// Whether the order of the two could matter.
@@ -49,7 +50,9 @@ class BankLayout {
   arch::BankGroup group(std::uint32_t first, std::uint32_t log2_size) const;
   Cell locate(arch::BankGroup group, std::uint32_t address) const {
     const std::uint32_t offset = address & ((1U << group.log2_size) - 1);
-    return {static_cast<int>((group.first + offset) & (banks_ - 1)), address >> group.log2_size};
+    const std::uint32_t part = group.part.value_or(address >> group.log2_size);
+    return {static_cast<int>((group.first + offset) & (banks_ - 1)), address >> group.row_shift(),
+            static_cast<int>(part * byte_size(group.element) % sizeof(std::uint32_t))};
   }
   void cover(Footprint& footprint, const Stripe& stripe) const;
   void cover_banks(Footprint& footprint) const;
@@ -70,6 +73,14 @@ class Scratchpad {
   std::uint32_t read(Cell cell) const { return cell.row < layout_.rows() ? at(cell) : 0; }
   void write(Cell cell, std::uint32_t value) {
     if (cell.row < layout_.rows()) at(cell) = value;
+  }
+  /// These two, and those for a stripe, take and give an element as a tile's word.
+  std::uint32_t read(Cell cell, arch::Element element) const {
+    return widened(element, read(cell) >> 8 * cell.byte);
+  }
+  void write(Cell cell, arch::Element element, std::uint32_t value) {
+    const std::uint32_t bits = bits_of(element, cell.byte);
+    write(cell, (read(cell) & ~bits) | (narrowed(element, value) << 8 * cell.byte & bits));
   }
 
   void read(const Stripe& stripe, std::uint32_t* values) const;
@@ -92,5 +103,7 @@ class Scratchpad {
 };
 
 std::uint32_t updated(Update update, std::uint32_t old, std::uint32_t value);
+/// A sum of narrow elements adds their bits as integers, whatever they stand for.
+std::uint32_t updated(Update update, arch::Element element, std::uint32_t old, std::uint32_t value);
 
 }  // namespace synapse::sim::model

@@ -140,7 +140,7 @@ int Sequencer::execute(const arch::Command& command) {
     case Kind::Fill:
     case Kind::Configure:
     case Kind::Bind:
-      transfer(*transfer_kind(command.kind));
+      transfer(*transfer_kind(command.kind), command.immediate);
       registers_[command.result] = static_cast<std::int32_t>(timeline_.totals().tickets);
       last_written_ = command.result;
       break;
@@ -205,19 +205,19 @@ int Sequencer::close_loop() {
   return position_ + 1;
 }
 
-void Sequencer::transfer(TransferKind kind) {
+void Sequencer::transfer(TransferKind kind, std::int32_t immediate) {
   if (sets_up(kind) && !(launch_ && launch_->cleared)) wait_for_array();
   timeline_.wait_for_queue();
   if (!launch_) {  // Keeps the queues short in a program with few launches.
     timeline_.settle();
     datapath_->advance(timeline_.now());
   }
-  const Transfer transfer = read_transfer(kind, registers_, BankLayout(*arch_));
+  const Transfer transfer = read_transfer(kind, immediate, registers_, *arch_);
   if (!transfer.empty()) issue(transfer);
 }
 
 void Sequencer::issue(const Transfer& transfer) {
-  const auto [low, high] = transfer.range(transfer.main);
+  const auto [low, high] = transfer.main_words();
   if (transfer.kind != TransferKind::Fill &&
       (low < 0 || static_cast<std::uint64_t>(high) >= context_->memory_words)) {
     throw RunFailure(

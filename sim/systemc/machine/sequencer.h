@@ -77,7 +77,7 @@ class Sequencer {
   void wait_for_configuration();
   int open_loop(std::int32_t count, int skipped);
   int close_loop();
-  void transfer(TransferKind kind);
+  void transfer(TransferKind kind, std::int32_t immediate);
   void issue(const Transfer& transfer);
   void wait_for_array();
   void wait_for_dma(std::int32_t ticket);

@@ -34,7 +34,7 @@ void SteadyStateSkipper::follow(PeriodExtrapolator& extrapolator, Sequencer& seq
   } else if (command.kind == Kind::Loop || command.kind == Kind::SkipIfZero) {
     extrapolator.follow_branch(command, registers);
   } else if (const auto kind = transfer_kind(command.kind)) {
-    const Transfer transfer = read_transfer(*kind, registers, BankLayout(*arch_));
+    const Transfer transfer = read_transfer(*kind, command.immediate, registers, *arch_);
     if (arch_->pipeline().scratchpad && !sets_up(*kind)) extrapolator.keep_banks(transfer);
     extrapolator.follow_transfer(command, transfer, borders_);
   } else if (command.kind == Kind::Launch) {
@@ -91,8 +91,9 @@ SteadyStateSkipper::Mark SteadyStateSkipper::mark(Sequencer& sequencer) const {
   for (const Transfer& transfer :
        is_shared ? timeline.data_transfers() : std::vector<ScheduledTransfer>{}) {
     const std::uint32_t base = transfer.local.base % (1U << transfer.group.log2_size);
-    add(std::array<std::int64_t, 5>{base, transfer.local.step, transfer.length,
-                                    transfer.group.first, transfer.group.log2_size});
+    add(std::array<std::int64_t, 6>{base, transfer.local.step, transfer.length,
+                                    transfer.group.first, transfer.group.log2_size,
+                                    arch::encode_packing(transfer.group)});
     add(transfer.local.strides);
     add(transfer.extents);
   }

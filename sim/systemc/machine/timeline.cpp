@@ -46,7 +46,7 @@ ScheduledTransfer Timeline::issue(const Transfer& transfer) {
 void Timeline::count(const ScheduledTransfer& transfer) {
   using enum TransferKind;
   const std::uint64_t words = transfer.words();
-  const std::uint64_t bytes = words * sizeof(std::uint32_t);
+  const std::uint64_t bytes = transfer.bytes();
   Counters& counters = totals_.counters;
   ++totals_.tickets;
   if (transfer.kind == Load || transfer.kind == Bind) counters.read_bytes += bytes;

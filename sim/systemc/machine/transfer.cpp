@@ -43,6 +43,8 @@ std::uint64_t Transfer::runs() const {
 
 std::uint64_t Transfer::words() const { return capped_product(runs(), length); }
 
+std::uint64_t Transfer::bytes() const { return words() * byte_size(group.element); }
+
 std::uint32_t Transfer::address(const AddressPattern& side, std::uint64_t run,
                                 std::uint32_t word) const {
   std::uint32_t sum = side.base + word * side.step;
@@ -59,6 +61,13 @@ AddressRange Transfer::range(const AddressPattern& side) const {
     extend(range, side.strides[level], extents[level]);
   }
   return range;
+}
+
+AddressRange Transfer::main_words() const {
+  const auto [low, high] = range(main);
+  // An address that wraps counts as outside any memory.
+  return {low >> log2_parts(group.element),
+          high >> 32 != 0 ? high : high >> log2_parts(group.element)};
 }
 
 Footprint Transfer::footprint(const BankLayout& layout) const {
@@ -95,6 +104,14 @@ Transfer read_transfer(TransferKind kind, const Registers& registers, const Bank
   return transfer;
 }
 
+Transfer read_transfer(TransferKind kind, std::int32_t immediate, const Registers& registers,
+                       const arch::Architecture& arch) {
+  Transfer transfer = read_transfer(kind, registers, BankLayout(arch));
+  if (arch.is_packed() && kind != TransferKind::Configure)
+    transfer.group = arch::with_packing(transfer.group, immediate);
+  return transfer;
+}
+
 ScheduledTransfer::ScheduledTransfer(const Transfer& transfer, const arch::Architecture& arch,
                                      Cycles start)
     : Transfer(transfer),
@@ -107,7 +124,8 @@ ScheduledTransfer::ScheduledTransfer(const Transfer& transfer, const arch::Archi
 
 std::uint64_t ScheduledTransfer::bytes_before(std::uint32_t beat) const {
   if (kind == TransferKind::Fill) return 0;
-  return sizeof(std::uint32_t) * std::min<std::uint64_t>(std::uint64_t{beat} * beat_words_, length);
+  return byte_size(group.element) *
+         std::min<std::uint64_t>(std::uint64_t{beat} * beat_words_, length);
 }
 
 // Only the last beat is short, so only it can have credit and still wait for the one before it.

@@ -40,14 +40,21 @@ struct Transfer {
 
   bool empty() const;
   std::uint64_t runs() const;
+  /// A narrow element counts as a word here and in beats, as it takes a lane. Addresses count
+  /// elements.
   std::uint64_t words() const;
+  std::uint64_t bytes() const;
   std::uint32_t address(const AddressPattern& side, std::uint64_t run, std::uint32_t word) const;
   /// Before addresses wrap.
   AddressRange range(const AddressPattern& side) const;
+  AddressRange main_words() const;
   Footprint footprint(const BankLayout& layout) const;
 };
 
 Transfer read_transfer(TransferKind kind, const Registers& registers, const BankLayout& layout);
+/// With the element that the command's immediate names.
+Transfer read_transfer(TransferKind kind, std::int32_t immediate, const Registers& registers,
+                       const arch::Architecture& arch);
 
 class ScheduledTransfer : public Transfer {
  public:

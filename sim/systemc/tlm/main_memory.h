@@ -28,13 +28,13 @@ class MainMemoryModule : public sc_core::sc_module {
 
  private:
   void transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) {
-    payload.set_response_status(check_access(payload, words_.size()));
+    payload.set_response_status(check_access(payload, words_.size(), 1));
     if (!payload.is_response_ok()) return;
-    std::uint32_t* const words = words_.data() + payload.get_address() / 4;
+    std::byte* const data = std::as_writable_bytes(words_).data() + payload.get_address();
     const std::uint64_t bytes = payload.get_data_length();
     prefetch(payload.get_address() / 4, bytes / 4);
-    if (payload.is_read()) std::memcpy(payload.get_data_ptr(), words, bytes);
-    if (payload.is_write()) std::memcpy(words, payload.get_data_ptr(), bytes);
+    if (payload.is_read()) std::memcpy(payload.get_data_ptr(), data, bytes);
+    if (payload.is_write()) std::memcpy(data, payload.get_data_ptr(), bytes);
     const std::uint64_t busy = (bytes + timing_.bytes_per_cycle - 1) / timing_.bytes_per_cycle;
     delay += period_ * static_cast<double>(busy + timing_.latency);
   }

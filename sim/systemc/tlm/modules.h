@@ -163,9 +163,10 @@ class DmaModule : public sc_core::sc_module, public DmaProgress, private DmaTarg
 
   void access_main_memory(const Burst& burst) override {
     if (shared_->is_aborted) throw RunFailure(kAborted);
-    describe_access(burst_, burst.writes ? tlm::TLM_WRITE_COMMAND : tlm::TLM_READ_COMMAND,
-                    shared_->base + std::uint64_t{burst.address} * sizeof(std::uint32_t),
-                    burst.words);
+    describe_bytes(
+        burst_, burst.writes ? tlm::TLM_WRITE_COMMAND : tlm::TLM_READ_COMMAND,
+        shared_->base + std::uint64_t{burst.address} * sizeof(std::uint32_t) + burst.skipped_before,
+        burst.bytes());
     sc_core::sc_time delay = shared_->delay_until(burst.offered);
     memory->b_transport(burst_, delay);
     const std::uint64_t answered = (sc_core::sc_time_stamp() + delay).value();

@@ -4,6 +4,15 @@
 
 namespace {
 
+template <typename Top>
+auto strobes_of(const Top& top, int /*preferred*/) -> decltype(top.mem_strobes_o, (const void*)0) {
+  return &top.mem_strobes_o;
+}
+template <typename Top>
+const void* strobes_of(const Top& /*top*/, ...) {
+  return nullptr;
+}
+
 class VerilatedBridge final : public VerilatedSimulation<synapse::sim::Bridge> {
  public:
   using VerilatedSimulation::VerilatedSimulation;
@@ -29,7 +38,8 @@ class VerilatedBridge final : public VerilatedSimulation<synapse::sim::Bridge> {
             top.mem_wdata_o.data(),
             &top.mem_answer_i,
             top.mem_rdata_i.data(),
-            static_cast<int>(sizeof(top.mem_rdata_i) / sizeof(EData))};
+            static_cast<int>(sizeof(top.mem_rdata_i) / sizeof(EData)),
+ strobes_of(top, 0)};
   }
 
   synapse::sim::SignalView find(const char* scope, const char* name) override {

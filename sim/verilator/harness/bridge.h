@@ -27,7 +27,8 @@ struct Pins {
   const std::uint32_t* mem_wdata;
   std::uint8_t* mem_answer;
   std::uint32_t* mem_rdata;
-  int lanes;  ///< The words of `mem_wdata` and of `mem_rdata`.
+  int lanes;                          ///< The words of `mem_wdata` and of `mem_rdata`.
+  const void* mem_strobes = nullptr;  ///< Null for RTL that is older than this port.
 };
 
 /// A signal's bits, lowest first; null where there is no such signal.

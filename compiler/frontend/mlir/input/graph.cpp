@@ -98,7 +98,7 @@ Scalar Graph::cast(Scalar value, Type type, OpKind kind) {
   if (kind == OpKind::Cast && type == Type::F32 && from.kind == OpKind::Constant &&
       from.type != Type::I1) {
     return real(
-        from.type == Type::F64 ? static_cast<float>(from.real) : static_cast<float>(from.integer),
+        ir::is_float(from.type) ? static_cast<float>(from.real) : static_cast<float>(from.integer),
         type);
   }
   return apply(kind, type, {value});

@@ -10,6 +10,7 @@
 
 #include "compiler/frontend/mlir/dialect/neura.h"
 #include "compiler/frontend/mlir/input/depth.h"
+#include "compiler/frontend/mlir/input/element_types.h"
 #include "compiler/frontend/mlir/input/expand.h"
 #include "compiler/frontend/mlir/input/folders.h"
 #include "compiler/frontend/mlir/input/narrow.h"
@@ -17,6 +18,7 @@
 #include "compiler/frontend/mlir/input/snapshots.h"
 #include "compiler/frontend/mlir/kernel/reader.h"
 #include "compiler/frontend/mlir/tosa/lower.h"
+#include "compiler/ir/narrow_float.h"
 
 namespace synapse::frontend {
 namespace {
@@ -48,6 +50,8 @@ mlir::Attribute seeded_weights(mlir::ShapedType type, mlir::Operation* op,
     const std::int64_t draw = static_cast<std::int64_t>(random() % 257) - 128;
     if (element == ir::Type::F32) {
       push(static_cast<float>(draw) / 256, size);
+    } else if (ir::is_narrow_float(element)) {
+      push(ir::to_narrow_bits(element, static_cast<float>(draw) / 256), size);
     } else if (element == ir::Type::F64) {
       push(static_cast<double>(draw) / 256, size);
     } else {
@@ -136,6 +140,7 @@ void rewrite_as_loops(Module& owner, mlir::Operation* function, bool f64_as_f32)
   for (mlir::Operation& op : llvm::make_early_inc_range(module.getOps())) {
     if (&op != function && name_of(&op) != "memref.global") op.erase();
   }
+  drop_signs(module);
   if (f64_as_f32) narrow_floats(module);
 
   erase_empty_loops(function);
@@ -186,6 +191,7 @@ void rewrite_as_loops(Module& owner, mlir::Operation* function, bool f64_as_f32)
                    "convert-bufferization-to-memref,scf-forall-to-for,convert-linalg-to-loops");
   erase_empty_loops(function);
   expand_roundings(function);
+  compute_in_f32(function);
   narrow_extreme_indices(function);
 }
 

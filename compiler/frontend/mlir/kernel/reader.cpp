@@ -38,9 +38,9 @@ Operand literal(mlir::Operation* op, mlir::Attribute value) {
   return tilearray::immediate(static_cast<int>(integer.getType().isInteger(1) ? bits & 1 : bits));
 }
 
-Opcode named_opcode(mlir::Operation* op, std::string_view name) {
-  const arch::Operation* found = arch::find_operation(name);
-  if (found == nullptr) fail(op, "the tiles have no operation `{}`", name);
+Opcode named_opcode(mlir::Operation* op, std::string_view name, const arch::Architecture& arch) {
+  const auto found = std::ranges::find(arch.operations(), name, &arch::Operation::name);
+  if (found == arch.operations().end()) fail(op, "the tiles have no operation `{}`", name);
   return found->opcode;
 }
 
@@ -232,7 +232,8 @@ class KernelReader {
     } else if (const auto opcode = dialect_opcode(name, node.type)) {
       node.opcode = *opcode;
     } else if (name == "compute") {
-      node.opcode = named_opcode(op, fields.get<mlir::StringAttr>("opcode").getValue());
+      node.opcode = named_opcode(op, fields.get<mlir::StringAttr>("opcode").getValue(), arch_);
+      node.described = arch_.described_operation(node.opcode);
       if (fields.has("beside")) node.beside = NodeId{fields.number("beside")};
     } else if (accesses_memory(node) || node.kind == Node::Kind::Count) {
       read_stream(op, node, inputs.size());

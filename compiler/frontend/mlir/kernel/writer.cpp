@@ -113,14 +113,14 @@ class KernelWriter {
 
   static bool takes_float(const Node& node, int position) {
     const int at = position == mapper::Route::kInitial ? 0 : position;
-    const arch::Operation& operation = arch::operation(node.opcode);
+    const arch::Operation& operation = node.operation();
     return at < operation.operands && operation.takes[at] == arch::ValueType::F32;
   }
 
   /// Whether an operation of the dialect, such as `neura.add`, reads back as this node.
   bool has_own_name(NodeId id) {
     const Node& node = program_.node(id);
-    const arch::Operation& operation = arch::operation(node.opcode);
+    const arch::Operation& operation = node.operation();
     return !operation.neura.ir.empty() && node.initial.kind == Operand::Kind::None &&
            (operation.gives == arch::ValueType::F32) == ir::is_float(node.type) &&
            std::ranges::all_of(slots(id), [&](Slot slot) { return is_plain(slot); });
@@ -315,9 +315,9 @@ class KernelWriter {
     if (node.beside) {
       attributes.number("beside", index(*node.beside));
     } else if (has_own_name(id)) {
-      return arch::operation(node.opcode).neura.ir;
+      return node.operation().neura.ir;
     }
-    attributes.text("opcode", arch::operation(node.opcode).name);
+    attributes.text("opcode", node.operation().name);
     return "compute";
   }
 

@@ -5,6 +5,8 @@
 #include <cmath>
 #include <vector>
 
+#include "compiler/frontend/mlir/reference/narrow_floats.h"
+
 namespace synapse::frontend {
 namespace {
 
@@ -156,7 +158,7 @@ std::string canonical_nan(mlir::Type type) {
 
 std::span<const HostFunction> host_functions() {
   static const std::vector<HostFunction> functions = [] {
-    std::vector<HostFunction> all;
+    std::vector<HostFunction> all = narrow_float_functions();
     add_host_functions<float>("f32", all);
     add_host_functions<double>("f64", all);
     return all;

@@ -10,6 +10,7 @@
 #include <map>
 
 #include "compiler/frontend/mlir/reference/defined_forms.h"
+#include "compiler/frontend/mlir/reference/narrow_floats.h"
 
 namespace synapse::frontend {
 namespace {
@@ -308,6 +309,7 @@ class HarnessWriter {
 
 Harness add_harness(Module& owner, mlir::ModuleOp module, std::span<const ir::Shape> shapes) {
   owner.run_passes(module, "lower-affine");
+  hold_narrow_floats_as_bits(module);
   auto function = *module.getOps<mlir::FunctionOpInterface>().begin();
   mlir::SymbolTable::setSymbolName(function, "synapse_source");
   std::vector<mlir::Operation*> ops;

@@ -101,6 +101,10 @@ OrRefusal<loops::Contraction> last_contraction(const ir::Kernel& kernel) {
         kernel.statements.size() == 2 ? ", or C is not provably zero before it" : " in i32 or f32");
   }
   OrRefusal<loops::Contraction> contraction = loops::find_contraction(kernel, *nest);
+  if (contraction &&
+      ir::byte_size(contraction->left.tensor.type) + ir::byte_size(contraction->right.tensor.type) <
+          8)
+    return refuse("its factors are narrower than its sum");
   if (contraction && items.size() > 1) contraction->starts_at_zero = false;
   return contraction;
 }

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "compiler/frontend/mlir/input/element_types.h"
 #include "compiler/frontend/mlir/tosa/operator.h"
 
 namespace synapse::frontend::tosa {
@@ -127,6 +128,7 @@ Tensors lower_clamp(Operator& op) {
 
 /// To the nearest integer of the type, and to the even one of two.
 Term round_to_integer(Term x, mlir::Type type) {
+  if (x.width() < 32) x = x.to(mlir::Float32Type::get(type.getContext()));
   const unsigned bits = type.getIntOrFloatBitWidth();
   const double limit = std::ldexp(1.0, static_cast<int>(bits) - 1);
   const Term rounded = x.apply("math.roundeven").max(-limit);
@@ -136,10 +138,18 @@ Term round_to_integer(Term x, mlir::Type type) {
   return (rounded >= limit).select(whole.highest(), whole);
 }
 
+/// The value of unsigned bits, in a wider type.
+Term without_sign(Term bits) {
+  if (bits.width() == 64) return bits;
+  return bits.apply("arith.extui", {},
+                    mlir::IntegerType::get(bits.type().getContext(), bits.width() < 32 ? 32 : 64));
+}
+
 Tensors lower_cast(Operator& op) {
   const mlir::Type to = op.result_element();
   if (op.input(0).element() == to) return {op.input(0)};
   return map_one(op, [&](Term x) {
+    if (op.operation()->hasAttr(kUnsignedInput)) x = without_sign(x);
     if (kind_of(to) == kBooleans) return x.equals(0) ^ 1;
     if (kind_of(x.type()) == kBooleans) return x.select(op.number(to, 1), op.number(to, 0));
     return x.is_float() && kind_of(to) == kIntegers ? round_to_integer(x, to) : x.to(to);
@@ -153,12 +163,16 @@ Tensors lower_rescale(Operator& op) {
   const bool double_round = op.flag("double_round");
   if (double_round && !scale32) op.refuse("double_round needs scale32");
   if (scale32 && input.element().isInteger(64)) op.refuse("i64 input needs scale32 = false");
-  const auto zero_point = [&](llvm::StringRef name, mlir::Type type) {
+  const auto range = [&](mlir::Type type, llvm::StringRef note) {
     const unsigned bits = type.getIntOrFloatBitWidth();
-    return op.integer(name, llvm::minIntN(bits), llvm::maxIntN(bits));
+    if (!op.operation()->hasAttr(note)) return std::pair(llvm::minIntN(bits), llvm::maxIntN(bits));
+    if (bits > 32) op.refuse("an unsigned type may have 32 bits at most");
+    return std::pair(std::int64_t{0}, llvm::maxIntN(bits + 1));
   };
-  const std::int64_t input_zero = zero_point("input_zp", input.element());
-  const std::int64_t output_zero = zero_point("output_zp", op.result_element());
+  const auto inputs = range(input.element(), kUnsignedInput);
+  const auto outputs = range(op.result_element(), kUnsignedResult);
+  const std::int64_t input_zero = op.integer("input_zp", inputs.first, inputs.second);
+  const std::int64_t output_zero = op.integer("output_zp", outputs.first, outputs.second);
   const auto multipliers = op.integers("multiplier", 0, scale32 ? INT32_MAX : INT16_MAX);
   const auto shifts = op.integers("shift", 0, 62);
   const bool per_channel = op.flag("per_channel") && input.rank() > 0;
@@ -169,9 +183,10 @@ Tensors lower_rescale(Operator& op) {
   const Tensors operands = {input, constant_words(op.builder(), multipliers),
                             constant_words(op.builder(), shifts)};
   return map_elements(op, operands, [&](const Terms& in) {
-    const Term centered = in[0].to_integer(in[0].width() < 32 ? 32 : 64) - input_zero;
-    return saturate(apply_scale(centered, in[1], in[2], double_round) + output_zero,
-                    op.result_element());
+    const Term value =
+        inputs.first == 0 ? without_sign(in[0]) : in[0].to_integer(in[0].width() < 32 ? 32 : 64);
+    const Term scaled = apply_scale(value - input_zero, in[1], in[2], double_round) + output_zero;
+    return scaled.max(outputs.first).min(outputs.second).to(op.result_element());
   });
 }
 

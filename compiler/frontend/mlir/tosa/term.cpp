@@ -90,7 +90,7 @@ Term leading_zeros(Term value) {
 
 Term apply_scale(Term value, Term multiplier, Term shift, bool double_round) {
   const Term wide = value.to_integer(64);
-  const Term places = shift.to_integer(64);
+  const Term places = (shift.to_integer(32) & 63).to_integer(64);
   Term round = (wide.like(1) << places).unsigned_shift(1);
   if (double_round) {
     const Term first = (value >= 0).select(wide.like(1 << 30), wide.like(-(1 << 30)));
