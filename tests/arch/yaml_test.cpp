@@ -54,7 +54,7 @@ TEST(Yaml, TextRoundTrips) {
 TEST(Yaml, AFileHasNeurasDefaults) {
   const Description description = parse("architecture: {name: x, version: '1.0'}\nlink_overrides:");
   EXPECT_EQ(description.registers, 64);
-  EXPECT_EQ(names(description.units).size(), kUnitCount);
+  EXPECT_EQ(names(description.units).size(), kNeuraUnitCount);
   EXPECT_EQ(description.memory_tiles, MemoryTiles::Listed);
 }
 

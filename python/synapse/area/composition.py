@@ -18,7 +18,7 @@ from synapse.area.netlist import Netlist, source_name
 from synapse.area.yosys import CellLibrary, cached, digest, elaborate
 
 _GATES = Path(__file__).with_name("gates.lib")
-_METHOD_VERSION = "2"
+_METHOD_VERSION = "3"
 _TOP = "synapse_top.sv"
 _CONTROLLER = "synapse_controller"
 _INSTANCE = re.compile(r"^  (synapse_\w+(?: #\([^;]*?\))?) u_\w+ \(", re.MULTILINE)
@@ -40,6 +40,9 @@ _SRAM_BITS = "sram_bits"
 _PAIRWISE = "pairwise"
 _PAIRWISE_MODULES = ("synapse_arbiter", "synapse_interlock")
 _PAIRWISE_PORTS = {"Loads": 8, "Stores": 4, "Lanes": 2}
+
+# These pass constants to their parts, so they are synthesised in one piece.
+_WHOLE_MODULES = ("synapse_composed", "synapse_second_sum")
 
 # The ports whose lowest bits are a tile's links.
 _LINK_PORTS = {"synapse_tile": ["outputs_o"], "synapse_crossbar": ["inputs_i", "late_o"]}
@@ -124,7 +127,7 @@ def _sources(arch: Arch) -> dict[str, str]:
 
 
 def _package_constants(arch: Arch) -> dict[str, int]:
-    constants = re.findall(r"localparam int (\w+) = (\d+);", _sources(arch)["synapse_pkg.sv"])
+    constants = re.findall(r"localparam (?:int|bit) (\w+) = (?:1'b)?(\d+);", _sources(arch)["synapse_pkg.sv"])
     return {name: int(value) for name, value in constants}
 
 
@@ -161,8 +164,10 @@ def _elaborate_sample(folder: Path, sample: Sources) -> tuple[Netlist, str]:
 def _add_up(sample: Sources, library: CellLibrary) -> Amounts:
     def compute(folder: Path) -> str:
         netlist, top = _elaborate_sample(folder, sample)
-        modules = netlist.family(top)
-        areas = _in_parallel(library.area, map(netlist.alone, modules))
+        whole = {kind for kind in netlist.family(top) if source_name(kind) in _WHOLE_MODULES}
+        modules = netlist.family(top, closed=whole)
+        texts = (netlist.whole(kind) if kind in whole else netlist.alone(kind) for kind in modules)
+        areas = _in_parallel(library.area, texts)
         own_areas = dict(zip(modules, areas, strict=True))
 
         @functools.cache
@@ -173,7 +178,7 @@ def _add_up(sample: Sources, library: CellLibrary) -> Amounts:
             elif part != "tiles":
                 part = _PART_OF_MODULE.get(name, part)
             own = {part: own_areas[module], _SRAM_BITS: netlist.memory_bits(module)}
-            inside = netlist.instances(module).items()
+            inside = [] if module in whole else list(netlist.instances(module).items())
             return _weighted_sum([(1, own), *((n, below(kind, part)) for kind, n in inside)])
 
         return json.dumps(below(top, ""))
@@ -229,7 +234,14 @@ def _key(sample: Sources, library: CellLibrary) -> str:
 
 
 def _scratchpad_logic(counts: Mapping[str, int], library: CellLibrary) -> Amounts:
-    base = Arch(yaml=f"extends: {'asic' if counts['ScratchpadDepth'] else 'neura'}", array=(1, 1))
+    base = Arch(
+        yaml=f"extends: {'asic' if counts['ScratchpadDepth'] else 'neura'}",
+        array=(1, 1),
+        settings={
+            "scratchpad.packed": bool(counts["Packed"]),
+            "scratchpad.float_sums": bool(counts["FloatSums"]),
+        },
+    )
     ports = {"Loads": counts["Loads"], "Stores": counts["Stores"], "Lanes": counts["DmaLanes"]}
     steps = {kind: (ports[kind] - few) / _MORE_PORTS for kind, few in _SAMPLED_PORTS.items()}
     by_ports = [(1 - sum(steps.values()), _SAMPLED_PORTS)] + [

@@ -54,10 +54,12 @@ class Netlist:
         below = [f"module {kind}\n{self.bodies[kind]}end\n" for kind in self.family(module)[1:]]
         return "".join(below) + _top_module(module, self.bodies[module])
 
-    def family(self, module: str) -> list[str]:
+    def family(self, module: str, closed: Collection[str] = ()) -> list[str]:
+        """The module and those below it, but for what lies inside the `closed` ones."""
         modules = [module]
         for parent in modules:
-            modules += [kind for kind in self.instances(parent) if kind not in modules]
+            if parent not in closed:
+                modules += [kind for kind in self.instances(parent) if kind not in modules]
         return modules
 
     def tied_off(self, module: str, ports: Collection[str], bits: int) -> "Netlist":

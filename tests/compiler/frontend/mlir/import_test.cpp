@@ -311,7 +311,7 @@ TEST(Import, RefusalsGiveTheLineAndTheCause) {
                "affine.yield %b, %a : memref<4xindex>, memref<4xindex> }\n"
                "return }",
        "k.mlir:4: a loop that swaps buffers can run a fixed 64 times"},
-      {"func.func @f(%x: memref<4xf16>) { return }", "k.mlir:1: type f16 is not supported"},
+      {"func.func @f(%x: memref<4xf80>) { return }", "k.mlir:1: type f80 is not supported"},
       {"func.func @f(%x: memref<4xi32, strided<[2]>>) { return }", "row-major"},
       {"func.func @f(%x: memref<99999x99999xi32>) { return }", "2^30 elements"},
       {"func.func @f() { call @g() : () -> ()\nreturn }\n"
