@@ -40,7 +40,13 @@ void for_each_output(ir::Statement& statement, const std::function<void(int&)>& 
 bool is_free(const ir::Statement& statement, const ir::Op& op) {
   const auto is_wide = [&](int operand) { return statement.ops[operand].type == ir::Type::I64; };
   return op.operands.empty() || op.kind == OpKind::Bitcast || op.type == ir::Type::I64 ||
-         (op.kind == OpKind::Cast && is_wide(op.operands[0]));
+         (op.kind == OpKind::Cast &&
+          (is_wide(op.operands[0]) || ir::is_narrow_float(statement.ops[op.operands[0]].type)));
+}
+
+int size_of(const ir::Statement& statement, const ir::Op& op) {
+  if (rounds_to_narrow_float(op)) return op.type == ir::Type::BF16 ? 7 : 11;
+  return is_free(statement, op) ? 0 : 1;
 }
 
 class Cutter {
@@ -51,7 +57,7 @@ class Cutter {
     int done = 0;
     for (const ir::Op& op : whole_.ops) {
       phase_of_.push_back(std::min(done * phases / size, phases - 1));
-      done += is_free(whole_, op) ? 0 : 1;
+      done += size_of(whole_, op);
     }
   }
 
@@ -144,8 +150,13 @@ ir::Statement without_repeats(const ir::Statement& statement) {
 }
 
 int size_on_array(const ir::Statement& statement) {
-  return static_cast<int>(std::ranges::count_if(
-      statement.ops, [&](const ir::Op& op) { return !is_free(statement, op); }));
+  int size = 0;
+  for (const ir::Op& op : statement.ops) size += size_of(statement, op);
+  return size;
+}
+
+bool rounds_to_narrow_float(const ir::Op& op) {
+  return op.kind == OpKind::Cast && ir::is_narrow_float(op.type);
 }
 
 std::map<int, int> cut_statement(ir::Kernel& kernel, int statement, int phases,

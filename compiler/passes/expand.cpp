@@ -94,6 +94,14 @@ Expansion::Expansion(Function source, const arch::Architecture& arch, bool may_c
             fmt::format("it has {} operations, and a program has room for {}", size, room)};
       plan.is_taken_back = plan.first_refusal.has_value();
     }
+    // Roundings too can make a statement too large. It stays whole unless it is refused.
+    const std::vector<std::string> reasons = loops::host_reasons(kernel);
+    for (int position = 0; position < std::ssize(reasons); ++position) {
+      const ir::Statement& statement = kernel.statements[position];
+      if (!expanded.contains(position) && reasons[position].empty() &&
+          std::ranges::any_of(statement.ops, rounds_to_narrow_float))
+        plans_.push_back({part, position, statement});
+    }
   }
   follow_plans();
 }

@@ -258,6 +258,29 @@ def test_arithmetic_in_a_narrow_float_rounds_after_each_operation(element, engin
     np.testing.assert_array_equal(report.results[0], np.maximum(x * y + x, y).astype(np.float32))
 
 
+@pytest.mark.parametrize("element", ["bf16", "f16"])
+def test_roundings_that_overfill_a_program_are_cut_into_phases(element):
+    kind = f"tensor<99x{element}>"
+    steps = "\n".join(f"%x{n + 1} = arith.mulf %x{n}, %y : {kind}" for n in range(12))
+    text = f"func.func @f(%x0: {kind}, %y: {kind}) -> {kind} {{ {steps} return %x12 : {kind} }}"
+    loop = f"""func.func @f(%xs: memref<99x{element}>, %ys: memref<99x{element}>) {{
+      affine.for %i = 0 to 99 {{
+        %x0 = affine.load %xs[%i] : memref<99x{element}>
+        %y = affine.load %ys[%i] : memref<99x{element}>
+        {steps.replace(kind, element)}
+        affine.store %x12, %xs[%i] : memref<99x{element}>
+      }}
+      return
+    }}"""
+    x, y = np.random.default_rng(0).normal(size=(2, 99)).astype(DTYPES[element])
+    expected = x
+    for _ in range(12):
+        expected = expected * y
+    np.testing.assert_array_equal(run(text, x, y, arch=PLAIN).results[0], expected.astype("f4"))
+    assert len(run(loop, x, y, arch=PLAIN).kernels) > 1
+    assert x.tobytes() == expected.tobytes()
+
+
 @pytest.mark.parametrize("element", ["ui8", "ui16", "bf16", "f16"])
 def test_npy_files_keep_their_values(cli, tmp_path, element):
     kind = f"tensor<3x5x{element}>"

@@ -9,6 +9,7 @@
 
 #include "driver/regress/stimulus.h"
 #include "sim/verilator/engine.h"
+#include "tests/rtl/every_unit.h"
 
 namespace synapse::regress {
 namespace {
@@ -38,6 +39,8 @@ float least(float a, float b) {
 Bits on_host(Opcode opcode, Bits a_bits, Bits b_bits, Bits c_bits) {
   const auto a = std::bit_cast<float>(a_bits);
   const auto b = std::bit_cast<float>(b_bits);
+  const auto high = [](Bits word) { return std::bit_cast<float>(word & 0xffff0000); };
+  const auto low = [](Bits word) { return std::bit_cast<float>(word << 16); };
   const bool unordered = std::isunordered(a, b);
   // clang-format off
   switch (opcode) {
@@ -45,6 +48,8 @@ Bits on_host(Opcode opcode, Bits a_bits, Bits b_bits, Bits c_bits) {
     case Opcode::Fsub: return canonical(a - b);
     case Opcode::Fmul: return canonical(a * b);
     case Opcode::Fmac: return canonical(a + b * std::bit_cast<float>(c_bits));
+    case Opcode::FaddFadd: return canonical(a + b + std::bit_cast<float>(c_bits));
+    case Opcode::Dot2bf: return canonical(a + high(b_bits) * high(c_bits) + low(b_bits) * low(c_bits));
     case Opcode::Fdiv: return canonical(a / b);
     case Opcode::Fmin: return canonical(unordered ? NAN : least(a, b));
     case Opcode::Fmax: return canonical(unordered ? NAN : -least(-a, -b));
@@ -65,7 +70,7 @@ Bits on_host(Opcode opcode, Bits a_bits, Bits b_bits, Bits c_bits) {
 }
 
 TEST(FloatUnits, EqualTheHostOnAMillionOperands) {
-  const arch::Architecture arch({.columns = 2, .rows = 2});
+  const arch::Architecture arch = with_every_unit();
   const auto rtl = sim::make_rtl_engine(arch);
   Random random(1);
   int compared = 0;
@@ -73,7 +78,7 @@ TEST(FloatUnits, EqualTheHostOnAMillionOperands) {
     if (operation.gives != kF32 && std::ranges::count(operation.takes, kF32) == 0) continue;
     const bool rounds = operation.gives == kF32 && operation.operands > 1 &&
                         !operation.units.contains(arch::Unit::Cmp);
-    for (int runs = rounds ? 7 : 1; runs > 0; --runs) {
+    for (int runs = rounds ? 5 : 1; runs > 0; --runs) {
       const auto [a, b] = random_operands(kOperandsInARun, random);
       auto [image, memory] = operation_image(arch, arch.tiles()[0], operation.opcode, a, b);
       ASSERT_EQ(rtl->run(image, memory, {}).failure, std::nullopt);

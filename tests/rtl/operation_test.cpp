@@ -7,6 +7,7 @@
 #include "driver/regress/stimulus.h"
 #include "sim/systemc/model.h"
 #include "sim/verilator/engine.h"
+#include "tests/rtl/every_unit.h"
 
 // Whatever a row of the table of operations promises of the layers above it.
 namespace synapse::regress {
@@ -19,7 +20,7 @@ std::uint32_t reference(arch::Opcode opcode, std::uint32_t a, std::uint32_t b, s
 }
 
 TEST(EveryOperation, MeansTheSameInTheReferenceTheModelAndTheRtl) {
-  const arch::Architecture arch({.columns = 2, .rows = 2});
+  const arch::Architecture arch = with_every_unit();
   const std::pair<const char*, std::unique_ptr<sim::Engine>> engines[] = {
       {"the model", sim::make_systemc_engine(arch)}, {"the RTL", sim::make_rtl_engine(arch)}};
   Random random(2);
