@@ -140,7 +140,11 @@ std::optional<Fused> fuse_leading(const ir::Kernel& kernel, std::span<const Fusi
   for (const auto& [nest, lowerings, alone] : run)
     members.push_back(
         {nest, lowerings, {alone.lowered, alone.tiling, alone.cycles, alone.traffic}});
-  const auto fused = compiler::fuse_leading(kernel, members, successor(target));
+  CompileOptions insisting = target.options;
+  insisting.fuses_always = true;
+  const auto fused = compiler::fuse_leading(
+      kernel, members,
+      {target.arch, insisting, map_dataflow, target.allocations, target.image_address});
   if (!fused) return std::nullopt;
   return Fused{fused->nests.size(), plan_of(*fused)};
 }

@@ -1,7 +1,10 @@
 #include "compiler/pipeline.h"
 
+#include <algorithm>
+
 #include "compiler/ir/query.h"
 #include "compiler/passes/dead_fills.h"
+#include "compiler/passes/forms.h"
 #include "compiler/stages.h"
 
 namespace synapse::compiler {
@@ -10,9 +13,10 @@ namespace {
 /// Each method gives the function as it is after one stage, or the first refusal on the way.
 class Pipeline {
  public:
-  Pipeline(const Function& imported, const arch::Architecture& arch,
+  Pipeline(const Function& imported, const Function& form, const arch::Architecture& arch,
            const DataflowLibrary& dataflows, const CompileOptions& options)
-      : expansion_(drop_dead_fills(imported), arch, !options.schedule),
+      : imported_(imported),
+        expansion_(drop_dead_fills(form), arch, !options.schedule),
         target_{arch, options, dataflows} {}
 
   const Function& simplified() const { return expansion_.function(); }
@@ -42,17 +46,69 @@ class Pipeline {
 
   void allocate_buffers() {
     allocations_.clear();
-    for (const ir::Buffer& buffer : simplified().buffers)
+    for (const ir::Buffer& buffer : simplified().buffers) {
+      const std::size_t at = allocations_.size();
       allocations_.push_back(
           {buffer.name, buffer.type, ir::static_shape(buffer), 0, target_.arch.is_packed()});
+      if (at >= imported_.buffers.size() || imported_.buffers[at].role != buffer.role)
+        allocations_.back().folded = buffer.contents;
+    }
     target_.image_address = codegen::allocate(allocations_);
     target_.allocations = allocations_;
   }
 
+  const Function& imported_;
   Expansion expansion_;
   std::vector<codegen::Allocation> allocations_;
   Target target_;
 };
+
+struct Choice {
+  Function form;
+  OrRefusal<codegen::Executable> executable;
+};
+
+/// Nothing where the host has a share, or the cycles depend on data.
+std::optional<std::uint64_t> cycles_of(const codegen::Executable& executable,
+                                       const CompileOptions& options) {
+  std::uint64_t total = 0;
+  for (const codegen::Stage& stage : executable.stages) {
+    const auto* image = std::get_if<arch::Image>(&stage);
+    const auto cycles = image != nullptr && options.judge ? options.judge(*image) : std::nullopt;
+    if (!cycles) return std::nullopt;
+    total += *cycles;
+  }
+  return total;
+}
+
+/// The form of the function that runs best, compiled with no callback but the judge. Nothing where
+/// that is the function as it stands.
+std::optional<Choice> choose_form(const Function& imported, const arch::Architecture& arch,
+                                  const DataflowLibrary& dataflows, CompileOptions options) {
+  if (options.schedule) return std::nullopt;
+  options.remap = {};
+  options.explain = {};
+  const auto attempt = [&](const Function& form) {
+    return Choice{form, Pipeline(imported, form, arch, dataflows, options).emitted()};
+  };
+  const auto on_array = [&](const std::optional<Function>& form) -> std::optional<Choice> {
+    if (!form) return std::nullopt;
+    Choice choice = attempt(*form);
+    const bool is_whole =
+        choice.executable &&
+        std::ranges::all_of(choice.executable->kernels, &codegen::KernelSummary::on_array);
+    return is_whole ? std::optional(std::move(choice)) : std::nullopt;
+  };
+  const Forms forms = other_forms(imported, options.fuse);
+  std::optional<Choice> inlined = on_array(forms.inlined);
+  const auto inlined_cycles = inlined ? cycles_of(*inlined->executable, options) : std::nullopt;
+  if (inlined && (options.fuses_always || !inlined_cycles)) return inlined;
+  std::optional<Choice> apart = on_array(forms.tidied);
+  if (!inlined) return apart;
+  if (!apart) apart = attempt(imported);
+  const auto cycles = apart->executable ? cycles_of(*apart->executable, options) : std::nullopt;
+  return cycles && cycles < inlined_cycles ? apart : inlined;
+}
 
 }  // namespace
 
@@ -65,17 +121,19 @@ const std::vector<std::string>& stage_names() {
 OrRefusal<codegen::Executable> compile(const Function& imported, const arch::Architecture& arch,
                                        const DataflowLibrary& dataflows,
                                        const CompileOptions& options) {
-  return Pipeline(imported, arch, dataflows, options).emitted();
+  std::optional<Choice> choice = choose_form(imported, arch, dataflows, options);
+  if (choice && !options.remap && !options.explain) return std::move(choice->executable);
+  return Pipeline(imported, choice ? choice->form : imported, arch, dataflows, options).emitted();
 }
 
 OrRefusal<std::string> print_after(Stage stage, const Function& imported,
                                    const arch::Architecture& arch, const DataflowLibrary& dataflows,
                                    const CompileOptions& options) {
-  Pipeline pipeline(imported, arch, dataflows, options);
   const auto text = [](const auto& value) { return to_string(value); };
+  if (stage == Stage::Import) return text(imported);
+  const std::optional<Choice> choice = choose_form(imported, arch, dataflows, options);
+  Pipeline pipeline(imported, choice ? choice->form : imported, arch, dataflows, options);
   switch (stage) {
-    case Stage::Import:
-      return text(imported);
     case Stage::Simplify:
       return text(pipeline.simplified());
     case Stage::Split:

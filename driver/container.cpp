@@ -11,7 +11,8 @@
 #include "support/error.h"
 
 namespace synapse::codegen {
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Allocation, name, type, shape, address, packed)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Allocation, name, type, shape, address, packed,
+                                                folded)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HostStage, statements, part)
 // A summary may gain fields, and older files must still open.
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(KernelSummary, name, on_array, reason, ii, res_mii,
@@ -94,7 +95,10 @@ bool fits(const codegen::Executable& executable, const Source& source) {
   };
   return std::equal(all.begin(), all.end(), executable.allocations.begin(), same) &&
          std::ranges::all_of(executable.allocations, [&](const codegen::Allocation& allocation) {
-           return end_of(allocation) <= executable.memory_words;
+           const std::int64_t bytes =
+               ir::element_count(allocation.shape) * byte_size(allocation.type);
+           return end_of(allocation) <= executable.memory_words &&
+                  (allocation.folded.empty() || std::ssize(allocation.folded) == bytes);
          });
 }
 

@@ -56,10 +56,12 @@ std::vector<rtl::Segment> constants_and_zeros(const Compiled& compiled) {
   const frontend::Function& function = compiled.source.function;
   const Memory memory = lay_out(compiled.executable, function, {});
   std::vector<rtl::Segment> segments;
-  for (std::size_t at = 0; at < function.buffers.size(); ++at) {
-    const arch::Address first = compiled.executable.allocations[at].address;
-    const std::uint64_t end = end_of(compiled.executable.allocations[at]);
-    if (function.buffers[at].role == ir::Buffer::Role::Constant) {
+  for (std::size_t at = 0; at < compiled.executable.allocations.size(); ++at) {
+    const codegen::Allocation& allocation = compiled.executable.allocations[at];
+    const arch::Address first = allocation.address;
+    const std::uint64_t end = end_of(allocation);
+    if (allocation.folded.empty() && at >= function.buffers.size()) continue;
+    if (!allocation.folded.empty() || function.buffers[at].role == ir::Buffer::Role::Constant) {
       segments.push_back({first, end - first, {memory.data() + first, memory.data() + end}});
     } else if (needs_zeros(function, function.buffers[at])) {
       segments.push_back({first, end - first});

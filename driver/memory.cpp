@@ -89,6 +89,8 @@ Memory lay_out(const codegen::Executable& executable, const frontend::Function& 
     const Allocation& allocation = executable.allocations[buffer];
     if (buffer < tensors.size()) {
       store(allocation, tensors[buffer].data, memory);
+    } else if (!allocation.folded.empty()) {
+      store(allocation, allocation.folded.data(), memory);
     } else if (is_constant(function, buffer)) {
       store(allocation, function.buffers[buffer].contents.data(), memory);
     } else {
@@ -131,7 +133,7 @@ std::optional<std::string> find_stray_store(const codegen::Executable& executabl
   }
   for (std::size_t buffer = 0; buffer < executable.allocations.size(); ++buffer) {
     const Allocation& allocation = executable.allocations[buffer];
-    if (is_constant(function, buffer)) continue;
+    if (is_constant(function, buffer) || !allocation.folded.empty()) continue;
     const std::span<std::byte> bytes = bytes_in(allocation, expected);
     std::copy_n(first_byte(allocation, memory), bytes.size(), bytes.begin());
   }

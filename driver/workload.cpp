@@ -193,6 +193,10 @@ void count_work(const Compiled& compiled, std::span<const ir::TensorView> inputs
       const ir::Statement& statement =
           std::get<ir::Kernel>(function.parts[part]).statements[counted.statement];
       const bool is_known = counted.guards.empty();
+      // Only a function of one part has folded constants, and its kernel has the same buffers.
+      if (parts.size() == 1 &&
+          !compiled.executable.allocations[statement.target.buffer].folded.empty())
+        continue;
       if (runs_on_host(compiled.executable, part, statement)) {
         (is_known ? report.host_operations : report.conditional.host_operations) += counted.count;
         continue;

@@ -19,23 +19,6 @@ namespace {
 
 using ir::OpKind;
 
-void for_each_subscript(ir::Access& access, const std::function<void(int&)>& visit) {
-  for (ir::Subscript& subscript : access.subscripts) {
-    if (!subscript.affine) visit(subscript.op);
-  }
-}
-
-void for_each_input(ir::Op& op, const std::function<void(int&)>& visit) {
-  std::ranges::for_each(op.operands, visit);
-  for_each_subscript(op.access, visit);
-}
-
-void for_each_output(ir::Statement& statement, const std::function<void(int&)>& visit) {
-  visit(statement.value);
-  if (statement.condition) visit(*statement.condition);
-  for_each_subscript(statement.target, visit);
-}
-
 /// Any phase can have these again for nothing. An i64 is never stored, as its range would be lost.
 bool is_free(const ir::Statement& statement, const ir::Op& op) {
   const auto is_wide = [&](int operand) { return statement.ops[operand].type == ir::Type::I64; };

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <span>
 
-#include "compiler/ir/query.h"
+#include "compiler/passes/helpers.h"
 #include "compiler/tilearray/affine.h"
 
 namespace synapse::compiler {
@@ -103,8 +103,7 @@ Function drop_dead_fills(Function function) {
                             kernel->buffers[statement.target.buffer].name);
         });
     kernel->statements = std::move(live);
-    kernel->order = isl::manage(
-        isl_schedule_intersect_domain(kernel->order.release(), ir::instances(*kernel).release()));
+    kernel->order = order_of(kernel->order, *kernel);
   }
   return function;
 }

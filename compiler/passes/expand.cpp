@@ -5,7 +5,7 @@
 
 #include "compiler/passes/cut.h"
 #include "compiler/passes/expansion/rules.h"
-#include "compiler/passes/zero_points.h"
+#include "compiler/passes/forms.h"
 #include "compiler/schedule/nests/host_reasons.h"
 #include "compiler/tilearray/opcodes.h"
 
@@ -57,16 +57,6 @@ double box_size(const isl::set& domain) {
     size *=
         static_cast<double>(domain.dim_max_val(loop).sub(domain.dim_min_val(loop)).num_si() + 1);
   return size;
-}
-
-/// With which no name of a buffer or a statement starts.
-std::string unused_prefix(const Function& function, const ir::Kernel& kernel, std::string prefix) {
-  const auto is_taken = [&](const auto& named) { return named.name.starts_with(prefix); };
-  while (std::ranges::any_of(function.buffers, is_taken) ||
-         std::ranges::any_of(kernel.statements, is_taken)) {
-    prefix += '_';
-  }
-  return prefix;
 }
 
 }  // namespace
@@ -166,25 +156,6 @@ void Expansion::follow_plans() {
       function_.buffers.push_back(kernel.buffers[helper.target.buffer]);
     }
   }
-  for (Part& part : function_.parts) {
-    if (auto* kernel = std::get_if<ir::Kernel>(&part); kernel != nullptr && may_cut_)
-      separate_zero_points_in(*kernel);
-  }
-}
-
-void Expansion::separate_zero_points_in(ir::Kernel& kernel) {
-  ir::Kernel changed = kernel;
-  for (int at = 0; at < std::ssize(kernel.statements); ++at)
-    separate_zero_points(changed, at,
-                         unused_prefix(function_, changed, kernel.statements[at].name + "_"));
-  // The host runs the source's statements, and may have to take any of them along with its own.
-  const auto is_on_array = [](const std::string& reason) { return reason.empty(); };
-  if (changed.statements.size() == kernel.statements.size() ||
-      !std::ranges::all_of(loops::host_reasons(kernel), is_on_array))
-    return;
-  std::ranges::copy(std::span(changed.buffers).subspan(kernel.buffers.size()),
-                    std::back_inserter(function_.buffers));
-  kernel = std::move(changed);
 }
 
 }  // namespace synapse::compiler

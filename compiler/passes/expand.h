@@ -14,7 +14,6 @@ namespace synapse::compiler {
 /// A function whose f32 functions, and i64 arithmetic that needs both words, are spelt with the
 /// array's own operations. A statement that then is too large for one program is cut into phases.
 /// Statements keep their names, and those that need the host anyway stay as they are.
-/// Contractions have lost their zero points.
 class Expansion {
  public:
   /// A user's schedule has no place for new statements, so it goes without `may_cut`.
@@ -49,7 +48,6 @@ class Expansion {
   bool can_cut(const Plan& plan) const;
   const Plan* find(int part, const std::string& statement) const;
   void follow_plans();
-  void separate_zero_points_in(ir::Kernel& kernel);
 
   Function source_;
   Function function_;

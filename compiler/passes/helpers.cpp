@@ -6,9 +6,34 @@
 #include <algorithm>
 
 #include "compiler/ir/isl/context.h"
+#include "compiler/ir/query.h"
 #include "compiler/schedule/nests/affine.h"
 
 namespace synapse::compiler {
+namespace {
+
+void for_each_subscript(ir::Access& access, const std::function<void(int&)>& visit) {
+  for (ir::Subscript& subscript : access.subscripts) {
+    if (!subscript.affine) visit(subscript.op);
+  }
+}
+
+}  // namespace
+
+void for_each_input(ir::Op& op, const std::function<void(int&)>& visit) {
+  std::ranges::for_each(op.operands, visit);
+  for_each_subscript(op.access, visit);
+}
+
+void for_each_output(ir::Statement& statement, const std::function<void(int&)>& visit) {
+  visit(statement.value);
+  if (statement.condition) visit(*statement.condition);
+  for_each_subscript(statement.target, visit);
+}
+
+isl::schedule order_of(const isl::schedule& order, const ir::Kernel& kernel) {
+  return isl::manage(isl_schedule_intersect_domain(order.copy(), ir::instances(kernel).release()));
+}
 
 ir::Statement renamed(const ir::Statement& statement, const std::string& name,
                       const isl::set& part) {

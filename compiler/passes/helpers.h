@@ -1,11 +1,20 @@
 #pragma once
 
+#include <functional>
 #include <span>
 
 #include "compiler/ir/kernel.h"
 
-// New statements that run beside the instances of an old one, whose indices they share.
+// What the passes that rewrite statements share.
 namespace synapse::compiler {
+
+/// Visits the positions of the operations that an operation needs, or that a statement's write
+/// does.
+void for_each_input(ir::Op& op, const std::function<void(int&)>& visit);
+void for_each_output(ir::Statement& statement, const std::function<void(int&)>& visit);
+
+/// The order, for the statements that the kernel has left.
+isl::schedule order_of(const isl::schedule& order, const ir::Kernel& kernel);
 
 /// The statement under another name, on a part of its domain.
 ir::Statement renamed(const ir::Statement& statement, const std::string& name,

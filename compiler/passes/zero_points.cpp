@@ -3,12 +3,10 @@
 #include <algorithm>
 
 #include "compiler/ir/access.h"
-#include "compiler/ir/isl/context.h"
-#include "compiler/ir/query.h"
 #include "compiler/passes/cut.h"
 #include "compiler/passes/helpers.h"
+#include "compiler/passes/loop_box.h"
 #include "compiler/schedule/nests/accumulation.h"
-#include "compiler/schedule/nests/affine.h"
 #include "compiler/schedule/nests/contraction.h"
 
 namespace synapse::compiler {
@@ -18,8 +16,6 @@ using ir::OpKind;
 
 /// A sum of one factor is worth its pass only if it is this many times smaller than the whole.
 constexpr std::int64_t kLeastReuse = 4;
-
-using LoopSet = std::vector<bool>;
 
 /// An element, less a zero point if it has one. Both are operations.
 struct Factor {
@@ -44,7 +40,7 @@ class ZeroPoints {
         position_(position),
         whole_(kernel.statements[position]),
         prefix_(std::move(prefix)),
-        rank_(static_cast<int>(whole_.domain.tuple_dim())) {}
+        box_(whole_.domain) {}
 
   bool match() {
     const auto sum = loops::find_accumulation(whole_);
@@ -52,7 +48,7 @@ class ZeroPoints {
         sum->addends[0].negated)
       return false;
     const ir::Op& product = whole_.ops[sum->addends[0].op];
-    const std::optional<LoopSet> outputs = loops_of(whole_.target);
+    const std::optional<LoopSet> outputs = box_.loops_of(whole_.target);
     if (product.kind != OpKind::Mul || product.type != ir::Type::I32 || !outputs) return false;
     outputs_ = *outputs;
     for (int side = 0; side < 2; ++side) {
@@ -60,7 +56,7 @@ class ZeroPoints {
       if (!factor) return false;
       factors_[side] = *factor;
     }
-    return (factors_[0].zero || factors_[1].zero) && is_box() && is_worthwhile() &&
+    return (factors_[0].zero || factors_[1].zero) && box_.is_whole() && is_worthwhile() &&
            is_undisturbed();
   }
 
@@ -76,7 +72,7 @@ class ZeroPoints {
       int total = read(correction, add_sum_of(side));
       // The product of the two zero points goes with one of the sums.
       if (side == 1 && factors_[1].zero) {
-        const int terms = append_op(correction, {.integer = static_cast<std::int32_t>(volume(
+        const int terms = append_op(correction, {.integer = static_cast<std::int32_t>(box_.volume(
                                                      [&](int loop) { return !outputs_[loop]; }))});
         total = append_op(correction, OpKind::Sub, total,
                           append_op(correction, OpKind::Mul, terms, *factors_[1].zero));
@@ -84,7 +80,7 @@ class ZeroPoints {
       correction.value = append_op(correction, OpKind::Sub, correction.value,
                                    append_op(correction, OpKind::Mul, *other_zero, total));
     }
-    const isl::set ends = fixed([&](int loop) { return !outputs_[loop]; }, true);
+    const isl::set ends = box_.fixed([&](int loop) { return !outputs_[loop]; }, true);
     const ir::Statement after = renamed(without_repeats(correction), prefix_ + "correct", ends);
 
     ir::Statement plain = whole_;
@@ -97,43 +93,10 @@ class ZeroPoints {
   }
 
  private:
-  std::int64_t first(int loop) const { return whole_.domain.dim_min_val(loop).num_si(); }
-  std::int64_t last(int loop) const { return whole_.domain.dim_max_val(loop).num_si(); }
-
-  std::int64_t volume(const std::function<bool(int)>& counts) const {
-    std::int64_t points = 1;
-    for (int loop = 0; loop < rank_; ++loop)
-      points *= counts(loop) ? last(loop) - first(loop) + 1 : 1;
-    return points;
-  }
-
-  /// The instances in which some loops are at their start, or at their end.
-  isl::set fixed(const std::function<bool(int)>& is_fixed, bool at_end = false) const {
-    isl::set part = whole_.domain;
-    for (int loop = 0; loop < rank_; ++loop) {
-      if (!is_fixed(loop)) continue;
-      part = isl::manage(isl_set_fix_si(part.release(), isl_dim_set, loop,
-                                        static_cast<int>(at_end ? last(loop) : first(loop))));
-    }
-    return part;
-  }
-
-  std::optional<LoopSet> loops_of(const ir::Access& access) const {
-    LoopSet used(rank_);
-    for (const ir::Subscript& subscript : access.subscripts) {
-      const auto affine =
-          subscript.affine ? loops::to_affine(*subscript.affine, whole_.domain) : std::nullopt;
-      if (!affine) return std::nullopt;
-      for (int loop = 0; loop < rank_; ++loop)
-        used[loop] = used[loop] || affine->coefficient(loop) != 0;
-    }
-    return used;
-  }
-
   /// A constant, or an element that stays the same along the sum.
   bool is_steady(int op) const {
     const auto read = loops::widened_read(whole_, op);
-    const std::optional<LoopSet> used = read ? loops_of(read->access) : std::nullopt;
+    const std::optional<LoopSet> used = read ? box_.loops_of(read->access) : std::nullopt;
     return used ? std::ranges::equal(*used, outputs_, std::less_equal<bool>())
                 : whole_.ops[op].kind == OpKind::Constant;
   }
@@ -148,60 +111,43 @@ class ZeroPoints {
                                                        -whole_.ops[op.operands[1]].integer)})};
     }
     const auto read = loops::widened_read(whole_, factor.element);
-    const std::optional<LoopSet> used = read ? loops_of(read->access) : std::nullopt;
+    const std::optional<LoopSet> used = read ? box_.loops_of(read->access) : std::nullopt;
     if (!used) return std::nullopt;
     factor.loops = *used;
     return factor;
   }
 
-  bool is_box() const {
-    return !whole_.domain.is_empty() &&
-           std::cmp_equal(ir::count_points(whole_.domain), volume([](int) { return true; }));
-  }
-
   bool is_worthwhile() const {
     const auto pays = [&](int side) {
-      return !factors_[1 - side].zero || volume([&](int loop) {
-                                           return outputs_[loop] && !factors_[side].loops[loop];
-                                         }) >= kLeastReuse;
+      return !factors_[1 - side].zero || box_.volume([&](int loop) {
+        return outputs_[loop] && !factors_[side].loops[loop];
+      }) >= kLeastReuse;
     };
-    return pays(0) && pays(1) && volume([&](int loop) { return !outputs_[loop]; }) >= kLeastReuse;
+    return pays(0) && pays(1) &&
+           box_.volume([&](int loop) { return !outputs_[loop]; }) >= kLeastReuse;
   }
 
   /// Whether the loops run in their order, nothing changes a factor meanwhile, and nothing else
   /// touches an unfinished sum.
   bool is_undisturbed() const {
-    const isl::union_map times = kernel_.order.map();
-    const auto precedes = [&](const isl::set& early, const isl::set& late) {
-      return isl::manage(isl_union_map_lex_lt_union_map(times.intersect_domain(early).release(),
-                                                        times.intersect_domain(late).release()));
-    };
     const isl::set& own = whole_.domain;
-    const isl::map in_order = isl::manage(isl_set_lex_lt_set(own.copy(), own.copy()));
     const isl::map sums = ir::access_relation(kernel_, whole_, whole_.target);
-    if (!in_order.is_subset(precedes(own, own)) ||
-        !sums.intersect_domain(fixed([&](int loop) { return !outputs_[loop]; })).is_injective())
+    if (!reads_undisturbed(kernel_, whole_,
+                           loops::needed_reads(whole_, loops::find_accumulation(whole_))) ||
+        !sums.intersect_domain(box_.fixed([&](int loop) { return !outputs_[loop]; }))
+             .is_injective())
       return false;
-    const std::vector<ir::Access> inputs =
-        loops::needed_reads(whole_, loops::find_accumulation(whole_));
     for (const ir::Statement& other : kernel_.statements) {
-      const bool writes_input =
-          std::ranges::count(inputs, other.target.buffer, &ir::Access::buffer) > 0;
-      if (other.name == whole_.name && writes_input) return false;
       std::vector<ir::Access> accesses = loops::needed_reads(other, std::nullopt);
       accesses.push_back(other.target);
-      std::erase_if(accesses, [&](const ir::Access& access) {
-        return access.buffer != whole_.target.buffer;
-      });
-      if (other.name == whole_.name || (!writes_input && accesses.empty())) continue;
-      const isl::union_map earlier = precedes(own, other.domain);
-      const isl::union_map later = precedes(other.domain, own).reverse();
-      if (writes_input && !earlier.range().is_disjoint(later.range())) return false;
       for (const ir::Access& access : accesses) {
+        if (other.name == whole_.name || access.buffer != whole_.target.buffer) continue;
         const isl::map meets =
             sums.apply_range(ir::access_relation(kernel_, other, access).reverse());
-        if (!earlier.intersect(meets).range().is_disjoint(later.intersect(meets).range()))
-          return false;
+        const isl::union_map earlier = precedes(kernel_, own, other.domain).intersect(meets);
+        const isl::union_map later =
+            precedes(kernel_, other.domain, own).reverse().intersect(meets);
+        if (!earlier.range().is_disjoint(later.range())) return false;
       }
     }
     return true;
@@ -211,7 +157,7 @@ class ZeroPoints {
   ir::Access add_sum_of(int side) {
     const Factor& factor = factors_[side];
     std::vector<int> kept;
-    for (int loop = 0; loop < rank_; ++loop) {
+    for (int loop = 0; loop < box_.rank(); ++loop) {
       if (outputs_[loop] && factor.loops[loop]) kept.push_back(loop);
     }
     const std::string name = prefix_ + (side == 0 ? "left" : "right");
@@ -222,12 +168,12 @@ class ZeroPoints {
     sum.value =
         append_op(sum, OpKind::Add, append_op(sum, {.kind = OpKind::Read, .access = sum.target}),
                   factor.element);
-    before_.push_back(renamed(without_repeats(start), name + "_start", fixed([&](int loop) {
-                                return !outputs_[loop] || !factor.loops[loop];
-                              })));
-    before_.push_back(renamed(without_repeats(sum), name, fixed([&](int loop) {
-                                return outputs_[loop] && !factor.loops[loop];
-                              })));
+    before_.push_back(renamed(without_repeats(start), name + "_start", box_.fixed([&](int loop) {
+      return !outputs_[loop] || !factor.loops[loop];
+    })));
+    before_.push_back(renamed(without_repeats(sum), name, box_.fixed([&](int loop) {
+      return outputs_[loop] && !factor.loops[loop];
+    })));
     return sum.target;
   }
 
@@ -235,7 +181,7 @@ class ZeroPoints {
   int position_;
   ir::Statement whole_;
   std::string prefix_;
-  int rank_;
+  LoopBox box_;
   LoopSet outputs_;  ///< The loops that are not summed over.
   std::array<Factor, 2> factors_;
   std::vector<ir::Statement> before_;

@@ -35,6 +35,9 @@ std::string mapped_ir(const driver::Compiled& compiled) {
       if (tensor.bundling || tensor.is_unsigned) omitted = "how narrow elements become words";
     }
   }
+  for (const codegen::Allocation& allocation : compiled.executable.allocations) {
+    if (!allocation.folded.empty()) omitted = "the constants that the compiler has computed";
+  }
   return frontend::print_mapped(compiled.source.function, compiled.executable.mapped, compiled.arch,
                                 omitted);
 }

@@ -13,9 +13,10 @@ constexpr std::size_t kMaxInputBytes = std::size_t{1} << 32;
 
 compiler::CompileOptions compile_options(const KernelOptions& given) {
   compiler::CompileOptions options{.dataflow = driver::parse_dataflow(given.dataflow),
-                                   .fuse = given.fuse == "auto",
+                                   .fuse = given.fuse != "off",
                                    .exhaustive = given.exhaustive,
-                                   .mapper = {.exact = given.exact_mapper}};
+                                   .mapper = {.exact = given.exact_mapper},
+                                   .fuses_always = given.fuse == "on"};
   for (const std::string& list : given.blocks) {
     for (const std::string& block : split(list, ",")) {
       const std::vector<std::string> parts = split(block, "=");
@@ -51,7 +52,12 @@ void KernelOptions::add_to(std::vector<Option>& options) {
            &dataflow,
            false,
            {"auto", "ws", "os", "is"}},
-          {"--fuse", "", "Fuse where it saves traffic", &fuse, false, {"auto", "off"}},
+          {"--fuse",
+           "",
+           "Fuse where it saves cycles, always, or never",
+           &fuse,
+           false,
+           {"auto", "on", "off"}},
           {"--block", "LOOP=SIZE", "Fix a scratchpad block's size; repeatable", &blocks},
           {"--order", "LOOP,LOOP", "Fix the block loops' order, outermost first", &order},
           {"--exact-mapper", "", "Find the smallest II with a SAT solver", &exact_mapper},

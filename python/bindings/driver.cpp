@@ -51,7 +51,7 @@ driver::Compiled prepare(const py::object& kernel, bool is_mlir, const InputSet&
                          const std::string& engine, mapper::MappingCache* mappings,
                          const Text& array, const Text& topology,
                          const std::vector<std::string>& settings, const Text& mapping,
-                         bool f64_as_f32, const Text& rtl) {
+                         bool f64_as_f32, const Text& rtl, bool fuses_always) {
   const mapper::MappingCache::Scope reuse(mappings);
   driver::Request request{.function = function,
                           .seed = seed,
@@ -60,7 +60,8 @@ driver::Compiled prepare(const py::object& kernel, bool is_mlir, const InputSet&
                                       .blocks = blocks,
                                       .order = order,
                                       .exhaustive = exhaustive,
-                                      .mapper = {.exact = exact_mapper}},
+                                      .mapper = {.exact = exact_mapper},
+                                      .fuses_always = fuses_always},
                           .for_array = driver::is_array(driver::parse_engine(engine)),
                           .mapping = mapping,
                           .f64_as_f32 = f64_as_f32,
@@ -180,7 +181,8 @@ void bind(py::module_& module) {
              "blocks"_a = py::dict(), "order"_a = py::list(), "exact_mapper"_a = false,
              "exhaustive"_a = false, "engine"_a = "systemc", "mappings"_a = py::none(),
              "array"_a = py::none(), "topology"_a = py::none(), "settings"_a = py::list(),
-             "mapping"_a = py::none(), "f64_as_f32"_a = false, "rtl"_a = py::none());
+             "mapping"_a = py::none(), "f64_as_f32"_a = false, "rtl"_a = py::none(),
+             "fuses_always"_a = false);
   module.def("run", &run, "compiled"_a, "given"_a, "engine"_a, py::kw_only(), "seed"_a = 0,
              "check"_a = true, "rtl"_a = py::none(), "trace"_a = py::none(),
              "energy_table"_a = py::none(), "profile"_a = false, "no_host"_a = false);

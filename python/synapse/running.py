@@ -104,8 +104,8 @@ def run(
     The keywords are the options of `synapse run`. Bad input raises `UserError`; a failed check
     is `report.check == "fail"`.
     """
-    if fuse not in (True, False, "auto", "off"):
-        raise UserError(f"fuse must be 'auto' or 'off', not {fuse!r}")
+    if fuse not in (True, False, "auto", "on", "off"):
+        raise UserError(f"fuse must be 'auto', 'on' or 'off', not {fuse!r}")
     if isinstance(arch, str | os.PathLike):
         arch = Arch(arch)
     if not isinstance(arch, driver.Architecture | None):
@@ -127,7 +127,8 @@ def run(
         function=function,
         seed=seed,
         dataflow=dataflow,
-        fuse=fuse in (True, "auto"),
+        fuse=fuse in (True, "auto", "on"),
+        fuses_always=fuse == "on",
         blocks=dict(blocks or {}),
         order=list(order),
         exact_mapper=exact_mapper,

@@ -91,7 +91,13 @@ module synapse_result_line #(
     assign unused_end = ^{word, is_due, delay};
   end
 
-  assign {computed_o, is_result_o} = {gen_age[0].word, gen_age[0].is_due};
+  // Where no operation takes one step, synthesis drops the path from the unit to the crossbar.
+  logic [63:0] is_quick;
+  for (genvar code = 0; code < 64; code++) begin : gen_code
+    assign is_quick[code] =
+        Opcodes[code] && synapse_pkg::OneStepOpcodes[code] && Delays[code*6+:6] == '0;
+  end
+  assign {computed_o, is_result_o} = {gen_age[0].word, is_quick != '0 && gen_age[0].is_due};
 
   if (Late <= Steps) begin : gen_late
     assign late_opcode_o = gen_age[Late].opcode;

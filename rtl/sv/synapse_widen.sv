@@ -14,7 +14,7 @@ module synapse_widen (
     if (element_i == synapse_pkg::ElementF16 && bits_i[14:10] == '0) begin
       exponent = '0;
       for (int top = 0; top < 10; top++) begin
-        if (bits_i[top]) {exponent, fraction} = {8'(103 + top), bits_i[9:0] << 10 - top};
+        if (bits_i[top]) {exponent, fraction} = {8'(103 + top), bits_i[9:0] << (10 - top)};
       end
     end
     case (element_i)

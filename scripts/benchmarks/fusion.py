@@ -11,7 +11,7 @@ from benchmarks._frame import ROOT, run, table
 
 def rows() -> Iterator[list[Any]]:
     for kib in (256, 64):
-        for fuse in ("auto", "off"):
+        for fuse in ("on", "off"):
             options = f"--fuse {fuse} --set scratchpad.capacity_kib={kib}".split()
             report = run(ROOT / "examples/kernels/conv_pool.mlir", *options)
             keys = ("cycles", "dram_read_bytes", "dram_write_bytes", "check")

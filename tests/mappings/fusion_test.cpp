@@ -48,7 +48,8 @@ std::uint64_t output_bytes(const Outcome& outcome) {
 
 TEST(Fusion, WritesOnlyTheOutputThoughTheIntermediateDoesNotFit) {
   for (int window : {2, 3}) {
-    const Outcome outcome = run(conv_pool(25, window), Architecture({.scratchpad_kib = 12}));
+    const Outcome outcome =
+        run(conv_pool(25, window), Architecture({.scratchpad_kib = 12}), {.fuses_always = true});
     EXPECT_EQ(outcome.mismatch, "");
     EXPECT_EQ(outcome.counters.write_bytes, output_bytes(outcome));
   }
@@ -61,7 +62,10 @@ TEST(Fusion, CanBeTurnedOff) {
 }
 
 TEST(Fusion, KeepsAnIntermediateThatTheCallerSees) {
-  EXPECT_EQ(run(conv_pool(12, 3, ir::Buffer::Role::Argument), Architecture()).mismatch, "");
+  EXPECT_EQ(
+      run(conv_pool(12, 3, ir::Buffer::Role::Argument), Architecture(), {.fuses_always = true})
+          .mismatch,
+      "");
 }
 
 }  // namespace

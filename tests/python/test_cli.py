@@ -106,7 +106,7 @@ def test_wrong_npy_files(cli, kernel, array, message):
     [
         ("run gemm:4x4", "expected gemm:MxNxK"),
         ("run gemm:4x0x4", "at least 1"),
-        ("run gemm:4x4x4:f64", "i32 or f32"),
+        ("run gemm:4x4x4:f64", "i32, f32, i8, i16, bf16 or f16"),
         ("run gemm:99999x99999x99999", "fewer than 2^31"),
         ("run gemm:20000x20000x20000", "the timing engine needs none"),
         ("run conv", "a kernel is gemm:MxNxK, FILE.mlir or FILE.syn"),

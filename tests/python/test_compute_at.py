@@ -114,7 +114,7 @@ def test_a_small_overlapping_pool_is_fused_on_both_engines():
 
 def test_the_array_writes_only_the_output_though_one_image_does_not_fit():
     arch = synapse.Arch(settings={"scratchpad.capacity_kib": 64})
-    report = synapse.run(ROOT / "examples/kernels/conv_pool.mlir", arch=arch)
+    report = synapse.run(ROOT / "examples/kernels/conv_pool.mlir", arch=arch, fuse="on")
     assert report.check == "pass" and report.dram_write_bytes == report.results[0].nbytes
 
 

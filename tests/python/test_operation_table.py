@@ -15,6 +15,9 @@ from synapse.library import ws_gemm
 ROOT = Path(__file__).resolve().parents[2]
 ROWS = [row for row in arch.operations() if row.takes]
 SIZE = 8
+EVERY_UNIT = synapse.Arch(
+    settings={"tile_defaults.extra_fu_types": ["dot_i8", "dot_bf16", "scale", "saturate"]}
+)
 
 
 def program_of(name):
@@ -45,11 +48,13 @@ def test_the_manual_has_the_current_tables():
 @pytest.mark.parametrize("row", ROWS, ids=lambda row: row.name)
 def test_every_row_runs_from_python_and_from_its_mapped_ir(row):
     direct, from_text = arrays_for(row), arrays_for(row)
-    assert synapse.run(program_of(row.name), *direct).check == "pass"
+    assert synapse.run(program_of(row.name), *direct, arch=EVERY_UNIT).check == "pass"
     types = [(synl.i32 if array.dtype == np.int32 else synl.f32)[SIZE] for array in direct]
-    text = synapse.compile(program_of(row.name), target="neura", argument_types=types)
+    text = synapse.compile(
+        program_of(row.name), target="neura", argument_types=types, arch=EVERY_UNIT
+    )
     assert f'opcode = "{row.name}"' in text or f'"neura.{row.kernel_name}"' in text
-    assert synapse.run(text, *from_text).check == "pass"
+    assert synapse.run(text, *from_text, arch=EVERY_UNIT).check == "pass"
     np.testing.assert_array_equal(direct[3], from_text[3])
 
 

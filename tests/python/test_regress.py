@@ -56,20 +56,20 @@ def test_a_test_list_of_the_users_own(cli):
 
 
 def images_on_edited_rtl(cli, file, sound, faulty):
-    """The failures among 30 random images."""
+    """The failures among 60 random images."""
     cli(f"rtl --array 1x1 {INTEGER} -o edited")
     source = Path("edited", file)
     assert sound in source.read_text()
     source.write_text(source.read_text().replace(sound, faulty))
-    Path("list.yaml").write_text("suites: {images: {cases: 30, stimulus: {image: 1}}}")
+    Path("list.yaml").write_text("suites: {images: {cases: 60, stimulus: {image: 1}}}")
     options = "--list list.yaml --suite images --rtl edited --no-optimize --keep 0"
-    cases = results(cli, f"{options} --max-failures 30", status=1)["cases"]
+    cases = results(cli, f"{options} --max-failures 60", status=1)["cases"]
     return [case["mismatch"] for case in cases if "mismatch" in case]
 
 
 def test_a_banks_unwired_top_row_bit_fails_many_images_and_is_named_by_its_row(cli):
     found = images_on_edited_rtl(cli, "synapse_bank.sv", "[Bits-1:0]]", "[Bits-2:0]+Bits'(0)]")
-    assert len(found) >= 10
+    assert len(found) >= 20
     loads = [first["origin"] for first in found if first["signal"].startswith("loaded")]
     assert loads and all(re.fullmatch(r"it is read from bank \d+ row \d+", text) for text in loads)
 
@@ -92,7 +92,7 @@ def test_the_pipelined_machine_ignores_what_a_ram_may_leave_undefined(cli):
     read = "if (read_i) read_data_o <= words_q[read_address_i];"
     assert read in ram.read_text()
     is_defined = "read_i && !(write_i && write_address_i == read_address_i)"
-    noisy = f"read_data_o <= {is_defined} ? words_q[read_address_i] : {{Width / 32{{$urandom}}}};"
+    noisy = f"read_data_o <= {is_defined} ? words_q[read_address_i] : Width'({{8{{$urandom}}}});"
     ram.write_text(ram.read_text().replace(read, noisy))
     Path("list.yaml").write_text("suites: {images: {cases: 60, stimulus: {image: 1}}}")
     report = results(cli, "--list list.yaml --suite images --rtl edited --no-optimize")
@@ -208,3 +208,13 @@ def test_edited_rtl_must_compile_and_fixes_the_architecture(cli):
     assert "differs" in cli.refusal("regress --rtl edited --array 3x3")
     Path("edited/synapse_mul.sv").write_text("module synapse_mul;\n  assign = ;\nendmodule\n")
     assert "synapse_mul.sv:2" in cli.refusal("regress --rtl edited --jobs 1")
+
+
+def test_a_store_that_spills_into_a_neighbouring_byte_fails_many_images(cli):
+    found = images_on_edited_rtl(
+        cli,
+        "synapse_bank.sv",
+        "if (strobes_i[part] &&",
+        "if ((strobes_i[part] || strobes_i[part^1]) &&",
+    )
+    assert len(found) >= 5

@@ -236,8 +236,12 @@ def test_the_numbers_that_chips_and_firmware_carry_stay(cli):
         header = cli(f"compile gemm:1x1x1 {options} --emit header").stdout
         return re.search(r"(\w+)u, /\* hardware", header).group(1)
 
-    assert hardware("") == hardware("--set main_memory.latency=3") == "0xfee7182a"
-    assert hardware("--arch asic") == "0x8cf47fb4"
+    assert hardware("") == hardware("--set main_memory.latency=3") == "0x16c83b96"
+    assert hardware("--arch asic") == "0xfdaf593d"
+    assert (
+        hardware("--set scratchpad.packed=false --set tile_defaults.fadd_fadd=false")
+        == "0xfee7182a"
+    )
     changes = ["link_defaults.latency=2", "operations.xor.latency=2", "scratchpad.capacity_kib=64"]
     assert len({hardware(""), *(hardware(f"--set {change}") for change in changes)}) == 4
     offsets = [(each.name, each.offset) for each in registers.registers()[:22]]
@@ -245,7 +249,7 @@ def test_the_numbers_that_chips_and_firmware_carry_stay(cli):
     assert zlib.crc32(repr([offsets, causes]).encode()) == 0xA17501CD
 
 
-@pytest.mark.parametrize("kernel", ["gemm:9x8x7", KERNELS / "spmv.mlir"], ids=str)
+@pytest.mark.parametrize("kernel", ["gemm:9x8x7", KERNELS / "histogram.mlir"], ids=str)
 def test_the_fpga_example_runs_integer_kernels(cli, kernel):
     assert cli.report(f"{kernel} --arch {ROOT}/examples/fpga/ecp5.yaml")["check"] == "pass"
 

@@ -89,7 +89,7 @@ def test_the_command_times_a_whole_machine(cli):
     Path("small.yaml").write_text(
         "per_cgra_defaults: {rows: 1, columns: 1, ctrl_mem_items: 1}\n"
         "tile_defaults: {fu_types: [add], num_registers: 8}\n"
-        "scratchpad: {banks: 1, capacity_kib: 4}\n"
+        "scratchpad: {banks: 1, capacity_kib: 4, packed: false, float_sums: false}\n"
     )
     report = json.loads(cli("synth --arch small.yaml --json --ram-access 1000").stdout)
     assert report["ram_bits"] >= 4 * 1024 * 8 and report["area"] > report["cells"] > 1000
@@ -116,4 +116,4 @@ def test_every_large_memory_of_asic_is_behind_the_wrapper(tmp_path):
         for bits in netlist.memories(module).values()
         if bits > 16 * 1024
     ]
-    assert sorted(large) == [("synapse_ram", 64 * 1024), ("synapse_ram", 256 * 1024)]
+    assert sorted(large) == [("synapse_ram", 256 * 1024)]

@@ -142,7 +142,7 @@ REFUSALS = {
     "scatter is not supported; docs/tosa.md": ("scatter", "1x3x2xi8 1x1xi32 1x1x2xi8", "1x3x2xi8"),
     "the attribute nan_mode is not": ("maximum", "2xf32 2xf32", "2xf32", 'nan_mode = "IGNORE"'),
     "not defined on i32": ("exp", "2xi32", "2xi32"),
-    "type f16 is not supported": ("cast", "2xf32", "2xf16"),
+    "type f8E5M2 is not supported": ("cast", "2xf32", "2xf8E5M2"),
     "only i32 takes a shift": ("mul", "2xi8 2xi8", "2xi32", "shift = 1 : i8"),
     "give tensor<1x3x3x3xf32>, not": ("conv2d", f"{CONV} 3xf32", "1x4x4x3xf32", PLAIN),
     "the bias must have one element, or": ("conv2d", f"{CONV} 2xf32", "1x3x3x3xf32", PLAIN),

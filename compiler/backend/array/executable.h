@@ -23,6 +23,8 @@ struct Allocation {
   arch::Address address = 0;
   /// Narrow elements take their own size. Otherwise each takes a word, as an i32 or f32.
   bool packed = false;
+  /// Of a temporary that the compiler has computed from constants: its elements, in their own size.
+  std::vector<std::byte> folded;
 
   int element_bytes() const {
     return packed ? ir::byte_size(type) : std::max(4, ir::byte_size(type));

@@ -17,15 +17,20 @@ using tilearray::Node;
 /// How far above both bounds a grid may be before another mapping is worth its compile time.
 constexpr double kNearBound = 1.25;
 
-/// Whether the grid has so many idle tiles that an unrolled loop could outpace it.
-bool is_underfilled(const NestProgram& lowered, const arch::Architecture& arch, double macs) {
+/// A run this much longer than that is not explained by its start and end alone.
+constexpr double kOverheads = 10'000;
+
+/// The cycles within which a grid need not fear an unrolled loop.
+double safe_cycles(const NestProgram& lowered, const loops::Nest& nest,
+                   const arch::Architecture& arch) {
+  const auto macs = static_cast<double>(ir::count_points(nest.statements[0].domain));
   double bytes = 0;
   for (const tilearray::Tensor& tensor : lowered.program().tensors)
     bytes += (tensor.bundling ? 4 : ir::byte_size(tensor.type)) *
              static_cast<double>(ir::element_count(tensor.shape));
   const double lanes = std::min<double>(std::ssize(arch.tiles()), loops::kMaxUnroll);
   const double bound = std::max(macs / lanes, bytes / arch.main_memory().bytes_per_cycle);
-  return Estimator(lowered, arch).least_busy() > kNearBound * bound + arch.main_memory().latency;
+  return kNearBound * bound + arch.main_memory().latency;
 }
 
 /// Whether the dot products are so long, and so many tiles have them, that widening cannot win.
@@ -80,13 +85,19 @@ OrRefusal<std::vector<NestProgram>> alternatives(const ir::Kernel& kernel, const
   }
   // A skinny shape fills a few lines of a grid. Unrolled as a general loop, it folds onto the rest.
   const auto underfilled = [&](const NestProgram& program) {
-    return is_underfilled(program, target.arch,
-                          static_cast<double>(ir::count_points(nest.statements[0].domain)));
+    return Estimator(program, target.arch).least_busy() > safe_cycles(program, nest, target.arch);
   };
   if (!contraction || (asked == Dataflow::Auto && std::ranges::all_of(found, underfilled)))
     offer("general loop", map_general_loop(kernel, nest, target));
   if (found.empty()) return tl::unexpected(*first_refusal);
   return found;
+}
+
+bool deserves_general_loop(std::span<const NestProgram> tried, double cycles,
+                           const loops::Nest& nest, const Target& target) {
+  const auto is_dataflow = [](const NestProgram& program) { return !program.dataflow.empty(); };
+  return target.options.dataflow == Dataflow::Auto && std::ranges::all_of(tried, is_dataflow) &&
+         cycles > safe_cycles(tried.front(), nest, target.arch) + kOverheads;
 }
 
 NestProgram as_written(const mapper::Mapped& mapped) {

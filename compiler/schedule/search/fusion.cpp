@@ -153,26 +153,40 @@ class FusionSearch {
       if (lowered.splittable[loop] && whole.sizes[loop] > 1 && moves_output(loop))
         cuttable.push_back(loop);
     }
-    // Halve the outermost loop first. The second loop is often the channels, which share one input,
-    // so also try it last.
-    if (!try_halving(whole, cuttable) && cuttable.size() > 2) {
-      std::rotate(cuttable.begin() + 1, cuttable.begin() + 2, cuttable.end());
-      try_halving(whole, cuttable);
+    // Halve the outermost loop first. The first or second loop is often the channels, which share
+    // one input, so also try each of them last.
+    const bool fits_whole = attempt(whole);
+    try_halving(whole, cuttable);
+    for (int last = 0; !fits_whole && last < 2 && last + 1 < std::ssize(cuttable); ++last) {
+      std::vector<int> order = cuttable;
+      std::rotate(order.begin() + last, order.begin() + last + 1, order.end());
+      try_halving(whole, order);
     }
-    return best_;
+    return best_ && is_worth_its_time() ? best_ : std::nullopt;
   }
 
  private:
+  bool is_worth_its_time() const {
+    if (target_.options.fuses_always) return true;
+    ArraySchedule apart;
+    for (const FusionMember& member : group_)
+      apart.append(in_blocks(*member.nest, member.alone.program, member.alone.shape));
+    const OrRefusal<codegen::Generated> generated = target_.generate(apart);
+    const auto cycles = generated ? target_.count_cycles(generated->image) : std::nullopt;
+    if (!cycles || best_cost_ < static_cast<double>(*cycles)) return true;
+    target_.explain(consumer_.name, "not fused in a group of {} nests: apart, they take {} cycles",
+                    group_.size(), *cycles);
+    return false;
+  }
+
   bool moves_output(int loop) const {
     return std::ranges::all_of(programs_.back().program().nodes, [&](const tilearray::Node& node) {
       return node.kind != tilearray::Node::Kind::Store || codegen::uses_loop(node.stream, loop);
     });
   }
 
-  /// Returns whether the group fits in one block, which nothing can better.
-  bool try_halving(BlockShape tiling, const std::vector<int>& loops) {
-    int timed = attempt(tiling) ? 1 : 0;
-    if (timed > 0) return true;
+  void try_halving(BlockShape tiling, const std::vector<int>& loops) {
+    int timed = 0;
     for (int loop : loops) {
       tiling.order.push_back(loop);
       while (tiling.sizes[loop] > 1 && timed < kShapesTimed) {
@@ -180,7 +194,6 @@ class FusionSearch {
         timed += attempt(tiling) ? 1 : 0;
       }
     }
-    return false;
   }
 
   isl::union_map to_program(std::size_t member) const {
@@ -259,7 +272,9 @@ class FusionSearch {
                         cycles ? fmt::format("{} cycles; ", *cycles) : "", generated->traffic,
                         unfused_traffic_));
     const double cost = cycles ? static_cast<double>(*cycles) : generated->traffic;
-    if (generated->traffic < unfused_traffic_ && (!best_ || cost < best_cost_)) {
+    const bool may_gain =
+        cycles || target_.options.fuses_always || generated->traffic < unfused_traffic_;
+    if (may_gain && (!best_ || cost < best_cost_)) {
       best_ = *std::move(fused);
       best_cost_ = cost;
     }

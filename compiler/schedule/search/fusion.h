@@ -16,7 +16,8 @@ struct FusionMember {
 };
 
 /// Computes the first nests of a run at the blocks of their consumer, so that the temporaries
-/// between them stay in the scratchpad. Nothing where that is illegal or saves no traffic.
+/// between them stay in the scratchpad. Nothing where that is illegal,
+/// or where it saves no cycles and the options do not insist.
 std::optional<ArraySchedule> fuse_leading(const ir::Kernel& kernel,
                                           std::span<const FusionMember> run, const Target& target);
 

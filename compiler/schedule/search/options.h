@@ -40,6 +40,7 @@ struct CompileOptions {
   std::function<mapper::Mapped(const mapper::Mapped&)> remap;
   /// Is told of each candidate that is weighed, and of what limits the one that wins.
   std::function<void(const std::string& nest, const std::string& remark)> explain;
+  bool fuses_always = false;  ///< With `fuse`: wherever that is possible, even if it takes longer.
 };
 
 }  // namespace synapse::compiler

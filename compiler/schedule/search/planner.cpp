@@ -8,11 +8,23 @@
 #include "compiler/schedule/search/fusion.h"
 #include "compiler/schedule/search/serial.h"
 #include "compiler/schedule/search/slices.h"
+#include "compiler/schedule/search/unrolling.h"
 
 namespace synapse::compiler {
 namespace {
 
-/// Neighbouring nests, fused where that saves traffic. A user's schedule has its own fusion.
+OrRefusal<TimedNest> fastest_alone(const ir::Kernel& kernel, const loops::Nest& nest,
+                                   std::span<const NestProgram> programs, const Target& target) {
+  OrRefusal<TimedNest> best = fastest_blocks(kernel, nest, programs, target);
+  if (!best || !deserves_general_loop(programs, best->cycles, nest, target)) return best;
+  OrRefusal<TimedNest> general =
+      map_general_loop(kernel, nest, target).and_then([&](const NestProgram& program) {
+        return fastest_blocks(kernel, nest, {&program, 1}, target);
+      });
+  return general && general->cycles < best->cycles ? std::move(general) : std::move(best);
+}
+
+/// Neighbouring nests, fused where that pays. A user's schedule has its own fusion.
 ArraySchedule schedule_run(const ir::Kernel& kernel, std::span<const FusionMember> run,
                            const Target& target) {
   const bool may_fuse = target.options.fuse && !target.options.schedule;
@@ -39,7 +51,7 @@ OrRefusal<ArraySchedule> schedule_items(const ir::Kernel& kernel,
     if (const auto* nest = std::get_if<loops::Nest>(&item.content)) {
       const auto programs = alternatives(kernel, *nest, target);
       if (!programs) return pass_on(programs);
-      const OrRefusal<TimedNest> alone = fastest_blocks(kernel, *nest, *programs, target);
+      const OrRefusal<TimedNest> alone = fastest_alone(kernel, *nest, *programs, target);
       if (alone) {
         run.push_back({nest, *programs, *alone});
         continue;

@@ -61,6 +61,7 @@ def prepare(
     mapping: bytes | None = None,
     f64_as_f32: bool = False,
     rtl: bytes | None = None,
+    fuses_always: bool = False,
 ) -> Compiled: ...
 def run(
     compiled: Compiled,

@@ -127,7 +127,8 @@ def _sources(arch: Arch) -> dict[str, str]:
 
 
 def _package_constants(arch: Arch) -> dict[str, int]:
-    constants = re.findall(r"localparam (?:int|bit) (\w+) = (?:1'b)?(\d+);", _sources(arch)["synapse_pkg.sv"])
+    package = _sources(arch)["synapse_pkg.sv"]
+    constants = re.findall(r"localparam (?:int|bit) (\w+) = (?:1'b)?(\d+);", package)
     return {name: int(value) for name, value in constants}
 
 

@@ -234,7 +234,8 @@ def _run_jobs(workload: Workload, point: Point) -> list[RunJob]:
         return []
     arch = point.arch
     dataflow = point.values.get("dataflow", "auto")
-    fuse = point.values.get("fuse") != "off"
+    choice = point.values.get("fuse")
+    fuse = "on" if choice == "on" else choice != "off"
     return [RunJob(k.text, k.is_mlir, k.function, arch, dataflow, fuse) for k in workload.kernels]
 
 

@@ -29,7 +29,7 @@ class RunJob:
     function: str
     arch: str
     dataflow: str
-    fuse: bool
+    fuse: bool | str
     verify: bool = False
 
     def __call__(self) -> Result:
@@ -51,7 +51,8 @@ class RunJob:
             Arch(yaml=self.arch),
             function=self.function,
             dataflow=self.dataflow,
-            fuse=self.fuse,
+            fuse=bool(self.fuse),
+            fuses_always=self.fuse == "on",
             mappings=MAPPINGS,
         )
 

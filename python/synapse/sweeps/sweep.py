@@ -16,7 +16,7 @@ from synapse.sweeps.workloads import Workload, load_kernels, read_text
 
 FORMAT_VERSION = 1
 MAX_RUNS = 250_000
-COMPILER_KEYS = {"dataflow": ["auto", "ws", "os", "is"], "fuse": ["auto", "off"]}
+COMPILER_KEYS = {"dataflow": ["auto", "ws", "os", "is"], "fuse": ["auto", "on", "off"]}
 OPTION_KEYS = ("array", "topology", *COMPILER_KEYS)
 """Those with an option of their own. Every other key is one of `--set`."""
 

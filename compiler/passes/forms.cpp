@@ -1,0 +1,79 @@
+#include "compiler/passes/forms.h"
+
+#include <algorithm>
+#include <span>
+
+#include "compiler/passes/constants.h"
+#include "compiler/passes/factors.h"
+#include "compiler/passes/inlining.h"
+#include "compiler/passes/zero_points.h"
+
+namespace synapse::compiler {
+namespace {
+
+bool has_f64(const Part& part) {
+  const auto* kernel = std::get_if<ir::Kernel>(&part);
+  return kernel != nullptr && std::ranges::any_of(kernel->statements, [](const auto& statement) {
+           return std::ranges::count(statement.ops, ir::Type::F64, &ir::Op::type) > 0;
+         });
+}
+
+/// Only then are all the uses of a buffer in sight.
+ir::Kernel* sole_kernel(Function& function) {
+  return function.parts.size() == 1 ? std::get_if<ir::Kernel>(function.parts.data()) : nullptr;
+}
+
+bool fold(Function& function) {
+  ir::Kernel* kernel = sole_kernel(function);
+  if (kernel == nullptr || !fold_constants(*kernel)) return false;
+  function.buffers = kernel->buffers;
+  return true;
+}
+
+bool bare_contractions(Function& function) {
+  const std::size_t before = function.buffers.size();
+  for (Part& part : function.parts) {
+    auto* kernel = std::get_if<ir::Kernel>(&part);
+    if (kernel == nullptr) continue;
+    for (int at = 0, count = static_cast<int>(kernel->statements.size()); at < count; ++at) {
+      for (const auto pass : {separate_zero_points, hoist_factors}) {
+        const std::size_t known = kernel->buffers.size();
+        pass(*kernel, at, unused_prefix(function, *kernel, kernel->statements[at].name + "_"));
+        std::ranges::copy(std::span(kernel->buffers).subspan(known),
+                          std::back_inserter(function.buffers));
+      }
+    }
+  }
+  if (function.buffers.size() == before) return false;
+  fold(function);
+  return true;
+}
+
+}  // namespace
+
+Forms other_forms(const Function& function, bool may_inline) {
+  Forms forms;
+  if (std::ranges::any_of(function.parts, has_f64)) return forms;
+  Function tidied = function;
+  const bool has_folded = fold(tidied);
+  if (may_inline && sole_kernel(tidied) != nullptr) {
+    Function inlined = tidied;
+    if (inline_producers(*sole_kernel(inlined))) {
+      bare_contractions(inlined);
+      forms.inlined = std::move(inlined);
+    }
+  }
+  if (bare_contractions(tidied) || has_folded) forms.tidied = std::move(tidied);
+  return forms;
+}
+
+std::string unused_prefix(const Function& function, const ir::Kernel& kernel, std::string prefix) {
+  const auto is_taken = [&](const auto& named) { return named.name.starts_with(prefix); };
+  while (std::ranges::any_of(function.buffers, is_taken) ||
+         std::ranges::any_of(kernel.statements, is_taken)) {
+    prefix += '_';
+  }
+  return prefix;
+}
+
+}  // namespace synapse::compiler
