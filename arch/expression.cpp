@@ -70,7 +70,7 @@ class ExpressionParser {
   }
 
   static std::uint32_t literal(const std::string& word, ValueType wanted) {
-    const auto reads = [&](std::string_view digits, auto& value, auto... base) {
+    const auto reads = [&](const std::string& digits, auto& value, auto... base) {
       const char* const end = digits.data() + digits.size();
       const auto [stop, error] = std::from_chars(digits.data(), end, value, base...);
       return error == std::errc() && stop == end;

@@ -100,7 +100,7 @@ OrRefusal<Contraction> bundle_factors(Contraction contraction, const arch::Archi
       factor->tensor.bundling->words = lay_out(factor->tensor, factor->contents);
   }
   contraction.loops[*best].extent = {words(*best)};
-  contraction.bundled_loop = *best;
+  contraction.bundled_loop = best;
   return contraction;
 }
 
