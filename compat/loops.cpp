@@ -4,6 +4,20 @@
 
 namespace synapse::loops {
 
+int useful_factor(const tilearray::Program& program, int shared, const arch::MainMemory& memory,
+                  int cycles_each) {
+  const double iterations = trip_count(program.loops, shared);
+  const double transfer = memory_cycles(program, iterations, memory);
+  const auto cycles = [&](int factor) {
+    const double compute = cycles_each * iterations / factor;
+    return std::max(compute, transfer) + kExposed * std::min(compute, transfer) +
+           factor * weight(program);
+  };
+  int factor = 1;
+  while (factor < kMaxUnroll && cycles(2 * factor) < cycles(factor)) factor *= 2;
+  return factor;
+}
+
 std::vector<Item> split_into_nests(const ir::Kernel& kernel,
                                    const std::optional<isl::schedule>& schedule,
                                    const arch::Architecture* arch) {

@@ -11,6 +11,13 @@
 
 namespace synapse::loops {
 
+inline constexpr int kMaxUnroll = 16;
+
+/// The power of two past which unrolling saves less than it costs to configure. An iteration
+/// takes `cycles_each`.
+int useful_factor(const tilearray::Program& program, int shared, const arch::MainMemory& memory,
+                  int cycles_each = 1);
+
 /// With a schedule, the loops are that schedule's. With an architecture, statements stay together
 /// where they fit it and that pays.
 std::vector<Item> split_into_nests(const ir::Kernel& kernel,

@@ -4,7 +4,7 @@ synapse_library(ir FOLDERS ir ir/interpreter ir/isl
 synapse_library(schedule FOLDERS schedule USES synapse_ir)
 synapse_library(tilearray FOLDERS tilearray USES synapse_arch synapse_ir)
 synapse_library(mapper FOLDERS mapper USES synapse_tilearray)
-synapse_library(nests FOLDERS schedule/nests USES synapse_schedule synapse_tilearray)
+synapse_library(nests FOLDERS schedule/nests schedule/reorder USES synapse_schedule synapse_tilearray)
 synapse_library(passes FOLDERS passes passes/expansion USES synapse_mapper synapse_nests)
 synapse_library(lowering FOLDERS tilearray/lowering USES synapse_nests)
 synapse_library(array_backend FOLDERS backend/array USES synapse_mapper synapse_schedule)

@@ -1,6 +1,7 @@
 #include "compiler/pipeline.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "compiler/ir/query.h"
 #include "compiler/passes/dead_fills.h"
@@ -64,9 +65,30 @@ class Pipeline {
 };
 
 struct Choice {
-  Function form;
+  Form form;
   OrRefusal<codegen::Executable> executable;
+  std::optional<std::uint64_t> cycles;
 };
+
+std::string outcome(const Choice& choice) {
+  if (!choice.executable) return "refused: " + choice.executable.error().reason;
+  return choice.cycles ? fmt::format("{} cycles", *choice.cycles)
+                       : "runs, with no count of its cycles";
+}
+
+OrRefusal<codegen::Executable> emit_form(const Function& imported, const Form& form,
+                                         const arch::Architecture& arch,
+                                         const DataflowLibrary& dataflows,
+                                         const CompileOptions& options) {
+  auto executable = Pipeline(imported, form.function, arch, dataflows, options).emitted();
+  // The check knows a sum by its buffer in the source. Values may have moved more than once.
+  for (std::size_t move = 0; executable && move < form.tenants.size(); ++move) {
+    for (const auto& [home, tenant] : form.tenants) {
+      if (executable->regrouped->contains(home)) executable->regrouped->insert(tenant);
+    }
+  }
+  return executable;
+}
 
 /// Nothing where the host has a share, or the cycles depend on data.
 std::optional<std::uint64_t> cycles_of(const codegen::Executable& executable,
@@ -87,11 +109,14 @@ std::optional<Choice> choose_form(const Function& imported, const arch::Architec
                                   const DataflowLibrary& dataflows, CompileOptions options) {
   if (options.schedule) return std::nullopt;
   options.remap = {};
-  options.explain = {};
-  const auto attempt = [&](const Function& form) {
-    return Choice{form, Pipeline(imported, form, arch, dataflows, options).emitted()};
+  const auto explain = std::exchange(options.explain, {});
+  const auto attempt = [&](const Form& form) {
+    Choice choice{form, emit_form(imported, form, arch, dataflows, options)};
+    if (choice.executable) choice.cycles = cycles_of(*choice.executable, options);
+    if (explain) explain("the function", fmt::format("{}: {}", form.name, outcome(choice)));
+    return choice;
   };
-  const auto on_array = [&](const std::optional<Function>& form) -> std::optional<Choice> {
+  const auto on_array = [&](const std::optional<Form>& form) -> std::optional<Choice> {
     if (!form) return std::nullopt;
     Choice choice = attempt(*form);
     const bool is_whole =
@@ -100,14 +125,17 @@ std::optional<Choice> choose_form(const Function& imported, const arch::Architec
     return is_whole ? std::optional(std::move(choice)) : std::nullopt;
   };
   const Forms forms = other_forms(imported, options.fuse);
-  std::optional<Choice> inlined = on_array(forms.inlined);
-  const auto inlined_cycles = inlined ? cycles_of(*inlined->executable, options) : std::nullopt;
-  if (inlined && (options.fuses_always || !inlined_cycles)) return inlined;
-  std::optional<Choice> apart = on_array(forms.tidied);
-  if (!inlined) return apart;
-  if (!apart) apart = attempt(imported);
-  const auto cycles = apart->executable ? cycles_of(*apart->executable, options) : std::nullopt;
-  return cycles && cycles < inlined_cycles ? apart : inlined;
+  std::optional<Choice> best = on_array(forms.inlined);
+  if (best && (options.fuses_always || !best->cycles)) return best;
+  const auto challenge = [&](std::optional<Choice> rival) {
+    if (rival && (!best || (rival->cycles && (!best->cycles || rival->cycles <= best->cycles))))
+      best = std::move(rival);
+  };
+  challenge(on_array(forms.reordered));
+  std::optional<Choice> own = on_array(forms.tidied);
+  if (!own && best) own = attempt({"in its own loops", imported});
+  challenge(std::move(own));
+  return best;
 }
 
 }  // namespace
@@ -123,7 +151,8 @@ OrRefusal<codegen::Executable> compile(const Function& imported, const arch::Arc
                                        const CompileOptions& options) {
   std::optional<Choice> choice = choose_form(imported, arch, dataflows, options);
   if (choice && !options.remap && !options.explain) return std::move(choice->executable);
-  return Pipeline(imported, choice ? choice->form : imported, arch, dataflows, options).emitted();
+  return emit_form(imported, choice ? choice->form : Form{.function = imported}, arch, dataflows,
+                   options);
 }
 
 OrRefusal<std::string> print_after(Stage stage, const Function& imported,
@@ -132,7 +161,7 @@ OrRefusal<std::string> print_after(Stage stage, const Function& imported,
   const auto text = [](const auto& value) { return to_string(value); };
   if (stage == Stage::Import) return text(imported);
   const std::optional<Choice> choice = choose_form(imported, arch, dataflows, options);
-  Pipeline pipeline(imported, choice ? choice->form : imported, arch, dataflows, options);
+  Pipeline pipeline(imported, choice ? choice->form.function : imported, arch, dataflows, options);
   switch (stage) {
     case Stage::Simplify:
       return text(pipeline.simplified());

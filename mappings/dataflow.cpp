@@ -1,6 +1,7 @@
 #include "mappings/dataflow.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "compiler/backend/array/streams.h"
 #include "mappings/stagger.h"
@@ -28,7 +29,7 @@ std::int64_t extent(const Contraction& contraction, int loop) {
 /// Gives a loop of one iteration to each of the first three kinds that has none.
 Kinds classify(Contraction& contraction) {
   Kinds kinds;
-  for (int loop = 0; loop < std::ssize(contraction.loops); ++loop) {
+  for (int loop = contraction.shared; loop < std::ssize(contraction.loops); ++loop) {
     const bool left = contraction.left.uses(loop);
     const bool right = contraction.right.uses(loop);
     if (!contraction.output.uses(loop)) {
@@ -86,7 +87,9 @@ Roles assign_roles(const Contraction& contraction, const Kinds& kinds, Dataflow 
     length *= extent(contraction, *--first);
   }
   roles.period.assign(first, streamed.end());
-  roles.outer = kinds.batch;
+  roles.outer.resize(contraction.shared);
+  std::iota(roles.outer.begin(), roles.outer.end(), 0);
+  roles.outer.insert(roles.outer.end(), kinds.batch.begin(), kinds.batch.end());
   roles.outer.insert(roles.outer.end(), streamed.begin(), first);
   const auto [outermost, next] =
       output ? std::pair(&along_rows, &along_columns) : std::pair(&along_columns, &along_rows);
@@ -215,7 +218,8 @@ void note_regrouping(const Contraction& contraction, const Kinds& kinds, Dataflo
   const bool is_bundled = contraction.bundled_loop.has_value();
   if (!in_tiles && !is_bundled && grid.rows == 1 && kinds.reduction.size() == 1) return;
   program.regrouped = contraction.output.tensor.name;
-  if (in_tiles && !is_bundled && contraction.starts_at_zero && roles.period == kinds.reduction)
+  if (in_tiles && !is_bundled && contraction.starts_at_zero && contraction.shared == 0 &&
+      roles.period == kinds.reduction)
     program.sum_loop = static_cast<int>(roles.outer.size());
 }
 
@@ -234,6 +238,7 @@ OrRefusal<compiler::NestProgram> map_dataflow(Contraction contraction, Dataflow 
 
   compiler::NestProgram result{.mapped = std::make_shared<const mapper::Mapped>(std::move(mapped)),
                                .permutable = true,
+                               .shared = contraction.shared,
                                .dataflow = std::string(name(dataflow)),
                                .source = contraction.source};
   note_regrouping(contraction, kinds, dataflow, roles, chosen.grid, result);

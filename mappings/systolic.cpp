@@ -30,9 +30,10 @@ class Weaver {
         program_loops_(contraction.loops.size()) {
     for (const std::vector<int>* group : {&roles.outer, &roles.period}) {
       for (int loop : *group) {
-        const tilearray::Loop& source = contraction.loops[loop];
-        program_loops_[loop] = builder.loop(
-            source.name, codegen::ceil_div(source.extent.constant, roles.factor(loop, grid)));
+        auto [name, extent] = contraction.loops[loop];
+        if (loop >= contraction.shared)
+          extent = {codegen::ceil_div(extent.constant, roles.factor(loop, grid))};
+        program_loops_[loop] = builder.loop(name, extent);
       }
     }
     builder.set_period(static_cast<int>(roles.period.size()));
@@ -42,17 +43,21 @@ class Weaver {
   /// is larger than what is left of them. `turn` says which of a tile's sums the stream serves.
   Stream stream(const TensorAccess& access, int row, int column, const std::vector<int>& guarded,
                 Window window = Window::All, int turn = 0) {
-    Stream result{.tensor = tensor(access.tensor),
+    const bool is_output = &access == &contraction_.output;
+    Stream result{.tensor = tensor(access.tensor, is_output),
                   .window = window,
                   .window_size = window == Window::All ? 0 : grid_.rows};
-    for (const Affine& subscript : access.subscripts) {
-      Affine sum{subscript.constant};
+    const auto in_program = [&](const Affine& value) {
+      Affine sum{value.constant};
       for (int loop = 0; loop < std::ssize(program_loops_); ++loop) {
         sum = tilearray::add_scaled(sum, source_index(loop, row, column, turn),
-                                    subscript.coefficient(loop));
+                                    value.coefficient(loop));
       }
-      result.subscripts.push_back(sum);
-    }
+      return sum;
+    };
+    std::ranges::transform(access.subscripts, std::back_inserter(result.subscripts), in_program);
+    for (const auto& guard : is_output ? contraction_.output_guards : contraction_.term_guards)
+      result.guards.push_back({in_program(guard.value), guard.size});
     for (int loop : guarded) {
       result.guards.push_back(
           {source_index(loop, row, column, turn), contraction_.loops[loop].extent.constant});
@@ -83,16 +88,22 @@ class Weaver {
     return index;
   }
 
-  int tensor(const tilearray::Tensor& tensor) {
+  /// A factor may be another part of the output's tensor. It is named apart, to get its own buffer.
+  int tensor(const tilearray::Tensor& tensor, bool is_output) {
+    if (is_output && !output_) output_ = builder.tensor(tensor);
+    if (is_output) return *output_;
     const auto& known = builder.program().tensors;
-    const auto found = std::ranges::find(known, tensor);
-    return found != known.end() ? static_cast<int>(found - known.begin()) : builder.tensor(tensor);
+    for (int at = 0; at < std::ssize(known); ++at) {
+      if (at != output_ && known[at] == tensor) return at;
+    }
+    return builder.tensor(tensor);
   }
 
   const Contraction& contraction_;
   const Roles& roles_;
   const Grid& grid_;
   std::vector<int> program_loops_;  ///< By loop of the contraction.
+  std::optional<int> output_;
 };
 
 /// `held` stays in the tiles, `streamed` flows east and sums flow south. The next array tile's

@@ -6,6 +6,7 @@
 #include "compiler/passes/constants.h"
 #include "compiler/passes/factors.h"
 #include "compiler/passes/inlining.h"
+#include "compiler/passes/reordering.h"
 #include "compiler/passes/zero_points.h"
 
 namespace synapse::compiler {
@@ -49,6 +50,20 @@ bool bare_contractions(Function& function) {
   return true;
 }
 
+std::optional<Form> in_other_loops(Function function) {
+  ir::Kernel& kernel = *sole_kernel(function);
+  Tenants tenants = privatise(kernel, unused_prefix(function, kernel, "private"));
+  function.buffers = kernel.buffers;
+  std::string infix = "_";
+  while (std::ranges::any_of(kernel.statements, [&](const ir::Statement& statement) {
+    return statement.name.find(infix) != std::string::npos;
+  }))
+    infix += '_';
+  if (!reorder_loops(kernel, infix) && tenants.empty()) return std::nullopt;
+  bare_contractions(function);
+  return Form{"with its loops reordered", std::move(function), std::move(tenants)};
+}
+
 }  // namespace
 
 Forms other_forms(const Function& function, bool may_inline) {
@@ -60,10 +75,12 @@ Forms other_forms(const Function& function, bool may_inline) {
     Function inlined = tidied;
     if (inline_producers(*sole_kernel(inlined))) {
       bare_contractions(inlined);
-      forms.inlined = std::move(inlined);
+      forms.inlined = {"with its producers inlined", std::move(inlined)};
     }
   }
-  if (bare_contractions(tidied) || has_folded) forms.tidied = std::move(tidied);
+  if (sole_kernel(tidied) != nullptr) forms.reordered = in_other_loops(tidied);
+  if (bare_contractions(tidied) || has_folded)
+    forms.tidied = {"in its own loops", std::move(tidied)};
   return forms;
 }
 

@@ -4,17 +4,27 @@
 #include <string>
 
 #include "compiler/passes/function.h"
+#include "compiler/passes/privatising.h"
 
 namespace synapse::compiler {
 
-/// Other forms of a function, which leave the same bits in its arguments and results. The host
-/// runs the source's own statements, so a form is of use only if all of it runs on the array.
+/// A function that leaves the same bits in its arguments and results as another. The host runs the
+/// source's own statements, so it is of use only if all of it runs on the array.
+struct Form {
+  std::string name;  ///< For `--explain`.
+  Function function;
+  Tenants tenants;
+};
+
+/// Each is missing where its step changes nothing.
 struct Forms {
   /// With constants folded, and with contractions freed of zero points and of arithmetic on their
-  /// factors. Nothing where that changes nothing.
-  std::optional<Function> tidied;
-  /// The same, after elementwise producers have moved into their readers, if any could.
-  std::optional<Function> inlined;
+  /// factors.
+  std::optional<Form> tidied;
+  /// The same, after elementwise producers have moved into their readers.
+  std::optional<Form> inlined;
+  /// The same as the first, with private copies of small buffers, and in other loops.
+  std::optional<Form> reordered;
 };
 
 Forms other_forms(const Function& function, bool may_inline);

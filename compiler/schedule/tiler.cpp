@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "compiler/ir/isl/affine.h"
 #include "compiler/ir/isl/context.h"
 #include "support/error.h"
 
@@ -35,6 +36,18 @@ TreeNode cut_into_tiles(const TreeNode& band, std::span<const Cut> cuts) {
                                   [](const TreeNode* outer) { return outer->parallel; });
   }
   return result;
+}
+
+TreeNode loop_around(TreeNode body, const std::function<isl::pw_aff(const isl::set&)>& member) {
+  isl::union_pw_aff all = isl::manage(isl_union_pw_aff_empty_ctx(context().get()));
+  instances(body).foreach_set([&](const isl::set& set) { all = all.union_add(member(set)); });
+  return loop(all, std::move(body));
+}
+
+TreeNode in_index_loops(int first, int end, TreeNode body) {
+  for (int dim = end - 1; dim >= first; --dim)
+    body = loop_around(std::move(body), [&](const isl::set& set) { return index(set, dim); });
+  return body;
 }
 
 }  // namespace synapse::poly

@@ -1,6 +1,6 @@
 """Loop kernels in the style of PolyBench, written from their maths, with sides of n and m."""
 
-from affine_text import Function
+from suite.affine_text import Function
 
 KERNELS = {}
 

@@ -4,7 +4,7 @@ import random
 
 import numpy as np
 import pytest
-from affine_text import Function
+from suite.affine_text import Function
 
 import synapse
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from affine_text import Function
+from suite.affine_text import Function
 from mlir_operations import FUNCTIONS, ROUNDINGS, edges
 
 import synapse

@@ -7,7 +7,7 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from affine_text import Function
+from suite.affine_text import Function
 from conftest import ROOT
 from loop_kernels import KERNELS
 

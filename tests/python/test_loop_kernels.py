@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 import pytest
-from affine_text import Function
+from suite.affine_text import Function
 from loop_kernels import KERNELS
 
 import synapse

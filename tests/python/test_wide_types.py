@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from affine_text import Function
+from suite.affine_text import Function
 from mlir_operations import nearest
 from test_functions import apply, on_array
 

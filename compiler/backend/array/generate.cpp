@@ -14,6 +14,12 @@ constexpr std::int64_t kGap = 8;
 /// Addresses stay positive in the sequencer's signed registers, with room for the images.
 constexpr std::int64_t kMaxDataWords = (std::int64_t{1} << 31) - (1 << 26);
 
+Value is_sampled(Assembler& out, const Value& index, std::int64_t stride) {
+  if (stride == 1) return 1;
+  const Value start = out.apply(arch::CommandKind::Div, index, stride) * stride;
+  return out.apply(arch::CommandKind::Equal, index - start, stride / 2);
+}
+
 OrRefusal<void> emit_steps(ImageWriter& writer, std::span<const Step> steps,
                            const isl::set& context, const Indices& indices) {
   OrRefusal<void> emitted;
@@ -24,8 +30,11 @@ OrRefusal<void> emit_steps(ImageWriter& writer, std::span<const Step> steps,
       const auto& repeat = std::get<Repeat>(step.content);
       const isl::set values = repeat.values.intersect(context);
       if (values.is_empty()) continue;
-      scan(writer.assembler(), values, context, {&repeat.index, 1}, indices,
-           [&](const Indices& inner) { emitted = emit_steps(writer, repeat.body, values, inner); });
+      Assembler& out = writer.assembler();
+      scan(out, values, context, {&repeat.index, 1}, indices, [&](const Indices& inner) {
+        out.when(is_sampled(out, inner.at(repeat.index), repeat.stride),
+                 [&] { emitted = emit_steps(writer, repeat.body, values, inner); });
+      });
     }
     if (!emitted) break;
   }

@@ -2,6 +2,7 @@
 
 #include <isl/set.h>
 
+#include "compiler/backend/array/iterations.h"
 #include "compiler/backend/array/streams.h"
 
 namespace synapse::codegen {
@@ -9,7 +10,7 @@ namespace {
 
 /// Holds and drains need a least number of iterations between swaps. The streams' conditions keep
 /// iterations past the loop's end from having any effect.
-OrRefusal<void> pad_period(LaunchShape& shape) {
+OrRefusal<void> pad_period(LaunchShape& shape, const isl::set& iterations, bool is_all) {
   const tilearray::Program& program = shape.program();
   if (program.period_loops == 0) return {};
   const std::size_t outer = shape.first_period_loop();
@@ -23,15 +24,15 @@ OrRefusal<void> pad_period(LaunchShape& shape) {
   const std::int64_t least = ceil_div(shape.mapped->mapping.min_period, shape.period_stride(outer));
   if (span.extent.min() >= least) return {};
 
-  const isl::pw_aff& extent = span.extent.function();
-  const isl::pw_aff zero = extent.scale(0);
-  const isl::set padded = extent.lt_set(zero.add_constant(least));
-  const Formula end(span.lower.function().add(extent).intersect_domain(padded));
-  if (end.min() < program.loops[outer].extent.constant) {
+  const isl::set unpadded = spanned(shape);
+  const isl::pw_aff extent = span.extent.function();
+  span.extent = Formula(extent.max(extent.scale(0).add_constant(least)));
+  const isl::set effective = is_all ? iterations.project_out_all_params()
+                                    : iteration_domain(kIterationTuple, program.loops);
+  if (!spanned(shape).subtract(unpadded).is_disjoint(effective)) {
     return refuse("blocks of loop {} of {} need at least {} iterations", program.loops[outer].name,
                   program.name, least);
   }
-  span.extent = Formula(extent.max(zero.add_constant(least)));
   shape.loops[outer].extent = {Formula(span.lower.function().add(span.extent.function())).max()};
   return {};
 }
@@ -76,7 +77,21 @@ std::int64_t LaunchShape::most_iterations() const {
   return count;
 }
 
-OrRefusal<LaunchShape> try_shape_of(const mapper::Mapped& mapped, const isl::set& iterations) {
+isl::set spanned(const LaunchShape& shape) {
+  const isl::space space =
+      isl::space::unit(shape.blocks.ctx()).add_named_tuple(kIterationTuple, shape.spans.size());
+  isl::set points = space.universe_set().intersect_params(shape.blocks);
+  for (int loop = 0; loop < std::ssize(shape.spans); ++loop) {
+    const isl::pw_aff index = space.identity_multi_aff_on_domain().at(loop);
+    const isl::pw_aff lower = shape.spans[loop].lower.function().insert_domain(space);
+    const isl::pw_aff extent = shape.spans[loop].extent.function().insert_domain(space);
+    points = points.intersect(index.ge_set(lower)).intersect(index.lt_set(lower.add(extent)));
+  }
+  return points;
+}
+
+OrRefusal<LaunchShape> try_shape_of(const mapper::Mapped& mapped, const isl::set& iterations,
+                                    bool is_all) {
   LaunchShape shape{
       .mapped = &mapped, .blocks = iterations.params().coalesce(), .loops = mapped.program.loops};
   for (int loop = 0; loop < std::ssize(shape.loops); ++loop) {
@@ -84,9 +99,9 @@ OrRefusal<LaunchShape> try_shape_of(const mapper::Mapped& mapped, const isl::set
     const isl::pw_aff upper = isl::manage(isl_set_dim_max(iterations.copy(), loop));
     shape.spans.push_back({Formula(lower), Formula(upper.sub(lower).add_constant(1))});
   }
-  return pad_period(shape).and_then([&] { return assign_levels(shape); }).map([&] {
-    return std::move(shape);
-  });
+  return pad_period(shape, iterations, is_all)
+      .and_then([&] { return assign_levels(shape); })
+      .map([&] { return std::move(shape); });
 }
 
 }  // namespace synapse::codegen

@@ -33,6 +33,11 @@ struct LaunchShape {
 };
 
 /// Refuses blocks that the hardware cannot run.
-OrRefusal<LaunchShape> try_shape_of(const mapper::Mapped& mapped, const isl::set& iterations);
+/// With `is_all`, the program does nothing in the iterations that no block has.
+OrRefusal<LaunchShape> try_shape_of(const mapper::Mapped& mapped, const isl::set& iterations,
+                                    bool is_all = false);
+
+/// The iterations that each block's launch really runs, or a few more.
+isl::set spanned(const LaunchShape& shape);
 
 }  // namespace synapse::codegen

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <limits>
 
+#include "compiler/tilearray/builder.h"
+
 namespace synapse::codegen {
 namespace {
 
@@ -24,6 +26,33 @@ Affine reduction_count(const LaunchShape& shape, const tilearray::Stream& stream
     count.coefficients.push_back(uses_loop(stream, loop) ? 0 : 1);
   }
   return count;
+}
+
+/// Removes the tests that hold in every launch wherever the others do. A window's test stays.
+void drop_implied(std::vector<Condition>& tests, const LaunchShape& shape,
+                  const tilearray::Stream& stream) {
+  const int position = static_cast<int>(shape.spans.size());
+  const isl::set launched = isl::manage(
+      isl_set_add_dims(spanned(shape).project_out_all_params().release(), isl_dim_set, 1));
+  std::vector<isl::set> passing;
+  for (const Condition& test : tests) {
+    const Affine value =
+        add_scaled(test.value, tilearray::loop_index(position), test.value.position);
+    const isl::pw_aff function = to_isl(value, launched.space());
+    const isl::pw_aff zero = launched.space().zero_aff_on_domain();
+    passing.push_back(function.ge_set(zero.add_constant(test.allowed.low))
+                          .intersect(function.le_set(zero.add_constant(test.allowed.high))));
+  }
+  const int first = stream.window == tilearray::Stream::Window::All ? 0 : 1;
+  for (int at = static_cast<int>(tests.size()) - 1; at >= first; --at) {
+    isl::set others = launched;
+    for (int other = 0; other < std::ssize(tests); ++other) {
+      if (other != at) others = others.intersect(passing[other]);
+    }
+    if (!others.is_subset(passing[at])) continue;
+    tests.erase(tests.begin() + at);
+    passing.erase(passing.begin() + at);
+  }
 }
 
 OrRefusal<void> check_sum(const tilearray::Program& program, const Node& node,
@@ -149,6 +178,7 @@ OrRefusal<void> Launcher::describe(const Node& node, int buffer,
   }
   const bool adds = node.kind == Node::Kind::Store && node.update != Node::Update::Overwrite;
   const int available = arch::kStreamRanges - (adds ? 1 : 0);
+  if (std::ssize(tests) > available) drop_implied(tests, shape_, stream);
   if (std::ssize(tests) > available) {
     return refuse("a stream of {} has {} bounds to test, and the hardware tests {}",
                   shape_.program().name, tests.size(), available);

@@ -36,6 +36,7 @@ struct Repeat {
   std::string index;
   isl::set values;
   std::vector<Step> body;
+  std::int64_t stride = 1;  ///< Only one of so many iterations runs, which does for a rough timing.
 };
 
 struct Step {

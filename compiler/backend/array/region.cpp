@@ -18,7 +18,8 @@ OrRefusal<Blocks> find_blocks(const Region& region, const isl::set& context, int
   for (const Launch& launch : region.launches) {
     const isl::set iterations = launch.iterations.intersect_params(context);
     if (iterations.is_empty()) continue;
-    OrRefusal<LaunchShape> shape = try_shape_of(*launch.mapped, iterations);
+    OrRefusal<LaunchShape> shape =
+        try_shape_of(*launch.mapped, iterations, region.launches.size() == 1 || region.resident);
     if (!shape) return pass_on(shape);
     blocks.launches.push_back(*std::move(shape));
     blocks.domain = blocks.domain.unite(blocks.launches.back().blocks).coalesce();

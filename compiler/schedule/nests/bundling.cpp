@@ -65,6 +65,8 @@ OrRefusal<Contraction> bundle_factors(Contraction contraction, const arch::Archi
   if (!opcode) return refuse("its factors are not both i8 or both bf16");
   if (!arch.has(*opcode)) return refuse("no tile can do {}", arch.operation(*opcode).name);
   if (!arch.is_packed()) return refuse("scratchpad.packed is off");
+  if (!contraction.term_guards.empty() || contraction.shared > 0)
+    return refuse("its sums change from launch to launch");
   const int parts = arch.operation(*opcode).products;
   const auto extent = [&](int loop) { return contraction.loops[loop].extent.constant; };
   const auto words = [&](int loop) { return (extent(loop) + parts - 1) / parts; };

@@ -31,6 +31,13 @@ struct Contraction {
   bool starts_at_zero = false;
   std::string source;
   std::optional<int> bundled_loop;  ///< It counts the words of bundled factors.
+  int shared = 0;                   ///< As in `Nest`. The other loops have constant extents.
+  /// What the domain leaves of the box: of the output's elements, and of each sum's terms.
+  std::vector<tilearray::Guard> output_guards;
+  std::vector<tilearray::Guard> term_guards;
+
+  /// Whether it is one whole box, which writes no tensor that it reads.
+  bool is_plain() const;
 };
 
 struct WidenedRead {
@@ -42,6 +49,8 @@ struct WidenedRead {
 std::optional<WidenedRead> widened_read(const ir::Statement& statement, int op);
 
 /// The matcher, for every front end and every pattern. A refusal says what differs.
+OrRefusal<Contraction> find_any_contraction(const ir::Kernel& kernel, const Nest& nest);
+/// The same, for plain ones alone.
 OrRefusal<Contraction> find_contraction(const ir::Kernel& kernel, const Nest& nest);
 
 }  // namespace synapse::loops

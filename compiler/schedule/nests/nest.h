@@ -26,6 +26,8 @@ struct Nest {
   bool regroups_sums = false;  ///< It adds a float sum in another order than the source.
   bool keeps_order = false;  ///< Its loops are a user's, so no dataflow or block may reorder them.
   std::set<std::string> unrolled;  ///< The loops that a user has unrolled whole.
+  /// Where the loops are only a box around the iterations that matter: those, with no tuple name.
+  std::optional<isl::set> hull;
 };
 
 /// Statements that the array cannot run. They stand only at the top level.

@@ -5,66 +5,23 @@
 #include <ranges>
 #include <set>
 
-#include "compiler/schedule/dependence.h"
 #include "compiler/schedule/nests/accumulation.h"
+#include "compiler/schedule/nests/components.h"
 #include "compiler/schedule/nests/nest_builder.h"
 #include "support/error.h"
 
 namespace synapse::loops {
 namespace {
 
-using Reachability = std::vector<std::vector<bool>>;
-
-void close_transitively(Reachability& reaches) {
-  for (std::size_t via = 0; via < reaches.size(); ++via) {
-    for (std::vector<bool>& from : reaches) {
-      if (!from[via]) continue;
-      for (std::size_t to = 0; to < from.size(); ++to) from[to] = from[to] || reaches[via][to];
-    }
-  }
-}
-
-/// The strongly connected components in a topological order, and otherwise in the pieces' order.
-std::vector<Timeline> components(const Timeline& timeline, const Reachability& reaches) {
-  const std::size_t count = timeline.pieces.size();
-  std::vector<bool> placed(count);
-  const auto is_ready = [&](std::size_t piece) {
-    for (std::size_t other = 0; other < count; ++other) {
-      if (!placed[other] && reaches[other][piece] && !reaches[piece][other]) return false;
-    }
-    return !placed[piece];
-  };
-  std::vector<Timeline> found;
-  for (std::size_t piece = 0; piece < count; ++piece) {
-    if (!is_ready(piece)) continue;
-    Timeline& component = found.emplace_back(Timeline{.loops = timeline.loops});
-    for (std::size_t other = 0; other < count; ++other) {
-      if (other != piece && !(reaches[piece][other] && reaches[other][piece])) continue;
-      component.pieces.push_back(timeline.pieces[other]);
-      placed[other] = true;
-    }
-    piece = -1;  // An earlier piece may be ready now.
-  }
-  return found;
-}
-
-isl::map same_iteration(const Piece& from, const Piece& to, int depth) {
-  return indices_of(from, depth).apply_range(indices_of(to, depth).reverse());
-}
-
 class Splitter {
  public:
   Splitter(const NestBuilder& builder, const SplitTarget* target)
-      : builder_(builder), kernel_(builder.kernel()), target_(target) {
-    poly::pairs(poly::dependences(kernel_)).foreach_map([&](const isl::map& pairs) {
-      dependences_[{pairs.domain_tuple_id().name(), pairs.range_tuple_id().name()}] = pairs;
-    });
-  }
+      : builder_(builder), kernel_(builder.kernel()), target_(target), dependences_(kernel_) {}
 
   std::vector<Item> split(const Timeline& timeline) const {
     std::vector<Item> items;
     std::optional<Timeline> last_nest;
-    for (const Timeline& component : components(timeline, reachability(timeline))) {
+    for (const Timeline& component : dependences_.components(timeline)) {
       if (std::optional<HostPart> part = builder_.host_part(component)) {
         items.push_back({*part});
         last_nest.reset();
@@ -79,31 +36,6 @@ class Splitter {
   }
 
  private:
-  std::optional<isl::map> dependence(const Piece& from, const Piece& to) const {
-    const auto pairs = dependences_.find(
-        {kernel_.statements[from.statement].name, kernel_.statements[to.statement].name});
-    if (pairs == dependences_.end()) return std::nullopt;
-    return pairs->second;
-  }
-
-  /// Whether `to` depends on `from` within one iteration of the `depth` open loops.
-  bool depends(const Piece& from, const Piece& to, int depth) const {
-    const std::optional<isl::map> pairs = dependence(from, to);
-    return pairs && !pairs->is_disjoint(same_iteration(from, to, depth));
-  }
-
-  Reachability reachability(const Timeline& timeline) const {
-    Reachability reaches;
-    for (const Piece& from : timeline.pieces) {
-      std::vector<bool>& row = reaches.emplace_back();
-      for (const Piece& to : timeline.pieces) {
-        row.push_back(&from != &to && depends(from, to, static_cast<int>(timeline.loops.size())));
-      }
-    }
-    close_transitively(reaches);
-    return reaches;
-  }
-
   /// Whether the two pieces run in step and share data only within an iteration, so that one nest
   /// saves a pass over memory and adds no recurrence.
   bool runs_in_step(const Piece& first, const Piece& second, int outer, int depth) const {
@@ -112,8 +44,8 @@ class Splitter {
         !together.range().is_equal(second.time.domain())) {
       return false;
     }
-    const std::optional<isl::map> pairs = dependence(first, second);
-    return !pairs || pairs->intersect(same_iteration(first, second, outer)).is_subset(together);
+    const std::optional<isl::map> pairs = dependences_.between(first, second, outer);
+    return !pairs || pairs->is_subset(together);
   }
 
   /// A statement that depends on itself is better alone: it may be a contraction or absorb a fill.
@@ -123,7 +55,7 @@ class Splitter {
     bool shares = false;
     for (std::size_t at = 0; at < both.pieces.size(); ++at) {
       const Piece& piece = both.pieces[at];
-      if (depends(piece, piece, outer)) return false;
+      if (dependences_.between(piece, piece, outer)) return false;
       const ir::Statement& statement = kernel_.statements[piece.statement];
       std::vector<ir::Access> accesses = needed_reads(statement, std::nullopt);
       accesses.push_back(statement.target);
@@ -205,7 +137,7 @@ class Splitter {
   const NestBuilder& builder_;
   const ir::Kernel& kernel_;
   const SplitTarget* target_;
-  std::map<std::pair<std::string, std::string>, isl::map> dependences_;
+  PieceDependences dependences_;
 };
 
 }  // namespace

@@ -19,15 +19,6 @@ using Pieces = std::vector<Piece>;
 int depth(const Timeline& timeline) { return static_cast<int>(timeline.loops.size()); }
 int time_dims(const Pieces& pieces) { return static_cast<int>(pieces[0].time.range_tuple_dim()); }
 
-/// The first `count` dimensions of the times at which something runs.
-isl::set busy_times(const Pieces& pieces, int count) {
-  isl::set times = leading(pieces[0].time.range(), count);
-  for (const Piece& piece : pieces | std::views::drop(1)) {
-    times = times.unite(leading(piece.time.range(), count));
-  }
-  return times.coalesce();
-}
-
 /// Whether the first `known` dimensions fix all the others.
 bool is_determined(const isl::set& times, int known) {
   return isl::manage(isl_map_move_dims(isl_map_from_range(times.copy()), isl_dim_in, 0, isl_dim_out,
@@ -185,6 +176,14 @@ std::vector<isl::union_set> leaves(const isl::schedule& schedule) {
 }
 
 }  // namespace
+
+isl::set busy_times(const Pieces& pieces, int count) {
+  isl::set times = leading(pieces[0].time.range(), count);
+  for (const Piece& piece : pieces | std::views::drop(1)) {
+    times = times.unite(leading(piece.time.range(), count));
+  }
+  return times.coalesce();
+}
 
 Timeline make_timeline(const ir::Kernel& kernel, const isl::schedule& schedule, bool by_leaf) {
   const isl::union_map times = schedule.map();

@@ -29,6 +29,9 @@ Timeline make_timeline(const ir::Kernel& kernel, const isl::schedule& schedule, 
 /// Makes a loop of the next dimension of time that varies, unless it only orders whole pieces.
 bool open_loop(const ir::Kernel& kernel, Timeline& timeline);
 
+/// The first `count` dimensions of the times at which something runs.
+isl::set busy_times(const std::vector<Piece>& pieces, int count);
+
 /// Puts the pieces inside a new loop of one iteration.
 void open_single_loop(Timeline& timeline);
 

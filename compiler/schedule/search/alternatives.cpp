@@ -28,7 +28,10 @@ double safe_cycles(const NestProgram& lowered, const loops::Nest& nest,
   for (const tilearray::Tensor& tensor : lowered.program().tensors)
     bytes += (tensor.bundling ? 4 : ir::byte_size(tensor.type)) *
              static_cast<double>(ir::element_count(tensor.shape));
-  const double lanes = std::min<double>(std::ssize(arch.tiles()), loops::kMaxUnroll);
+  // Each term of an unrolled sum needs a port of its own.
+  const auto ports =
+      arch::kLoadPorts * std::ranges::count_if(arch.tiles(), &arch::Tile::has_memory);
+  const auto lanes = static_cast<double>(std::min(std::ssize(arch.tiles()), ports));
   const double bound = std::max(macs / lanes, bytes / arch.main_memory().bytes_per_cycle);
   return kNearBound * bound + arch.main_memory().latency;
 }
@@ -55,13 +58,15 @@ OrRefusal<std::vector<NestProgram>> alternatives(const ir::Kernel& kernel, const
   };
 
   const Dataflow asked = target.options.dataflow;
-  OrRefusal<loops::Contraction> contraction = loops::find_contraction(kernel, nest);
+  OrRefusal<loops::Contraction> contraction = loops::find_any_contraction(kernel, nest);
+  const bool is_plain = contraction && contraction->is_plain();
   if (contraction && nest.keeps_order) {
     contraction = refuse("the schedule fixes the order of its loops");
   } else if (contraction && !target.arch.is_packed() &&
              (contraction->left.tensor.is_unsigned || contraction->right.tensor.is_unsigned)) {
     contraction = refuse("only a packed scratchpad extends a factor with zeros");
-  } else if (contraction && asked == Dataflow::Auto && nest.loops.size() < 3) {
+  } else if (contraction && (asked == Dataflow::Auto || !is_plain) &&
+             std::ssize(nest.loops) < nest.shared + 3) {
     contraction = refuse("it has too few loops to fill a grid");
   }
   if (!contraction) target.explain(nest.name, "no dataflow: {}", contraction.error().reason);
@@ -71,7 +76,10 @@ OrRefusal<std::vector<NestProgram>> alternatives(const ir::Kernel& kernel, const
       if (asked != Dataflow::Auto && asked != dataflow) continue;
       offer(fmt::format("dataflow {}{}", name(dataflow),
                         form.bundled_loop ? " with dot products" : ""),
-            target.dataflows(form, dataflow, target.arch));
+            target.dataflows(form, dataflow, target.arch).map([&](NestProgram program) {
+              if (!is_plain) confine(program, nest.statements[0].domain);
+              return program;
+            }));
     }
   };
   if (contraction) {
@@ -83,21 +91,24 @@ OrRefusal<std::vector<NestProgram>> alternatives(const ir::Kernel& kernel, const
     }
     if (found.empty() || !surely_gains(*bundled, target.arch)) offer_dataflows(*contraction);
   }
-  // A skinny shape fills a few lines of a grid. Unrolled as a general loop, it folds onto the rest.
-  const auto underfilled = [&](const NestProgram& program) {
-    return Estimator(program, target.arch).least_busy() > safe_cycles(program, nest, target.arch);
-  };
-  if (!contraction || (asked == Dataflow::Auto && std::ranges::all_of(found, underfilled)))
-    offer("general loop", map_general_loop(kernel, nest, target));
-  if (found.empty()) return tl::unexpected(*first_refusal);
-  return found;
+  if (!found.empty()) return found;
+  if (contraction && asked != Dataflow::Auto && is_plain) return tl::unexpected(*first_refusal);
+  OrRefusal<std::vector<NestProgram>> general = map_general_loops(kernel, nest, target);
+  if (general) return general;
+  target.explain(nest.name, "general loop: refused: {}", general.error().reason);
+  return tl::unexpected(first_refusal.value_or(general.error()));
 }
 
-bool deserves_general_loop(std::span<const NestProgram> tried, double cycles,
+bool deserves_general_loop(std::span<const NestProgram> tried, const OrRefusal<TimedNest>& best,
                            const loops::Nest& nest, const Target& target) {
   const auto is_dataflow = [](const NestProgram& program) { return !program.dataflow.empty(); };
-  return target.options.dataflow == Dataflow::Auto && std::ranges::all_of(tried, is_dataflow) &&
-         cycles > safe_cycles(tried.front(), nest, target.arch) + kOverheads;
+  if (!std::ranges::all_of(tried, is_dataflow)) return false;
+  if (!best && (nest.shared > 0 || nest.hull)) return true;
+  if (target.options.dataflow != Dataflow::Auto) return false;
+  // A skinny shape fills a few lines of a grid. Unrolled as a general loop, it folds onto the rest.
+  const double safe = safe_cycles(tried.front(), nest, target.arch);
+  return !best || best->cycles > safe + kOverheads ||
+         Estimator(best->program, target.arch).least_busy() > safe;
 }
 
 NestProgram as_written(const mapper::Mapped& mapped) {

@@ -23,15 +23,8 @@ using poly::TreeNode;
 constexpr const char* kSpreadMark = "across the array";
 
 isl::set iterations_of(const NestProgram& program) {
+  if (program.support) return *program.support;
   return tilearray::iteration_domain(program.program().name, program.program().loops);
-}
-
-/// A loop whose iteration is given for each tuple of the body.
-template <typename Member>
-TreeNode loop_around(TreeNode body, Member member) {
-  isl::union_pw_aff all = isl::manage(isl_union_pw_aff_empty_ctx(poly::context().get()));
-  poly::instances(body).foreach_set([&](const isl::set& set) { all = all.union_add(member(set)); });
-  return poly::loop(all, std::move(body));
 }
 
 /// Adds the halved blocks of `short_start` and `short_end` to the block loops.
@@ -100,7 +93,7 @@ struct Expansion {
     TreeNode tree = statements_in_turn(body);
     for (const LoopOrigin& origin : std::views::reverse(nest.program.origins)) {
       if (origin.factor == 1) continue;
-      tree = loop_around(std::move(tree), [&](const isl::set& set) {
+      tree = poly::loop_around(std::move(tree), [&](const isl::set& set) {
         const isl::pw_aff index = poly::index(set, in_front + origin.loop);
         if (origin.distance == 0) return index.mod(origin.factor);
         const isl::pw_aff word = index.mod(origin.distance).mod(origin.factor / origin.parts);
@@ -143,9 +136,8 @@ std::vector<poly::Dependence> binding_dependences(const ir::Kernel& kernel,
     add(sum ? sums : writes, statement.target);
   }
   TreeNode order = statements_in_turn(nest.statements);
-  for (int loop = static_cast<int>(nest.statements[0].domain.tuple_dim()) - 1; loop >= 0; --loop)
-    order =
-        loop_around(std::move(order), [&](const isl::set& set) { return poly::index(set, loop); });
+  order = poly::in_index_loops(0, static_cast<int>(nest.statements[0].domain.tuple_dim()),
+                               std::move(order));
   return poly::dependences(poly::to_schedule(order), reads, writes, sums);
 }
 
@@ -171,6 +163,12 @@ codegen::KernelSummary summary_of(const ScheduledNest& nest) {
 void ArraySchedule::append(ArraySchedule later) {
   tree = poly::sequence({std::move(tree), std::move(later.tree)});
   std::ranges::move(later.nests, std::back_inserter(nests));
+}
+
+void confine(NestProgram& program, const isl::set& iterations) {
+  const isl::set reached = iterations.apply(iteration_of({.domain = iterations}, program).as_map());
+  const isl::set hull = isl::manage(isl_set_simple_hull(isl_set_remove_divs(reached.copy())));
+  program.support = iterations_of(program).intersect(hull);
 }
 
 TreeNode launch_tree(const NestProgram& program) {
@@ -202,10 +200,7 @@ ArraySchedule in_blocks(const loops::Nest& nest, const NestProgram& program,
 }
 
 TreeNode in_serial_loops(int first, int end, TreeNode body) {
-  for (int loop = end - 1; loop >= first; --loop)
-    body =
-        loop_around(std::move(body), [&](const isl::set& set) { return poly::index(set, loop); });
-  return body;
+  return poly::in_index_loops(first, end, std::move(body));
 }
 
 std::string block_sizes(const NestProgram& program, const BlockShape& shape,

@@ -33,6 +33,9 @@ struct ArraySchedule {
   void append(ArraySchedule later);
 };
 
+/// Gives the program the support in which it runs these iterations of its nest.
+void confine(NestProgram& program, const isl::set& iterations);
+
 /// One launch of all the program's unshared loops.
 poly::TreeNode launch_tree(const NestProgram& program);
 /// The program's unshared loops, cut into blocks of one launch each.

@@ -14,6 +14,7 @@ namespace synapse::compiler {
 namespace {
 
 constexpr int kTimed = 6;
+constexpr int kTimedInSerialLoops = 3;
 /// A dataflow's search ends once a result is this close to the best that was estimated for it.
 constexpr double kCloseEnough = 1.002;
 /// In a run this short, what the estimates only guess at weighs enough to time more of them.
@@ -45,8 +46,8 @@ class BlockSearch {
     std::vector<const RankedShape*> rest;
     int timed = 0;
     for (const RankedShape& candidate : candidates) {
-      const bool enough =
-          timed >= kTimed || leader.cycles <= candidate.estimate.cycles * kCloseEnough;
+      const bool enough = timed >= (lowered.shared == 0 ? kTimed : kTimedInSerialLoops) ||
+                          leader.cycles <= candidate.estimate.cycles * kCloseEnough;
       if (enough && !target_.options.exhaustive) {
         rest.push_back(&candidate);
       } else if (challenge(lowered, candidate, leader)) {
@@ -54,7 +55,7 @@ class BlockSearch {
       }
     }
     if (leader.candidate == nullptr) return;
-    if (can_time(lowered)) {
+    if (target_.options.judge && lowered.shared == 0) {
       if (leader.cycles < kShortRun) look_again(lowered, std::move(rest), leader);
       shorten_ends(lowered, *leader.candidate, leader.cycles);
       if (!leader.candidate->estimate.moves_once) prefer_frugal(lowered, candidates, first);
@@ -127,18 +128,14 @@ class BlockSearch {
     return estimate.at_least - (estimate.head + estimate.tail) / 2;
   }
 
-  bool can_time(const NestProgram& lowered) const {
-    return target_.options.judge && lowered.shared == 0;
-  }
-
   bool is_beaten(const Estimate& estimate) const {
     return !target_.options.exhaustive && soonest(estimate) >= least_cycles_;
   }
 
   void shorten_ends(const NestProgram& lowered, const RankedShape& start, double least) {
     const auto rectangular = [](const tilearray::Loop& loop) { return is_constant(loop.extent); };
-    if (start.tiling.order.empty() || !lowered.permutable || is_beaten(start.estimate) ||
-        !std::ranges::all_of(lowered.program().loops, rectangular)) {
+    if (start.tiling.order.empty() || !lowered.permutable || lowered.support ||
+        is_beaten(start.estimate) || !std::ranges::all_of(lowered.program().loops, rectangular)) {
       return;
     }
     BlockShape best = start.tiling;
@@ -164,19 +161,18 @@ class BlockSearch {
   /// The tiling's cycles, or nothing where the hardware cannot run it.
   std::optional<double> attempt(const NestProgram& lowered, const BlockShape& tiling,
                                 double estimate) {
-    const auto generated = target_.generate(in_blocks(nest_, lowered, tiling), lowered.shared);
-    if (!generated) {
-      note_refusal(describe(lowered, tiling), generated.error());
+    const auto trial = target_.try_out(in_blocks(nest_, lowered, tiling), lowered.shared);
+    if (!trial) {
+      note_refusal(describe(lowered, tiling), trial.error());
       return std::nullopt;
     }
-    const auto counted = can_time(lowered) ? target_.count_cycles(generated->image) : std::nullopt;
-    const double cycles = counted ? static_cast<double>(*counted) : estimate;
-    target_.explain(nest_.name, "{}: {}", describe(lowered, tiling),
-                    counted ? fmt::format("{} cycles", *counted)
-                    : cycles < kNoEstimate
-                        ? fmt::format("about {:.0f} cycles, by the estimate", cycles)
-                        : "runs, with no estimate of its cycles");
-    timed_.push_back({lowered, tiling, cycles, generated->traffic});
+    const double cycles = trial->cycles.value_or(estimate);
+    target_.explain(
+        nest_.name, "{}: {}", describe(lowered, tiling),
+        trial->cycles ? fmt::format("{}{:.0f} cycles", lowered.shared > 0 ? "about " : "", cycles)
+        : cycles < kNoEstimate ? fmt::format("about {:.0f} cycles, by the estimate", cycles)
+                               : "runs, with no estimate of its cycles");
+    timed_.push_back({lowered, tiling, cycles, trial->traffic});
     return cycles;
   }
 

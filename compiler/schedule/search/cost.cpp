@@ -1,6 +1,7 @@
 #include "compiler/schedule/search/cost.h"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <set>
 
@@ -13,23 +14,6 @@ namespace synapse::loops {
 namespace {
 
 using tilearray::Program;
-
-/// About the cycles that main memory needs for `iterations` of the program.
-double memory_cycles(const Program& program, double iterations, const arch::MainMemory& memory) {
-  std::set<std::pair<int, Node::Kind>> transfers;
-  for (const Node& node : program.nodes) {
-    if (node.kind == Node::Kind::Load || node.update == Node::Update::Add) {
-      transfers.emplace(node.stream.tensor, Node::Kind::Load);
-    }
-    if (node.kind == Node::Kind::Store) transfers.emplace(node.stream.tensor, node.kind);
-  }
-  double words = 0;
-  for (const auto& [tensor, kind] : transfers) {
-    const auto elements = static_cast<double>(ir::element_count(program.tensors[tensor].shape));
-    words += std::min(elements, iterations);
-  }
-  return words * sizeof(std::uint32_t) / memory.bytes_per_cycle;
-}
 
 /// At least the launch parameters that the program needs: one for each linear part.
 std::size_t linear_parts(const Program& program) {
@@ -115,20 +99,46 @@ double weight(const Program& program) {
   return sum;
 }
 
-int useful_factor(const Program& program, int shared, const arch::MainMemory& memory,
-                  int cycles_each) {
-  constexpr double kExposed =
-      0.25;  // The first block's load and the last one's run overlap nothing.
-  const double iterations = trip_count(program.loops, shared);
-  const double transfer = memory_cycles(program, iterations, memory);
-  const auto cycles = [&](int factor) {
-    const double compute = cycles_each * iterations / factor;
-    return std::max(compute, transfer) + kExposed * std::min(compute, transfer) +
-           factor * weight(program);
-  };
-  int factor = 1;
-  while (factor < kMaxUnroll && cycles(2 * factor) < cycles(factor)) factor *= 2;
-  return factor;
+double memory_cycles(const Program& program, double iterations, const arch::MainMemory& memory) {
+  std::set<std::pair<int, Node::Kind>> transfers;
+  for (const Node& node : program.nodes) {
+    if (node.kind == Node::Kind::Load || node.update == Node::Update::Add) {
+      transfers.emplace(node.stream.tensor, Node::Kind::Load);
+    }
+    if (node.kind == Node::Kind::Store) transfers.emplace(node.stream.tensor, node.kind);
+  }
+  double words = 0;
+  for (const auto& [tensor, kind] : transfers) {
+    const auto elements = static_cast<double>(ir::element_count(program.tensors[tensor].shape));
+    words += std::min(elements, iterations);
+  }
+  return words * sizeof(std::uint32_t) / memory.bytes_per_cycle;
+}
+
+double launch_cycles(const Nest& nest, const std::vector<int>& unroll, const Program& program,
+                     int ii, const arch::Architecture& arch) {
+  const std::vector<double> indices = middle(nest.loops);
+  double iterations = 1;
+  for (std::size_t loop = nest.shared; loop < unroll.size(); ++loop) {
+    const double trips = (2 * indices[loop] + 1) / unroll[loop];
+    iterations *= is_constant(nest.loops[loop].extent)
+                      ? std::ceil(trips)
+                      : std::max(1.0, trips + (1 - 1.0 / unroll[loop]) / 2);
+  }
+  const double share = nest.hull ? 0.5 : 1;
+  const double compute = share * iterations * std::max(ii, least_cycles(program, arch));
+  std::int64_t words = 0;
+  for (const tilearray::Tensor& tensor : program.tensors) words += ir::element_count(tensor.shape);
+  const bool is_resident =
+      nest.shared > 0 && words <= std::int64_t{arch.banks()} * arch.bank_rows();
+  const double transfer =
+      is_resident
+          ? 0
+          : memory_cycles(program, share * trip_count(nest.loops, nest.shared), arch.main_memory());
+  // A long nest has many blocks, and only the first and the last one show.
+  constexpr double kMostExposed = 500;
+  const double exposed = std::min(kExposed * std::min(compute, transfer), kMostExposed);
+  return std::max(compute, transfer) + exposed + weight(program);
 }
 
 }  // namespace synapse::loops

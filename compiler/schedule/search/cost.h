@@ -8,8 +8,8 @@
 // Rough costs, by which the loops' shape is chosen before anything is mapped.
 namespace synapse::loops {
 
-/// The most source iterations that the compiler puts in one iteration of a general loop.
-inline constexpr int kMaxUnroll = 16;
+/// Of the shorter of compute and transfer, this share is hidden by nothing.
+inline constexpr double kExposed = 0.25;
 
 /// The larger of the two bounds on the program's II.
 OrRefusal<int> least_ii(const tilearray::Program& program, const arch::Architecture& arch);
@@ -25,10 +25,12 @@ std::optional<int> comfortable_ii(const ir::Kernel& kernel, const Nest& nest,
 /// About the cycles that a program's nodes take to configure, which also measures their room.
 double weight(const tilearray::Program& program);
 
-/// The power of two past which unrolling saves less than it costs to configure. It does not depend
-/// on the array, so a larger one tries all that a smaller one does. An iteration takes
-/// `cycles_each`.
-int useful_factor(const tilearray::Program& program, int shared, const arch::MainMemory& memory,
-                  int cycles_each = 1);
+/// About the cycles that main memory needs for `iterations` of the program.
+double memory_cycles(const tilearray::Program& program, double iterations,
+                     const arch::MainMemory& memory);
+
+/// About the cycles of a nest's unshared loops, for its program with those factors.
+double launch_cycles(const Nest& nest, const std::vector<int>& unroll,
+                     const tilearray::Program& program, int ii, const arch::Architecture& arch);
 
 }  // namespace synapse::loops

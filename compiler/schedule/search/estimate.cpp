@@ -6,6 +6,8 @@
 
 #include "compiler/backend/array/sharing.h"
 #include "compiler/backend/array/streams.h"
+#include "compiler/ir/query.h"
+#include "compiler/schedule/nests/affine.h"
 
 namespace synapse::compiler {
 namespace {
@@ -40,6 +42,35 @@ Estimator::Estimator(const NestProgram& lowered, const arch::Architecture& arch)
     operands_.push_back(describe(group));
   for (const mapper::Placement& placement : lowered.mapped->mapping.placements)
     depth_ = std::max(depth_, placement.time);
+  if (lowered.support || lowered.shared > 0) measure_support();
+}
+
+void Estimator::measure_support() {
+  const isl::set support = lowered_.support.value_or(iterations(lowered_.program().loops));
+  const auto points = [](const isl::set& set) {
+    return std::max(1.0, static_cast<double>(ir::count_points(set)));
+  };
+  repeats_ = points(loops::leading(support, lowered_.shared));
+  fill_ = points(support) / repeats_;
+  for (std::int64_t extent : extents_) fill_ /= real(extent);
+  for (const isl::basic_set& part : loops::convex_parts(support)) {
+    for (const loops::Constraint& constraint : loops::constraints(part)) {
+      const auto bound = loops::to_affine(constraint.value).value_or(tilearray::Affine{});
+      std::vector<int> bounded;
+      for (int loop = lowered_.shared; loop < std::ssize(extents_); ++loop) {
+        if (bound.coefficient(loop) != 0) bounded.push_back(loop);
+      }
+      if (bounded.size() == 2) diagonals_.emplace_back(bounded[0], bounded[1]);
+    }
+  }
+}
+
+double Estimator::coverage(const BlockShape& tiling) const {
+  const auto share = [&](int loop) { return real(tiling.sizes[loop]) / real(extents_[loop]); };
+  double covered = fill_;
+  for (const auto& [first, second] : diagonals_)
+    covered *= 1 + std::min(share(first), share(second));
+  return std::min(covered, 1.0);
 }
 
 Estimator::Operand Estimator::describe(const std::vector<int>& streams) const {
@@ -207,6 +238,8 @@ std::optional<Estimate> Estimator::operator()(const BlockShape& tiling) const {
   result.at_least = latency + std::max(result.head + busy + result.tail, transfers);
   result.cycles =
       std::max(result.head + paced + result.tail, transfers + busy / blocks + 2 * latency);
+  for (double* cycles : {&result.cycles, &result.at_least, &result.head, &result.tail})
+    *cycles *= repeats_ * coverage(tiling);
   result.hoped = result.cycles;
   if (doubled_words > capacity) {
     result.cycles *= kSingleCopyPenalty;

@@ -29,7 +29,7 @@ class Estimator {
   std::vector<std::vector<int>> reuse_orders() const;
 
   /// The array's busy time, were the whole nest one block.
-  double least_busy() const { return launch_cycles({.sizes = extents_}, 1); }
+  double least_busy() const { return repeats_ * fill_ * launch_cycles({.sizes = extents_}, 1); }
 
   /// Nothing where a block does not fit the scratchpad.
   std::optional<Estimate> operator()(const BlockShape& tiling) const;
@@ -62,12 +62,19 @@ class Estimator {
   Operand describe(const std::vector<int>& streams) const;
   Footprint footprint(const Operand& operand, const BlockShape& tiling, bool doubled) const;
   double launch_cycles(const BlockShape& tiling, double blocks) const;
+  void measure_support();
+  /// The share of the loops' whole box that the launches cover.
+  double coverage(const BlockShape& tiling) const;
 
   const NestProgram& lowered_;
   const arch::Architecture& arch_;
   std::vector<std::int64_t> extents_;
   std::vector<Operand> operands_;
-  int depth_ = 0;  ///< The steps from an iteration's start to its end.
+  int depth_ = 0;       ///< The steps from an iteration's start to its end.
+  double repeats_ = 1;  ///< The iterations of the shared loops.
+  double fill_ = 1;     ///< The share of the box that has work.
+  /// The pairs of loops that bound each other, so that a block on the edge is partly idle.
+  std::vector<std::pair<int, int>> diagonals_;
 };
 
 }  // namespace synapse::compiler

@@ -85,6 +85,7 @@ OrRefusal<std::set<int>> find_locals(const ir::Kernel& kernel, Group group) {
     if (!output)
       return refuse("{} does not make the elements of one buffer apart from each other",
                     member.nest->name);
+    if (member.alone.program.support) return refuse("{} is triangular", member.nest->name);
     outputs.push_back(*output);
   }
   std::set<int> locals(outputs.begin(), outputs.end());

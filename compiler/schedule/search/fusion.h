@@ -10,7 +10,7 @@
 namespace synapse::compiler {
 
 struct FusionMember {
-  const loops::Nest* nest = nullptr;
+  std::shared_ptr<const loops::Nest> nest;
   std::vector<NestProgram> alternatives;
   TimedNest alone;  ///< How it runs unfused.
 };

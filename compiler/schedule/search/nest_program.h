@@ -30,6 +30,9 @@ struct NestProgram {
   std::optional<std::string> regrouped;  ///< The buffer whose float sums it may regroup.
   /// Where one block holds all of this loop, it regroups none after all.
   std::optional<int> sum_loop;
+  /// Where guards leave many iterations with no effect: the others. A launch covers only the box
+  /// around its block's share of them.
+  std::optional<isl::set> support;
 
   const tilearray::Program& program() const { return mapped->program; }
 };

@@ -6,23 +6,12 @@
 
 #include "compiler/schedule/search/alternatives.h"
 #include "compiler/schedule/search/fusion.h"
+#include "compiler/schedule/search/nest_search.h"
 #include "compiler/schedule/search/serial.h"
 #include "compiler/schedule/search/slices.h"
-#include "compiler/schedule/search/unrolling.h"
 
 namespace synapse::compiler {
 namespace {
-
-OrRefusal<TimedNest> fastest_alone(const ir::Kernel& kernel, const loops::Nest& nest,
-                                   std::span<const NestProgram> programs, const Target& target) {
-  OrRefusal<TimedNest> best = fastest_blocks(kernel, nest, programs, target);
-  if (!best || !deserves_general_loop(programs, best->cycles, nest, target)) return best;
-  OrRefusal<TimedNest> general =
-      map_general_loop(kernel, nest, target).and_then([&](const NestProgram& program) {
-        return fastest_blocks(kernel, nest, {&program, 1}, target);
-      });
-  return general && general->cycles < best->cycles ? std::move(general) : std::move(best);
-}
 
 /// Neighbouring nests, fused where that pays. A user's schedule has its own fusion.
 ArraySchedule schedule_run(const ir::Kernel& kernel, std::span<const FusionMember> run,
@@ -49,15 +38,15 @@ OrRefusal<ArraySchedule> schedule_items(const ir::Kernel& kernel,
     if (refused != nullptr) *refused = &item;
     OrRefusal<ArraySchedule> unfusable;
     if (const auto* nest = std::get_if<loops::Nest>(&item.content)) {
-      const auto programs = alternatives(kernel, *nest, target);
-      if (!programs) return pass_on(programs);
-      const OrRefusal<TimedNest> alone = fastest_alone(kernel, *nest, *programs, target);
+      const OrRefusal<ChosenNest> chosen = choose_loops(kernel, *nest, target);
+      if (!chosen) return pass_on(chosen);
+      const auto& [loops, programs, alone] = *chosen;
       if (alone) {
-        run.push_back({nest, *programs, *alone});
+        run.push_back({loops, programs, *alone});
         continue;
       }
       const bool forced =
-          target.options.dataflow != Dataflow::Auto && !programs->front().dataflow.empty();
+          target.options.dataflow != Dataflow::Auto && !programs.front().dataflow.empty();
       if (forced) return pass_on(alone);
       unfusable = schedule_in_slices(kernel, *nest, alone.error(), target);
     } else {

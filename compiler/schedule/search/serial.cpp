@@ -7,9 +7,8 @@
 #include "compiler/ir/access.h"
 #include "compiler/ir/isl/affine.h"
 #include "compiler/ir/isl/context.h"
-#include "compiler/schedule/search/auto_schedule.h"
+#include "compiler/schedule/search/nest_search.h"
 #include "compiler/schedule/search/slices.h"
-#include "compiler/schedule/search/unrolling.h"
 
 namespace synapse::compiler {
 namespace {
@@ -78,8 +77,8 @@ class SerialScheduler {
       const auto* nest = std::get_if<Nest>(&item.content);
       OrRefusal<void> mapped =
           nest == nullptr ? map_nests(std::get<Serial>(item.content))
-                          : map_general_loop(kernel_, *nest, target_).map([&](NestProgram program) {
-                              programs_[nest] = std::move(program);
+                          : choose_loops(kernel_, *nest, target_).map([&](ChosenNest chosen) {
+                              chosen_.emplace(nest, std::move(chosen));
                             });
       if (!mapped) return mapped;
     }
@@ -112,8 +111,12 @@ class SerialScheduler {
     ArraySchedule body;
     for (const loops::Item& item : serial.body) {
       if (const auto* nest = std::get_if<Nest>(&item.content)) {
-        const NestProgram& program = programs_.at(nest);
-        body.append({launch_tree(program), {{program, nest->statements}}});
+        const ChosenNest& chosen = chosen_.at(nest);
+        // An output-stationary store has no range to spare for a buffer that is also read.
+        const bool is_stationary = chosen.alone && !chosen.alone->program.dataflow.empty() &&
+                                   chosen.alone->program.dataflow != "os";
+        const NestProgram& program = is_stationary ? chosen.alone->program : chosen.programs[0];
+        body.append({launch_tree(program), {{program, chosen.nest->statements}}});
       } else {
         body.append(launches(std::get<Serial>(item.content), depth + 1));
       }
@@ -148,9 +151,9 @@ class SerialScheduler {
   }
 
   OrRefusal<ArraySchedule> in_own_blocks(const Nest& nest) const {
-    const auto timed = fastest_blocks(kernel_, nest, {&programs_.at(&nest), 1}, target_);
+    const auto& [loops, programs, timed] = chosen_.at(&nest);
     if (!timed) return schedule_in_slices(kernel_, nest, timed.error(), target_);
-    return in_blocks(nest, timed->program, timed->shape);
+    return in_blocks(*loops, timed->program, timed->shape);
   }
 
   OrRefusal<ArraySchedule> through_main_memory(const Serial& serial, int depth) const {
@@ -169,7 +172,7 @@ class SerialScheduler {
 
   const ir::Kernel& kernel_;
   const Target& target_;
-  std::map<const Nest*, NestProgram> programs_;
+  std::map<const Nest*, ChosenNest> chosen_;
 };
 
 }  // namespace

@@ -16,6 +16,11 @@ namespace synapse::compiler {
 using DataflowLibrary =
     std::function<OrRefusal<NestProgram>(loops::Contraction, Dataflow, const arch::Architecture&)>;
 
+struct Trial {
+  std::optional<double> cycles;  ///< As for `count_cycles`.
+  double traffic = 0;            ///< As in `Generated`.
+};
+
 /// What the search needs to try out a candidate.
 struct Target {
   const arch::Architecture& arch;
@@ -29,6 +34,9 @@ struct Target {
     const ArraySchedule whole{in_serial_loops(0, shared, schedule.tree), schedule.nests};
     return codegen::try_generate(steps_of(whole), allocations, image_address, arch);
   }
+
+  /// The same for one nest, with its cycles. Only a few iterations of each serial loop are timed.
+  OrRefusal<Trial> try_out(const ArraySchedule& schedule, int shared) const;
 
   /// Nothing where there is no counter, or the cycles depend on data.
   std::optional<std::uint64_t> count_cycles(const arch::Image& image) const {

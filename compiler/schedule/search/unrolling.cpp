@@ -18,32 +18,41 @@ using Factors = std::vector<int>;  ///< By loop.
 
 constexpr int kMostUnrolledLoops = 3;
 /// A mapping that fails takes far longer than one that succeeds.
-constexpr int kMostFailures = 2;
+constexpr int kMostFailures = 3;
+/// More copies must promise to take less than this share of the time.
+constexpr double kWorthCopies = 0.97;
+/// Doublings that promise nothing, after which the search ends.
+constexpr int kMostIdleSteps = 2;
+/// The model knows no bank conflicts, so forms that it finds this much slower are timed too.
+constexpr double kStillInTheRace = 1.35;
+constexpr std::size_t kMostPrograms = 3;
+/// The mapper's time grows faster than a program does.
+constexpr std::size_t kMostNodes = 400;
 
 /// A factor of at most `limit` that leaves little or no remainder.
 int fit_factor(std::int64_t extent, int limit) {
-  for (int factor = limit; 4 * factor >= 3 * limit; --factor) {
+  constexpr int kManyTrips = 16;
+  for (int factor = limit; 4 * factor >= 3 * limit && extent < kManyTrips * limit; --factor) {
     if (extent % factor == 0) return factor;
   }
   const std::int64_t trips = (extent + limit - 1) / limit;
-  return static_cast<int>((extent + trips - 1) / trips);
+  return trips >= kManyTrips ? limit : static_cast<int>((extent + trips - 1) / trips);
 }
 
 int copies(const Factors& factors) {
   return std::reduce(factors.begin(), factors.end(), 1, std::multiplies());
 }
 
-/// Halfway between two shapes that differ in one loop.
-Factors between(Factors limits, const Factors& larger) {
-  std::ranges::transform(limits, larger, limits.begin(), [](int a, int b) { return (a + b) / 2; });
-  return limits;
+std::int64_t most_iterations(const loops::Nest& nest, int loop) {
+  return tilearray::value_range(nest.loops[loop].extent, nest.loops).high;
 }
 
 /// Why the loop cannot be unrolled, whatever it carries.
 std::optional<std::string> wrong_shape(const loops::Nest& nest, int loop) {
   const auto depends = [&](const auto& other) { return other.extent.coefficient(loop) != 0; };
   if (loop < nest.shared) return "the sequencer runs it, around whole launches";
-  if (!is_constant(nest.loops[loop].extent)) return "its extent changes with an outer loop";
+  if (std::ssize(nest.loops[loop].extent.coefficients) > nest.shared)
+    return "its extent changes with an outer loop";
   const auto inner = std::ranges::find_if(nest.loops, depends);
   if (inner != nest.loops.end()) return "it sets the extent of loop " + inner->name;
   return std::nullopt;
@@ -54,10 +63,10 @@ struct Unrolled {
   Factors limits;  ///< About its factors.
   Factors factors;
   loops::LoweredNest lowered;
+  OrRefusal<int> least_ii;
+  double cycles = 0;  ///< About those of a launch, at that II.
 
-  double work() const {
-    return loops::weight(lowered.program) * loops::trip_count(lowered.program.loops);
-  }
+  double work() const { return loops::weight(lowered.program) / copies(factors); }
 };
 
 class Unroller {
@@ -65,27 +74,26 @@ class Unroller {
   Unroller(const ir::Kernel& kernel, const loops::Nest& nest, const Target& target)
       : kernel_(kernel), nest_(nest), target_(target) {}
 
-  OrRefusal<NestProgram> run() {
+  OrRefusal<std::vector<NestProgram>> run() {
     OrRefusal<Unrolled> start = unroll(Factors(nest_.loops.size(), 1));
     if (start && !nest_.unrolled.empty()) start = unroll_as_told(start->lowered.parallelism);
     if (!start) return pass_on(start);
-    const OrRefusal<void> mapped = adopt(*start, target_.options.mapper);
-    if (!mapped) return pass_on(mapped);
-    target_.explain(nest_.name, "general loop, {}: II {}", describe(factors_),
-                    best_.mapped->mapping.ii);
+    const OrRefusal<int> ii = adopt(*start, target_.options.mapper);
+    if (!ii) return pass_on(ii);
+    target_.explain(nest_.name, "general loop, {}: II {}", describe(start->factors), *ii);
     if (nest_.may_unroll && nest_.unrolled.empty()) search(*start);
 
-    for (int loop = 0; loop < std::ssize(factors_); ++loop)
-      best_.origins.push_back({loop, factors_[loop]});
-    best_.splittable.assign(factors_.size(), true);
-    best_.shared = nest_.shared;
-    best_.source = nest_.statements.back().source;
-    if (nest_.regroups_sums)
-      best_.regrouped = kernel_.buffers[nest_.statements[0].target.buffer].name;
-    return best_;
+    std::vector<NestProgram> programs;
+    for (const auto& [cycles, program] : found_ | std::views::take(kMostPrograms)) {
+      if (cycles <= kStillInTheRace * least_cycles()) programs.push_back(program);
+    }
+    return programs;
   }
 
  private:
+  double least_cycles() const { return found_.begin()->first; }
+  const NestProgram& best() const { return found_.begin()->second; }
+
   std::string describe(const Factors& factors) const {
     std::vector<std::string> parts;
     for (std::size_t loop = 0; loop < factors.size(); ++loop) {
@@ -95,15 +103,22 @@ class Unroller {
     return parts.empty() ? "not unrolled" : fmt::format("unrolled {}", fmt::join(parts, " and "));
   }
 
+  double cycles_at(const Unrolled& unrolled, int ii) const {
+    return loops::launch_cycles(nest_, unrolled.factors, unrolled.lowered.program, ii,
+                                target_.arch);
+  }
+
   OrRefusal<Unrolled> unroll(const Factors& limits) const {
     Factors factors = limits;
-    for (std::size_t loop = 0; loop < limits.size(); ++loop) {
-      if (limits[loop] > 1)
-        factors[loop] = fit_factor(nest_.loops[loop].extent.constant, limits[loop]);
+    for (int loop = 0; loop < std::ssize(limits); ++loop) {
+      if (limits[loop] > 1) factors[loop] = fit_factor(most_iterations(nest_, loop), limits[loop]);
     }
     return loops::try_lower(kernel_, nest_, factors, target_.arch)
         .map([&](loops::LoweredNest lowered) {
-          return Unrolled{limits, factors, std::move(lowered)};
+          const OrRefusal<int> ii = loops::least_ii(lowered.program, target_.arch);
+          Unrolled result{limits, factors, std::move(lowered), ii};
+          result.cycles = ii ? cycles_at(result, *ii) : std::numeric_limits<double>::infinity();
+          return result;
         });
   }
 
@@ -116,6 +131,7 @@ class Unroller {
       innermost = innermost && nest_.unrolled.contains(name);
       if (!nest_.unrolled.contains(name)) continue;
       std::optional<std::string> obstacle = wrong_shape(nest_, loop);
+      if (!obstacle && !is_constant(extent)) obstacle = "its extent changes with an outer loop";
       if (!obstacle && !innermost && parallelism.carries[loop])
         obstacle = parallelism.conflicts[loop];
       if (obstacle)
@@ -125,13 +141,27 @@ class Unroller {
     return unroll(factors);
   }
 
-  OrRefusal<void> adopt(const Unrolled& unrolled, const mapper::MapOptions& options) {
-    return mapper::try_map(unrolled.lowered.program, target_.arch, options)
-        .map([&](mapper::Mapped mapped) {
-          best_.mapped = std::make_shared<const mapper::Mapped>(std::move(mapped));
-          best_.permutable = unrolled.lowered.parallelism.permutable && !nest_.keeps_order;
-          factors_ = unrolled.factors;
-        });
+  /// Gives the II that it mapped at.
+  OrRefusal<int> adopt(const Unrolled& unrolled, const mapper::MapOptions& options) {
+    OrRefusal<mapper::Mapped> mapped =
+        mapper::try_map(unrolled.lowered.program, target_.arch, options);
+    if (!mapped) return pass_on(mapped);
+    const int ii = mapped->mapping.ii;
+    NestProgram program{.mapped = std::make_shared<const mapper::Mapped>(*std::move(mapped)),
+                        .splittable = std::vector(unrolled.factors.size(), true),
+                        .permutable = unrolled.lowered.parallelism.permutable && !nest_.keeps_order,
+                        .shared = nest_.shared,
+                        .source = nest_.statements.back().source};
+    bool is_boxed = nest_.hull.has_value();
+    for (int loop = 0; loop < std::ssize(unrolled.factors); ++loop) {
+      program.origins.push_back({loop, unrolled.factors[loop]});
+      is_boxed |= unrolled.factors[loop] > 1 && !is_constant(nest_.loops[loop].extent);
+    }
+    if (is_boxed) confine(program, nest_.hull.value_or(tilearray::iterations(nest_.loops)));
+    if (nest_.regroups_sums)
+      program.regrouped = kernel_.buffers[nest_.statements[0].target.buffer].name;
+    found_.emplace(cycles_at(unrolled, ii), std::move(program));
+    return ii;
   }
 
   /// Innermost first.
@@ -140,7 +170,9 @@ class Unroller {
     for (int loop = static_cast<int>(nest_.loops.size()) - 1; loop >= 0; --loop) {
       if (nest_.loops[loop].extent == tilearray::Affine{1}) continue;
       std::optional<std::string> obstacle = wrong_shape(nest_, loop);
-      if (!obstacle && parallelism.carries[loop]) obstacle = parallelism.conflicts[loop];
+      const bool is_wavefront = loop == loops::fastest_loop(nest_.loops) && parallelism.wavefront;
+      if (!obstacle && parallelism.carries[loop] && !is_wavefront)
+        obstacle = parallelism.conflicts[loop];
       if (obstacle) {
         target_.explain(nest_.name, "loop {} is not unrolled: {}", nest_.loops[loop].name,
                         *obstacle);
@@ -154,35 +186,61 @@ class Unroller {
   void search(Unrolled current) {
     const std::vector<int> free = free_loops(current.lowered.parallelism);
     std::vector<int> growing = free;
-    const int most =
-        loops::useful_factor(current.lowered.program, nest_.shared, target_.arch.main_memory(),
-                             cycles(current.lowered.program, 1));
-    for (int failures = 0; copies(current.limits) < most && failures < kMostFailures;) {
-      const std::vector<Unrolled> shapes = grow(current, growing);
+    for (int idle = 0; idle < kMostIdleSteps && failures_ < kMostFailures;) {
+      std::vector<Unrolled> shapes = grow(current, growing);
       if (shapes.empty()) break;
-      const Unrolled& fastest =
-          *std::ranges::min_element(shapes, {}, [&](const Unrolled& shape) { return pace(shape); });
-      if (!improve(fastest)) {
-        ++failures;
-        if (const auto fewer = unroll(between(current.limits, fastest.limits))) improve(*fewer);
+      const Unrolled& fastest = *std::ranges::min_element(shapes, {}, &Unrolled::cycles);
+      const std::optional<Unrolled> fewer = trim(current, fastest);
+      bool has_gained = fewer && improve(*fewer);
+      const int failures = failures_;
+      has_gained |= improve(fastest);
+      if (failures_ > failures && failures_ < kMostFailures && !has_gained) {
+        const OrRefusal<Unrolled> halfway = unroll(between(current.limits, fastest.limits));
+        has_gained = halfway && halfway->factors != current.factors && improve(*halfway);
       }
-      current = shapes.front();
+      idle = has_gained ? 0 : idle + 1;
+      current = std::move(shapes.front());
     }
+    const bool is_unrolled = std::ranges::any_of(
+        best().origins, [](const LoopOrigin& origin) { return origin.factor > 1; });
     for (int loop : free) {
-      if (factors_[loop] > 1) continue;
+      if (best().origins[loop].factor > 1) continue;
       target_.explain(nest_.name, "loop {} is not unrolled: {}", nest_.loops[loop].name,
-                      most == 1              ? "a copy takes longer to configure than it saves"
-                      : copies(factors_) > 1 ? "the copies of other loops gain more"
-                                             : "no unrolled form was faster");
+                      is_unrolled ? "the copies of other loops gain more"
+                                  : "no unrolled form saves what it takes to configure");
     }
+  }
+
+  /// Halfway between two shapes that differ in one loop.
+  static Factors between(Factors limits, const Factors& larger) {
+    std::ranges::transform(limits, larger, limits.begin(),
+                           [](int a, int b) { return (a + b) / 2; });
+    return limits;
+  }
+
+  /// The most copies between the two that take a step less than `large`, if that is faster.
+  std::optional<Unrolled> trim(const Unrolled& small, const Unrolled& large) const {
+    if (!small.least_ii || !large.least_ii || *large.least_ii == *small.least_ii)
+      return std::nullopt;
+    std::optional<Unrolled> found;
+    Factors low = small.limits;
+    Factors high = large.limits;
+    for (Factors limits = between(low, high); limits != low; limits = between(low, high)) {
+      OrRefusal<Unrolled> shape = unroll(limits);
+      const bool fits = shape && shape->least_ii && *shape->least_ii < *large.least_ii;
+      (fits ? low : high) = limits;
+      if (fits) found = *std::move(shape);
+    }
+    return found && found->cycles < large.cycles ? found : std::nullopt;
   }
 
   /// Each of `growing` doubled, first those whose copies share most. Only the best few loops stay
   /// in the list. None of this depends on the array's size, so a larger one tries the same shapes.
   std::vector<Unrolled> grow(const Unrolled& from, std::vector<int>& growing) const {
+    if (2 * from.lowered.program.nodes.size() > kMostNodes) return {};
     std::multimap<double, std::pair<int, Unrolled>> by_work;
     for (int loop : growing) {
-      if (from.factors[loop] >= nest_.loops[loop].extent.constant) continue;
+      if (from.factors[loop] >= most_iterations(nest_, loop)) continue;
       Factors limits = from.limits;
       limits[loop] *= 2;
       if (const OrRefusal<Unrolled> next = unroll(limits)) {
@@ -202,50 +260,47 @@ class Unroller {
     return shapes;
   }
 
-  int cycles(const tilearray::Program& program, int ii) const {
-    return std::max(ii, loops::least_cycles(program, target_.arch));
-  }
-
-  /// The lower bound on the cycles for each source iteration.
-  double pace(const Unrolled& unrolled) const {
-    const OrRefusal<int> ii = loops::least_ii(unrolled.lowered.program, target_.arch);
-    return ii ? 1.0 * cycles(unrolled.lowered.program, *ii) / copies(unrolled.factors)
-              : std::numeric_limits<double>::infinity();
-  }
-
-  /// Takes the unrolled nest where it is faster at its lower bound. Returns false where it does not
-  /// map at that bound.
+  /// Takes the unrolled nest if it promises to be faster, and maps at its lower bound.
   bool improve(const Unrolled& unrolled) {
+    const std::size_t known = found_.size();
     const OrRefusal<std::string> outcome =
-        loops::least_ii(unrolled.lowered.program, target_.arch)
-            .and_then([&](int ii) -> OrRefusal<std::string> {
-              const int least = cycles(unrolled.lowered.program, ii);
-              const int so_far = cycles(best_.program(), best_.mapped->mapping.ii);
-              if (least * copies(factors_) >= so_far * copies(unrolled.factors))
-                return fmt::format("II {} at least, which is no faster", ii);
-              if (ii > target_.arch.control_words())
-                return refuse("it needs {} control words, and a tile has {}", ii,
-                              target_.arch.control_words());
-              return adopt(unrolled, {.seed = target_.options.mapper.seed, .max_ii = least})
-                  .map([&] { return fmt::format("II {}", best_.mapped->mapping.ii); });
-            });
+        unrolled.least_ii.and_then([&](int ii) -> OrRefusal<std::string> {
+          if (unrolled.cycles >= kWorthCopies * least_cycles())
+            return fmt::format("II {} at least, which is no faster", ii);
+          if (ii > target_.arch.control_words())
+            return refuse("it needs {} control words, and a tile has {}", ii,
+                          target_.arch.control_words());
+          const int least =
+              std::max(ii, loops::least_cycles(unrolled.lowered.program, target_.arch));
+          return adopt(unrolled, {.seed = target_.options.mapper.seed, .max_ii = least})
+              .map([](int mapped) { return fmt::format("II {}", mapped); });
+        });
     target_.explain(nest_.name, "general loop, {}: {}", describe(unrolled.factors),
                     outcome ? *outcome : "refused: " + outcome.error().reason);
-    return outcome.has_value();
+    failures_ += outcome ? 0 : 1;
+    return found_.size() > known;
   }
 
   const ir::Kernel& kernel_;
   const loops::Nest& nest_;
   const Target& target_;
-  NestProgram best_;
-  Factors factors_;  ///< Of `best_`.
+  std::multimap<double, NestProgram> found_;  ///< By their cycles in the model.
+  int failures_ = 0;
 };
 
 }  // namespace
 
+OrRefusal<std::vector<NestProgram>> map_general_loops(const ir::Kernel& kernel,
+                                                      const loops::Nest& nest,
+                                                      const Target& target) {
+  return Unroller(kernel, nest, target).run();
+}
+
 OrRefusal<NestProgram> map_general_loop(const ir::Kernel& kernel, const loops::Nest& nest,
                                         const Target& target) {
-  return Unroller(kernel, nest, target).run();
+  return map_general_loops(kernel, nest, target).map([](std::vector<NestProgram> programs) {
+    return std::move(programs.front());
+  });
 }
 
 }  // namespace synapse::compiler

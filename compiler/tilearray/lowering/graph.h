@@ -3,6 +3,7 @@
 #include <isl/cpp.h>
 
 #include <map>
+#include <set>
 #include <vector>
 
 #include "compiler/schedule/nests/affine.h"
@@ -26,6 +27,7 @@ struct Graph {
   tilearray::Builder builder;  ///< Its tensors are the kernel's buffers.
   isl::set iterations;
   std::map<NodeId, Reach> accesses;  ///< In program order. A store that is not here is deleted.
+  std::set<int> ragged;              ///< The loops that a launch may cut short at either end.
 
   const Loops& loops() const { return builder.program().loops; }
   const Node& node(NodeId id) const { return builder.program().node(id); }

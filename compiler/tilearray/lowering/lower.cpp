@@ -1,8 +1,10 @@
 #include "compiler/tilearray/lowering/lower.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "compiler/ir/access.h"
+#include "compiler/ir/isl/affine.h"
 #include "compiler/ir/query.h"
 #include "compiler/schedule/nests/accumulation.h"
 #include "compiler/schedule/nests/lookups.h"
@@ -19,6 +21,35 @@ using arch::Opcode;
 using ir::Type;
 using Statements = std::vector<ir::Statement>;
 
+/// How many copies of an unrolled statement have the operation in common, if it is a read.
+int sharers(const ir::Statement& statement, int op, const std::vector<int>& unroll) {
+  const ir::Access& access = statement.ops[op].access;
+  if (statement.ops[op].kind != ir::OpKind::Read || !ir::is_affine(access)) return 1;
+  int count = 1;
+  for (int loop = 0; loop < std::ssize(unroll); ++loop) {
+    const auto moves = [&](const ir::Subscript& at) { return poly::involves(*at.affine, loop); };
+    if (std::ranges::none_of(access.subscripts, moves)) count *= unroll[loop];
+  }
+  return count;
+}
+
+/// Turns `c - a * b` into the equal `c + (-a) * b`, where copies can share the negation.
+void negate_shared_factor(ir::Statement& statement, const std::vector<int>& unroll) {
+  const ir::Op difference = statement.ops[statement.value];
+  const Type type = difference.type;
+  if (difference.kind != ir::OpKind::Sub || (type != Type::I32 && type != Type::F32)) return;
+  ir::Op product = statement.ops[difference.operands[1]];
+  if (product.kind != ir::OpKind::Mul) return;
+  const auto shared_by = [&](int op) { return sharers(statement, op, unroll); };
+  int& factor = *std::ranges::max_element(product.operands, {}, shared_by);
+  if (shared_by(factor) == 1) return;
+  const int first = static_cast<int>(statement.ops.size());
+  statement.ops.push_back({ir::OpKind::Neg, type, {std::exchange(factor, first)}});
+  statement.ops.push_back(std::move(product));
+  statement.ops.push_back({ir::OpKind::Add, type, {difference.operands[0], first + 1}});
+  statement.value = first + 2;
+}
+
 /// The body, once for each iteration that an unrolled one does, over unnamed indices.
 Statements copy_body(const Nest& nest, const std::vector<int>& unroll, const isl::set& points) {
   const isl::space space = points.space();
@@ -32,9 +63,11 @@ Statements copy_body(const Nest& nest, const std::vector<int>& unroll, const isl
     }
     copies = more;
   }
+  Statements statements = nest.statements;
+  for (ir::Statement& statement : statements) negate_shared_factor(statement, unroll);
   Statements body;
   for (const isl::multi_aff& copy : copies) {
-    for (const ir::Statement& statement : nest.statements) {
+    for (const ir::Statement& statement : statements) {
       const isl::multi_aff instance = copy.set_range_tuple(statement.name);
       const isl::set domain = statement.domain.preimage(instance).intersect(points);
       if (!domain.is_empty()) body.push_back(reindex(statement, instance, domain));
@@ -225,6 +258,9 @@ Graph empty_graph(const ir::Kernel& kernel, const Nest& nest, const std::vector<
   }
   for (std::size_t loop = 0; loop < nest.loops.size(); ++loop) {
     Affine extent = nest.loops[loop].extent;
+    const bool is_boxed = unroll[loop] > 1 && !is_constant(extent);
+    if (is_boxed) extent = {value_range(extent, nest.loops).high};
+    if (is_boxed || nest.hull) graph.ragged.insert(static_cast<int>(loop));
     extent.constant = (extent.constant + unroll[loop] - 1) / unroll[loop];
     graph.builder.loop(nest.loops[loop].name, extent);
   }

@@ -20,11 +20,13 @@ isl::map equate(isl::map pairs, int loop) {
 
 /// A lower bound on the iterations from x to y, over [x, y], where `level` is the first loop in
 /// which they differ. It is exact for constant extents.
-Affine flat_distance(const Loops& loops, int level) {
+Affine flat_distance(const Graph& graph, int level) {
+  const Loops& loops = graph.loops();
   const int count = static_cast<int>(loops.size());
   Affine distance{1};
   std::int64_t weight = 1;
   for (int loop = count - 1; loop >= level; --loop) {
+    if (loop > level && graph.ragged.contains(loop)) continue;
     // What x has left of this loop and what y has done of it, or the iterations between them.
     Affine passed = add_scaled(loop_index(count + loop, 1, -1), loop_index(loop), -1);
     if (loop > level) passed = add_scaled(passed, loops[loop].extent);
@@ -36,15 +38,15 @@ Affine flat_distance(const Loops& loops, int level) {
 }
 
 /// The fewest iterations between the two of a pair, among the pairs that go forward.
-std::optional<int> shortest_distance(isl::map pairs, const Loops& loops, int shared_loops) {
+std::optional<int> shortest_distance(isl::map pairs, const Graph& graph, int shared_loops) {
   std::optional<int> shortest;
-  for (int level = shared_loops; level < std::ssize(loops); ++level) {
+  for (int level = shared_loops; level < std::ssize(graph.loops()); ++level) {
     const isl::set carried =
         isl::manage(isl_map_order_lt(pairs.copy(), isl_dim_in, level, isl_dim_out, level))
             .wrap()
             .flatten();
     if (!carried.is_empty()) {
-      const isl::val least = carried.min_val(to_isl(flat_distance(loops, level), carried.space()));
+      const isl::val least = carried.min_val(to_isl(flat_distance(graph, level), carried.space()));
       shortest = std::min<std::int64_t>(shortest.value_or(kFar), least.num_si());
     }
     pairs = equate(pairs, level);
@@ -117,7 +119,7 @@ class Orderer {
     // Blocks keep the order along one loop, but only the innermost keeps its distances in them.
     const bool in_one_loop = std::ranges::count(carries_, true) <= 1;
     return Parallelism{carries_, in_one_loop && (!relies_on_distance_ || carries_.back()),
-                       conflicts_};
+                       conflicts_, wavefront_};
   }
 
  private:
@@ -139,6 +141,11 @@ class Orderer {
 
   void note_carrying_loops(NodeId first, NodeId second, const isl::map& pairs) {
     const tilearray::Program& program = graph_.builder.program();
+    if (const int inner = fastest_loop(graph_.loops()); wavefront_ && inner >= shared_) {
+      isl::map in_pass = pairs;
+      for (int loop = shared_; loop < inner; ++loop) in_pass = equate(in_pass, loop);
+      wavefront_ = in_pass.is_subset(equate(in_pass, inner));
+    }
     for (int loop = shared_; loop < std::ssize(carries_); ++loop) {
       if (carries_[loop] || pairs.is_subset(equate(pairs, loop))) continue;
       carries_[loop] = true;
@@ -155,7 +162,7 @@ class Orderer {
         pairs = isl::manage(isl_map_fix_si(pairs.release(), isl_dim_out, loop, 0));
       }
     }
-    if (const std::optional<int> distance = shortest_distance(pairs, loops, shared_)) {
+    if (const std::optional<int> distance = shortest_distance(pairs, graph_, shared_)) {
       graph_.builder.order(before, after, *distance);
       if (*distance > 1) relies_on_distance_ = true;
     }
@@ -167,6 +174,7 @@ class Orderer {
   std::map<NodeId, isl::set> stores_;  ///< One of each kind, and its iterations.
   std::vector<bool> carries_;
   std::vector<std::string> conflicts_;
+  bool wavefront_ = true;
   bool relies_on_distance_ = false;
   bool starts_a_sum_twice_ = false;
 };

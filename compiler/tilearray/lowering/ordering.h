@@ -14,6 +14,7 @@ struct Parallelism {
   bool permutable = true;     ///< As in `NestProgram`.
   /// By loop that carries something: the two accesses, in the user's terms.
   std::vector<std::string> conflicts;
+  bool wavefront = true;  ///< Nothing conflicts within one pass of the innermost loop.
 };
 
 /// Adds an ordering for each dependence through memory within one iteration of the shared loops.

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "compiler/schedule/search/auto_schedule.h"
+
+namespace synapse::compiler {
+
+/// A nest in the loops that suit it best.
+struct ChosenNest {
+  std::shared_ptr<const loops::Nest> nest;
+  std::vector<NestProgram> programs;  ///< All that were mapped, the likeliest first.
+  OrRefusal<TimedNest> alone;         ///< Refused where no blocks fit.
+};
+
+/// Times the nest as it stands, in the box around its triangle, and with a parallel loop innermost,
+/// each as a dataflow or a general loop. Refuses where nothing maps.
+OrRefusal<ChosenNest> choose_loops(const ir::Kernel& kernel, const loops::Nest& nest,
+                                   const Target& target);
+
+}  // namespace synapse::compiler

@@ -1,0 +1,1 @@
+"""The loop kernels by which the scheduler is judged, and the bound on their cycles."""
