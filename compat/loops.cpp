@@ -1,11 +1,35 @@
 #include "compat/loops.h"
 
+#include <algorithm>
+#include <set>
+
 #include "compiler/schedule/search/unrolling.h"
 
 namespace synapse::loops {
+namespace {
+
+double memory_cycles(const tilearray::Program& program, double iterations,
+                     const arch::MainMemory& memory) {
+  std::set<std::pair<int, Node::Kind>> transfers;
+  for (const Node& node : program.nodes) {
+    if (node.kind == Node::Kind::Load || node.update == Node::Update::Add) {
+      transfers.emplace(node.stream.tensor, Node::Kind::Load);
+    }
+    if (node.kind == Node::Kind::Store) transfers.emplace(node.stream.tensor, node.kind);
+  }
+  double words = 0;
+  for (const auto& [tensor, kind] : transfers) {
+    const auto elements = static_cast<double>(ir::element_count(program.tensors[tensor].shape));
+    words += std::min(elements, iterations);
+  }
+  return words * sizeof(std::uint32_t) / memory.bytes_per_cycle;
+}
+
+}  // namespace
 
 int useful_factor(const tilearray::Program& program, int shared, const arch::MainMemory& memory,
                   int cycles_each) {
+  constexpr double kExposed = 0.25;
   const double iterations = trip_count(program.loops, shared);
   const double transfer = memory_cycles(program, iterations, memory);
   const auto cycles = [&](int factor) {

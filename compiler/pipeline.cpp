@@ -131,6 +131,7 @@ std::optional<Choice> choose_form(const Function& imported, const arch::Architec
     if (rival && (!best || (rival->cycles && (!best->cycles || rival->cycles <= best->cycles))))
       best = std::move(rival);
   };
+  if (std::getenv("SYN_FORM") && forms.reordered) return Choice{*forms.reordered};  // TEMP
   challenge(on_array(forms.reordered));
   std::optional<Choice> own = on_array(forms.tidied);
   if (!own && best) own = attempt({"in its own loops", imported});

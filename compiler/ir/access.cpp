@@ -5,6 +5,15 @@
 #include "compiler/ir/isl/context.h"
 
 namespace synapse::ir {
+namespace {
+
+/// Such a function has only one spelling.
+bool is_linear(const isl::pw_aff& function) {
+  return function.isa_aff() && !function.involves_locals() &&
+         isl_pw_aff_dim(function.get(), isl_dim_param) == 0;
+}
+
+}  // namespace
 
 bool is_affine(const Access& access) {
   return std::ranges::all_of(
@@ -15,7 +24,9 @@ bool same_element(const Access& a, const Access& b) {
   return a.buffer == b.buffer &&
          std::ranges::equal(a.subscripts, b.subscripts, [](const Subscript& x, const Subscript& y) {
            if (!x.affine || !y.affine) return !x.affine && !y.affine && x.op == y.op;
-           return isl_pw_aff_plain_is_equal(x.affine->get(), y.affine->get()) == isl_bool_true ||
+           if (isl_pw_aff_plain_is_equal(x.affine->get(), y.affine->get()) == isl_bool_true)
+             return true;
+           return !(is_linear(*x.affine) && is_linear(*y.affine)) &&
                   x.affine->ne_set(*y.affine).is_empty();
          });
 }

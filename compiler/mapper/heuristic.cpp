@@ -12,7 +12,6 @@ namespace {
 
 constexpr int kEfforts[] = {1, 1, 2, 2, 4, 4, 8, 8};
 constexpr int kEdgesToRouteWhenPlaced = 1000;
-constexpr int kMostEffort = 1024;  ///< Of one attempt, times the groups to place.
 constexpr int kSmallestCorner = 4;
 
 bool is_pinned(const Group& group) { return group.tile.has_value(); }
@@ -99,7 +98,7 @@ std::optional<Solution> search_heuristically(const Graph& graph, const Fabric& f
   }
   const auto movable = std::ranges::count_if(graph.groups, std::not_fn(is_pinned));
   for (int effort : kEfforts) {
-    if (effort > 1 && effort * movable > kMostEffort) break;
+    if (effort > 1 && effort * movable > budget.most_effort) break;
     for (Attempts& attempts : regions) {
       if (auto solution = attempts.next(graph, fabric, ii, effort, budget)) return solution;
     }

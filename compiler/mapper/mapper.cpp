@@ -22,6 +22,7 @@ constexpr int kMostWordsToSuggest = 256;
 constexpr int kMostUndecided = 2;
 constexpr std::int64_t kHopsAtOneIi = 12'000'000;
 constexpr std::int64_t kHopsForEachEdge = 1000;
+constexpr int kHurry = 4;
 constexpr const char* kRoutes = "the routes between its operations";
 
 struct Found {
@@ -35,12 +36,13 @@ int highest_useful_ii(int bound) { return 2 * bound + 16; }
 /// Tries the first few values of II one by one, and then takes growing steps. An II that uses up
 /// its budget is far from working, so the next is halfway to the last, and the one after the last.
 std::optional<Found> search(const Graph& graph, const Fabric& fabric, int first, int last,
-                            std::uint64_t seed) {
+                            const MapOptions& options) {
   last = std::min(last, highest_useful_ii(first));
   bool has_jumped = false;
   for (int ii = first; ii <= last;) {
     Budget budget{kHopsAtOneIi + kHopsForEachEdge * std::ssize(graph.edges)};
-    if (auto solution = search_heuristically(graph, fabric, ii, seed, budget)) {
+    if (options.hurried) budget = {budget.hops / kHurry, budget.most_effort / kHurry};
+    if (auto solution = search_heuristically(graph, fabric, ii, options.seed, budget)) {
       return Found{ii, std::move(*solution)};
     }
     int next = ii + 1 + (ii - first) / 4;
@@ -67,7 +69,7 @@ tl::unexpected<Refusal> explain_failure(const Program& program, const Graph& gra
                                         const arch::Architecture& arch, const Limit& limit,
                                         const MapOptions& options) {
   const int words = arch.control_words();
-  if (options.max_ii > 0 && options.max_ii < words) {
+  if (options.hurried || (options.max_ii > 0 && options.max_ii < words)) {
     return refuse("found no mapping of '{}' with an II of at most {}", program.name,
                   options.max_ii);
   }
@@ -81,7 +83,7 @@ tl::unexpected<Refusal> explain_failure(const Program& program, const Graph& gra
   const arch::Architecture deeper(std::move(description));
   if (const auto found =
           search(graph, Fabric(deeper), std::max(limit.ii, words + 1),
-                 std::min(kMostWordsToSuggest, highest_useful_ii(limit.ii)), options.seed)) {
+                 std::min(kMostWordsToSuggest, highest_useful_ii(limit.ii)), options)) {
     return refuse(
         "'{}' needs {} control words, because of {}, but ctrl_mem_items is {}; raise it to {}",
         program.name, found->ii, cause, words, found->ii);
@@ -103,7 +105,7 @@ OrRefusal<Mapped> map_afresh(Program given, const arch::Architecture& arch,
   const Limit& limit = *lowest;
   const int last = std::min(options.max_ii > 0 ? options.max_ii : INT_MAX, arch.control_words());
 
-  std::optional<Found> found = search(graph, fabric, limit.ii, last, options.seed);
+  std::optional<Found> found = search(graph, fabric, limit.ii, last, options);
   const bool refuted = options.exact && improve_exactly(graph, fabric, limit.ii, last, found);
   if (!found) return explain_failure(program, graph, arch, limit, options);
 

@@ -11,8 +11,9 @@ namespace synapse::mapper {
 
 struct MapOptions {
   std::uint64_t seed = 0;
-  bool exact = false;  ///< Find the smallest II with a SAT solver; for small graphs.
-  int max_ii = 0;      ///< Give up above this II; 0 means the control memory's depth.
+  bool exact = false;    ///< Find the smallest II with a SAT solver; for small graphs.
+  int max_ii = 0;        ///< Give up above this II; 0 means the control memory's depth.
+  bool hurried = false;  ///< Give up soon, as the caller has another program that maps.
 };
 
 struct Mapped {

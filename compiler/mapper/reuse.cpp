@@ -42,8 +42,8 @@ auto compared(const tilearray::Ordering& ordering) {
 }
 
 auto compared(const MapOptions& options) {
-  const auto& [seed, exact, max_ii] = options;
-  return std::tie(seed, exact, max_ii);
+  const auto& [seed, exact, max_ii, hurried] = options;
+  return std::tie(seed, exact, max_ii, hurried);
 }
 
 bool is_same_program(const tilearray::Program& first, const tilearray::Program& other) {

@@ -13,6 +13,7 @@ namespace synapse::mapper {
 /// The hops that all attempts at one II may still weigh.
 struct Budget {
   std::int64_t hops = 0;
+  int most_effort = 1024;  ///< Of one placement, times the groups to place.
 
   bool spent() const { return hops <= 0; }
 };

@@ -205,6 +205,15 @@ class Privatiser {
     return true;
   }
 
+  /// Whether the loop's iterations write different elements already.
+  bool is_a_subscript(int loop) const {
+    return std::ranges::all_of(web_.writers, [&](int at) {
+      const ir::Statement& writer = kernel_.statements[at];
+      return poly::range_index(ir::access_relation(kernel_, writer, writer.target).reverse(), loop)
+          .is_single_valued();
+    });
+  }
+
   /// Any of the outer loops may index it. It takes the innermost ones, as far as its size allows.
   std::optional<int> move_to_temporary(const std::string& name, std::int64_t most_elements) {
     const isl::set outer = outer_iterations();
@@ -213,9 +222,10 @@ class Privatiser {
     std::vector<int> indices;
     for (int loop = depth_ - 1; loop >= 0; --loop) {
       const std::int64_t extent = outer.dim_max_val(loop).sub(outer.dim_min_val(loop)).num_si() + 1;
+      if (extent == 1 || is_a_subscript(loop)) continue;
       if (elements * extent > most_elements) break;
       elements *= extent;
-      if (extent > 1) indices.insert(indices.begin(), loop);
+      indices.insert(indices.begin(), loop);
     }
     if (indices.empty()) return std::nullopt;
     const ir::Access home = add_temporary(kernel_, name, old.type, outer, indices);

@@ -37,5 +37,5 @@ operations:
 # A tile's three streams cost several times the rest of it, so only one tile has them.
 tile_overrides:
   - {tile_x: 0, tile_y: 0, fu_types: [add, mul, cmp, sel, logic, mem, mem_indexed]}
-scratchpad: {capacity_kib: 64, banks: 4, tiles: listed, float_sums: false, packed: false}
+scratchpad: {capacity_kib: 64, banks: 2, tiles: listed, float_sums: false, packed: false}
 main_memory: {bytes_per_cycle: 4, latency: 20}

@@ -33,7 +33,8 @@ def main() -> None:
         synthesis = "synth_ecp5 -nowidelut -top synapse_axi -json design.json"
         run_tool(folder, "yosys", "-q", "-p", f"read_verilog -sv -defer {sources}; {synthesis}")
         options = f"--85k --package CABGA756 --freq {TARGET_MHZ} --seed 1 --json design.json"
-        options += " --placer-heap-timingweight 30 --placer-heap-beta 0.68 --router router2"
+        # The default placer leaves more congestion than the routers can clear.
+        options += " --placer static"
         report_anyway = ["--timing-allow-fail", "--report", "report.json"]
         run_tool(folder, "nextpnr-ecp5", *options.split(), *report_anyway)
         report = json.loads((folder / "report.json").read_text())

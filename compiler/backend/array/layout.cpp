@@ -52,6 +52,25 @@ std::vector<Layout> arrangements(const Buffer& buffer, std::int64_t banks) {
   return result;
 }
 
+/// Row-major with every remainder of the last two pitches, for streams in several planes at once.
+std::vector<Layout> with_padded_planes(const Buffer& buffer, std::int64_t banks) {
+  constexpr std::int64_t kMostBanks = 16;
+  const std::size_t rank = buffer.size.size();
+  std::vector<Layout> result;
+  if (buffer.indexed || rank < 3 || banks > kMostBanks || std::ssize(buffer.streams) <= banks / 2)
+    return result;
+  for (std::int64_t choice = 0; choice < banks * banks; ++choice) {
+    Layout& layout =
+        result.emplace_back(Layout{.pitches = std::vector<std::int64_t>(rank), .words = 1});
+    std::int64_t padding = choice;
+    for (std::size_t dim = rank; dim-- > 0; padding /= banks) {
+      layout.pitches[dim] = layout.words;
+      layout.words = layout.words * buffer.size[dim] + padding % banks;
+    }
+  }
+  return result;
+}
+
 Layout interleave(Layout layout) {
   layout.interleaved = true;
   for (std::int64_t& pitch : layout.pitches) pitch *= 2;
@@ -109,19 +128,22 @@ std::vector<Choice> choices(const Blocks& blocks, const Buffer& buffer, bool dou
       std::ranges::transform(arrangements(buffer, 1 << (log2 - 1)), std::back_inserter(layouts),
                              interleave);
     }
-    for (Layout& layout : layouts) {
+    const auto weigh = [&](Layout layout) {
       layout.banks = {.log2_size = log2, .element = buffer.element};
       layout.doubled = is_doubled;
       if (layout.words * (layout.doubled ? 2 : 1) > std::int64_t{arch.bank_rows()}
                                                         << layout.banks.row_shift())
-        continue;
+        return;
       double cost = kDmaWeight * dma_delay(buffer, layout, arch);
       // At worst, each beat stalls the array.
       if (is_shared && !layout.interleaved)
         cost += buffer.traffic() / beat_words(buffer, layout, arch);
       if (cost < best.cost) cost += sample.stalls(layout, best.cost - cost);
       if (cost < best.cost) best = {layout, cost};
-    }
+    };
+    std::ranges::for_each(layouts, weigh);
+    if (best.cost > 0 && !is_shared)
+      std::ranges::for_each(with_padded_planes(buffer, 1 << log2), weigh);
     if (best.cost == 0) break;
   }
   return result;

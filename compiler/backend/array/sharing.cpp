@@ -4,6 +4,7 @@
 
 #include "compiler/backend/array/iterations.h"
 #include "compiler/backend/array/streams.h"
+#include "compiler/tilearray/overlap.h"
 
 namespace synapse::codegen {
 namespace {
@@ -77,11 +78,21 @@ class Sharing {
     if (!written) return false;
     return windowed || indexed ||
            ir::element_count(program_.tensors[tensor].shape) <= capacity_ / kSmallShare ||
-           write_boxes_meet(a, b) || feeds(a, b) || feeds(b, a);
+           write_boxes_meet(a, b) || (may_meet(a, b) && (feeds(a, b) || feeds(b, a)));
   }
 
  private:
   bool is_store(int id) const { return program_.nodes[id].kind == Node::Kind::Store; }
+
+  bool may_meet(const StreamGroup& a, const StreamGroup& b) const {
+    return std::ranges::any_of(a, [&](int first) {
+      return std::ranges::any_of(b, [&](int second) {
+        return is_store(first) != is_store(second) &&
+               !never_meet(program_.nodes[first].stream, program_.nodes[second].stream,
+                           program_.loops, shared_);
+      });
+    });
+  }
 
   /// From the iterations in which the stream runs to its elements.
   isl::map elements(int id) const {

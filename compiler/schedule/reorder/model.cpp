@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <map>
 #include <numeric>
 #include <utility>
@@ -44,6 +45,15 @@ std::vector<ir::Access> all_accesses(const ir::Statement& statement) {
   std::vector<ir::Access> accesses = needed_reads(statement, std::nullopt);
   accesses.push_back(statement.target);
   return accesses;
+}
+
+/// Any other subscript would need all that it may reach in the scratchpad.
+bool has_only_streams(const ir::Statement& statement) {
+  return std::ranges::all_of(all_accesses(statement), [&](const ir::Access& access) {
+    return std::ranges::all_of(access.subscripts, [&](const ir::Subscript& subscript) {
+      return to_affine(*subscript.affine, statement.domain).has_value();
+    });
+  });
 }
 
 isl::map equal_in(const isl::map& pairs, int loop) {
@@ -151,6 +161,8 @@ double launch_overhead(const ir::Kernel& kernel) {
 }
 
 double likely_cycles(const ir::Kernel& kernel, const Nest& nest) {
+  if (!std::ranges::all_of(nest.statements, has_only_streams))
+    return std::numeric_limits<double>::infinity();
   const Nest boxed = in_box(nest);
   std::vector<double> extents = middle(boxed.loops);
   for (double& extent : extents) extent = 2 * extent + 1;

@@ -12,7 +12,7 @@ double ideal_cycles(const ir::Statement& statement, const isl::set& instances);
 /// What one launch inside a serial loop costs, however little it does.
 double launch_overhead(const ir::Kernel& kernel);
 
-/// Of all the nest's launches.
+/// Of all the nest's launches; infinite unless all its subscripts are plainly affine.
 double likely_cycles(const ir::Kernel& kernel, const Nest& nest);
 
 }  // namespace synapse::loops

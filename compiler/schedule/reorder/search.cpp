@@ -38,7 +38,7 @@ class OrderSearch {
 
   std::optional<std::vector<Item>> run() const {
     const Timeline timeline = make_timeline(kernel_, kernel_.order, false);
-    if (!dependences_.are_plain() || builder_.host_part(timeline)) return std::nullopt;
+    if (!dependences_.are_plain()) return std::nullopt;
     Plan plan = distributed(timeline, kMostMoves, kNever);
     return plan.is_reordered ? std::optional(std::move(plan.items)) : std::nullopt;
   }
@@ -49,7 +49,7 @@ class OrderSearch {
     for (const Timeline& group : dependences_.components(timeline)) {
       Plan own = fastest(group, moves, budget - all.cycles);
       all.cycles += own.cycles;
-      if (all.cycles > budget) return {.cycles = kNever};
+      if (all.cycles > budget || all.cycles == kNever) return {.cycles = kNever};
       all.is_reordered |= own.is_reordered;
       std::ranges::move(own.items, std::back_inserter(all.items));
     }
@@ -76,11 +76,12 @@ class OrderSearch {
 
   /// A short serial loop will be laid end to end with the loops in it.
   Plan as_it_stands(const Timeline& group, int moves, double budget) const {
-    if (Plan nest = as_nest(group); nest.cycles < kNever) return nest;
+    if (Plan nest = as_nest(group); !nest.items.empty()) return nest;
     const std::optional<Nest> sunk = builder_.perfect_nest(group, true);
     const double at_once = sunk ? likely_cycles(kernel_, *sunk) : kNever;
     Plan serial = in_serial_loop(group, moves, at_once < budget ? kNever : budget);
-    serial.cycles = std::min(serial.cycles, at_once);
+    if (!serial.items.empty() && serial.cycles < kNever)
+      serial.cycles = std::min(serial.cycles, at_once);
     return serial;
   }
 

@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include "compiler/backend/array/streams.h"
+#include "compiler/schedule/search/bank_timing.h"
 #include "compiler/schedule/search/block_search.h"
 
 // Estimates rank the tilings, and the exact timing model times the best few. A candidate is passed
@@ -20,6 +21,8 @@ constexpr double kCloseEnough = 1.002;
 /// In a run this short, what the estimates only guess at weighs enough to time more of them.
 constexpr double kShortRun = 10'000;
 constexpr int kTimedAgain = 24;
+/// A run that takes this much longer than its estimate probably stalls at the banks.
+constexpr double kSuspectsConflicts = 1.08;
 /// Shortening the first and last transfers is tried where they take this share of the run.
 constexpr double kWorthShortening = 0.003;
 /// Main memory takes most of the energy, so moving each element just once is worth this much time.
@@ -30,7 +33,7 @@ class BlockSearch {
   BlockSearch(const ir::Kernel& kernel, const loops::Nest& nest, const Target& target)
       : kernel_(kernel), nest_(nest), target_(target) {}
 
-  void explore(const NestProgram& lowered) {
+  void explore(const NestProgram& lowered, bool may_retime = true) {
     const auto ranked = rank_block_shapes(lowered, target_.arch, target_.options);
     if (!ranked) return note_refusal(method(lowered), ranked.error());
     const std::vector<RankedShape>& candidates = *ranked;
@@ -55,6 +58,12 @@ class BlockSearch {
       }
     }
     if (leader.candidate == nullptr) return;
+    if (const std::optional<NestProgram> retimed =
+            may_retime ? avoid_conflicts(lowered, leader) : std::nullopt) {
+      explore(*retimed, false);
+      least_cycles_ = least_from(0);
+      return;
+    }
     if (target_.options.judge && lowered.shared == 0) {
       if (leader.cycles < kShortRun) look_again(lowered, std::move(rest), leader);
       shorten_ends(lowered, *leader.candidate, leader.cycles);
@@ -90,6 +99,23 @@ class BlockSearch {
         attempt(lowered, candidate.tiling, candidate.estimate.cycles);
     if (cycles && *cycles < leader.cycles) leader = {&candidate, *cycles};
     return cycles.has_value();
+  }
+
+  /// The program at other times, if the leader is slow and runs faster so.
+  std::optional<NestProgram> avoid_conflicts(const NestProgram& lowered, const Leader& leader) {
+    const auto& [tiling, estimate] = *leader.candidate;
+    // A user's program keeps the times that it was given.
+    if (nest_.statements.empty() || leader.cycles < kSuspectsConflicts * estimate.hoped)
+      return std::nullopt;
+    std::optional<NestProgram> best;
+    double least = leader.cycles;
+    for (NestProgram& retimed : retimed_for_banks(lowered, target_.arch)) {
+      target_.explain(nest_.name, "with its loads and stores at other times:");
+      const double cycles = attempt(retimed, tiling, least).value_or(least);
+      if (cycles < least) best = std::move(retimed);
+      least = std::min(least, cycles);
+    }
+    return best;
   }
 
   void look_again(const NestProgram& lowered, std::vector<const RankedShape*> rest,

@@ -15,6 +15,31 @@ namespace {
 
 using tilearray::Program;
 
+/// About the cycles that main memory needs for the elements that a launch of those extents touches.
+double transfer_cycles(const Program& program, const std::vector<double>& extents,
+                       const arch::MainMemory& memory) {
+  std::map<std::pair<int, Node::Kind>, double> moved;
+  for (const Node& node : program.nodes) {
+    if (!codegen::accesses_memory(node)) continue;
+    double touched = 1;
+    for (std::size_t loop = 0; loop < extents.size(); ++loop) {
+      if (codegen::is_indexed(node) || codegen::uses_loop(node.stream, loop))
+        touched *= extents[loop];
+    }
+    const tilearray::Tensor& tensor = program.tensors[node.stream.tensor];
+    touched = std::min(touched, static_cast<double>(ir::element_count(tensor.shape)));
+    const auto note = [&](Node::Kind kind) {
+      double& most = moved[{node.stream.tensor, kind}];
+      most = std::max(most, touched * ir::byte_size(tensor.type));
+    };
+    note(node.kind);
+    if (node.update == Node::Update::Add) note(Node::Kind::Load);
+  }
+  double total = 0;
+  for (const auto& [transfer, bytes] : moved) total += bytes;
+  return total / memory.bytes_per_cycle;
+}
+
 /// At least the launch parameters that the program needs: one for each linear part.
 std::size_t linear_parts(const Program& program) {
   std::set<std::vector<std::int64_t>> parts;
@@ -99,28 +124,14 @@ double weight(const Program& program) {
   return sum;
 }
 
-double memory_cycles(const Program& program, double iterations, const arch::MainMemory& memory) {
-  std::set<std::pair<int, Node::Kind>> transfers;
-  for (const Node& node : program.nodes) {
-    if (node.kind == Node::Kind::Load || node.update == Node::Update::Add) {
-      transfers.emplace(node.stream.tensor, Node::Kind::Load);
-    }
-    if (node.kind == Node::Kind::Store) transfers.emplace(node.stream.tensor, node.kind);
-  }
-  double words = 0;
-  for (const auto& [tensor, kind] : transfers) {
-    const auto elements = static_cast<double>(ir::element_count(program.tensors[tensor].shape));
-    words += std::min(elements, iterations);
-  }
-  return words * sizeof(std::uint32_t) / memory.bytes_per_cycle;
-}
-
 double launch_cycles(const Nest& nest, const std::vector<int>& unroll, const Program& program,
                      int ii, const arch::Architecture& arch) {
   const std::vector<double> indices = middle(nest.loops);
+  std::vector<double> extents(indices.size(), 1);
   double iterations = 1;
   for (std::size_t loop = nest.shared; loop < unroll.size(); ++loop) {
-    const double trips = (2 * indices[loop] + 1) / unroll[loop];
+    extents[loop] = 2 * indices[loop] + 1;
+    const double trips = extents[loop] / unroll[loop];
     iterations *= is_constant(nest.loops[loop].extent)
                       ? std::ceil(trips)
                       : std::max(1.0, trips + (1 - 1.0 / unroll[loop]) / 2);
@@ -132,13 +143,15 @@ double launch_cycles(const Nest& nest, const std::vector<int>& unroll, const Pro
   const bool is_resident =
       nest.shared > 0 && words <= std::int64_t{arch.banks()} * arch.bank_rows();
   const double transfer =
-      is_resident
-          ? 0
-          : memory_cycles(program, share * trip_count(nest.loops, nest.shared), arch.main_memory());
+      is_resident ? 0 : share * transfer_cycles(program, extents, arch.main_memory());
   // A long nest has many blocks, and only the first and the last one show.
+  constexpr double kExposed = 0.25;
   constexpr double kMostExposed = 500;
   const double exposed = std::min(kExposed * std::min(compute, transfer), kMostExposed);
-  return std::max(compute, transfer) + exposed + weight(program);
+  // An array that only just keeps up with main memory falls behind at every stall.
+  constexpr double kStalls = 1.5;
+  return std::max(compute, transfer) + exposed + weight(program) +
+         kExposed * std::clamp(kStalls * compute - transfer, 0.0, (kStalls - 1) * transfer);
 }
 
 }  // namespace synapse::loops

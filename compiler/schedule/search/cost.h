@@ -8,9 +8,6 @@
 // Rough costs, by which the loops' shape is chosen before anything is mapped.
 namespace synapse::loops {
 
-/// Of the shorter of compute and transfer, this share is hidden by nothing.
-inline constexpr double kExposed = 0.25;
-
 /// The larger of the two bounds on the program's II.
 OrRefusal<int> least_ii(const tilearray::Program& program, const arch::Architecture& arch);
 
@@ -24,10 +21,6 @@ std::optional<int> comfortable_ii(const ir::Kernel& kernel, const Nest& nest,
 
 /// About the cycles that a program's nodes take to configure, which also measures their room.
 double weight(const tilearray::Program& program);
-
-/// About the cycles that main memory needs for `iterations` of the program.
-double memory_cycles(const tilearray::Program& program, double iterations,
-                     const arch::MainMemory& memory);
 
 /// About the cycles of a nest's unshared loops, for its program with those factors.
 double launch_cycles(const Nest& nest, const std::vector<int>& unroll,

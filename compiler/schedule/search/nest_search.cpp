@@ -13,6 +13,9 @@ namespace {
 
 using loops::Nest;
 
+/// Past this, the edges of a box cost too little for a dataflow in it to lose.
+constexpr double kLongRun = 20'000;
+
 OrRefusal<ChosenNest> time_programs(const ir::Kernel& kernel, const Nest& nest,
                                     const Target& target) {
   OrRefusal<std::vector<NestProgram>> programs = alternatives(kernel, nest, target);
@@ -27,6 +30,16 @@ OrRefusal<ChosenNest> time_programs(const ir::Kernel& kernel, const Nest& nest,
   if (timed && (!chosen.alone || timed->cycles < chosen.alone->cycles))
     chosen.alone = std::move(timed);
   return chosen;
+}
+
+/// The nest with one more loop in the sequencer, if only that makes it a matrix product.
+std::optional<Nest> as_repeated_product(const ir::Kernel& kernel, Nest nest) {
+  if (std::ssize(nest.loops) < nest.shared + 4 ||
+      loops::find_any_contraction(kernel, loops::in_box(nest)))
+    return std::nullopt;
+  ++nest.shared;
+  nest = loops::in_box(nest);
+  return loops::find_any_contraction(kernel, nest) ? std::optional(nest) : std::nullopt;
 }
 
 /// The longest loop that carries nothing, if the innermost makes each iteration wait for the last.
@@ -49,27 +62,41 @@ std::optional<int> better_innermost(const ir::Kernel& kernel, const Nest& nest,
 
 }  // namespace
 
+ArraySchedule ChosenNest::in_own_blocks(int shared) const {
+  ArraySchedule schedule = in_blocks(*nest, alone->program, alone->shape);
+  schedule.tree = in_serial_loops(shared, nest->shared, std::move(schedule.tree));
+  return schedule;
+}
+
 OrRefusal<ChosenNest> choose_loops(const ir::Kernel& kernel, const Nest& nest,
                                    const Target& target) {
-  OrRefusal<ChosenNest> best = time_programs(kernel, nest, target);
-  if (nest.keeps_order || !nest.may_unroll || !nest.unrolled.empty()) return best;
-  const auto challenge = [&](const Nest& other) {
-    OrRefusal<ChosenNest> rival = time_programs(kernel, other, target);
-    if (rival && rival->alone &&
-        (!best || !best->alone || rival->alone->cycles < best->alone->cycles))
-      best = std::move(rival);
+  if (nest.keeps_order || !nest.may_unroll || !nest.unrolled.empty())
+    return time_programs(kernel, nest, target);
+  std::optional<ChosenNest> other;
+  const auto challenge = [&](const Nest& loops) {
+    OrRefusal<ChosenNest> rival = time_programs(kernel, loops, target);
+    if (rival && rival->alone && (!other || rival->alone->cycles < other->alone->cycles))
+      other = *std::move(rival);
   };
   const Nest boxed = loops::in_box(nest);
-  if (boxed.hull) {
+  if (const std::optional<Nest> product = as_repeated_product(kernel, nest)) {
+    target.explain(nest.name, "with loop {} in the sequencer:", nest.loops[nest.shared].name);
+    challenge(*product);
+  } else if (boxed.hull) {
     target.explain(nest.name, "in the box around its triangle:");
     challenge(boxed);
   }
-  if (best && best->alone && !best->alone->program.dataflow.empty()) return best;
+  const bool is_settled = other && !other->alone->program.dataflow.empty();
+  if (is_settled && other->alone->cycles > kLongRun) return *std::move(other);
   if (const std::optional<int> loop = better_innermost(kernel, boxed, target.arch)) {
     target.explain(nest.name, "with loop {} innermost:", boxed.loops[*loop].name);
     challenge(loops::with_innermost(boxed, *loop));
   }
-  return best;
+  if (other) target.explain(nest.name, "in its own loops:");
+  OrRefusal<ChosenNest> own = time_programs(kernel, nest, target);
+  if (other && (!own || !own->alone || other->alone->cycles < own->alone->cycles))
+    return *std::move(other);
+  return own;
 }
 
 }  // namespace synapse::compiler

@@ -9,9 +9,12 @@ namespace synapse::compiler {
 
 /// A nest in the loops that suit it best.
 struct ChosenNest {
-  std::shared_ptr<const loops::Nest> nest;
-  std::vector<NestProgram> programs;  ///< All that were mapped, the likeliest first.
-  OrRefusal<TimedNest> alone;         ///< Refused where no blocks fit.
+  std::shared_ptr<const loops::Nest> nest;  ///< It may leave one more loop to the sequencer.
+  std::vector<NestProgram> programs;        ///< All that were mapped, the likeliest first.
+  OrRefusal<TimedNest> alone;               ///< Refused where no blocks fit.
+
+  /// Its fastest blocks, inside that further loop.
+  ArraySchedule in_own_blocks(int shared) const;
 };
 
 /// Times the nest as it stands, in the box around its triangle, and with a parallel loop innermost,

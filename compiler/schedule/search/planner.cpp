@@ -41,14 +41,15 @@ OrRefusal<ArraySchedule> schedule_items(const ir::Kernel& kernel,
       const OrRefusal<ChosenNest> chosen = choose_loops(kernel, *nest, target);
       if (!chosen) return pass_on(chosen);
       const auto& [loops, programs, alone] = *chosen;
-      if (alone) {
+      if (alone && loops->shared == 0) {
         run.push_back({loops, programs, *alone});
         continue;
       }
       const bool forced =
           target.options.dataflow != Dataflow::Auto && !programs.front().dataflow.empty();
-      if (forced) return pass_on(alone);
-      unfusable = schedule_in_slices(kernel, *nest, alone.error(), target);
+      if (forced && !alone) return pass_on(alone);
+      unfusable = alone ? chosen->in_own_blocks(0)
+                        : schedule_in_slices(kernel, *nest, alone.error(), target);
     } else {
       unfusable = schedule_serial(kernel, std::get<loops::Serial>(item.content), target);
     }

@@ -116,7 +116,8 @@ class SerialScheduler {
         const bool is_stationary = chosen.alone && !chosen.alone->program.dataflow.empty() &&
                                    chosen.alone->program.dataflow != "os";
         const NestProgram& program = is_stationary ? chosen.alone->program : chosen.programs[0];
-        body.append({launch_tree(program), {{program, chosen.nest->statements}}});
+        body.append({in_serial_loops(nest->shared, program.shared, launch_tree(program)),
+                     {{program, chosen.nest->statements}}});
       } else {
         body.append(launches(std::get<Serial>(item.content), depth + 1));
       }
@@ -151,9 +152,9 @@ class SerialScheduler {
   }
 
   OrRefusal<ArraySchedule> in_own_blocks(const Nest& nest) const {
-    const auto& [loops, programs, timed] = chosen_.at(&nest);
-    if (!timed) return schedule_in_slices(kernel_, nest, timed.error(), target_);
-    return in_blocks(*loops, timed->program, timed->shape);
+    const ChosenNest& chosen = chosen_.at(&nest);
+    if (!chosen.alone) return schedule_in_slices(kernel_, nest, chosen.alone.error(), target_);
+    return chosen.in_own_blocks(nest.shared);
   }
 
   OrRefusal<ArraySchedule> through_main_memory(const Serial& serial, int depth) const {

@@ -27,7 +27,7 @@ constexpr int kMostIdleSteps = 2;
 constexpr double kStillInTheRace = 1.35;
 constexpr std::size_t kMostPrograms = 3;
 /// The mapper's time grows faster than a program does.
-constexpr std::size_t kMostNodes = 400;
+constexpr std::size_t kMostNodes = 320;
 
 /// A factor of at most `limit` that leaves little or no remainder.
 int fit_factor(std::int64_t extent, int limit) {
@@ -272,7 +272,8 @@ class Unroller {
                           target_.arch.control_words());
           const int least =
               std::max(ii, loops::least_cycles(unrolled.lowered.program, target_.arch));
-          return adopt(unrolled, {.seed = target_.options.mapper.seed, .max_ii = least})
+          return adopt(unrolled,
+                       {.seed = target_.options.mapper.seed, .max_ii = least, .hurried = true})
               .map([](int mapped) { return fmt::format("II {}", mapped); });
         });
     target_.explain(nest_.name, "general loop, {}: {}", describe(unrolled.factors),

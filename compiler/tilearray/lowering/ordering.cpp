@@ -1,10 +1,10 @@
 #include "compiler/tilearray/lowering/ordering.h"
 
 #include <algorithm>
-#include <numeric>
 
 #include "compiler/tilearray/check.h"
 #include "compiler/tilearray/lowering/memory.h"
+#include "compiler/tilearray/overlap.h"
 
 namespace synapse::loops {
 namespace {
@@ -69,18 +69,6 @@ std::optional<int> reread_distance(const Node& leader, const Node& follower, int
   return std::nullopt;
 }
 
-/// The GCD test, which tells an unrolled loop's copies apart far sooner than ISL does.
-bool interleave(const Node& a, const Node& b) {
-  if (index_operand(a) != Operand{} || index_operand(b) != Operand{}) return false;
-  return !std::ranges::equal(
-      a.stream.subscripts, b.stream.subscripts, [](const Affine& x, const Affine& y) {
-        std::int64_t step = 0;
-        for (std::int64_t coefficient : x.coefficients) step = std::gcd(step, coefficient);
-        for (std::int64_t coefficient : y.coefficients) step = std::gcd(step, coefficient);
-        return step == 0 ? x.constant == y.constant : (x.constant - y.constant) % step == 0;
-      });
-}
-
 class Orderer {
  public:
   Orderer(Graph& graph, int shared_loops, const std::map<NodeId, int>& carried)
@@ -95,7 +83,9 @@ class Orderer {
     const Node& a = graph_.node(first);
     const Node& b = graph_.node(second);
     const bool both_load = a.kind == Node::Kind::Load && b.kind == Node::Kind::Load;
-    if (a.stream.tensor != b.stream.tensor || both_load || interleave(a, b)) return;
+    if (a.stream.tensor != b.stream.tensor || both_load) return;
+    const bool is_affine = index_operand(a) == Operand{} && index_operand(b) == Operand{};
+    if (is_affine && never_meet(a.stream, b.stream, graph_.loops(), shared_)) return;
     const bool starts_twice = first != second && a.update == Node::Update::Sum;
     if (commutes(a) && commutes(b) && !starts_twice) return;
     if (first == second && !is_new_kind_of_store(first)) return;

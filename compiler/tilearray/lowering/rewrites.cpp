@@ -14,6 +14,15 @@ std::vector<NodeId> live_of_kind(const Graph& graph, Kind kind) {
   return ids;
 }
 
+/// Whether `store` writes, one iteration of the loop earlier, the element that `load` names.
+bool stores_before(const Node& store, const Node& load, int loop) {
+  const auto is_previous = [&](const Affine& written, const Affine& read) {
+    return read == add_scaled(written, {-written.coefficient(loop)});
+  };
+  return store.kind == Kind::Store && store.stream.tensor == load.stream.tensor &&
+         std::ranges::equal(store.stream.subscripts, load.stream.subscripts, is_previous);
+}
+
 /// Over how many inner loops each iteration but the first loads what the one before it stored.
 int spanned_loops(const Graph& graph, NodeId load, NodeId store, int shared_loops) {
   const Loops& loops = graph.loops();
@@ -23,11 +32,8 @@ int spanned_loops(const Graph& graph, NodeId load, NodeId store, int shared_loop
   };
   const int count = static_cast<int>(loops.size());
   const int inner = fastest_loop(loops);
-  if (inner < shared_loops || (!moves(inner) && store < load)) return 0;
-  for (std::size_t dim = 0; dim < written.size(); ++dim) {
-    const Affine previous = add_scaled(written[dim], {-written[dim].coefficient(inner)});
-    if (graph.node(load).stream.subscripts[dim] != previous) return 0;
-  }
+  if ((!moves(inner) && store < load) || !stores_before(graph.node(store), graph.node(load), inner))
+    return 0;
   int outer = inner;
   // A loop that may be empty still takes an iteration, which must not reach the register.
   while (!moves(inner) && outer > shared_loops && !moves(outer - 1) &&
@@ -67,6 +73,11 @@ struct Carry {
 
 std::optional<Carry> find_carry(const Graph& graph, NodeId load, int shared_loops) {
   if (graph.accesses.at(load).padded || !graph.node(load).operands.empty()) return std::nullopt;
+  const int inner = fastest_loop(graph.loops());
+  const auto follows = [&](const auto& access) {
+    return stores_before(graph.node(access.first), graph.node(load), inner);
+  };
+  if (inner < shared_loops || std::ranges::none_of(graph.accesses, follows)) return std::nullopt;
   const std::optional<NodeId> store = only_writer(graph, load);
   const int spanned = store ? spanned_loops(graph, load, *store, shared_loops) : 0;
   return spanned == 0 ? std::nullopt : std::optional(Carry{*store, spanned});
