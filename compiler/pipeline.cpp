@@ -133,9 +133,10 @@ std::optional<Choice> choose_form(const Function& imported, const arch::Architec
   };
   if (std::getenv("SYN_FORM") && forms.reordered) return Choice{*forms.reordered};  // TEMP
   challenge(on_array(forms.reordered));
-  std::optional<Choice> own = on_array(forms.tidied);
-  if (!own && best) own = attempt({"in its own loops", imported});
-  challenge(std::move(own));
+  const std::optional<Choice> tidied = on_array(forms.tidied);
+  challenge(tidied);
+  if (best && (!tidied || forms.tidying_may_lose))
+    challenge(attempt({"as it is written", imported}));
   return best;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <ranges>
 
 #include "compiler/backend/array/streams.h"
 #include "mappings/stagger.h"
@@ -48,8 +49,9 @@ Kinds classify(Contraction& contraction) {
   return kinds;
 }
 
-/// The loop that fills the most of that many lanes; of equals, the outermost.
-int best_spread(const Contraction& contraction, const std::vector<int>& loops, int lanes) {
+/// The loop that fills the most of that many lanes.
+int best_spread(const Contraction& contraction, std::vector<int> loops, int lanes) {
+  if (contraction.spreads_inner_loops) std::ranges::reverse(loops);
   return std::ranges::max(loops, {}, [&](int loop) {
     const std::int64_t count = extent(contraction, loop);
     return static_cast<double>(count) / static_cast<double>(codegen::ceil_div(count, lanes));
@@ -163,13 +165,26 @@ std::vector<Arrangement> arrangements(const Contraction& contraction, Dataflow d
   return found;
 }
 
+/// The southern row negates the sums on their way out.
+std::vector<Grid> above_a_free_row(const std::vector<Grid>& grids) {
+  const auto is_whole = [](const Grid& grid) { return grid.skipped_y.empty() && grid.rows > 1; };
+  std::vector<Grid> raised;
+  for (Grid grid : grids | std::views::filter(is_whole)) {
+    ++grid.south_west.y;
+    --grid.rows;
+    raised.push_back(grid);
+  }
+  return raised;
+}
+
 using MappedGrid = std::pair<Arrangement, mapper::Mapped>;
 
 OrRefusal<MappedGrid> map_on_best_grid(const Contraction& contraction, Dataflow dataflow,
                                        const Roles& roles, const arch::Architecture& arch) {
-  const std::vector<Grid> grids =
+  std::vector<Grid> grids =
       usable_grids(arch, multiply_add(contraction), extent(contraction, roles.rows),
                    extent(contraction, roles.columns));
+  if (contraction.subtracts) grids = above_a_free_row(grids);
   if (grids.empty()) {
     return refuse("{} needs a tile that can both multiply and add, and is linked to a memory tile",
                   contraction.name);
@@ -216,10 +231,12 @@ void note_regrouping(const Contraction& contraction, const Kinds& kinds, Dataflo
   if (!ir::is_float(contraction.output.tensor.type)) return;
   const bool in_tiles = dataflow == Dataflow::OutputStationary;
   const bool is_bundled = contraction.bundled_loop.has_value();
-  if (!in_tiles && !is_bundled && grid.rows == 1 && kinds.reduction.size() == 1) return;
+  if (!in_tiles && !is_bundled && !contraction.subtracts && grid.rows == 1 &&
+      kinds.reduction.size() == 1)
+    return;
   program.regrouped = contraction.output.tensor.name;
   if (in_tiles && !is_bundled && contraction.starts_at_zero && contraction.shared == 0 &&
-      roles.period == kinds.reduction)
+      !contraction.subtracts && roles.period == kinds.reduction)
     program.sum_loop = static_cast<int>(roles.outer.size());
 }
 

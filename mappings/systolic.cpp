@@ -69,8 +69,20 @@ class Weaver {
     return builder.load(std::move(stream), {ports.load_for(user)});
   }
 
-  void store(const Operand& value, Stream stream, const tilearray::Site& port) {
+  /// A difference is negated at its port, which so must not be a tile of the grid.
+  tilearray::Site store_port(int column) {
+    arch::Coord exit = grid_.at(grid_.rows - 1, column);
+    if (contraction_.subtracts) --exit.y;
+    return {ports.store_for(exit)};
+  }
+
+  void store(Operand value, Stream stream, const tilearray::Site& port) {
     using Update = tilearray::Node::Update;
+    if (contraction_.subtracts) {
+      const bool is_real = ir::is_float(contraction_.output.tensor.type);
+      value = builder.compute(is_real ? arch::Opcode::Fsub : arch::Opcode::Sub,
+                              {tilearray::immediate(0), value}, port);
+    }
     builder.store(value, std::move(stream), port,
                   contraction_.starts_at_zero ? Update::Sum : Update::Add);
   }
@@ -135,7 +147,7 @@ void hold_operand(Weaver& weaver, const TensorAccess& streamed, const TensorAcce
       flowing[row] = result.forwarded;
     }
     weaver.store(sum, weaver.stream(output, 0, column, {roles.columns, roles.period[0]}),
-                 {weaver.ports.store_for(grid.at(south, column))});
+                 weaver.store_port(column));
   }
 }
 
@@ -178,7 +190,7 @@ void hold_output(Weaver& weaver, const Contraction& contraction, const Roles& ro
         builder.node(sums[row].back().node).beside = (roles.column_sums > 1 ? right : left).node;
       }
     }
-    const tilearray::Site port{weaver.ports.store_for(grid.at(south, column))};
+    const tilearray::Site port = weaver.store_port(column);
     for (int turn = 0; turn < roles.sums(); ++turn) {
       Operand leaving;
       for (int row = 0; row < grid.rows; ++row)

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <span>
 
+#include "compiler/ir/sums.h"
 #include "compiler/passes/constants.h"
 #include "compiler/passes/factors.h"
 #include "compiler/passes/inlining.h"
@@ -16,6 +17,14 @@ bool has_f64(const Part& part) {
   const auto* kernel = std::get_if<ir::Kernel>(&part);
   return kernel != nullptr && std::ranges::any_of(kernel->statements, [](const auto& statement) {
            return std::ranges::count(statement.ops, ir::Type::F64, &ir::Op::type) > 0;
+         });
+}
+
+bool subtracts(const Part& part) {
+  const auto* kernel = std::get_if<ir::Kernel>(&part);
+  return kernel != nullptr && std::ranges::any_of(kernel->statements, [](const auto& statement) {
+           return statement.ops[statement.value].kind == ir::OpKind::Sub &&
+                  ir::find_running_sum(statement);
          });
 }
 
@@ -79,8 +88,9 @@ Forms other_forms(const Function& function, bool may_inline) {
     }
   }
   if (sole_kernel(tidied) != nullptr) forms.reordered = in_other_loops(tidied);
+  forms.tidying_may_lose = !has_folded && std::ranges::any_of(function.parts, subtracts);
   if (bare_contractions(tidied) || has_folded)
-    forms.tidied = {"in its own loops", std::move(tidied)};
+    forms.tidied = {"with its products made plain", std::move(tidied)};
   return forms;
 }
 

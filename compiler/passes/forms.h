@@ -25,6 +25,8 @@ struct Forms {
   std::optional<Form> inlined;
   /// The same as the first, with private copies of small buffers, and in other loops.
   std::optional<Form> reordered;
+  /// A dataflow can also subtract by itself, at the price of a row of tiles.
+  bool tidying_may_lose = false;
 };
 
 Forms other_forms(const Function& function, bool may_inline);

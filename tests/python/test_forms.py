@@ -92,7 +92,7 @@ def test_a_factor_that_the_loop_changes_is_not_hoisted():
     for i in f.range(20):
         for j in f.range(20):
             for k in f.range(20):
-                c[i, j] -= a[i, k] * 3 * a[k, j]
+                c[i, j] -= a[k, j] * 3 * a[i, k]
         a[0, i] += c[i, 0]
     assert not any("left" in kernel["name"] for kernel in run(f, arch=SMALL).kernels)
 

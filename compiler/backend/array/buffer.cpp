@@ -115,6 +115,22 @@ Box find_box(const Blocks& blocks, const Buffer& buffer, std::span<const StreamR
   return box;
 }
 
+void leave_out_gaps(const Blocks& blocks, Buffer& buffer, const arch::Architecture& arch) {
+  std::vector<ProgramStream> streams;
+  streams.reserve(buffer.streams.size());
+  for (StreamRef ref : buffer.streams)
+    streams.push_back({&blocks.launches[ref.launch].program(), ref.node});
+  buffer.spacings = spacings(streams, arch.main_memory());
+  for (std::size_t dim = 0; dim < buffer.box.size(); ++dim) {
+    const auto [step, first] = buffer.spacings[dim];
+    if (step == 1) continue;
+    Edge& edge = buffer.box[dim];
+    edge = {Formula(edge.lower.function().add_constant(-first).scale_down(step)),
+            Formula(edge.upper.function().add_constant(-first).scale_down(step)),
+            {ceil_div(edge.valid.low - first, step), (edge.valid.high - first + step) / step - 1}};
+  }
+}
+
 bool is_same_view(const tilearray::Tensor& a, const tilearray::Tensor& b) {
   return a.shape == b.shape && a.bundling == b.bundling;
 }
@@ -210,6 +226,7 @@ OrRefusal<std::vector<Buffer>> try_find_buffers(const Blocks& blocks,
       return node.kind == Node::Kind::Store && node.stream.window != tilearray::Stream::Window::All;
     });
     buffer.box = find_box(blocks, buffer, buffer.streams);
+    leave_out_gaps(blocks, buffer, arch);
     buffer.stored =
         !stores.empty() && !local && !blocks.region->discarded.contains(buffer.tensor.name);
     if (buffer.stored) {

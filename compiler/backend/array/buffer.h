@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "compiler/backend/array/launch_shape.h"
+#include "compiler/backend/array/sharing.h"
 #include "compiler/backend/array/streams.h"
 
 // What each block of a region needs in the scratchpad.
@@ -38,6 +39,12 @@ struct Buffer {
   std::vector<int> moves_with;
   double visits = 1;                            ///< About how often the box moves.
   arch::Element element = arch::Element::Word;  ///< What its addresses in the scratchpad count.
+  /// By dimension; missing ones have no gaps. The boxes and the size count only what it holds.
+  std::vector<Spacing> spacings;
+
+  Spacing spacing(std::size_t dim) const {
+    return dim < spacings.size() ? spacings[dim] : Spacing{};
+  }
 
   /// About how many words it moves to and from main memory over the whole region.
   double traffic() const {

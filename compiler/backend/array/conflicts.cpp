@@ -59,6 +59,9 @@ ConflictSample::ConflictSample(const Blocks& blocks, const Buffer& buffer) {
         if (since < 0 || since >= length || since % mapping.ii != 0) continue;
         auto subscripts = subscripts_at(launch, node.stream, since / mapping.ii);
         if (!subscripts) continue;
+        for (std::size_t dim = 0; dim < subscripts->size(); ++dim)
+          (*subscripts)[dim] =
+              ((*subscripts)[dim] - buffer.spacing(dim).first) / buffer.spacing(dim).step;
         if (is_indexed(node) && !subscripts->empty())
           subscripts->back() +=
               static_cast<std::int64_t>(random() % ir::element_count(buffer.size));

@@ -158,7 +158,8 @@ OrRefusal<void> Launcher::describe(const Node& node, int buffer,
   } else {
     Affine address;
     for (std::size_t dim = 0; dim < stream.subscripts.size(); ++dim) {
-      address = add_scaled(address, stream.subscripts[dim], layouts_[buffer].pitches[dim]);
+      address = add_scaled(address, buffers_[buffer].spacing(dim).packed(stream.subscripts[dim]),
+                           layouts_[buffer].pitches[dim]);
     }
     descriptor.address = function(address, stream, buffer);
     descriptor.banks = layouts_[buffer].banks;

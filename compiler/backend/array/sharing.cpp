@@ -1,6 +1,7 @@
 #include "compiler/backend/array/sharing.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "compiler/backend/array/iterations.h"
 #include "compiler/backend/array/streams.h"
@@ -173,6 +174,40 @@ bool join_two(std::vector<StreamGroup>& groups, const Sharing& sharing) {
 }
 
 }  // namespace
+
+Affine Spacing::packed(Affine subscript) const {
+  subscript.constant = (subscript.constant - first) / step;
+  subscript.position /= step;
+  for (std::int64_t& coefficient : subscript.coefficients) coefficient /= step;
+  return subscript;
+}
+
+std::vector<Spacing> spacings(const std::vector<ProgramStream>& streams,
+                              const arch::MainMemory& memory) {
+  const auto node = [](ProgramStream ref) -> const Node& { return ref.program->nodes[ref.node]; };
+  const tilearray::Tensor& tensor = streams[0].program->tensors[node(streams[0]).stream.tensor];
+  std::vector<Spacing> found(tensor.shape.size());
+  const auto is_plain_load = [&](ProgramStream ref) {
+    return node(ref).kind == Node::Kind::Load && !is_indexed(node(ref));
+  };
+  if (tensor.bundling || !std::ranges::all_of(streams, is_plain_load)) return found;
+  std::int64_t bytes = ir::byte_size(tensor.type);
+  for (std::size_t dim = found.size(); dim-- > 0; bytes *= tensor.shape[dim]) {
+    const std::int64_t offset = node(streams[0]).stream.subscripts[dim].constant;
+    std::int64_t step = 0;
+    for (ProgramStream ref : streams) {
+      const Affine& subscript = node(ref).stream.subscripts[dim];
+      step = std::gcd(step, std::gcd(subscript.constant - offset, subscript.position));
+      for (std::size_t loop = 0; loop < subscript.coefficients.size(); ++loop) {
+        if (ref.program->loops[loop].extent != Affine{1})
+          step = std::gcd(step, subscript.coefficients[loop]);
+      }
+    }
+    if (step > 1 && step * bytes > memory.bytes_per_cycle)
+      found[dim] = {step, (offset % step + step) % step};
+  }
+  return found;
+}
 
 std::vector<std::vector<int>> group_streams(const Program& program, int shared,
                                             const arch::Architecture& arch) {

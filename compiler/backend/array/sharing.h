@@ -13,4 +13,23 @@ namespace synapse::codegen {
 std::vector<std::vector<int>> group_streams(const tilearray::Program& program, int shared,
                                             const arch::Architecture& arch);
 
+/// A dimension of which a buffer holds only the elements `first + step * n`.
+struct Spacing {
+  std::int64_t step = 1;
+  std::int64_t first = 0;
+
+  /// The `n` of a subscript.
+  tilearray::Affine packed(tilearray::Affine subscript) const;
+};
+
+struct ProgramStream {
+  const tilearray::Program* program = nullptr;
+  int node = 0;
+};
+
+/// By dimension, for streams that share a buffer. Elements that no load wants are left out where
+/// the gaps take main memory a cycle or more.
+std::vector<Spacing> spacings(const std::vector<ProgramStream>& streams,
+                              const arch::MainMemory& memory);
+
 }  // namespace synapse::codegen

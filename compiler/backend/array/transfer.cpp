@@ -87,9 +87,11 @@ Transfer view_transfer(Assembler& out, arch::CommandKind kind, const Buffer& buf
     const Value origin = &box == &buffer.box ? first : buffer.box[dim].lower.evaluate(out, indices);
     if (edge.lower.min() < valid.low) first = out.max(first, valid.low);
     if (edge.upper.max() > valid.high) last = out.min(last, valid.high);
-    transfer.main_address += first * view.strides[dim];
+    const Spacing spacing = buffer.spacing(dim);
+    transfer.main_address += (first * spacing.step + spacing.first) * view.strides[dim];
     transfer.local_address += (first - origin) * layout.pitches[dim];
-    transfer.loops.push_back({last - first + 1, view.strides[dim], layout.pitches[dim]});
+    transfer.loops.push_back(
+        {last - first + 1, view.strides[dim] * spacing.step, layout.pitches[dim]});
   }
   return transfer;
 }

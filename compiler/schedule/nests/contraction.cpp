@@ -27,10 +27,11 @@ std::optional<TensorAccess> to_access(const ir::Kernel& kernel, const ir::Statem
   return result;
 }
 
-/// The two reads of `target = target + a * b`, in either order of the sum.
+/// The two reads of `target = target + a * b`, in either order of the sum, or of the difference.
 OrRefusal<std::pair<WidenedRead, WidenedRead>> factors(const ir::Statement& statement) {
   const ir::Op& sum = statement.ops[statement.value];
-  for (int side = 0; side < 2 && sum.kind == OpKind::Add && !statement.condition; ++side) {
+  const int sides = sum.kind == OpKind::Add ? 2 : sum.kind == OpKind::Sub ? 1 : 0;
+  for (int side = 0; side < sides && !statement.condition; ++side) {
     const ir::Op& partial = statement.ops[sum.operands[side]];
     const ir::Op& product = statement.ops[sum.operands[1 - side]];
     if (partial.kind != OpKind::Read || product.kind != OpKind::Mul) continue;
@@ -116,6 +117,8 @@ bool Contraction::is_plain() const {
 
 OrRefusal<Contraction> find_contraction(const ir::Kernel& kernel, const Nest& nest) {
   OrRefusal<Contraction> found = find_any_contraction(kernel, nest);
+  if (found && found->subtracts)
+    return refuse("it does not add the product of two elements to a third");
   if (found && !found->is_plain()) return refuse("it is not a whole product of other tensors");
   return found;
 }
@@ -140,6 +143,7 @@ OrRefusal<Contraction> find_any_contraction(const ir::Kernel& kernel, const Nest
   Contraction result{nest.name, nest.loops,          *output,         *left,
                      *right,    nest.starts_at_zero, statement.source};
   result.shared = nest.shared;
+  result.subtracts = statement.ops[statement.value].kind == OpKind::Sub;
   for (tilearray::Loop& loop : result.loops | std::views::drop(nest.shared))
     loop.extent = {value_range(loop.extent, nest.loops).high};
   if (const OrRefusal<void> guarded = add_guards(result, statement.domain); !guarded)

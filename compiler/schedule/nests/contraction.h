@@ -35,6 +35,9 @@ struct Contraction {
   /// What the domain leaves of the box: of the output's elements, and of each sum's terms.
   std::vector<tilearray::Guard> output_guards;
   std::vector<tilearray::Guard> term_guards;
+  bool subtracts = false;  ///< output -= left * right.
+  /// Of loops that fill a grid equally well, a dataflow takes the innermost and not the outermost.
+  bool spreads_inner_loops = false;
 
   /// Whether it is one whole box, which writes no tensor that it reads.
   bool is_plain() const;
@@ -50,7 +53,7 @@ std::optional<WidenedRead> widened_read(const ir::Statement& statement, int op);
 
 /// The matcher, for every front end and every pattern. A refusal says what differs.
 OrRefusal<Contraction> find_any_contraction(const ir::Kernel& kernel, const Nest& nest);
-/// The same, for plain ones alone.
+/// The same, for plain ones that add.
 OrRefusal<Contraction> find_contraction(const ir::Kernel& kernel, const Nest& nest);
 
 }  // namespace synapse::loops

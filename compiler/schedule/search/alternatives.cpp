@@ -71,8 +71,7 @@ OrRefusal<std::vector<NestProgram>> alternatives(const ir::Kernel& kernel, const
   }
   if (!contraction) target.explain(nest.name, "no dataflow: {}", contraction.error().reason);
   const auto offer_dataflows = [&](const loops::Contraction& form) {
-    for (Dataflow dataflow :
-         {Dataflow::WeightStationary, Dataflow::OutputStationary, Dataflow::InputStationary}) {
+    for (Dataflow dataflow : kDataflows) {
       if (asked != Dataflow::Auto && asked != dataflow) continue;
       offer(fmt::format("dataflow {}{}", name(dataflow),
                         form.bundled_loop ? " with dot products" : ""),
@@ -92,7 +91,8 @@ OrRefusal<std::vector<NestProgram>> alternatives(const ir::Kernel& kernel, const
     if (found.empty() || !surely_gains(*bundled, target.arch)) offer_dataflows(*contraction);
   }
   if (!found.empty()) return found;
-  if (contraction && asked != Dataflow::Auto && is_plain) return tl::unexpected(*first_refusal);
+  if (is_plain && asked != Dataflow::Auto && !contraction->subtracts)
+    return tl::unexpected(*first_refusal);
   OrRefusal<std::vector<NestProgram>> general = map_general_loops(kernel, nest, target);
   if (general) return general;
   target.explain(nest.name, "general loop: refused: {}", general.error().reason);
@@ -100,10 +100,11 @@ OrRefusal<std::vector<NestProgram>> alternatives(const ir::Kernel& kernel, const
 }
 
 bool deserves_general_loop(std::span<const NestProgram> tried, const OrRefusal<TimedNest>& best,
-                           const loops::Nest& nest, const Target& target) {
+                           const ir::Kernel& kernel, const loops::Nest& nest,
+                           const Target& target) {
   const auto is_dataflow = [](const NestProgram& program) { return !program.dataflow.empty(); };
   if (!std::ranges::all_of(tried, is_dataflow)) return false;
-  if (!best && (nest.shared > 0 || nest.hull)) return true;
+  if (!best && !loops::find_contraction(kernel, nest)) return true;
   if (target.options.dataflow != Dataflow::Auto) return false;
   // A skinny shape fills a few lines of a grid. Unrolled as a general loop, it folds onto the rest.
   const double safe = safe_cycles(tried.front(), nest, target.arch);

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "compiler/backend/array/streams.h"
+#include "compiler/ir/query.h"
 #include "compiler/mapper/mapper.h"
 #include "compiler/schedule/nests/lookups.h"
 #include "compiler/tilearray/lowering/lower.h"
@@ -16,8 +17,8 @@ namespace {
 using tilearray::Program;
 
 /// About the cycles that main memory needs for the elements that a launch of those extents touches.
-double transfer_cycles(const Program& program, const std::vector<double>& extents,
-                       const arch::MainMemory& memory) {
+double transfer_cycles(const ir::Kernel& kernel, const Program& program,
+                       const std::vector<double>& extents, const arch::MainMemory& memory) {
   std::map<std::pair<int, Node::Kind>, double> moved;
   for (const Node& node : program.nodes) {
     if (!codegen::accesses_memory(node)) continue;
@@ -27,6 +28,10 @@ double transfer_cycles(const Program& program, const std::vector<double>& extent
         touched *= extents[loop];
     }
     const tilearray::Tensor& tensor = program.tensors[node.stream.tensor];
+    // Fusion may keep a temporary from ever reaching main memory.
+    if (node.kind == Node::Kind::Store &&
+        kernel.buffers[ir::buffer_index(kernel, tensor.name)].role == ir::Buffer::Role::Temporary)
+      continue;
     touched = std::min(touched, static_cast<double>(ir::element_count(tensor.shape)));
     const auto note = [&](Node::Kind kind) {
       double& most = moved[{node.stream.tensor, kind}];
@@ -124,8 +129,8 @@ double weight(const Program& program) {
   return sum;
 }
 
-double launch_cycles(const Nest& nest, const std::vector<int>& unroll, const Program& program,
-                     int ii, const arch::Architecture& arch) {
+double launch_cycles(const ir::Kernel& kernel, const Nest& nest, const std::vector<int>& unroll,
+                     const Program& program, int ii, const arch::Architecture& arch) {
   const std::vector<double> indices = middle(nest.loops);
   std::vector<double> extents(indices.size(), 1);
   double iterations = 1;
@@ -143,7 +148,7 @@ double launch_cycles(const Nest& nest, const std::vector<int>& unroll, const Pro
   const bool is_resident =
       nest.shared > 0 && words <= std::int64_t{arch.banks()} * arch.bank_rows();
   const double transfer =
-      is_resident ? 0 : share * transfer_cycles(program, extents, arch.main_memory());
+      is_resident ? 0 : share * transfer_cycles(kernel, program, extents, arch.main_memory());
   // A long nest has many blocks, and only the first and the last one show.
   constexpr double kExposed = 0.25;
   constexpr double kMostExposed = 500;

@@ -23,7 +23,7 @@ std::optional<int> comfortable_ii(const ir::Kernel& kernel, const Nest& nest,
 double weight(const tilearray::Program& program);
 
 /// About the cycles of a nest's unshared loops, for its program with those factors.
-double launch_cycles(const Nest& nest, const std::vector<int>& unroll,
+double launch_cycles(const ir::Kernel& kernel, const Nest& nest, const std::vector<int>& unroll,
                      const tilearray::Program& program, int ii, const arch::Architecture& arch);
 
 }  // namespace synapse::loops

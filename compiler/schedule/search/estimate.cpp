@@ -83,7 +83,9 @@ Estimator::Operand Estimator::describe(const std::vector<int>& streams) const {
     operand.sharing = parts_in_word(packed_element(tensor));
   }
   std::int64_t stores = 0;
+  std::vector<codegen::ProgramStream> members;
   for (int id : streams) {
+    members.push_back({&program, id});
     const Node& node = program.nodes[id];
     const bool store = node.kind == Node::Kind::Store;
     stores += store ? 1 : 0;
@@ -94,6 +96,7 @@ Estimator::Operand Estimator::describe(const std::vector<int>& streams) const {
   const std::int64_t busiest = std::max(stores, std::ssize(streams) - stores);
   operand.lanes = power_of_two_above(ceil_div(busiest, lowered_.mapped->mapping.ii));
 
+  const auto spacings = codegen::spacings(members, arch_.main_memory());
   for (std::size_t dim = 0; dim < first.subscripts.size(); ++dim) {
     Dimension dimension{.steps = std::vector<std::int64_t>(extents_.size()),
                         .size = program.tensors[first.tensor].shape[dim]};
@@ -108,9 +111,12 @@ Estimator::Operand Estimator::describe(const std::vector<int>& streams) const {
       whole |=
           !reach || !tilearray::same_coefficients(stream.subscripts[dim], first.subscripts[dim]);
     }
-    dimension.width = whole ? dimension.size : offsets.size();
+    const std::int64_t step = spacings[dim].step;
+    dimension.size = ceil_div(dimension.size, step);
+    dimension.has_gaps = step > 1;
+    dimension.width = whole ? dimension.size : ceil_div(offsets.size(), step);
     for (std::size_t loop = 0; !whole && loop < extents_.size(); ++loop) {
-      dimension.steps[loop] = std::abs(first.subscripts[dim].coefficient(loop));
+      dimension.steps[loop] = std::abs(first.subscripts[dim].coefficient(loop)) / step;
       if (dimension.steps[loop] != 0) operand.uses[loop] = true;
     }
     operand.dimensions.push_back(dimension);
@@ -155,6 +161,7 @@ Estimator::Footprint Estimator::footprint(const Operand& operand, const BlockSha
     result.words *= size;
     result.last *= std::min(1.0, real(last) / real(size));
     result.coverage *= real(total) / real(ceil_div(total, size) * size);
+    contiguous = contiguous && !dimension->has_gaps;
     if (contiguous) run *= size;
     contiguous = contiguous && size == dimension->size;
   }

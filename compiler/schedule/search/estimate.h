@@ -39,6 +39,7 @@ class Estimator {
     std::vector<std::int64_t> steps;  ///< By loop.
     std::int64_t width = 1;           ///< With one iteration of each loop.
     std::int64_t size = 1;            ///< Of the tensor.
+    bool has_gaps = false;            ///< The buffer leaves out elements, and these numbers do too.
   };
   /// One scratchpad buffer.
   struct Operand {

@@ -8,6 +8,7 @@
 #include "compiler/ir/access.h"
 #include "compiler/ir/isl/context.h"
 #include "compiler/ir/query.h"
+#include "compiler/schedule/search/alternatives.h"
 #include "compiler/schedule/slice.h"
 
 // The last nest of a group, its consumer, is cut into blocks of its output. Going backwards, each
@@ -137,13 +138,58 @@ class FusionSearch {
       all_.reads = all_.reads.unite(accesses_.back().reads);
       all_.may_writes = all_.may_writes.unite(accesses_.back().may_writes);
       unfused_traffic_ += member.alone.traffic;
-      // Output-stationary stores have no range to spare for a buffer that is also read.
-      programs_.push_back(member.alone.program.dataflow == "os" ? member.alternatives[0]
-                                                                : member.alone.program);
+      programs_.push_back(member.alone.program);
     }
   }
 
   std::optional<ArraySchedule> search() {
+    const bool fits_whole = try_shapes();
+    if (!fits_whole) try_variants([&](const FusionMember& member) { return respread(member); });
+    try_variants(likeliest);
+    return best_ && is_worth_its_time() ? best_ : std::nullopt;
+  }
+
+ private:
+  /// The same dataflow, spread over inner loops, which the blocks leave whole.
+  std::optional<NestProgram> respread(const FusionMember& member) const {
+    const NestProgram& own = member.alone.program;
+    OrRefusal<loops::Contraction> contraction = loops::find_contraction(kernel_, *member.nest);
+    const auto is_bundled = [](const LoopOrigin& origin) { return origin.parts > 1; };
+    if (!contraction || std::ranges::any_of(own.origins, is_bundled)) return std::nullopt;
+    contraction->spreads_inner_loops = true;
+    for (Dataflow dataflow : kDataflows) {
+      if (name(dataflow) != own.dataflow) continue;
+      const OrRefusal<NestProgram> other = target_.dataflows(*contraction, dataflow, target_.arch);
+      if (other && !std::ranges::equal(other->origins, own.origins, {}, &LoopOrigin::factor,
+                                       &LoopOrigin::factor))
+        return *other;
+    }
+    return std::nullopt;
+  }
+
+  /// The program that is fastest alone may be too slow without its transfers. An output-stationary
+  /// store may have no range to spare for a buffer that is also read.
+  static std::optional<NestProgram> likeliest(const FusionMember& member) {
+    const NestProgram& own = member.alone.program;
+    const NestProgram& first = member.alternatives[0];
+    const bool may_win = first.dataflow.empty()
+                             ? summary_of({first}).unroll > summary_of({own}).unroll
+                             : own.dataflow == "os" && first.dataflow != "os";
+    return may_win ? std::optional(first) : std::nullopt;
+  }
+
+  void try_variants(const std::function<std::optional<NestProgram>(const FusionMember&)>& variant) {
+    bool has_changed = false;
+    for (std::size_t member = 0; member < group_.size(); ++member) {
+      const std::optional<NestProgram> other = variant(group_[member]);
+      programs_[member] = other.value_or(group_[member].alone.program);
+      has_changed |= other.has_value();
+    }
+    if (has_changed) try_shapes();
+  }
+
+  /// Returns whether all of it fits in one block.
+  bool try_shapes() {
     const NestProgram& lowered = programs_.back();
     std::vector<int> cuttable;
     BlockShape whole;
@@ -163,10 +209,9 @@ class FusionSearch {
       std::rotate(order.begin() + last, order.begin() + last + 1, order.end());
       try_halving(whole, order);
     }
-    return best_ && is_worth_its_time() ? best_ : std::nullopt;
+    return fits_whole;
   }
 
- private:
   bool is_worth_its_time() const {
     if (target_.options.fuses_always) return true;
     ArraySchedule apart;

@@ -22,7 +22,7 @@ OrRefusal<ChosenNest> time_programs(const ir::Kernel& kernel, const Nest& nest,
   if (!programs) return pass_on(programs);
   ChosenNest chosen{std::make_shared<const Nest>(nest), *programs,
                     fastest_blocks(kernel, nest, *programs, target)};
-  if (!deserves_general_loop(*programs, chosen.alone, nest, target)) return chosen;
+  if (!deserves_general_loop(*programs, chosen.alone, kernel, nest, target)) return chosen;
   const OrRefusal<std::vector<NestProgram>> general = map_general_loops(kernel, nest, target);
   if (!general) return chosen;
   std::ranges::copy(*general, std::back_inserter(chosen.programs));

@@ -21,11 +21,13 @@ constexpr int kMostUnrolledLoops = 3;
 constexpr int kMostFailures = 3;
 /// More copies must promise to take less than this share of the time.
 constexpr double kWorthCopies = 0.97;
+constexpr double kWorthASlowerIi = 0.9;
 /// Doublings that promise nothing, after which the search ends.
 constexpr int kMostIdleSteps = 2;
 /// The model knows no bank conflicts, so forms that it finds this much slower are timed too.
 constexpr double kStillInTheRace = 1.35;
 constexpr std::size_t kMostPrograms = 3;
+constexpr int kLargestWindow = 27;
 /// The mapper's time grows faster than a program does.
 constexpr std::size_t kMostNodes = 320;
 
@@ -81,7 +83,15 @@ class Unroller {
     const OrRefusal<int> ii = adopt(*start, target_.options.mapper);
     if (!ii) return pass_on(ii);
     target_.explain(nest_.name, "general loop, {}: II {}", describe(start->factors), *ii);
-    if (nest_.may_unroll && nest_.unrolled.empty()) search(*start);
+    if (nest_.may_unroll && nest_.unrolled.empty()) {
+      if (const std::optional<Unrolled> window = unroll_window(*start)) {
+        improve(*window);
+        search(*window);
+        failures_ = 0;
+      }
+      search(*start);
+      explain_unused(start->lowered.parallelism);
+    }
 
     std::vector<NestProgram> programs;
     for (const auto& [cycles, program] : found_ | std::views::take(kMostPrograms)) {
@@ -104,7 +114,7 @@ class Unroller {
   }
 
   double cycles_at(const Unrolled& unrolled, int ii) const {
-    return loops::launch_cycles(nest_, unrolled.factors, unrolled.lowered.program, ii,
+    return loops::launch_cycles(kernel_, nest_, unrolled.factors, unrolled.lowered.program, ii,
                                 target_.arch);
   }
 
@@ -141,6 +151,22 @@ class Unroller {
     return unroll(factors);
   }
 
+  /// With the innermost loops unrolled whole, if they are short and carry a dependence, as the
+  /// window of a filter does. What they carry then passes from tile to tile.
+  std::optional<Unrolled> unroll_window(const Unrolled& start) const {
+    Factors factors(nest_.loops.size(), 1);
+    int loop = loops::fastest_loop(nest_.loops);
+    for (; loop >= 0 && start.lowered.parallelism.carries[loop]; --loop) {
+      if (wrong_shape(nest_, loop) || !is_constant(nest_.loops[loop].extent) ||
+          copies(factors) * most_iterations(nest_, loop) > kLargestWindow)
+        return std::nullopt;
+      factors[loop] = static_cast<int>(most_iterations(nest_, loop));
+    }
+    if (loop < nest_.shared || copies(factors) == 1) return std::nullopt;
+    OrRefusal<Unrolled> window = unroll(factors);
+    return window ? std::optional(*std::move(window)) : std::nullopt;
+  }
+
   /// Gives the II that it mapped at.
   OrRefusal<int> adopt(const Unrolled& unrolled, const mapper::MapOptions& options) {
     OrRefusal<mapper::Mapped> mapped =
@@ -164,28 +190,33 @@ class Unroller {
     return ii;
   }
 
-  /// Innermost first.
-  std::vector<int> free_loops(const loops::Parallelism& parallelism) const {
-    std::vector<int> found;
+  std::optional<std::string> obstacle(const loops::Parallelism& parallelism, int loop) const {
+    if (auto shape = wrong_shape(nest_, loop)) return shape;
+    const bool is_wavefront = loop == loops::fastest_loop(nest_.loops) && parallelism.wavefront;
+    if (parallelism.carries[loop] && !is_wavefront) return parallelism.conflicts[loop];
+    return std::nullopt;
+  }
+
+  void explain_unused(const loops::Parallelism& parallelism) const {
+    const bool is_unrolled = std::ranges::any_of(
+        best().origins, [](const LoopOrigin& origin) { return origin.factor > 1; });
     for (int loop = static_cast<int>(nest_.loops.size()) - 1; loop >= 0; --loop) {
-      if (nest_.loops[loop].extent == tilearray::Affine{1}) continue;
-      std::optional<std::string> obstacle = wrong_shape(nest_, loop);
-      const bool is_wavefront = loop == loops::fastest_loop(nest_.loops) && parallelism.wavefront;
-      if (!obstacle && parallelism.carries[loop] && !is_wavefront)
-        obstacle = parallelism.conflicts[loop];
-      if (obstacle) {
-        target_.explain(nest_.name, "loop {} is not unrolled: {}", nest_.loops[loop].name,
-                        *obstacle);
-      } else {
-        found.push_back(loop);
-      }
+      if (best().origins[loop].factor > 1 || nest_.loops[loop].extent == tilearray::Affine{1})
+        continue;
+      target_.explain(
+          nest_.name, "loop {} is not unrolled: {}", nest_.loops[loop].name,
+          obstacle(parallelism, loop)
+              .value_or(is_unrolled ? "the copies of other loops gain more"
+                                    : "a copy takes longer to configure than it saves"));
     }
-    return found;
   }
 
   void search(Unrolled current) {
-    const std::vector<int> free = free_loops(current.lowered.parallelism);
-    std::vector<int> growing = free;
+    std::vector<int> growing;
+    for (int loop = static_cast<int>(nest_.loops.size()) - 1; loop >= 0; --loop) {
+      if (!obstacle(current.lowered.parallelism, loop)) growing.push_back(loop);
+    }
+    double least = current.cycles;
     for (int idle = 0; idle < kMostIdleSteps && failures_ < kMostFailures;) {
       std::vector<Unrolled> shapes = grow(current, growing);
       if (shapes.empty()) break;
@@ -196,18 +227,12 @@ class Unroller {
       has_gained |= improve(fastest);
       if (failures_ > failures && failures_ < kMostFailures && !has_gained) {
         const OrRefusal<Unrolled> halfway = unroll(between(current.limits, fastest.limits));
-        has_gained = halfway && halfway->factors != current.factors && improve(*halfway);
+        if (halfway && halfway->factors != current.factors) improve(*halfway);
       }
-      idle = has_gained ? 0 : idle + 1;
+      const double promised = std::min(fastest.cycles, fewer ? fewer->cycles : fastest.cycles);
+      idle = promised < kWorthCopies * least ? 0 : idle + 1;
+      least = std::min(least, promised);
       current = std::move(shapes.front());
-    }
-    const bool is_unrolled = std::ranges::any_of(
-        best().origins, [](const LoopOrigin& origin) { return origin.factor > 1; });
-    for (int loop : free) {
-      if (best().origins[loop].factor > 1) continue;
-      target_.explain(nest_.name, "loop {} is not unrolled: {}", nest_.loops[loop].name,
-                      is_unrolled ? "the copies of other loops gain more"
-                                  : "no unrolled form saves what it takes to configure");
     }
   }
 
@@ -260,7 +285,8 @@ class Unroller {
     return shapes;
   }
 
-  /// Takes the unrolled nest if it promises to be faster, and maps at its lower bound.
+  /// Takes the unrolled nest if it promises to be faster, and maps at its lower bound or, where
+  /// that is well worth it, a step above.
   bool improve(const Unrolled& unrolled) {
     const std::size_t known = found_.size();
     const OrRefusal<std::string> outcome =
@@ -270,8 +296,8 @@ class Unroller {
           if (ii > target_.arch.control_words())
             return refuse("it needs {} control words, and a tile has {}", ii,
                           target_.arch.control_words());
-          const int least =
-              std::max(ii, loops::least_cycles(unrolled.lowered.program, target_.arch));
+          int least = std::max(ii, loops::least_cycles(unrolled.lowered.program, target_.arch));
+          if (cycles_at(unrolled, least + 1) < kWorthASlowerIi * least_cycles()) ++least;
           return adopt(unrolled,
                        {.seed = target_.options.mapper.seed, .max_ii = least, .hurried = true})
               .map([](int mapped) { return fmt::format("II {}", mapped); });

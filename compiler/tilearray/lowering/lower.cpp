@@ -50,6 +50,27 @@ void negate_shared_factor(ir::Statement& statement, const std::vector<int>& unro
   statement.value = first + 2;
 }
 
+/// Whether one iteration has all the terms of each of the statement's sums, and more than one.
+bool holds_whole_sum(const Nest& nest, const ir::Statement& statement,
+                     const std::vector<int>& unroll) {
+  if (!ir::is_affine(statement.target)) return false;
+  int terms = 1;
+  for (int loop = 0; loop < std::ssize(unroll); ++loop) {
+    const auto moves = [&](const ir::Subscript& at) { return poly::involves(*at.affine, loop); };
+    if (std::ranges::any_of(statement.target.subscripts, moves)) continue;
+    if (nest.loops[loop].extent != Affine{unroll[loop]}) return false;
+    terms *= unroll[loop];
+  }
+  return terms > 1;
+}
+
+void start_from_zero(ir::Statement& statement) {
+  for (ir::Op& op : statement.ops) {
+    if (op.kind == ir::OpKind::Read && ir::same_element(op.access, statement.target))
+      op = {ir::OpKind::Constant, op.type};
+  }
+}
+
 /// The body, once for each iteration that an unrolled one does, over unnamed indices.
 Statements copy_body(const Nest& nest, const std::vector<int>& unroll, const isl::set& points) {
   const isl::space space = points.space();
@@ -70,7 +91,14 @@ Statements copy_body(const Nest& nest, const std::vector<int>& unroll, const isl
     for (const ir::Statement& statement : statements) {
       const isl::multi_aff instance = copy.set_range_tuple(statement.name);
       const isl::set domain = statement.domain.preimage(instance).intersect(points);
-      if (!domain.is_empty()) body.push_back(reindex(statement, instance, domain));
+      if (domain.is_empty()) continue;
+      body.push_back(reindex(statement, instance, domain));
+      const auto is_same_sum = [&](const ir::Statement& earlier) {
+        return ir::same_element(earlier.target, body.back().target);
+      };
+      if (nest.starts_at_zero && holds_whole_sum(nest, statement, unroll) &&
+          std::ranges::count_if(body, is_same_sum) == 1)
+        start_from_zero(body.back());
     }
   }
   return body;
@@ -305,6 +333,8 @@ OrRefusal<LoweredNest> try_lower(const ir::Kernel& kernel, const Nest& nest,
   const Statements body = copy_body(nest, unroll, graph.iterations);
   const std::set<int> written = written_buffers(kernel, nest);
   const std::vector<InHand> in_hand = elements_in_hand(body);
+  const bool sums_in_tiles =
+      nest.statements.size() == 1 && holds_whole_sum(nest, nest.statements[0], unroll);
   for (const ir::Statement& statement : body) {
     const auto first_node = std::ssize(graph.builder.program().nodes);
     StatementLowering lowering(graph, kernel, statement, written, arch);
@@ -314,7 +344,7 @@ OrRefusal<LoweredNest> try_lower(const ir::Kernel& kernel, const Nest& nest,
       return ir::same_element(element.access, statement.target) &&
              !element.domain.is_disjoint(statement.domain);
     };
-    if (accumulation && std::ranges::none_of(in_hand, is_target) &&
+    if (accumulation && !sums_in_tiles && std::ranges::none_of(in_hand, is_target) &&
         !adds_previous_sum(statement, *accumulation, graph.loops())) {
       lowering.accumulate(*accumulation,
                           nest.starts_at_zero ? Node::Update::Sum : Node::Update::Add);
