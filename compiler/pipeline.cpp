@@ -64,6 +64,10 @@ class Pipeline {
   Target target_;
 };
 
+/// A form that beats the guess for the source's loops by this factor need not be compared with
+/// them.
+constexpr double kSureGain = 3;
+
 struct Choice {
   Form form;
   OrRefusal<codegen::Executable> executable;
@@ -131,12 +135,19 @@ std::optional<Choice> choose_form(const Function& imported, const arch::Architec
     if (rival && (!best || (rival->cycles && (!best->cycles || rival->cycles <= best->cycles))))
       best = std::move(rival);
   };
-  if (std::getenv("SYN_FORM") && forms.reordered) return Choice{*forms.reordered};  // TEMP
   challenge(on_array(forms.reordered));
+  if (best && best->cycles &&
+      kSureGain * static_cast<double>(*best->cycles) < forms.cycles_in_own_loops)
+    return best;
   const std::optional<Choice> tidied = on_array(forms.tidied);
   challenge(tidied);
-  if (best && (!tidied || forms.tidying_may_lose))
-    challenge(attempt({"as it is written", imported}));
+  const auto is_one_product = [](const codegen::KernelSummary& nest) {
+    return !nest.dataflow.empty() && !nest.repeated;
+  };
+  const bool is_sure =
+      tidied && !forms.tidying_may_lose &&
+      (forms.has_folded || std::ranges::any_of(tidied->executable->kernels, is_one_product));
+  if (best && !is_sure) challenge(attempt({"as it is written", imported}));
   return best;
 }
 

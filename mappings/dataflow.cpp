@@ -1,6 +1,7 @@
 #include "mappings/dataflow.h"
 
 #include <algorithm>
+#include <climits>
 #include <numeric>
 #include <ranges>
 
@@ -80,11 +81,13 @@ Roles assign_roles(const Contraction& contraction, const Kinds& kinds, Dataflow 
   const std::vector<int>& along_columns = input ? kinds.left : kinds.right;
   const std::vector<int>& streamed = output ? kinds.reduction : (input ? kinds.right : kinds.left);
 
-  Roles roles{best_spread(contraction, along_rows, arch.rows()),
-              best_spread(contraction, along_columns, arch.columns())};
+  const int rows = std::min(arch.rows(), contraction.most_side.value_or(INT_MAX));
+  const int columns = std::min(arch.columns(), contraction.most_side.value_or(INT_MAX));
+  Roles roles{best_spread(contraction, along_rows, rows),
+              best_spread(contraction, along_columns, columns)};
   // A period takes in loops until it is long enough to hide the change of array tile well.
   auto first = streamed.end();
-  const int enough = std::max(16, 2 * shortest_period(contraction, dataflow, arch.rows(), arch));
+  const int enough = std::max(16, 2 * shortest_period(contraction, dataflow, rows, arch));
   for (std::int64_t length = 1; first != streamed.begin() && length < enough;) {
     length *= extent(contraction, *--first);
   }
@@ -181,9 +184,12 @@ using MappedGrid = std::pair<Arrangement, mapper::Mapped>;
 
 OrRefusal<MappedGrid> map_on_best_grid(const Contraction& contraction, Dataflow dataflow,
                                        const Roles& roles, const arch::Architecture& arch) {
+  const auto most = [&](int loop) {
+    return std::min<std::int64_t>(extent(contraction, loop),
+                                  contraction.most_side.value_or(INT_MAX));
+  };
   std::vector<Grid> grids =
-      usable_grids(arch, multiply_add(contraction), extent(contraction, roles.rows),
-                   extent(contraction, roles.columns));
+      usable_grids(arch, multiply_add(contraction), most(roles.rows), most(roles.columns));
   if (contraction.subtracts) grids = above_a_free_row(grids);
   if (grids.empty()) {
     return refuse("{} needs a tile that can both multiply and add, and is linked to a memory tile",

@@ -48,4 +48,41 @@ OrRefusal<Mapped> retime(const Mapped& mapped, const std::vector<int>& delays,
   });
 }
 
+arch::Architecture corner_of(const arch::Architecture& arch, int side) {
+  arch::Description corner = arch.description();
+  corner.columns = std::min(corner.columns, side);
+  corner.rows = std::min(corner.rows, side);
+  if (corner.topology == arch::Topology::Torus) corner.topology = arch::Topology::Mesh;
+  const auto is_outside = [&](arch::Coord at) { return at.x >= side || at.y >= side; };
+  std::erase_if(corner.tile_overrides, [&](const auto& tile) { return is_outside(tile.at); });
+  std::erase_if(corner.link_overrides,
+                [&](const auto& link) { return is_outside(link.from) || is_outside(link.to); });
+  return arch::Architecture(std::move(corner));
+}
+
+OrRefusal<Mapped> transplant(const Mapped& mapped, const arch::Architecture& corner,
+                             const arch::Architecture& whole) {
+  OutsideMapping outside{mapped.program.name, mapped.mapping.ii};
+  for (const Placement& placement : mapped.mapping.placements)
+    outside.places.push_back(
+        {static_cast<int>(outside.places.size()), corner.tile(placement.tile).at, placement.time});
+  for (const Route& route : mapped.mapping.routes) {
+    for (OutsideMapping::Move& move : outside.paths.emplace_back(path_of(route, 0)).moves) {
+      if (!move.link) continue;
+      const arch::Link& link = corner.link(arch::LinkId{*move.link});
+      const std::vector<arch::LinkId>& outputs =
+          whole.find_tile(corner.tile(link.from).at)->outputs;
+      const auto same = std::ranges::find(outputs, corner.tile(link.to).at, [&](arch::LinkId id) {
+        return whole.tile(whole.link(id).to).at;
+      });
+      if (same == outputs.end()) return refuse("the array lacks a link of its corner");
+      move.link = index(*same);
+    }
+  }
+  return adopt(outside, mapped, whole).map([&](Mapped moved) {
+    moved.mapping.bounds = mapped.mapping.bounds;
+    return moved;
+  });
+}
+
 }  // namespace synapse::mapper

@@ -9,9 +9,13 @@
 #include "compiler/passes/inlining.h"
 #include "compiler/passes/reordering.h"
 #include "compiler/passes/zero_points.h"
+#include "compiler/schedule/reorder/search.h"
 
 namespace synapse::compiler {
 namespace {
+
+/// Private copies alone must promise to take less than this share of the time.
+constexpr double kWorthCopies = 0.9;
 
 bool has_f64(const Part& part) {
   const auto* kernel = std::get_if<ir::Kernel>(&part);
@@ -60,6 +64,7 @@ bool bare_contractions(Function& function) {
 }
 
 std::optional<Form> in_other_loops(Function function) {
+  const ir::Kernel source = *sole_kernel(function);
   ir::Kernel& kernel = *sole_kernel(function);
   Tenants tenants = privatise(kernel, unused_prefix(function, kernel, "private"));
   function.buffers = kernel.buffers;
@@ -68,7 +73,10 @@ std::optional<Form> in_other_loops(Function function) {
     return statement.name.find(infix) != std::string::npos;
   }))
     infix += '_';
-  if (!reorder_loops(kernel, infix) && tenants.empty()) return std::nullopt;
+  if (!reorder_loops(kernel, infix) &&
+      (tenants.empty() ||
+       loops::cycles_as_written(kernel) > kWorthCopies * loops::cycles_as_written(source)))
+    return std::nullopt;
   bare_contractions(function);
   return Form{"with its loops reordered", std::move(function), std::move(tenants)};
 }
@@ -79,7 +87,7 @@ Forms other_forms(const Function& function, bool may_inline) {
   Forms forms;
   if (std::ranges::any_of(function.parts, has_f64)) return forms;
   Function tidied = function;
-  const bool has_folded = fold(tidied);
+  forms.has_folded = fold(tidied);
   if (may_inline && sole_kernel(tidied) != nullptr) {
     Function inlined = tidied;
     if (inline_producers(*sole_kernel(inlined))) {
@@ -88,8 +96,9 @@ Forms other_forms(const Function& function, bool may_inline) {
     }
   }
   if (sole_kernel(tidied) != nullptr) forms.reordered = in_other_loops(tidied);
-  forms.tidying_may_lose = !has_folded && std::ranges::any_of(function.parts, subtracts);
-  if (bare_contractions(tidied) || has_folded)
+  if (forms.reordered) forms.cycles_in_own_loops = loops::cycles_as_written(*sole_kernel(tidied));
+  forms.tidying_may_lose = !forms.has_folded && std::ranges::any_of(function.parts, subtracts);
+  if (bare_contractions(tidied) || forms.has_folded)
     forms.tidied = {"with its products made plain", std::move(tidied)};
   return forms;
 }

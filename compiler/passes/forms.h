@@ -25,6 +25,8 @@ struct Forms {
   std::optional<Form> inlined;
   /// The same as the first, with private copies of small buffers, and in other loops.
   std::optional<Form> reordered;
+  double cycles_in_own_loops = 0;  ///< A rough guess, where there is a reordered form; or 0.
+  bool has_folded = false;  ///< The tidied form has work done on constants, which always pays.
   /// A dataflow can also subtract by itself, at the price of a row of tiles.
   bool tidying_may_lose = false;
 };

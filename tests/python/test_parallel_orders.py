@@ -136,22 +136,23 @@ def test_the_bound_counts_the_bytes_and_the_chain_of_a_triangular_solve():
 def random_kernel(seed):
     """Sums and recurrences over triangles, in place, with a scalar or a row as scratch."""
     draw, f = random.Random(seed), Function("drawn")
-    n = draw.choice([35, 41, 50])
+    n = draw.choice([35, 50, 67])
     arrays = [f.array(n + 1, n + 1) for _ in range(draw.choice([1, 2, 2, 3]))]
+    sources = [f.array(n + 1, n + 1) for _ in range(2)] + draw.choice([[], arrays[:1], arrays])
     scalar, row = f.local(), draw.choice([f.local, f.array])(n + 1)
 
     def loop(*outer):
         other = draw.choice(outer)
-        return f.range(*draw.choice([(n,), (n,), (other,), (other + 1, n), (other, n)]))
+        return f.range(*draw.choice([(n,), (other,), (other + 1,), (other + 1, n), (other, n)]))
 
     def term(i, j, k):
-        left = draw.choice(arrays)[draw.choice([(i, k), (i, k), (k, i)])]
-        right = draw.choice(arrays)[draw.choice([(k, j), (k, j), (j, k)])]
-        return draw.choice([left * right, left * right, left * 3 * right, left + right])
+        left = draw.choice(sources)[draw.choice([(i, k), (i, k), (k, i)])]
+        right = draw.choice(sources)[draw.choice([(k, j), (k, j), (j, k)])]
+        return draw.choice([left * right, left * right, left * right, left * 3 * right, left + right])
 
     def update(array, at, value):
         old = array[at]
-        array[at] = draw.choice([old + value, old + value, old - value, old.min(value)])
+        array[at] = draw.choice([old + value, old + value, old - value, old - value, old.min(value)])
 
     def product(out, i, j):
         for k in loop(i, j):
@@ -176,7 +177,7 @@ def random_kernel(seed):
     def scale(out, i, j):
         out[i, j] = out[i, j] * 3 + draw.choice(arrays)[j, j]
 
-    bodies = [product, product, outer_product, stencil, scale]
+    bodies = [product, product, outer_product, outer_product, stencil, scale]
     bodies += [functools.partial(through, scratch) for scratch in (scalar, row)]
     for i in f.range(n):
         for _ in range(draw.choice([1, 1, 2])):

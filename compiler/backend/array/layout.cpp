@@ -54,10 +54,10 @@ std::vector<Layout> arrangements(const Buffer& buffer, std::int64_t banks) {
 
 /// Row-major with every remainder of the last two pitches, for streams in several planes at once.
 std::vector<Layout> with_padded_planes(const Buffer& buffer, std::int64_t banks) {
-  constexpr std::int64_t kMostBanks = 16;
+  constexpr std::int64_t kMostBanks = 32;
   const std::size_t rank = buffer.size.size();
   std::vector<Layout> result;
-  if (buffer.indexed || rank < 3 || banks > kMostBanks || std::ssize(buffer.streams) <= banks / 2)
+  if (buffer.indexed || rank < 3 || banks > kMostBanks || std::ssize(buffer.streams) <= banks / 4)
     return result;
   for (std::int64_t choice = 0; choice < banks * banks; ++choice) {
     Layout& layout =

@@ -38,6 +38,7 @@ struct Contraction {
   bool subtracts = false;  ///< output -= left * right.
   /// Of loops that fill a grid equally well, a dataflow takes the innermost and not the outermost.
   bool spreads_inner_loops = false;
+  std::optional<int> most_side;  ///< Of its grid, where it should leave the rest of the array idle.
 
   /// Whether it is one whole box, which writes no tensor that it reads.
   bool is_plain() const;

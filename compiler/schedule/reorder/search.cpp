@@ -36,11 +36,9 @@ class OrderSearch {
   explicit OrderSearch(const ir::Kernel& kernel)
       : kernel_(kernel), builder_(kernel, nullptr), dependences_(kernel) {}
 
-  std::optional<std::vector<Item>> run() const {
-    const Timeline timeline = make_timeline(kernel_, kernel_.order, false);
-    if (!dependences_.are_plain()) return std::nullopt;
-    Plan plan = distributed(timeline, kMostMoves, kNever);
-    return plan.is_reordered ? std::optional(std::move(plan.items)) : std::nullopt;
+  Plan run(int moves) const {
+    if (!dependences_.are_plain()) return {.cycles = kNever};
+    return distributed(make_timeline(kernel_, kernel_.order, false), moves, kNever);
   }
 
  private:
@@ -130,11 +128,21 @@ bool is_affine_throughout(const ir::Statement& statement) {
                              [](const ir::Op& op) { return ir::is_affine(op.access); });
 }
 
+Plan best_plan(const ir::Kernel& kernel, int moves) {
+  if (!std::ranges::all_of(kernel.statements, is_affine_throughout)) return {.cycles = kNever};
+  return OrderSearch(kernel).run(moves);
+}
+
 }  // namespace
 
 std::optional<std::vector<Item>> find_parallel_order(const ir::Kernel& kernel) {
-  if (!std::ranges::all_of(kernel.statements, is_affine_throughout)) return std::nullopt;
-  return OrderSearch(kernel).run();
+  Plan plan = best_plan(kernel, kMostMoves);
+  return plan.is_reordered ? std::optional(std::move(plan.items)) : std::nullopt;
+}
+
+double cycles_as_written(const ir::Kernel& kernel) {
+  const double cycles = best_plan(kernel, 0).cycles;
+  return cycles < kNever ? cycles : 0;
 }
 
 }  // namespace synapse::loops

@@ -48,7 +48,8 @@ bool surely_gains(const loops::Contraction& bundled, const arch::Architecture& a
 }  // namespace
 
 OrRefusal<std::vector<NestProgram>> alternatives(const ir::Kernel& kernel, const loops::Nest& nest,
-                                                 const Target& target) {
+                                                 const Target& target,
+                                                 std::optional<int> most_side) {
   std::vector<NestProgram> found;
   std::optional<Refusal> first_refusal;
   const auto offer = [&](std::string_view name, OrRefusal<NestProgram> program) {
@@ -82,6 +83,7 @@ OrRefusal<std::vector<NestProgram>> alternatives(const ir::Kernel& kernel, const
     }
   };
   if (contraction) {
+    contraction->most_side = most_side;
     const OrRefusal<loops::Contraction> bundled = loops::bundle_factors(*contraction, target.arch);
     if (bundled) {
       offer_dataflows(*bundled);
@@ -90,7 +92,7 @@ OrRefusal<std::vector<NestProgram>> alternatives(const ir::Kernel& kernel, const
     }
     if (found.empty() || !surely_gains(*bundled, target.arch)) offer_dataflows(*contraction);
   }
-  if (!found.empty()) return found;
+  if (!found.empty() || most_side) return found;
   if (is_plain && asked != Dataflow::Auto && !contraction->subtracts)
     return tl::unexpected(*first_refusal);
   OrRefusal<std::vector<NestProgram>> general = map_general_loops(kernel, nest, target);

@@ -12,8 +12,10 @@ inline constexpr std::array kDataflows = {Dataflow::WeightStationary, Dataflow::
 
 /// The ways to map a nest that are worth timing, the preferred one first: the dataflows for a
 /// contraction, and general loops where none maps. Refuses where none maps.
+/// With `most_side`, only dataflows on a grid no larger than that.
 OrRefusal<std::vector<NestProgram>> alternatives(const ir::Kernel& kernel, const loops::Nest& nest,
-                                                 const Target& target);
+                                                 const Target& target,
+                                                 std::optional<int> most_side = {});
 
 /// A user's program, with the freedom to cut it into blocks that its own nodes leave.
 NestProgram as_written(const mapper::Mapped& mapped);

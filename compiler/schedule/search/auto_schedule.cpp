@@ -15,7 +15,9 @@ namespace synapse::compiler {
 namespace {
 
 constexpr int kTimed = 6;
-constexpr int kTimedInSerialLoops = 3;
+constexpr int kTimedInSerialLoops = 2;
+/// With another program in hand, one that is refused so often for one reason is given up.
+constexpr int kMostRepeats = 3;
 /// A dataflow's search ends once a result is this close to the best that was estimated for it.
 constexpr double kCloseEnough = 1.002;
 /// In a run this short, what the estimates only guess at weighs enough to time more of them.
@@ -23,6 +25,7 @@ constexpr double kShortRun = 10'000;
 constexpr int kTimedAgain = 24;
 /// A run that takes this much longer than its estimate probably stalls at the banks.
 constexpr double kSuspectsConflicts = 1.08;
+constexpr double kHopeless = 2;
 /// Shortening the first and last transfers is tried where they take this share of the run.
 constexpr double kWorthShortening = 0.003;
 /// Main memory takes most of the energy, so moving each element just once is worth this much time.
@@ -30,8 +33,9 @@ constexpr double kFrugalAllowance = 1.01;
 
 class BlockSearch {
  public:
-  BlockSearch(const ir::Kernel& kernel, const loops::Nest& nest, const Target& target)
-      : kernel_(kernel), nest_(nest), target_(target) {}
+  BlockSearch(const ir::Kernel& kernel, const loops::Nest& nest, const Target& target,
+              double to_beat)
+      : kernel_(kernel), nest_(nest), target_(target), least_cycles_(to_beat) {}
 
   void explore(const NestProgram& lowered, bool may_retime = true) {
     const auto ranked = rank_block_shapes(lowered, target_.arch, target_.options);
@@ -48,20 +52,26 @@ class BlockSearch {
     Leader leader;
     std::vector<const RankedShape*> rest;
     int timed = 0;
+    int repeats = 0;
     for (const RankedShape& candidate : candidates) {
       const bool enough = timed >= (lowered.shared == 0 ? kTimed : kTimedInSerialLoops) ||
                           leader.cycles <= candidate.estimate.cycles * kCloseEnough;
       if (enough && !target_.options.exhaustive) {
         rest.push_back(&candidate);
-      } else if (challenge(lowered, candidate, leader)) {
-        ++timed;
+      } else if (repeats < kMostRepeats || &candidate == &candidates.back() ||
+                 target_.options.exhaustive) {
+        const std::string earlier = refusal_.reason;
+        const bool runs = challenge(lowered, candidate, leader);
+        timed += runs ? 1 : 0;
+        repeats =
+            !runs && refusal_.reason == earlier && least_cycles_ < kNoEstimate ? repeats + 1 : 0;
       }
     }
     if (leader.candidate == nullptr) return;
     if (const std::optional<NestProgram> retimed =
             may_retime ? avoid_conflicts(lowered, leader) : std::nullopt) {
       explore(*retimed, false);
-      least_cycles_ = least_from(0);
+      least_cycles_ = std::min(least_cycles_, least_from(0));
       return;
     }
     if (target_.options.judge && lowered.shared == 0) {
@@ -69,7 +79,7 @@ class BlockSearch {
       shorten_ends(lowered, *leader.candidate, leader.cycles);
       if (!leader.candidate->estimate.moves_once) prefer_frugal(lowered, candidates, first);
     }
-    least_cycles_ = least_from(0);
+    least_cycles_ = std::min(least_cycles_, least_from(0));
   }
 
   OrRefusal<TimedNest> result() && {
@@ -105,7 +115,8 @@ class BlockSearch {
   std::optional<NestProgram> avoid_conflicts(const NestProgram& lowered, const Leader& leader) {
     const auto& [tiling, estimate] = *leader.candidate;
     // A user's program keeps the times that it was given.
-    if (nest_.statements.empty() || leader.cycles < kSuspectsConflicts * estimate.hoped)
+    if (nest_.statements.empty() || leader.cycles < kSuspectsConflicts * estimate.hoped ||
+        leader.cycles > kHopeless * least_cycles_)
       return std::nullopt;
     std::optional<NestProgram> best;
     double least = leader.cycles;
@@ -222,16 +233,17 @@ class BlockSearch {
   const loops::Nest& nest_;
   const Target& target_;
   std::vector<TimedNest> timed_;
-  double least_cycles_ = std::numeric_limits<double>::infinity();  ///< Of earlier lowerings.
-  Refusal refusal_;  ///< The last is that of the smallest blocks.
+  double least_cycles_;  ///< Of earlier lowerings.
+  Refusal refusal_;      ///< The last is that of the smallest blocks.
 };
 
 }  // namespace
 
 OrRefusal<TimedNest> fastest_blocks(const ir::Kernel& kernel, const loops::Nest& nest,
-                                    std::span<const NestProgram> alternatives,
-                                    const Target& target) {
-  BlockSearch search(kernel, nest, target);
+                                    std::span<const NestProgram> alternatives, const Target& target,
+                                    std::optional<double> to_beat) {
+  BlockSearch search(kernel, nest, target,
+                     to_beat.value_or(std::numeric_limits<double>::infinity()));
   for (const NestProgram& program : alternatives) search.explore(program);
   return std::move(search).result();
 }

@@ -20,7 +20,7 @@ using tilearray::Node;
 
 /// A value waits at most so many waves, which one register file holds.
 constexpr int kMostWaves = 7;
-constexpr int kMostPitches = 256;
+constexpr int kMostBanks = 32;
 
 /// One of the streams that move through a buffer in step, on the same port of its banks.
 struct Lane {
@@ -130,7 +130,7 @@ std::vector<int> in_own_banks(const LaneGroup& group, const tilearray::Program& 
                               int banks) {
   const std::size_t rank = program.nodes[group.lanes[0].node].stream.subscripts.size();
   std::optional<Moves> best;
-  for (int choice = 0; choice < kMostPitches; ++choice) {
+  for (int choice = 0; choice < banks * banks; ++choice) {
     std::vector<int> pitches(rank, 1);
     int rest = choice;
     for (std::size_t dim = std::max<std::size_t>(rank, 1) - 1; dim-- > 0; rest /= banks)
@@ -158,7 +158,8 @@ std::vector<NestProgram> retimed_for_banks(const NestProgram& program,
     for (const LaneGroup& group : groups) {
       const unsigned share = std::max(1, arch.banks() * group.busiest / all_lanes);
       const int banks = std::min<int>(
-          arch.banks(), std::max(std::bit_floor(share), std::bit_ceil<unsigned>(group.busiest)));
+          std::min(arch.banks(), std::max<int>(kMostBanks, std::bit_ceil<unsigned>(group.busiest))),
+          std::max(std::bit_floor(share), std::bit_ceil<unsigned>(group.busiest)));
       const std::vector<int> moves =
           aligns ? in_one_wave(group) : in_own_banks(group, program.program(), banks);
       for (std::size_t lane = 0; lane < moves.size(); ++lane)

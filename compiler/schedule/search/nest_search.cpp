@@ -1,10 +1,14 @@
 #include "compiler/schedule/search/nest_search.h"
 
 #include <algorithm>
+#include <bit>
 
+#include "compiler/mapper/retiming.h"
+#include "compiler/mapper/reuse.h"
 #include "compiler/schedule/nests/reshape.h"
 #include "compiler/schedule/search/alternatives.h"
 #include "compiler/schedule/search/cost.h"
+#include "compiler/schedule/search/estimate.h"
 #include "compiler/schedule/search/unrolling.h"
 #include "compiler/tilearray/lowering/lower.h"
 
@@ -13,22 +17,100 @@ namespace {
 
 using loops::Nest;
 
-/// Past this, the edges of a box cost too little for a dataflow in it to lose.
+/// Past this, the edges of a box cost too little for a dataflow in it to lose, and a wider search
+/// is worth its time.
 constexpr double kLongRun = 20'000;
 
+void add_rivals(const ir::Kernel& kernel, const OrRefusal<std::vector<NestProgram>>& programs,
+                const Target& target, ChosenNest& chosen) {
+  if (!programs) return;
+  std::ranges::copy(*programs, std::back_inserter(chosen.programs));
+  const auto to_beat = chosen.alone ? std::optional(chosen.alone->cycles) : std::nullopt;
+  OrRefusal<TimedNest> timed = fastest_blocks(kernel, *chosen.nest, *programs, target, to_beat);
+  if (timed && (!to_beat || timed->cycles < *to_beat)) chosen.alone = std::move(timed);
+}
+
+/// A grid that mostly waits may be beaten by a part of it, which needs smaller blocks and takes
+/// less to configure.
+void try_smaller_grids(const ir::Kernel& kernel, const Target& target, ChosenNest& chosen) {
+  constexpr double kSlowerWhenHalved = 3;
+  const int longest = std::max(target.arch.rows(), target.arch.columns());
+  NestProgram last = chosen.alone ? chosen.alone->program : chosen.programs[0];
+  for (int side = static_cast<int>(std::bit_ceil<unsigned>(longest)) / 2; side > 1; side /= 2) {
+    const auto fits = [&](const LoopOrigin& origin) {
+      return origin.factor <= side * origin.parts;
+    };
+    if (std::ranges::all_of(last.origins, fits)) continue;
+    if (chosen.alone &&
+        kSlowerWhenHalved * Estimator(last, target.arch).least_busy() > chosen.alone->cycles)
+      return;
+    target.explain(chosen.nest->name, "on at most {0}x{0} tiles:", side);
+    const OrRefusal<std::vector<NestProgram>> smaller =
+        alternatives(kernel, *chosen.nest, target, side);
+    if (!smaller || smaller->empty()) return;
+    last = std::ranges::min(*smaller, {}, [&](const NestProgram& program) {
+      return Estimator(program, target.arch).least_busy();
+    });
+    add_rivals(kernel, smaller, target, chosen);
+  }
+}
+
+/// The search for a general loop follows the array's bounds, and the mapper has its luck. So what a
+/// smaller array would run is timed too, wherever that array could be faster.
+void try_corners(const ir::Kernel& kernel, const Target& target, ChosenNest& chosen) {
+  constexpr int kLargestCorner = 16;
+  constexpr int kSmallestCorner = 4;
+  constexpr double kBusyShare = 0.4;
+  const loops::Nest& nest = *chosen.nest;
+  // Only on these is a corner sure to have tiles, and memory tiles, where the whole array has.
+  const arch::Description& whole = target.arch.description();
+  if (whole.memory_tiles == arch::MemoryTiles::Edges || whole.topology == arch::Topology::Ring ||
+      std::ranges::count(whole.tile_overrides, false, &arch::TileOverride::exists) > 0)
+    return;
+  const mapper::MappingCache::Scope uncached(nullptr);
+  for (int side = kLargestCorner; side >= kSmallestCorner && chosen.alone; side /= 2) {
+    if (side >= std::max(whole.columns, whole.rows)) continue;
+    const NestProgram& best = chosen.alone->program;
+    const double busy = Estimator(best, target.arch).least_busy();
+    const arch::Architecture corner = mapper::corner_of(target.arch, side);
+    const OrRefusal<int> ii = loops::least_ii(best.program(), corner);
+    const double on_corner = ii ? busy * (*ii - 1) / best.mapped->mapping.ii : 0;
+    if (busy < kBusyShare * chosen.alone->cycles || on_corner > chosen.alone->cycles) return;
+
+    target.explain(nest.name, "on at most {0}x{0} tiles:", side);
+    std::vector<NestProgram> moved;
+    for (NestProgram& program :
+         map_general_loops(kernel, nest, {corner, target.options}).value_or(moved)) {
+      const auto is_same = [&](const NestProgram& known) {
+        return known.mapped->mapping.ii <= program.mapped->mapping.ii &&
+               std::ranges::equal(known.origins, program.origins, {}, &LoopOrigin::factor,
+                                  &LoopOrigin::factor);
+      };
+      if (std::ranges::any_of(chosen.programs, is_same)) continue;
+      OrRefusal<mapper::Mapped> mapped = mapper::transplant(*program.mapped, corner, target.arch);
+      if (!mapped) continue;
+      program.mapped = std::make_shared<const mapper::Mapped>(*std::move(mapped));
+      moved.push_back(std::move(program));
+    }
+    add_rivals(kernel, moved, target, chosen);
+  }
+}
+
 OrRefusal<ChosenNest> time_programs(const ir::Kernel& kernel, const Nest& nest,
-                                    const Target& target) {
+                                    const Target& target, std::optional<double> to_beat = {}) {
   OrRefusal<std::vector<NestProgram>> programs = alternatives(kernel, nest, target);
   if (!programs) return pass_on(programs);
-  ChosenNest chosen{std::make_shared<const Nest>(nest), *programs,
-                    fastest_blocks(kernel, nest, *programs, target)};
-  if (!deserves_general_loop(*programs, chosen.alone, kernel, nest, target)) return chosen;
-  const OrRefusal<std::vector<NestProgram>> general = map_general_loops(kernel, nest, target);
-  if (!general) return chosen;
-  std::ranges::copy(*general, std::back_inserter(chosen.programs));
-  OrRefusal<TimedNest> timed = fastest_blocks(kernel, nest, *general, target);
-  if (timed && (!chosen.alone || timed->cycles < chosen.alone->cycles))
-    chosen.alone = std::move(timed);
+  const bool is_dataflow = !programs->front().dataflow.empty();
+  ChosenNest chosen{
+      std::make_shared<const Nest>(nest), *programs,
+      fastest_blocks(kernel, nest, *programs, target, is_dataflow ? std::nullopt : to_beat)};
+  if (is_dataflow && target.options.blocks.empty()) try_smaller_grids(kernel, target, chosen);
+  if (deserves_general_loop(*programs, chosen.alone, kernel, nest, target))
+    add_rivals(kernel, map_general_loops(kernel, nest, target), target, chosen);
+  const bool is_unrolled_loop = chosen.alone && chosen.alone->program.dataflow.empty() &&
+                                nest.unrolled.empty() &&
+                                summary_of({chosen.alone->program}).unroll > 1;
+  if (is_unrolled_loop && chosen.alone->cycles > kLongRun) try_corners(kernel, target, chosen);
   return chosen;
 }
 
@@ -73,8 +155,9 @@ OrRefusal<ChosenNest> choose_loops(const ir::Kernel& kernel, const Nest& nest,
   if (nest.keeps_order || !nest.may_unroll || !nest.unrolled.empty())
     return time_programs(kernel, nest, target);
   std::optional<ChosenNest> other;
+  const auto to_beat = [&] { return other ? std::optional(other->alone->cycles) : std::nullopt; };
   const auto challenge = [&](const Nest& loops) {
-    OrRefusal<ChosenNest> rival = time_programs(kernel, loops, target);
+    OrRefusal<ChosenNest> rival = time_programs(kernel, loops, target, to_beat());
     if (rival && rival->alone && (!other || rival->alone->cycles < other->alone->cycles))
       other = *std::move(rival);
   };
@@ -93,7 +176,7 @@ OrRefusal<ChosenNest> choose_loops(const ir::Kernel& kernel, const Nest& nest,
     challenge(loops::with_innermost(boxed, *loop));
   }
   if (other) target.explain(nest.name, "in its own loops:");
-  OrRefusal<ChosenNest> own = time_programs(kernel, nest, target);
+  OrRefusal<ChosenNest> own = time_programs(kernel, nest, target, to_beat());
   if (other && (!own || !own->alone || other->alone->cycles < own->alone->cycles))
     return *std::move(other);
   return own;

@@ -8,6 +8,7 @@
 #include <numeric>
 #include <ranges>
 
+#include "compiler/backend/array/streams.h"
 #include "compiler/schedule/search/cost.h"
 #include "compiler/tilearray/lowering/lower.h"
 
@@ -18,15 +19,21 @@ using Factors = std::vector<int>;  ///< By loop.
 
 constexpr int kMostUnrolledLoops = 3;
 /// A mapping that fails takes far longer than one that succeeds.
-constexpr int kMostFailures = 3;
+constexpr std::size_t kMostWasted = 250;
 /// More copies must promise to take less than this share of the time.
 constexpr double kWorthCopies = 0.97;
 constexpr double kWorthASlowerIi = 0.9;
+constexpr int kMostSpareSteps = 2;
+constexpr int kFullArray = 4;
 /// Doublings that promise nothing, after which the search ends.
 constexpr int kMostIdleSteps = 2;
-/// The model knows no bank conflicts, so forms that it finds this much slower are timed too.
-constexpr double kStillInTheRace = 1.35;
+/// The model knows no bank conflicts, so the runners-up are kept too.
 constexpr std::size_t kMostPrograms = 3;
+/// From here on, lowering takes too long to try each loop in turn.
+constexpr int kManyCopies = 8;
+/// The placer checks a program's recurrences at each move: its nodes times its orderings.
+constexpr std::size_t kMostChecks = 12'000;
+constexpr std::size_t kOrderingWeight = 4;
 constexpr int kLargestWindow = 27;
 /// The mapper's time grows faster than a program does.
 constexpr std::size_t kMostNodes = 320;
@@ -60,6 +67,20 @@ std::optional<std::string> wrong_shape(const loops::Nest& nest, int loop) {
   return std::nullopt;
 }
 
+/// How many nodes another copy of the loop would repeat, at most.
+std::ptrdiff_t nodes_moving_with(const tilearray::Program& program, int loop) {
+  std::vector<bool> moves;
+  for (const tilearray::Node& node : program.nodes) {
+    const auto is_moving = [&](const tilearray::Operand& operand) {
+      return operand.kind == tilearray::Operand::Kind::Value &&
+             index(operand.node) < std::ssize(moves) && moves[index(operand.node)];
+    };
+    moves.push_back(codegen::uses_loop(node.stream, loop) ||
+                    std::ranges::any_of(node.operands, is_moving));
+  }
+  return std::ranges::count(moves, true);
+}
+
 /// A nest with some of its loops unrolled.
 struct Unrolled {
   Factors limits;  ///< About its factors.
@@ -87,16 +108,15 @@ class Unroller {
       if (const std::optional<Unrolled> window = unroll_window(*start)) {
         improve(*window);
         search(*window);
-        failures_ = 0;
+        wasted_ = 0;
       }
       search(*start);
       explain_unused(start->lowered.parallelism);
     }
 
     std::vector<NestProgram> programs;
-    for (const auto& [cycles, program] : found_ | std::views::take(kMostPrograms)) {
-      if (cycles <= kStillInTheRace * least_cycles()) programs.push_back(program);
-    }
+    std::ranges::copy(found_ | std::views::values | std::views::take(kMostPrograms),
+                      std::back_inserter(programs));
     return programs;
   }
 
@@ -217,23 +237,33 @@ class Unroller {
       if (!obstacle(current.lowered.parallelism, loop)) growing.push_back(loop);
     }
     double least = current.cycles;
-    for (int idle = 0; idle < kMostIdleSteps && failures_ < kMostFailures;) {
+    for (int idle = 0; idle < kMostIdleSteps && wasted_ < kMostWasted && may_gain(current);) {
       std::vector<Unrolled> shapes = grow(current, growing);
       if (shapes.empty()) break;
       const Unrolled& fastest = *std::ranges::min_element(shapes, {}, &Unrolled::cycles);
       const std::optional<Unrolled> fewer = trim(current, fastest);
-      bool has_gained = fewer && improve(*fewer);
-      const int failures = failures_;
-      has_gained |= improve(fastest);
-      if (failures_ > failures && failures_ < kMostFailures && !has_gained) {
+      const bool has_gained = fewer && improve(*fewer);
+      const std::size_t wasted = wasted_;
+      if (!improve(fastest) && !has_gained && wasted_ > wasted && wasted_ < kMostWasted) {
         const OrRefusal<Unrolled> halfway = unroll(between(current.limits, fastest.limits));
         if (halfway && halfway->factors != current.factors) improve(*halfway);
       }
       const double promised = std::min(fastest.cycles, fewer ? fewer->cycles : fastest.cycles);
       idle = promised < kWorthCopies * least ? 0 : idle + 1;
       least = std::min(least, promised);
+      // A full array gains little from filling its last slots.
+      if (fastest.least_ii.value_or(kFullArray) >= kFullArray && idle > 0) break;
       current = std::move(shapes.front());
     }
+  }
+
+  /// Whether any number of copies could be faster, were they free to configure.
+  bool may_gain(Unrolled unrolled) const {
+    for (int loop = nest_.shared; loop < std::ssize(nest_.loops); ++loop) {
+      if (!obstacle(unrolled.lowered.parallelism, loop))
+        unrolled.factors[loop] = static_cast<int>(most_iterations(nest_, loop));
+    }
+    return cycles_at(unrolled, 1) < kWorthCopies * least_cycles();
   }
 
   /// Halfway between two shapes that differ in one loop.
@@ -245,7 +275,9 @@ class Unroller {
 
   /// The most copies between the two that take a step less than `large`, if that is faster.
   std::optional<Unrolled> trim(const Unrolled& small, const Unrolled& large) const {
-    if (!small.least_ii || !large.least_ii || *large.least_ii == *small.least_ii)
+    if (!small.least_ii || !large.least_ii || *large.least_ii == *small.least_ii ||
+        *large.least_ii > kFullArray ||
+        cycles_at(large, *large.least_ii - 1) >= kWorthCopies * least_cycles())
       return std::nullopt;
     std::optional<Unrolled> found;
     Factors low = small.limits;
@@ -264,8 +296,14 @@ class Unroller {
   std::vector<Unrolled> grow(const Unrolled& from, std::vector<int>& growing) const {
     if (2 * from.lowered.program.nodes.size() > kMostNodes) return {};
     std::multimap<double, std::pair<int, Unrolled>> by_work;
-    for (int loop : growing) {
-      if (from.factors[loop] >= most_iterations(nest_, loop)) continue;
+    std::erase_if(growing,
+                  [&](int loop) { return from.factors[loop] >= most_iterations(nest_, loop); });
+    std::vector<int> tried = growing;
+    if (copies(from.factors) >= kManyCopies && !tried.empty()) {
+      const auto growth = [&](int loop) { return nodes_moving_with(from.lowered.program, loop); };
+      tried = {std::ranges::min(growing, {}, growth)};
+    }
+    for (int loop : tried) {
       Factors limits = from.limits;
       limits[loop] *= 2;
       if (const OrRefusal<Unrolled> next = unroll(limits)) {
@@ -275,7 +313,7 @@ class Unroller {
                         next.error().reason);
       }
     }
-    growing.clear();
+    std::erase_if(growing, [&](int loop) { return std::ranges::count(tried, loop) > 0; });
     std::vector<Unrolled> shapes;
     for (const auto& [work, choice] : by_work | std::views::take(kMostUnrolledLoops)) {
       growing.push_back(choice.first);
@@ -285,10 +323,10 @@ class Unroller {
     return shapes;
   }
 
-  /// Takes the unrolled nest if it promises to be faster, and maps at its lower bound or, where
-  /// that is well worth it, a step above.
+  /// Takes the unrolled nest if it promises to be faster, and maps at an II that keeps the promise.
   bool improve(const Unrolled& unrolled) {
     const std::size_t known = found_.size();
+    const tilearray::Program& program = unrolled.lowered.program;
     const OrRefusal<std::string> outcome =
         unrolled.least_ii.and_then([&](int ii) -> OrRefusal<std::string> {
           if (unrolled.cycles >= kWorthCopies * least_cycles())
@@ -296,15 +334,19 @@ class Unroller {
           if (ii > target_.arch.control_words())
             return refuse("it needs {} control words, and a tile has {}", ii,
                           target_.arch.control_words());
-          int least = std::max(ii, loops::least_cycles(unrolled.lowered.program, target_.arch));
-          if (cycles_at(unrolled, least + 1) < kWorthASlowerIi * least_cycles()) ++least;
+          if (program.nodes.size() * program.orderings.size() > kMostChecks)
+            return refuse("it has too many dependences to place");
+          int most = std::max(ii, loops::least_cycles(unrolled.lowered.program, target_.arch));
+          while (most < ii + kMostSpareSteps &&
+                 cycles_at(unrolled, most + 1) < kWorthASlowerIi * least_cycles())
+            ++most;
           return adopt(unrolled,
-                       {.seed = target_.options.mapper.seed, .max_ii = least, .hurried = true})
+                       {.seed = target_.options.mapper.seed, .max_ii = most, .hurried = true})
               .map([](int mapped) { return fmt::format("II {}", mapped); });
         });
     target_.explain(nest_.name, "general loop, {}: {}", describe(unrolled.factors),
                     outcome ? *outcome : "refused: " + outcome.error().reason);
-    failures_ += outcome ? 0 : 1;
+    if (!outcome) wasted_ += program.nodes.size() + kOrderingWeight * program.orderings.size();
     return found_.size() > known;
   }
 
@@ -312,7 +354,7 @@ class Unroller {
   const loops::Nest& nest_;
   const Target& target_;
   std::multimap<double, NestProgram> found_;  ///< By their cycles in the model.
-  int failures_ = 0;
+  std::size_t wasted_ = 0;                    ///< The size of the programs that did not map.
 };
 
 }  // namespace

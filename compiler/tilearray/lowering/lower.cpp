@@ -192,17 +192,24 @@ class StatementLowering {
     const ir::Shape& shape = graph_.builder.program().tensors[access.buffer].shape;
     const isl::space space = statement_.domain.space();
     isl::multi_aff element = space.add_unnamed_tuple(access.subscripts.size()).zero_multi_aff();
+    bool is_inside = true;
     for (int dim = 0; dim < std::ssize(access.subscripts); ++dim) {
       const std::optional<isl::pw_aff>& function = access.subscripts[dim].affine;
       const auto affine = function ? to_affine(*function, statement_.domain) : std::nullopt;
-      if (!affine || !Interval{0, shape[dim] - 1}.contains(value_range(*affine, graph_.loops()))) {
+      if (!affine) {
         return isl::manage(isl_map_reset_tuple_id(
             ir::access_relation(kernel_, statement_, access).release(), isl_dim_out));
       }
+      is_inside &= Interval{0, shape[dim] - 1}.contains(value_range(*affine, graph_.loops()));
       element =
           element.set_at(dim, function->isa_aff() ? function->as_aff() : to_isl(*affine, space));
     }
-    return element.as_map().intersect_domain(statement_.domain);
+    isl_map* all = element.as_map().intersect_domain(statement_.domain).release();
+    for (int dim = 0; !is_inside && dim < std::ssize(access.subscripts); ++dim) {
+      all = isl_map_upper_bound_val(isl_map_lower_bound_si(all, isl_dim_out, dim, 0), isl_dim_out,
+                                    dim, isl::val(space.ctx(), shape[dim] - 1).release());
+    }
+    return isl::manage(all);
   }
 
   /// The part of an indirect first subscript that the stream can generate.

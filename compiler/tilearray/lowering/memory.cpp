@@ -6,6 +6,7 @@
 #include "arch/architecture.h"
 #include "compiler/schedule/nests/lookups.h"
 #include "compiler/tilearray/lowering/indices.h"
+#include "compiler/tilearray/overlap.h"
 #include "compiler/tilearray/value_bound.h"
 
 namespace synapse::loops {
@@ -88,9 +89,11 @@ bool same_address(const Node& access, const Address& address) {
 }
 
 /// Whether the access may name the place's element in the same iteration.
-bool may_meet(const Node& access, const Reach& reach, const Place& place, const Address& address) {
+bool may_meet(const Loops& loops, const Node& access, const Reach& reach, const Place& place,
+              const Address& address) {
   if (access.stream.tensor != place.tensor) return false;
   if (!has_index(address.index) && !has_index(index_operand(access))) {
+    if (never_meet(access.stream, address.stream, loops, 0)) return false;
     for (std::size_t dim = 0; dim < address.stream.subscripts.size(); ++dim) {
       const Affine gap =
           add_scaled(access.stream.subscripts[dim], address.stream.subscripts[dim], -1);
@@ -128,7 +131,7 @@ Operand load(Graph& graph, const Place& place, const Address& address) {
       reach = {reach.cells.unite(place.cells).coalesce(), reach.padded || padded};
       return tilearray::value_of(id);
     }
-    if (!may_meet(earlier, reach, place, address)) continue;
+    if (!may_meet(graph.loops(), earlier, reach, place, address)) continue;
     if (!always_overwrites(earlier) || !same_address(earlier, address) ||
         !place.domain.is_subset(reach.cells.domain())) {
       break;
@@ -148,7 +151,7 @@ std::optional<NodeId> previous_store(const Graph& graph, const Node& store, cons
     if (earlier.stream.tensor != place.tensor) continue;
     if (earlier.kind == Node::Kind::Store && same_address(earlier, address)) return id;
     if (!commutes(store) || !commutes(earlier)) {
-      if (commutes(store) || may_meet(earlier, reach, place, address)) break;
+      if (commutes(store) || may_meet(graph.loops(), earlier, reach, place, address)) break;
     }
   }
   return std::nullopt;
