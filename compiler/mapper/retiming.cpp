@@ -80,7 +80,9 @@ OrRefusal<Mapped> transplant(const Mapped& mapped, const arch::Architecture& cor
     }
   }
   return adopt(outside, mapped, whole).map([&](Mapped moved) {
-    moved.mapping.bounds = mapped.mapping.bounds;
+    if (moved.mapping.ii > std::max(moved.mapping.bounds.res_mii, moved.mapping.bounds.rec_mii))
+      moved.mapping.bounds.limit =
+          fmt::format("the {}x{} tiles that it uses", corner.columns(), corner.rows());
     return moved;
   });
 }

@@ -210,6 +210,27 @@ bool find_motion(const Blocks& blocks, Buffer& buffer) {
   return revisited;
 }
 
+/// Whether the first launch that uses the buffer sets all of it, for itself and for the later ones.
+bool begins_by_overwriting(const Blocks& blocks, const Buffer& buffer, bool revisited) {
+  Buffer first = buffer;
+  std::erase_if(first.streams,
+                [&](StreamRef ref) { return ref.launch != buffer.streams[0].launch; });
+  if (first.streams.size() == buffer.streams.size())
+    return overwrites_box(blocks, buffer, revisited);
+  // A sum would have to be finished before the next launch reads it.
+  const auto overwrites = [&](StreamRef ref) {
+    return blocks.node(ref).update == Node::Update::Overwrite;
+  };
+  if (blocks.region->resident || !std::ranges::all_of(first.streams, overwrites) ||
+      !overwrites_box(blocks, first, revisited))
+    return false;
+  const auto is_same = [](const Edge& a, const Edge& b) {
+    return a.valid.contains(b.valid) && a.lower.function().ne_set(b.lower.function()).is_empty() &&
+           a.upper.function().ne_set(b.upper.function()).is_empty();
+  };
+  return std::ranges::equal(find_box(blocks, first, first.streams), buffer.box, is_same);
+}
+
 }  // namespace
 
 OrRefusal<std::vector<Buffer>> try_find_buffers(const Blocks& blocks,
@@ -237,7 +258,7 @@ OrRefusal<std::vector<Buffer>> try_find_buffers(const Blocks& blocks,
       buffer.size.push_back(Formula(edge.upper.function().sub(edge.lower.function())).max() + 1);
     }
     const bool revisited = find_motion(blocks, buffer);
-    buffer.loaded = !local && !(buffer.stored && overwrites_box(blocks, buffer, revisited));
+    buffer.loaded = !local && !(buffer.stored && begins_by_overwriting(blocks, buffer, revisited));
   }
   return buffers;
 }

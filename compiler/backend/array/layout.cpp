@@ -178,6 +178,81 @@ std::optional<std::vector<Layout>> in_separate_banks(const Blocks& blocks,
   return best.layouts;
 }
 
+/// About how often in a step the two buffers would want the same port, were they in the same banks.
+double meetings(const Blocks& blocks, const Buffer& a, const Buffer& b) {
+  constexpr double kWindowShare = 0.2;
+  const auto share = [&](StreamRef ref) {
+    return blocks.node(ref).stream.window == tilearray::Stream::Window::All ? 1 : kWindowShare;
+  };
+  double sum = 0;
+  for (StreamRef first : a.streams) {
+    for (StreamRef second : b.streams)
+      sum += first.launch == second.launch ? share(first) * share(second) : 0;
+  }
+  return sum;
+}
+
+std::int64_t rows_to_end(const Layout& layout) {
+  return ceil_div(layout.base + layout.words * (layout.doubled ? 2 : 1),
+                  std::int64_t{1} << layout.banks.row_shift());
+}
+
+/// A place in the rows that the buffers so far leave free, beside those that it meets least.
+std::optional<Layout> as_guest(const Blocks& blocks, std::span<const Buffer> buffers,
+                               const std::vector<Layout>& placed, bool doubled,
+                               const arch::Architecture& arch) {
+  const Buffer& guest = buffers[placed.size()];
+  const std::vector<Choice> own = choices(blocks, guest, doubled, arch);
+  std::optional<Layout> best;
+  double fewest = kImpossible;
+  for (const Layout& host : placed) {
+    const Choice& choice = own[std::min<std::size_t>(host.banks.log2_size, own.size() - 1)];
+    Layout layout = choice.layout;
+    layout.banks.first = host.banks.first;
+    double met = 0;
+    for (std::size_t other = 0; other < placed.size(); ++other) {
+      if (placed[other].banks.first != host.banks.first) continue;
+      met += meetings(blocks, guest, buffers[other]);
+      layout.base = std::max(layout.base, rows_to_end(placed[other]) << layout.banks.row_shift());
+    }
+    if (choice.cost == kImpossible || rows_to_end(layout) > arch.bank_rows() || met >= fewest)
+      continue;
+    fewest = met;
+    best = layout;
+  }
+  return best;
+}
+
+/// The largest buffers get banks of their own, and as few as possible of the others move in with
+/// them.
+std::optional<std::vector<Layout>> in_bank_groups(const Blocks& blocks,
+                                                  std::span<const Buffer> buffers, bool doubled,
+                                                  const arch::Architecture& arch) {
+  constexpr std::size_t kMostGuests = 3;
+  if (auto separate = in_separate_banks(blocks, buffers, doubled, arch)) return separate;
+  std::vector<std::size_t> order(buffers.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater(),
+                           [&](std::size_t at) { return ir::element_count(buffers[at].size); });
+  std::vector<Buffer> sorted;
+  sorted.reserve(order.size());
+  for (std::size_t at : order) sorted.push_back(buffers[at]);
+  for (std::size_t guests = 1; guests <= kMostGuests && guests + 1 < sorted.size(); ++guests) {
+    auto placed =
+        in_separate_banks(blocks, std::span(sorted).first(sorted.size() - guests), doubled, arch);
+    if (!placed) continue;
+    while (placed->size() < sorted.size()) {
+      const std::optional<Layout> guest = as_guest(blocks, sorted, *placed, doubled, arch);
+      if (!guest) return std::nullopt;
+      placed->push_back(*guest);
+    }
+    std::vector<Layout> layouts(order.size());
+    for (std::size_t at = 0; at < order.size(); ++at) layouts[order[at]] = (*placed)[at];
+    return layouts;
+  }
+  return std::nullopt;
+}
+
 /// One after the other over all banks. Returns the words that they take.
 std::int64_t stack(std::span<const Buffer> buffers, bool doubled, const arch::Architecture& arch,
                    std::vector<Layout>& layouts) {
@@ -207,8 +282,7 @@ OrRefusal<std::vector<Layout>> try_lay_out(const Blocks& blocks, std::span<const
   std::int64_t needed = 0;
   for (bool doubled : {true, false}) {
     needed = stack(buffers, doubled, arch, stacked);
-    if (needed <= capacity)
-      return in_separate_banks(blocks, buffers, doubled, arch).value_or(stacked);
+    if (needed <= capacity) return in_bank_groups(blocks, buffers, doubled, arch).value_or(stacked);
   }
   const Buffer& largest = *std::ranges::max_element(
       buffers, {}, [](const Buffer& buffer) { return ir::element_count(buffer.size); });

@@ -157,9 +157,9 @@ std::vector<NestProgram> retimed_for_banks(const NestProgram& program,
     std::vector<int> delays(earlier.size());
     for (const LaneGroup& group : groups) {
       const unsigned share = std::max(1, arch.banks() * group.busiest / all_lanes);
-      const int banks = std::min<int>(
-          std::min(arch.banks(), std::max<int>(kMostBanks, std::bit_ceil<unsigned>(group.busiest))),
-          std::max(std::bit_floor(share), std::bit_ceil<unsigned>(group.busiest)));
+      const int needed = static_cast<int>(std::bit_ceil<unsigned>(group.busiest));
+      const int spare = std::min(static_cast<int>(std::bit_floor(share)), kMostBanks);
+      const int banks = std::min(arch.banks(), std::max(needed, spare));
       const std::vector<int> moves =
           aligns ? in_one_wave(group) : in_own_banks(group, program.program(), banks);
       for (std::size_t lane = 0; lane < moves.size(); ++lane)
