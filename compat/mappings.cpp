@@ -138,8 +138,9 @@ std::optional<Fused> fuse_leading(const ir::Kernel& kernel, std::span<const Fusi
                                   const Target& target) {
   std::vector<compiler::FusionMember> members;
   for (const auto& [nest, lowerings, alone] : run)
-    members.push_back(
-        {nest, lowerings, {alone.lowered, alone.tiling, alone.cycles, alone.traffic}});
+    members.push_back({std::make_shared<const loops::Nest>(*nest),
+                       lowerings,
+                       {alone.lowered, alone.tiling, alone.cycles, alone.traffic}});
   CompileOptions insisting = target.options;
   insisting.fuses_always = true;
   const auto fused = compiler::fuse_leading(

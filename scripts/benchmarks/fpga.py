@@ -1,4 +1,4 @@
-"""examples/fpga/ecp5.yaml with its bus, placed and routed on an ECP5-85k of the slowest grade."""
+"""examples/fpga/ecp5.yaml with its bus, placed and routed on an ECP5-85k of speed grade 8."""
 
 import json
 import subprocess
@@ -32,9 +32,9 @@ def main() -> None:
         sources = " ".join((folder / "files.f").read_text().split())
         synthesis = "synth_ecp5 -nowidelut -top synapse_axi -json design.json"
         run_tool(folder, "yosys", "-q", "-p", f"read_verilog -sv -defer {sources}; {synthesis}")
-        options = f"--85k --package CABGA756 --freq {TARGET_MHZ} --seed 1 --json design.json"
+        options = f"--85k --speed 8 --package CABGA756 --freq {TARGET_MHZ} --seed 1"
         # The default placer leaves more congestion than the routers can clear.
-        options += " --placer static"
+        options += " --placer static --json design.json"
         report_anyway = ["--timing-allow-fail", "--report", "report.json"]
         run_tool(folder, "nextpnr-ecp5", *options.split(), *report_anyway)
         report = json.loads((folder / "report.json").read_text())
