@@ -1,4 +1,4 @@
-"""The loop kernels of mappings/kernels, each checked on the model.
+"""PolyBench's kernels against their bounds, and those of mappings/kernels, checked on the model.
 
 A cell of II lists the kernel's loop nests; `1/8` is II 1 for eight source iterations. Upstream's
 figures are those that its own tests record on the 4x4 array, for smaller sizes of the same
@@ -7,11 +7,19 @@ not compare mappers like for like.
 """
 
 from collections.abc import Iterator
+from statistics import geometric_mean
 from typing import Any
 
 from benchmarks._frame import ROOT, run, table
+from benchmarks._polybench import bound, run_kernel
+from suite.polybench import SUITE
 
 ARRAYS = {"4x4": [], "8x8 torus": ["--array", "8x8", "--topology", "torus"]}
+MACHINES = {
+    f"{arch}, {array}": ["--arch", arch, "--array", array]
+    for arch in ("neura", "asic")
+    for array in ("4x4", "8x8")
+}
 UPSTREAM_II = {
     "axpy": "5",
     "bicg": "10",
@@ -56,7 +64,21 @@ def paces(reports: Reports) -> Iterator[list[Any]]:
         yield [name, *(report["cycles"] / ITERATIONS for report in reports[name].values()), target]
 
 
+def distances() -> Iterator[list[Any]]:
+    ratios: dict[str, list[float]] = {machine: [] for machine in MACHINES}
+    seconds: dict[str, list[float]] = {machine: [] for machine in MACHINES}
+    for name in SUITE:
+        for machine, options in MACHINES.items():
+            report = run_kernel(name, *options)
+            ratios[machine].append(report["cycles"] / bound(name, report["operations"], *options))
+            seconds[machine].append(report["compile_seconds"])
+        yield [name, *(column[-1] for column in ratios.values())]
+    yield ["Geometric mean", *map(geometric_mean, ratios.values())]
+    yield ["Longest compile (s)", *map(max, seconds.values())]
+
+
 def main() -> None:
+    table(["Cycles / bound", *MACHINES], distances())
     reports = {
         path.stem: {array: run(path, *options) for array, options in ARRAYS.items()}
         for path in sorted((ROOT / "mappings/kernels").glob("*.mlir"))

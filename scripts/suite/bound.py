@@ -74,7 +74,9 @@ class _Timed(Function):
         values = [self.operand(operand) for operand in operands]
         if operator in ("+", "-"):
             # A multiplication and the addition that it feeds are one operation.
-            values = [factor for value in values for factor in self.factors.get(value.name, [value])]
+            values = [
+                factor for value in values for factor in self.factors.get(value.name, [value])
+            ]
         result = self._after(self.latencies.get(operator, 1), *values)
         if operator == "*":
             self.factors[result.name] = values
@@ -87,5 +89,7 @@ def needs(kernel: Kernel, latencies: Mapping[str, int], *sizes: int) -> Needs:
     kernel.body(function, *(sizes or kernel.medium))
     arrays = [np.zeros(shape, np.int32) for shape in function.shapes]
     synapse.run(str(function), *arrays, engine="cpu", check=False)
-    moves = sum(int(np.count_nonzero(m & bit)) for m in arrays[1::2] for bit in (READ_FIRST, WRITTEN))
+    moves = sum(
+        int(np.count_nonzero(m & bit)) for m in arrays[1::2] for bit in (READ_FIRST, WRITTEN)
+    )
     return Needs(ELEMENT_BYTES * moves, max(int(times.max()) for times in arrays[::2]))

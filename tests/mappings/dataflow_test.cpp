@@ -219,6 +219,14 @@ TEST(AutoSchedule, TheImageDoesNotGrowWithTheProblem) {
   EXPECT_LT(commands(4096), 2 * commands(256));
 }
 
+TEST(AutoSchedule, ALargeArrayUsesAPartOfItselfWhereTheScratchpadIsSmall) {
+  const auto on_mesh = [](int side) {
+    const Architecture arch({.columns = side, .rows = side, .scratchpad_kib = 1});
+    return cycles(compile_timed(gemm(48, 48, 48), arch), arch);
+  };
+  EXPECT_LE(on_mesh(16), on_mesh(8) * 105 / 100);
+}
+
 TEST(AutoSchedule, RefusalsNameTheirCause) {
   EXPECT_THAT([] { compile_timed(gemm(8, 8, 8), Architecture({.units = {arch::Unit::Add}})); },
               ThrowsMessage<UserError>(HasSubstr("`mul`")));
@@ -231,7 +239,7 @@ TEST(AutoSchedule, RefusalsNameTheirCause) {
       [] {
         compile_timed(gemm(64, 64, 64),
                       Architecture({.columns = 16, .rows = 16, .scratchpad_kib = 1}),
-                      {.dataflow = Dataflow::WeightStationary});
+                      {.dataflow = Dataflow::WeightStationary, .blocks = {{"i", 16}}});
       },
       ThrowsMessage<UserError>(HasSubstr("scratchpad.capacity_kib to")));
   EXPECT_THAT([] { compile_timed(gemm(8, 8, 8), Architecture(), {.blocks = {{"m", 4}}}); },

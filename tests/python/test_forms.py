@@ -4,9 +4,9 @@ import random
 
 import numpy as np
 import pytest
-from suite.affine_text import Function
 
 import synapse
+from suite.affine_text import Function
 
 SMALL = synapse.Arch(array=(2, 2))
 

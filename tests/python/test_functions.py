@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from suite.affine_text import Function
 from mlir_operations import FUNCTIONS, ROUNDINGS, edges
 
 import synapse
+from suite.affine_text import Function
 
 MOST_ULPS = {"sqrt": 0.5, "powf": 6, "remf": 0} | dict.fromkeys(ROUNDINGS, 0)
 BINARY = {"math.powf": np.power, "math.atan2": np.arctan2, "arith.remf": np.fmod}

@@ -7,11 +7,11 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from suite.affine_text import Function
 from conftest import ROOT
 from loop_kernels import KERNELS
 
 import synapse
+from suite.affine_text import Function
 
 SUITE = {path.stem: path for path in sorted((ROOT / "mappings/kernels").glob("*.mlir"))}
 ARRAYS = [("4x4", "mesh"), ("8x8", "torus")]

@@ -4,10 +4,10 @@ import re
 
 import numpy as np
 import pytest
-from suite.affine_text import Function
 from loop_kernels import KERNELS
 
 import synapse
+from suite.affine_text import Function
 
 KIB = "scratchpad.capacity_kib"
 SETTINGS = [

@@ -5,11 +5,11 @@ import random
 
 import numpy as np
 import pytest
+
+import synapse
 from suite.affine_text import Function
 from suite.bound import Needs, needs
 from suite.polybench import SUITE
-
-import synapse
 
 KIB = "scratchpad.capacity_kib"
 TIGHT = synapse.Arch(settings={KIB: 8})
@@ -148,11 +148,15 @@ def random_kernel(seed):
     def term(i, j, k):
         left = draw.choice(sources)[draw.choice([(i, k), (i, k), (k, i)])]
         right = draw.choice(sources)[draw.choice([(k, j), (k, j), (j, k)])]
-        return draw.choice([left * right, left * right, left * right, left * 3 * right, left + right])
+        return draw.choice(
+            [left * right, left * right, left * right, left * 3 * right, left + right]
+        )
 
     def update(array, at, value):
         old = array[at]
-        array[at] = draw.choice([old + value, old + value, old - value, old - value, old.min(value)])
+        array[at] = draw.choice(
+            [old + value, old + value, old - value, old - value, old.min(value)]
+        )
 
     def product(out, i, j):
         for k in loop(i, j):

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from suite.affine_text import Function
 from mlir_operations import nearest
 from test_functions import apply, on_array
 
 import synapse
+from suite.affine_text import Function
 
 
 def of_every_length(seed, count):
