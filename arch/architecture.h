@@ -30,6 +30,7 @@ inline constexpr int kMaxFileDepth = 8;
 inline constexpr int kMaxBanks = 1024;
 inline constexpr int kDmaLevels = 3;  ///< Loops around a transfer's contiguous run.
 inline constexpr int kDmaQueueDepth = 8;
+inline constexpr int kDmaListEntries = 128;
 inline constexpr int kSequencerLoops = 16;
 inline constexpr int kMaxOperationLatency = 32;  ///< In a description. A multiply-add adds two.
 

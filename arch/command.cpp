@@ -37,9 +37,15 @@ std::span<const std::string_view> command_names() {
   static constexpr std::string_view kNames[] = {
       "halt", "add", "sub", "mul", "div", "min", "max", "and", "less", "equal", "loop", "end_loop",
       "skip_if_zero", "load", "store", "fill", "configure", "bind", "clear", "launch", "wait_dma",
-      "wait_array"};
+      "wait_array", "exited", "end_while", "list", "gather", "scatter"};
   // clang-format on
   return kNames;
+}
+
+bool has_command(const Architecture& arch, CommandKind kind) {
+  if (kind <= CommandKind::WaitArray) return true;
+  if (kind <= CommandKind::EndWhile) return arch.description().exits;
+  return kind <= CommandKind::Scatter && arch.description().gathers;
 }
 
 std::string to_string(const Command& command) {
@@ -58,7 +64,9 @@ std::string to_string(const Command& command) {
   if (command.kind == Loop || command.kind == SkipIfZero) {
     return fmt::format("{} r{}, {}", name, command.a, command.immediate);
   }
-  if (command.kind >= Load && command.kind <= Bind) {
+  if (command.kind == Exited) return fmt::format("r{} = {}", command.result, name);
+  if (command.kind == EndWhile) return fmt::format("{} r{}", name, command.a);
+  if ((command.kind >= Load && command.kind <= Bind) || command.kind >= List) {
     const std::string ticket =
         command.result == reg::kZero ? "" : fmt::format("r{} = ", command.result);
     return fmt::format("{}{}{}", ticket, name, packing_text(command.immediate));

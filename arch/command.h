@@ -16,11 +16,15 @@ namespace synapse::arch {
 enum class CommandKind : std::uint8_t {
   Halt, Add, Sub, Mul, Div, Min, Max, And, Less, Equal, Loop, EndLoop, SkipIfZero,
   Load, Store, Fill, Configure, Bind, Clear, Launch, WaitDma, WaitArray,
+  Exited, EndWhile, List, Gather, Scatter,
 };
 // clang-format on
 
 /// Lower-case names, as in `wait_dma`, indexed by kind.
 std::span<const std::string_view> command_names();
+
+/// To a machine without the hardware for it, a command is unknown.
+bool has_command(const Architecture& arch, CommandKind kind);
 
 /// Its operands are x = register `a`, and y = register `b` + `immediate`.
 struct Command {

@@ -100,8 +100,8 @@ struct BankGroup {
   bool operator==(const BankGroup&) const = default;
 };
 
-/// A load port treats the two sums as `Access`; the store port treats `Count` as `Access`.
-enum class StreamMode : std::uint8_t { Access, Count, AddInt, AddFloat };
+/// A load port treats the two sums as `Access`. Code 1 is `Count` to it, and `Exit` to a store.
+enum class StreamMode : std::uint8_t { Access = 0, Count = 1, AddInt = 2, AddFloat = 3, Exit = 1 };
 
 struct StreamDescriptor {
   LoopFunction address;

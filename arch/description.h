@@ -91,6 +91,8 @@ struct Description {
   bool packed = true;      ///< Narrow elements share words.
   bool float_sums = true;  ///< The scratchpad has f32 adders.
   bool fuses_sums = true;  ///< The unit `fadd_fadd` builds its operation, and not only `fadd`.
+  bool exits = true;       ///< Data can end a launch, and a loop of the sequencer.
+  bool gathers = true;     ///< The DMA can take addresses from a list.
   bool operator==(const Description&) const = default;
 };
 

@@ -30,6 +30,8 @@ std::string hardware_facts(const Architecture& arch) {
   }
   if (!arch.description().float_sums) text += "no float sums\n";
   if (arch.is_packed()) text += "packed\n";
+  if (arch.description().exits) text += "exits\n";
+  if (arch.description().gathers) text += "gathers\n";
   for (const Tile& tile : arch.tiles()) {
     text += fmt::format("tile {} {} {} {}\n", index(tile.id), tile.register_files, tile.file_depth,
                         fmt::join(names(tile.units, arch.description()), " "));
@@ -53,10 +55,11 @@ Description as_stored(const Description& asked, const Description& stored) {
     for (TileOverride& tile : d.tile_overrides) {
       if (tile.units) strip(*tile.units);
     }
-    d.packed = false;
+    d.packed = d.exits = d.gathers = false;
     return hardware_facts(Architecture(std::move(d)));
   };
-  if (stored.packed || stored.fuses_sums || original_facts(asked) != original_facts(stored))
+  if (stored.packed || stored.fuses_sums || stored.exits || stored.gathers ||
+      original_facts(asked) != original_facts(stored))
     return asked;
   Description result = stored;
   result.main_memory = asked.main_memory;

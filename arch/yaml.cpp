@@ -35,7 +35,7 @@ const std::map<std::string, Words> kSections = {
     {"",
      {"format_version", "architecture", "extends", "operations", "multi_cgra_defaults",
       "per_cgra_defaults", "tile_defaults", "tile_overrides", "link_defaults", "link_overrides",
-      "scratchpad", "main_memory", "pipeline", "extensions", "simulator"}},
+      "scratchpad", "main_memory", "pipeline", "data_dependent", "extensions", "simulator"}},
     {"multi_cgra_defaults", {"rows", "columns", "base_topology", "memory"}},
     {"multi_cgra_defaults.memory", {"capacity", "data_width", "vector_lanes"}},
     {"per_cgra_defaults",
@@ -53,6 +53,7 @@ const std::map<std::string, Words> kSections = {
     {"scratchpad", {"capacity_kib", "banks", "tiles", "packed", "float_sums"}},
     {"main_memory", {"bytes_per_cycle", "latency"}},
     {"pipeline", {"control", "units", "scratchpad", "sequencer"}},
+    {"data_dependent", {"exits", "gathers"}},
 };
 
 [[noreturn]] void refuse(const YamlValue& value, std::string_view text) {
@@ -348,13 +349,16 @@ Description read_description(const std::string& yaml, const std::string& origin,
   check_single_cgra(root);
 
   Description description = base_description(root);
-  if (is_stored) description.packed = description.fuses_sums = false;
+  if (is_stored)
+    description.packed = description.fuses_sums = description.exits = description.gathers = false;
   Words unwanted;
   Words& warnings = wanted_warnings ? *wanted_warnings : unwanted;
   const YamlValue* operations = root.find("operations");
   if (operations) read_operations(*operations, description);
   read_defaults(root, description);
   read_pipeline(root, description.pipeline);
+  read_switch(root, "data_dependent.exits", description.exits);
+  read_switch(root, "data_dependent.gathers", description.gathers);
   read_memories(root, description, warnings);
   read_overrides(root, description, warnings);
   const Architecture built = build(description, root);

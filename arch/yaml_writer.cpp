@@ -80,6 +80,7 @@ std::string to_yaml(const Description& d) {
         fmt::format("pipeline:\n  control: {}\n  units: {}\n  scratchpad: {}\n  sequencer: {}\n",
                     p.control, p.units, p.scratchpad, p.sequencer);
   }
+  text += fmt::format("data_dependent:\n  exits: {}\n  gathers: {}\n", d.exits, d.gathers);
   text += section("tile_overrides", d.tile_overrides, d);
   text += fmt::format("link_defaults:\n  latency: {}\n", d.link_latency);
   text += section("link_overrides", d.link_overrides, d);

@@ -5,7 +5,7 @@ synapse_library(schedule FOLDERS schedule USES synapse_ir)
 synapse_library(tilearray FOLDERS tilearray USES synapse_arch synapse_ir)
 synapse_library(mapper FOLDERS mapper USES synapse_tilearray)
 synapse_library(nests FOLDERS schedule/nests schedule/reorder USES synapse_schedule synapse_tilearray)
-synapse_library(passes FOLDERS passes passes/expansion USES synapse_mapper synapse_nests)
+synapse_library(passes FOLDERS passes passes/expansion passes/flatten USES synapse_mapper synapse_nests)
 synapse_library(lowering FOLDERS tilearray/lowering USES synapse_nests)
 synapse_library(array_backend FOLDERS backend/array USES synapse_mapper synapse_schedule)
 synapse_library(source_backend FOLDERS backend/source USES synapse_schedule)
@@ -13,6 +13,7 @@ synapse_library(search FOLDERS schedule/search USES synapse_lowering synapse_arr
 synapse_library(pipeline FOLDERS . USES synapse_passes synapse_search)
 synapse_library(tensor FOLDERS frontend/tensor USES synapse_source_backend)
 add_subdirectory(frontend/mlir)
+add_subdirectory(frontend/c)
 
 target_link_libraries(synapse_mapper PRIVATE ${CADICAL_LIBRARY})
 set_source_files_properties(ir/interpreter/errors.cpp ir/interpreter/lanes.cpp ir/interpreter/runner.cpp

@@ -5,7 +5,10 @@
 
 #include "compiler/ir/query.h"
 #include "compiler/passes/dead_fills.h"
+#include "compiler/passes/flattening.h"
 #include "compiler/passes/forms.h"
+#include "compiler/passes/gathers.h"
+#include "compiler/passes/reshaping.h"
 #include "compiler/stages.h"
 
 namespace synapse::compiler {
@@ -17,20 +20,28 @@ class Pipeline {
   Pipeline(const Function& imported, const Function& form, const arch::Architecture& arch,
            const DataflowLibrary& dataflows, const CompileOptions& options)
       : imported_(imported),
-        expansion_(drop_dead_fills(form), arch, !options.schedule),
-        target_{arch, options, dataflows} {}
+        target_{arch, options, dataflows},
+        flattening_(drop_dead_fills(form), arch),
+        expansion_(expanded()) {}
 
   const Function& simplified() const { return expansion_.function(); }
   OrRefusal<SplitFunction> in_nests() const { return split(expansion_, target_); }
-  /// Starts again with a smaller expansion for as long as the array refuses one.
+  /// Starts again with a smaller flattened nest or expansion for as long as the array refuses one.
   OrRefusal<ScheduledFunction> scheduled() {
     for (;;) {
       allocate_buffers();
       Culprits culprits;
       OrRefusal<ScheduledFunction> result = in_nests().and_then(
           [&](const SplitFunction& nests) { return schedule(nests, target_, culprits); });
-      if (result || !expansion_.retreat(culprits.part, culprits.statements, result.error()))
+      if (result) culprits.statements = made_for_the_host(*result);
+      if (result && culprits.statements.empty()) return result;
+      if (flattening_.retreat(culprits.statements) ||
+          (result && std::exchange(may_gather_, false))) {
+        expansion_ = expanded();
+      } else if (result ||
+                 !expansion_.retreat(culprits.part, culprits.statements, result.error())) {
         return result;
+      }
     }
   }
   OrRefusal<LoweredFunction> lowered() { return scheduled().map(lower); }
@@ -45,12 +56,34 @@ class Pipeline {
     return stage(*before, target_);
   }
 
+  /// A user's schedule has no place for new statements.
+  Expansion expanded() const {
+    const Function& flat = flattening_.function();
+    return {may_gather_ ? with_gathers(flat, target_.arch) : flat, target_.arch,
+            !target_.options.schedule};
+  }
+
+  /// The host knows only the source's statements.
+  std::set<std::string> made_for_the_host(const ScheduledFunction& function) const {
+    std::set<std::string> names;
+    for (const auto& piece : function.pieces) {
+      const auto* host = std::get_if<HostWork>(&piece);
+      if (host == nullptr) continue;
+      const auto& known = std::get<ir::Kernel>(imported_.parts[host->stage.part]).statements;
+      for (const std::string& name : host->stage.statements) {
+        if (std::ranges::count(known, name, &ir::Statement::name) == 0) names.insert(name);
+      }
+    }
+    return names;
+  }
+
   void allocate_buffers() {
     allocations_.clear();
     for (const ir::Buffer& buffer : simplified().buffers) {
       const std::size_t at = allocations_.size();
+      const ir::Buffer& as_known = at < imported_.buffers.size() ? imported_.buffers[at] : buffer;
       allocations_.push_back(
-          {buffer.name, buffer.type, ir::static_shape(buffer), 0, target_.arch.is_packed()});
+          {buffer.name, buffer.type, ir::static_shape(as_known), 0, target_.arch.is_packed()});
       if (at >= imported_.buffers.size() || imported_.buffers[at].role != buffer.role)
         allocations_.back().folded = buffer.contents;
     }
@@ -59,9 +92,11 @@ class Pipeline {
   }
 
   const Function& imported_;
+  Target target_;
+  bool may_gather_ = !target_.options.schedule;
+  Flattening flattening_;
   Expansion expansion_;
   std::vector<codegen::Allocation> allocations_;
-  Target target_;
 };
 
 /// A form that beats the guess for the source's loops by this factor need not be compared with
@@ -128,7 +163,8 @@ std::optional<Choice> choose_form(const Function& imported, const arch::Architec
         std::ranges::all_of(choice.executable->kernels, &codegen::KernelSummary::on_array);
     return is_whole ? std::optional(std::move(choice)) : std::nullopt;
   };
-  const Forms forms = other_forms(imported, options.fuse);
+  const Function shaped = reshaped(imported);
+  const Forms forms = other_forms(shaped, options.fuse);
   std::optional<Choice> best = on_array(forms.inlined);
   if (best && (options.fuses_always || !best->cycles)) return best;
   const auto challenge = [&](std::optional<Choice> rival) {
@@ -147,8 +183,13 @@ std::optional<Choice> choose_form(const Function& imported, const arch::Architec
   const bool is_sure =
       tidied && !forms.tidying_may_lose &&
       (forms.has_folded || std::ranges::any_of(tidied->executable->kernels, is_one_product));
-  if (best && !is_sure) challenge(attempt({"as it is written", imported}));
+  if (best && !is_sure) challenge(attempt({"as it is written", shaped}));
   return best;
+}
+
+Form form_of(const std::optional<Choice>& choice, const Function& imported,
+             const CompileOptions& options) {
+  return choice ? choice->form : Form{.function = options.schedule ? imported : reshaped(imported)};
 }
 
 }  // namespace
@@ -164,8 +205,7 @@ OrRefusal<codegen::Executable> compile(const Function& imported, const arch::Arc
                                        const CompileOptions& options) {
   std::optional<Choice> choice = choose_form(imported, arch, dataflows, options);
   if (choice && !options.remap && !options.explain) return std::move(choice->executable);
-  return emit_form(imported, choice ? choice->form : Form{.function = imported}, arch, dataflows,
-                   options);
+  return emit_form(imported, form_of(choice, imported, options), arch, dataflows, options);
 }
 
 OrRefusal<std::string> print_after(Stage stage, const Function& imported,
@@ -174,7 +214,8 @@ OrRefusal<std::string> print_after(Stage stage, const Function& imported,
   const auto text = [](const auto& value) { return to_string(value); };
   if (stage == Stage::Import) return text(imported);
   const std::optional<Choice> choice = choose_form(imported, arch, dataflows, options);
-  Pipeline pipeline(imported, choice ? choice->form.function : imported, arch, dataflows, options);
+  Pipeline pipeline(imported, form_of(choice, imported, options).function, arch, dataflows,
+                    options);
   switch (stage) {
     case Stage::Simplify:
       return text(pipeline.simplified());

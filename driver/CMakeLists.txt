@@ -1,6 +1,6 @@
 synapse_library(regress FOLDERS regress USES synapse_mapper synapse_sim)
 synapse_library(driver FOLDERS . cli regress/suite
-  USES synapse_regress synapse_pipeline synapse_mappings synapse_mlir synapse_tensor synapse_sim synapse_rtl synapse_runtime)
+  USES synapse_regress synapse_pipeline synapse_mappings synapse_mlir synapse_c synapse_tensor synapse_sim synapse_rtl synapse_runtime)
 synapse_embed(synapse_driver suites regress/suite/*.yaml)
 set_source_files_properties(cli/parser.cpp cli/doctor.cpp PROPERTIES
   COMPILE_DEFINITIONS SYNAPSE_VERSION="${PROJECT_VERSION}")

@@ -55,7 +55,8 @@ Tensor convert(Input input, const Parameter& parameter, const std::string& label
   Tensor converted = zeros(parameter.type, parameter.shape);
   const ir::TensorView from = given.view();
   const ir::TensorView to = converted.view();
-  const bool rounds = narrows && from.type == ir::Type::F64 && to.type == ir::Type::F32;
+  const bool rounds = (narrows && from.type == ir::Type::F64 && to.type == ir::Type::F32) ||
+                      (input.is_literal && is_float(to.type));
   for (std::int64_t at = 0, count = ir::element_count(to.shape); at < count; ++at) {
     const long double value = element(from, at, input.array.is_unsigned);
     if (!rounds && !holds(parameter, value)) {
@@ -110,6 +111,14 @@ Tensor make_up(const Source& source, const Parameter& parameter, int argument, s
   if (parameter.is_result) return tensor;
   const auto& limits = source.function.index_limits;
   fill_randomly(tensor, seed, argument, limits.contains(argument) ? limits.at(argument) : 0);
+  if (source.function.ascending.contains(argument)) {
+    with_element_type(tensor.type, [&]<typename Element>(Element) {
+      std::ranges::sort(std::span(reinterpret_cast<Element*>(tensor.bytes.data()),
+                                  tensor.bytes.size() / sizeof(Element)));
+    });
+  }
+  if (source.function.initial.contains(argument))
+    tensor.bytes = source.function.initial.at(argument);
   const auto& fixed = source.function.fixed_scalars;
   if (fixed.contains(argument)) set_element(tensor.view(), 0, fixed.at(argument));
   return tensor;

@@ -13,7 +13,8 @@ namespace synapse::driver {
 
 struct Input {
   Array array;
-  std::string origin;  ///< Names it in messages.
+  std::string origin;       ///< Names it in messages.
+  bool is_literal = false;  ///< A number with no width of its own, which rounds to any float.
 };
 
 /// By the argument's position.

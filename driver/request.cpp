@@ -7,6 +7,7 @@
 #include "arch/drawing.h"
 #include "arch/identity.h"
 #include "compiler/ir/isl/work_limit.h"
+#include "compiler/ir/query.h"
 #include "compiler/mapper/mapping_file.h"
 #include "driver/container.h"
 #include "rtl/design.h"
@@ -41,9 +42,7 @@ void within_work_limit(const Request& request, const std::function<void()>& work
 bool uses_f64(const Source& source) {
   return std::ranges::any_of(source.function.parts, [](const frontend::Part& part) {
     const auto* kernel = std::get_if<ir::Kernel>(&part);
-    return kernel != nullptr && std::ranges::any_of(kernel->statements, [](const auto& statement) {
-             return std::ranges::count(statement.ops, ir::Type::F64, &ir::Op::type) > 0;
-           });
+    return kernel != nullptr && std::ranges::any_of(kernel->statements, ir::uses_f64);
   });
 }
 
@@ -94,7 +93,7 @@ Compiled read_kernel(const Request& request, const Inputs& inputs) {
   text.seed = request.seed;
   text.f64_as_f32 |= request.f64_as_f32;
   for (const auto& [argument, input] : inputs) text.give(argument, input.array.tensor);
-  return {import_source(std::move(text), arch), arch};
+  return {import_source(translated(std::move(text), request.build), arch), arch};
 }
 
 Compiled read_and_compile(const Request& request, const Inputs& inputs,

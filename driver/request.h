@@ -17,7 +17,7 @@ namespace synapse::driver {
 
 /// What the user asked to have compiled, be it on the command line or from Python.
 struct Request {
-  /// `gemm:MxNxK`, FILE.mlir or FILE.syn; or a source that needs no reading.
+  /// `gemm:MxNxK`, FILE.c, FILE.mlir or FILE.syn; or a source that needs no reading.
   std::variant<std::string, SourceText, Source> kernel;
   std::string function;
   std::uint64_t seed = 0;
@@ -30,6 +30,7 @@ struct Request {
   std::optional<std::string> mapping;
   bool f64_as_f32 = false;  ///< Narrows the kernel, which must be text, before anything else.
   std::optional<std::string> rtl;  ///< The exported folder that will run it.
+  frontend::BuildOptions build;    ///< For a kernel in C.
 };
 
 bool is_container(const std::string& kernel);

@@ -71,9 +71,30 @@ SourceText read_source(const std::string& kernel) {
   if (is_gemm_spec(kernel)) return {SourceText::Kind::Gemm, kernel, kernel};
   std::error_code ignored;
   if (!kernel.ends_with(".mlir") && !std::filesystem::exists(kernel, ignored)) {
-    throw UserError("'{}' is no file; a kernel is gemm:MxNxK, FILE.mlir or FILE.syn", kernel);
+    throw UserError("'{}' is no file; a kernel is gemm:MxNxK, FILE.c, FILE.mlir or FILE.syn",
+                    kernel);
   }
   return {SourceText::Kind::Mlir, read_file(kernel), kernel};
+}
+
+SourceText translated(SourceText text, const frontend::BuildOptions& build) {
+  const bool is_native = frontend::is_native_source(text.path);
+  const auto llvm_ir =
+      is_native ? std::optional(std::string()) : frontend::as_llvm_ir({text.text, text.path});
+  if (!llvm_ir) {
+    if (build == frontend::BuildOptions{}) return text;
+    throw UserError(
+        "-I, -D, --source and --from-main are for C, C++ and LLVM files, and not for {}",
+        text.path);
+  }
+  std::map<int, ir::TensorView> given;
+  for (auto& [argument, tensor] : text.given) given[argument] = tensor.view();
+  frontend::Translation made =
+      frontend::translate(text.path, text.function, build, given, *llvm_ir);
+  text.text = std::move(made.mlir);
+  text.run_natively = std::move(made.run_natively);
+  text.function.clear();
+  return text;
 }
 
 Source import_source(SourceText text, const arch::Architecture& arch) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "arch/architecture.h"
+#include "compiler/frontend/c/read.h"
 #include "compiler/frontend/mlir/import.h"
 #include "driver/tensor.h"
 
@@ -23,6 +24,7 @@ struct SourceText {
   std::map<int, Tensor> given;
   std::uint64_t seed = 0;  ///< For weights that were elided.
   bool f64_as_f32 = false;
+  frontend::NativeRun run_natively;  ///< Where the text was made from C, and not stored since.
 
   void give(int argument, const Tensor& tensor);
 };
@@ -51,8 +53,11 @@ struct Parameter {
 bool is_gemm_spec(const std::string& kernel);
 ir::Kernel parse_gemm(const std::string& spec);
 
-/// Takes `gemm:MxNxK[:TYPE]`, or reads the MLIR file of that name.
+/// Takes `gemm:MxNxK[:TYPE]`, or reads the file of that name.
 SourceText read_source(const std::string& kernel);
+
+/// Makes MLIR of `text` where it is C, C++, LLVM IR or the `llvm` dialect.
+SourceText translated(SourceText text, const frontend::BuildOptions& build);
 
 /// TileArray programs are left for the compiler to map.
 Source import_source(SourceText text, const arch::Architecture& arch);

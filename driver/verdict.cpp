@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "driver/arguments.h"
+#include "driver/native_check.h"
 #include "support/error.h"
 
 namespace synapse::driver {
@@ -17,7 +18,9 @@ constexpr std::uint64_t kFirstRerunSeed = 0x5eed'0000'0000;
 std::vector<Tensor> with_made_up_floats(const Source& source,
                                         std::span<const ir::TensorView> inputs,
                                         std::uint64_t seed) {
-  std::vector<Tensor> tensors = make_tensors(source, seed);
+  Source unseeded = source;
+  unseeded.function.initial.clear();
+  std::vector<Tensor> tensors = make_tensors(unseeded, seed);
   for (std::size_t at = 0; at < tensors.size(); ++at) {
     if (!ir::is_float(inputs[at].type)) tensors[at] = copy_of(inputs[at]);
   }
@@ -72,6 +75,7 @@ std::vector<std::string> RunCheck::faults_on_made_up_data(const Rerun& rerun) co
 }
 
 void RunCheck::conclude(Report& report) const {
+  std::ranges::move(native_faults(*source_, inputs_, poll_), std::back_inserter(report.failures));
   report.check = report.failures.empty() ? Verdict::Pass : Verdict::Fail;
   if (!max_error_) return;
   report.comparison = bounded_ ? Comparison::Bounded : Comparison::Exact;

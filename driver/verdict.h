@@ -31,7 +31,7 @@ class RunCheck {
   /// program must also be right on made-up data, whose sums show every term.
   std::vector<std::string> faults(std::span<const ir::TensorView> outputs, const Rerun& rerun);
 
-  /// Fills in the verdict, from the report's failures, and how the outputs were compared.
+  /// Adds the faults of a native run, and fills in the verdict and how the outputs were compared.
   void conclude(Report& report) const;
 
  private:

@@ -26,7 +26,7 @@ std::vector<std::vector<ir::CountedOp>> counted_parts(const frontend::Function& 
     const auto* kernel = std::get_if<ir::Kernel>(&part);
     parts.push_back(kernel != nullptr ? ir::list_operations(*kernel)
                                       : std::vector<ir::CountedOp>{});
-    for (const ir::CountedOp& counted : parts.back()) depends_on_data |= !counted.guards.empty();
+    for (const ir::CountedOp& counted : parts.back()) depends_on_data |= counted.depends_on_data();
   }
   if (depends_on_data && !inputs.empty()) {
     const auto count = [&](int part, const ir::Kernel& kernel, auto buffers) {
@@ -192,7 +192,7 @@ void count_work(const Compiled& compiled, std::span<const ir::TensorView> inputs
     for (const ir::CountedOp& counted : parts[part]) {
       const ir::Statement& statement =
           std::get<ir::Kernel>(function.parts[part]).statements[counted.statement];
-      const bool is_known = counted.guards.empty();
+      const bool is_known = !counted.depends_on_data();
       // Only a function of one part has folded constants, and its kernel has the same buffers.
       if (parts.size() == 1 &&
           !compiled.executable.allocations[statement.target.buffer].folded.empty())

@@ -86,6 +86,7 @@ std::string sizes(const arch::Architecture& arch, const std::vector<arch::Record
       {"BankLanes", std::min(arch.dma_lanes(), arch.banks())},
       {"DmaLevels", arch::kDmaLevels},
       {"DmaQueueDepth", arch::kDmaQueueDepth},
+      {"DmaListEntries", arch::kDmaListEntries},
       {"PayloadBits", 32 * arch::kPayloadWords},
       {"ProgramCapacity", arch.program_capacity()},
       {"SequencerLoops", arch::kSequencerLoops},
@@ -100,9 +101,14 @@ std::string sizes(const arch::Architecture& arch, const std::vector<arch::Record
   for (const auto& [name, value] : constants) {
     text += fmt::format("  localparam int {} = {};\n", name, value);
   }
-  return text + fmt::format(
-                    "  localparam bit Packed = 1'b{:d};\n  localparam bit FloatSums = 1'b{:d};\n\n",
-                    arch.is_packed(), arch.description().float_sums);
+  const arch::Description& described = arch.description();
+  for (const auto& [name, is_built] : {std::pair{"Packed", described.packed},
+                                       {"FloatSums", described.float_sums},
+                                       {"Exits", described.exits},
+                                       {"Gathers", described.gathers}}) {
+    text += fmt::format("  localparam bit {} = 1'b{:d};\n", name, is_built);
+  }
+  return text + "\n";
 }
 
 std::string vectors(const arch::Architecture& arch,

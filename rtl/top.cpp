@@ -48,12 +48,13 @@ std::string memory_connections(int position) {
       .parameters_i(parameters), .load_valid_o(load_valid[{0}+:{1}]),
       .load_cell_o(load_cell[{0}*C+:{1}*C]), .load_data_i(load_data[{0}*32+:{1}*32]),
       .store_valid_o(store_valid[{2}]), .store_kind_o(store_kind[{2}*S+:S]),
-      .store_cell_o(store_cell[{2}*C+:C]), .store_data_o(store_data[{2}*32+:32]))",
+      .store_cell_o(store_cell[{2}*C+:C]), .store_data_o(store_data[{2}*32+:32]),
+      .exit_o(exits[{2}]))",
                      position * arch::kLoadPorts, arch::kLoadPorts, position);
 }
 
 std::string no_memory_wires(const arch::Tile& tile) {
-  return fmt::format("  logic [{1}*C+{1}+S+C+32:0] unused_{0}_memory;\n", tile_name(tile),
+  return fmt::format("  logic [{1}*C+{1}+S+C+33:0] unused_{0}_memory;\n", tile_name(tile),
                      arch::kLoadPorts);
 }
 
@@ -62,7 +63,7 @@ std::string no_memory_connections(const arch::Tile& tile) {
       .parameters_i('0), .load_data_i('0), .store_valid_o({0}[0]),
       .store_data_o({0}[1+:32]), .store_kind_o({0}[33+:S]),
       .store_cell_o({0}[33+S+:C]), .load_valid_o({0}[33+S+C+:{1}]),
-      .load_cell_o({0}[33+S+C+{1}+:{1}*C]))",
+      .load_cell_o({0}[33+S+C+{1}+:{1}*C]), .exit_o({0}[33+S+C+{1}+{1}*C]))",
                      "unused_" + tile_name(tile) + "_memory", arch::kLoadPorts);
 }
 
@@ -129,7 +130,7 @@ std::string output_wires(const arch::Architecture& arch, const arch::Tile& tile)
 
 constexpr const char* kNoMemoryTiles = R"(  logic unused_memory;
   assign unused_memory = ^{stream_cue, stream_history, parameters, load_data};
-  assign {load_valid, load_cell, store_valid, store_kind, store_cell, store_data} = '0;
+  assign {load_valid, load_cell, store_valid, store_kind, store_cell, store_data, exits} = '0;
 )";
 
 }  // namespace

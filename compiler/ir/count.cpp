@@ -149,7 +149,9 @@ std::uint64_t count_points(const isl::set& set) {
 
 std::uint64_t count_macs(const Kernel& kernel) {
   std::uint64_t total = 0;
+  const bool may_end = has_exits(kernel);
   for (const Statement& statement : kernel.statements) {
+    if (may_end && open_depth(statement.domain) > 0) continue;
     for (int at = 0; at < std::ssize(statement.ops); ++at) {
       const Op& op = statement.ops[at];
       if (op.kind != OpKind::Mul || !is_summed(statement, at)) continue;

@@ -72,7 +72,15 @@ struct Statement {
   int value = 0;
   std::optional<int> condition;  ///< An i1 operation; where it is false, nothing is written.
   std::string source;            ///< Where the user wrote it, as `file:line`; may be empty.
+  /// It writes an i1 scalar, as the last statement of its innermost loop. Once that is false, the
+  /// loop's other iterations change nothing that is read, so they may be skipped.
+  bool ends_loop = false;
+  bool is_scratch = false;   ///< Nothing reads its element where its condition has failed.
+  bool is_transfer = false;  ///< A gather or a scatter that the compiler has left to the DMA.
 };
+
+/// An **open** loop, which only its data ends, has this many iterations in its domain.
+inline constexpr std::int64_t kOpenTrips = std::int64_t{1} << 30;
 
 struct Kernel {
   std::string name;

@@ -105,6 +105,20 @@ std::vector<std::string> index_names(const Statement& statement) {
   return names;
 }
 
+int open_depth(const isl::set& domain) {
+  int depth = static_cast<int>(domain.tuple_dim());
+  while (depth > 0 && !domain.dim_max_val(depth - 1).eq(kOpenTrips - 1)) --depth;
+  return depth;
+}
+
+bool uses_f64(const Statement& statement) {
+  return std::ranges::count(statement.ops, Type::F64, &Op::type) > 0;
+}
+
+bool has_exits(const Kernel& kernel) {
+  return std::ranges::any_of(kernel.statements, &Statement::ends_loop);
+}
+
 isl::union_set instances(const Kernel& kernel) {
   isl::union_set all = isl::union_set::empty(poly::context());
   for (const Statement& statement : kernel.statements) all = all.unite(statement.domain);

@@ -31,6 +31,12 @@ int statement_index(const Kernel& kernel, std::string_view name);
 /// The names of a statement's indices; `i0`, `i1` and so on where its domain has none.
 std::vector<std::string> index_names(const Statement& statement);
 
+/// How many of the domain's loops are open, or stand around one that is.
+int open_depth(const isl::set& domain);
+bool uses_f64(const Statement& statement);
+/// Whether data may end one of the kernel's loops.
+bool has_exits(const Kernel& kernel);
+
 /// Every instance of every statement.
 isl::union_set instances(const Kernel& kernel);
 
@@ -46,7 +52,8 @@ isl::schedule bind(const isl::schedule& schedule, const Bindings& values);
 std::uint64_t count_points(const isl::set& set);
 
 /// Multiplications whose product is added or subtracted, over all instances of a bound kernel.
-/// One whose factor is read from outside its buffer is padding, and does not count.
+/// One whose factor is read from outside its buffer is padding, and does not count. Nor does
+/// one in an open loop.
 std::uint64_t count_macs(const Kernel& kernel);
 
 /// Throws UserError, naming the statement and operation, unless names, operands, types and ranks

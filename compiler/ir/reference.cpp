@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "compiler/ir/interpreter/interchange.h"
 #include "compiler/ir/interpreter/runner.h"
@@ -74,6 +75,8 @@ class Evaluation {
                              watched ? watchers_[statement].get() : nullptr, watched);
     }
     runners_[site]->run(counters_, count);
+    if (const Statement& statement = *loops_.sites[site].statement; statement.ends_loop)
+      has_ended_ = *storage_[statement.target.buffer].view.data == std::byte{0};
     unpolled_ += count;
     if (unpolled_ < kPollPeriod || !options_.poll) return;
     unpolled_ = 0;
@@ -84,6 +87,7 @@ class Evaluation {
     const ControlNode& body = loop.children[0];
     const std::int64_t end = loop.end.at(counters_);
     std::int64_t& counter = counters_[loop.counter];
+    has_ended_ = false;
     for (counter = loop.first.at(counters_); counter < end;) {
       std::int64_t count = 1;
       if (body.kind == ControlNode::Kind::Call) {
@@ -93,6 +97,8 @@ class Evaluation {
         walk(body);
       }
       counter += count * loop.step;
+      // ISL may have peeled an iteration off any other loop, so only an open one is left.
+      if (std::exchange(has_ended_, false) && end == kOpenTrips) return;
     }
   }
 
@@ -117,6 +123,7 @@ class Evaluation {
   interpreter::Counters counters_;
   std::vector<std::optional<interpreter::Runner>> runners_;
   std::int64_t unpolled_ = 0;
+  bool has_ended_ = false;  ///< The statement that ends a loop has just written false.
 };
 
 }  // namespace

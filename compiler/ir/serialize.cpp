@@ -82,6 +82,7 @@ json write(const Statement& statement) {
   for (const Op& op : statement.ops) value["ops"].push_back(write(op));
   if (statement.condition) value["condition"] = *statement.condition;
   if (!statement.source.empty()) value["source"] = statement.source;
+  if (statement.ends_loop) value["ends_loop"] = true;
   return value;
 }
 
@@ -90,7 +91,8 @@ Statement read_statement(const json& value) {
                       .domain = read_isl<isl::set>(value.at("domain")),
                       .target = read_access(value.at("target")),
                       .value = value.at("value"),
-                      .source = value.value("source", "")};
+                      .source = value.value("source", ""),
+                      .ends_loop = value.value("ends_loop", false)};
   for (const json& op : value.at("ops")) statement.ops.push_back(read_op(op));
   if (value.contains("condition")) statement.condition = value["condition"].get<int>();
   return statement;

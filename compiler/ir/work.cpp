@@ -125,6 +125,30 @@ class OperationLister {
   std::map<int, CountedOp> counted_;
 };
 
+/// The buffers whose values reach an argument or a result as more than a subscript or a condition.
+std::set<int> buffers_of_data(const Kernel& kernel) {
+  std::set<int> found;
+  for (int buffer = 0; buffer < std::ssize(kernel.buffers); ++buffer) {
+    if (kernel.buffers[buffer].role != Buffer::Role::Temporary ||
+        is_float(kernel.buffers[buffer].type))
+      found.insert(buffer);
+  }
+  for (std::size_t known = 0; std::exchange(known, found.size()) != found.size();) {
+    for (const Statement& statement : kernel.statements) {
+      std::vector<bool> flows(statement.ops.size());
+      flows[statement.value] = found.contains(statement.target.buffer);
+      for (std::size_t at = flows.size(); at-- > 0;) {
+        const Op& op = statement.ops[at];
+        if (flows[at] && op.kind == OpKind::Read) found.insert(op.access.buffer);
+        for (std::size_t side = op.kind == OpKind::Select ? 1 : 0; side < op.operands.size();
+             ++side)
+          flows[op.operands[side]] = flows[op.operands[side]] || flows[at];
+      }
+    }
+  }
+  return found;
+}
+
 /// Counts one statement's guarded operations afresh.
 class GuardWatcher : public interpreter::Watcher {
  public:
@@ -169,12 +193,17 @@ class GuardWatcher : public interpreter::Watcher {
 
 std::vector<CountedOp> list_operations(const Kernel& kernel) {
   std::vector<CountedOp> operations;
+  const bool may_end = has_exits(kernel);
+  const std::set<int> data = may_end ? buffers_of_data(kernel) : std::set<int>{};
   for (int number = 0; number < std::ssize(kernel.statements); ++number) {
     const Statement& statement = kernel.statements[number];
+    // The counters and flags of loops that data ends are loop control.
+    if (may_end && !data.contains(statement.target.buffer)) continue;
+    const bool is_open = may_end && open_depth(statement.domain) > 0;
     std::map<std::vector<int>, std::uint64_t> counts;  // By the reads that must not be padding.
     for (auto& [at, counted] : OperationLister(statement).operations()) {
       const auto [known, is_new] = counts.try_emplace(factor_reads(statement, counted));
-      if (is_new) {
+      if (is_new && !is_open) {
         isl::set instances = statement.domain;
         for (const int read : known->first) {
           instances = instances.intersect(
@@ -184,6 +213,7 @@ std::vector<CountedOp> list_operations(const Kernel& kernel) {
       }
       counted.statement = number;
       counted.count = known->second;
+      counted.is_open = is_open;
       operations.push_back(std::move(counted));
     }
   }
@@ -194,7 +224,7 @@ void count_as_taken(const Kernel& kernel, std::span<const TensorView> buffers,
                     std::span<CountedOp> operations, const std::function<void()>& poll) {
   std::map<int, std::unique_ptr<GuardWatcher>> guarded;
   for (CountedOp& counted : operations) {
-    if (counted.guards.empty()) continue;
+    if (!counted.depends_on_data()) continue;
     std::unique_ptr<GuardWatcher>& watcher = guarded[counted.statement];
     if (!watcher) watcher = std::make_unique<GuardWatcher>(kernel.statements[counted.statement]);
     watcher->add(counted);
@@ -202,7 +232,10 @@ void count_as_taken(const Kernel& kernel, std::span<const TensorView> buffers,
   std::vector<std::unique_ptr<interpreter::Watcher>> watchers(kernel.statements.size());
   for (auto& [statement, watcher] : guarded) watchers[statement] = std::move(watcher);
   interpreter::evaluate_watched(kernel, buffers, watchers, poll);
-  for (CountedOp& counted : operations) counted.guards.clear();
+  for (CountedOp& counted : operations) {
+    counted.guards.clear();
+    counted.is_open = false;
+  }
 }
 
 }  // namespace synapse::ir

@@ -22,6 +22,9 @@ struct CountedOp {
   std::set<Outcome> guards;
   /// Its instances, but those in which a product's factor is padding.
   std::uint64_t count = 0;
+  bool is_open = false;  ///< It stands in a loop that only the data ends.
+
+  bool depends_on_data() const { return is_open || !guards.empty(); }
 };
 
 /// The operations of a bound kernel, each counted as if its guards always held.

@@ -17,6 +17,7 @@ using Kind = Node::Kind;
 
 arch::StreamMode mode_of(const Node& node) {
   if (node.kind == Kind::Count) return arch::StreamMode::Count;
+  if (node.exits) return arch::StreamMode::Exit;
   if (node.kind == Kind::Load || node.update == Node::Update::Overwrite) {
     return arch::StreamMode::Access;
   }

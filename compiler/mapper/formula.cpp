@@ -32,6 +32,8 @@ void Formula::at_most(int limit, std::span<const Literal> literals) {
   }
 }
 
+void Formula::assume(Literal literal) { solver_->assume(literal); }
+
 Formula::Answer Formula::solve(int conflicts) {
   constexpr int kSatisfiable = 10;
   constexpr int kUnsatisfiable = 20;

@@ -28,6 +28,8 @@ class Formula {
   void require(const std::vector<Literal>& any);
   void at_most(int limit, std::span<const Literal> literals);
 
+  /// For the next `solve` only.
+  void assume(Literal literal);
   /// Gives up after this many conflicts.
   Answer solve(int conflicts);
   /// After a satisfiable answer, and before the next clause.

@@ -30,6 +30,7 @@ constexpr std::int64_t kMostOffsets = 16;
 std::string mnemonic(const Node& node) {
   constexpr std::string_view kKinds[] = {"",         "LOAD", "STORE", "COUNTER",
                                          "DATA_MOV", "HOLD", "DRAIN"};
+  if (node.exits) return "STORE_EXIT";
   if (node.kind == Kind::Store && node.update != Node::Update::Overwrite) {
     return node.update == Node::Update::Add ? "STORE_ADD" : "STORE_SUM";
   }

@@ -24,9 +24,9 @@ arch::Description without_memories(arch::Description description) {
 // the opcode and the description.
 auto compared(const tilearray::Node& node) {
   const auto& [kind, opcode, type, operands, initial, restart_loops, stream, update, predicated,
-               position, beside, tile, origin, described] = node;
+               position, beside, tile, origin, described, exits] = node;
   return std::tie(kind, opcode, type, operands, initial, restart_loops, stream, update, predicated,
-                  position, beside, tile, origin);
+                  position, beside, tile, origin, exits);
 }
 
 auto compared(const tilearray::Loop& loop) {

@@ -6,7 +6,6 @@
 #include <bit>
 #include <functional>
 #include <map>
-#include <numeric>
 #include <tuple>
 #include <utility>
 #include <vector>
@@ -88,10 +87,8 @@ class Cutter {
   }
 
   ir::Access new_temporary(int op) {
-    std::vector<int> loops(whole_.domain.tuple_dim());
-    std::iota(loops.begin(), loops.end(), 0);
     return add_temporary(kernel_, fmt::format("{}{}_values", prefix_, op), whole_.ops[op].type,
-                         whole_.domain, loops);
+                         whole_.domain, closed_loops(whole_.domain));
   }
 
   ir::Kernel& kernel_;

@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <span>
 
+#include "compiler/ir/query.h"
 #include "compiler/passes/cut.h"
 #include "compiler/passes/expansion/rules.h"
 #include "compiler/passes/forms.h"
+#include "compiler/passes/helpers.h"
 #include "compiler/schedule/nests/host_reasons.h"
 #include "compiler/tilearray/opcodes.h"
 
@@ -25,7 +27,7 @@ void expand_where_needed(ir::Kernel& kernel, ir::Statement (*expand)(const ir::S
                          std::set<int>& expanded) {
   std::vector<bool> is_settled;
   for (const ir::Statement& statement : kernel.statements)
-    is_settled.push_back(std::ranges::count(statement.ops, ir::Type::F64, &ir::Op::type) > 0);
+    is_settled.push_back(ir::uses_f64(statement));
   for (bool changed = true; changed;) {
     changed = false;
     const std::vector<std::string> reasons = loops::host_reasons(kernel);
@@ -49,14 +51,6 @@ std::optional<Refusal> missing_operation(const ir::Statement& statement,
       return Refusal{fmt::format("no tile can do {}", arch::operation(opcode).name)};
   }
   return std::nullopt;
-}
-
-double box_size(const isl::set& domain) {
-  double size = 1;
-  for (int loop = 0; loop < static_cast<int>(domain.tuple_dim()); ++loop)
-    size *=
-        static_cast<double>(domain.dim_max_val(loop).sub(domain.dim_min_val(loop)).num_si() + 1);
-  return size;
 }
 
 }  // namespace
@@ -84,12 +78,13 @@ Expansion::Expansion(Function source, const arch::Architecture& arch, bool may_c
             fmt::format("it has {} operations, and a program has room for {}", size, room)};
       plan.is_taken_back = plan.first_refusal.has_value();
     }
-    // Roundings too can make a statement too large. It stays whole unless it is refused.
+    // Any other statement may be too large too. It stays whole unless it is refused.
     const std::vector<std::string> reasons = loops::host_reasons(kernel);
     for (int position = 0; position < std::ssize(reasons); ++position) {
       const ir::Statement& statement = kernel.statements[position];
       if (!expanded.contains(position) && reasons[position].empty() &&
-          std::ranges::any_of(statement.ops, rounds_to_narrow_float))
+          (std::ranges::any_of(statement.ops, rounds_to_narrow_float) ||
+           (size_on_array(statement) > 2 * kSmallestPhase && !missing_operation(statement, arch))))
         plans_.push_back({part, position, statement});
     }
   }
@@ -128,7 +123,8 @@ bool Expansion::retreat(int part, const std::set<std::string>& statements, const
 }
 
 bool Expansion::can_cut(const Plan& plan) const {
-  return may_cut_ && plan.phases <= kMostPhases && box_size(plan.expanded.domain) <= kMostElements;
+  return may_cut_ && plan.phases <= kMostPhases &&
+         closed_size(plan.expanded.domain) <= kMostElements;
 }
 
 const Expansion::Plan* Expansion::find(int part, const std::string& statement) const {

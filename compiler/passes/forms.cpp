@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <span>
 
+#include "compiler/ir/query.h"
 #include "compiler/ir/sums.h"
 #include "compiler/passes/constants.h"
 #include "compiler/passes/factors.h"
@@ -17,11 +18,11 @@ namespace {
 /// Private copies alone must promise to take less than this share of the time.
 constexpr double kWorthCopies = 0.9;
 
-bool has_f64(const Part& part) {
+/// These passes would part a statement from the host's, or from the exit of its loop.
+bool keeps_its_form(const Part& part) {
   const auto* kernel = std::get_if<ir::Kernel>(&part);
-  return kernel != nullptr && std::ranges::any_of(kernel->statements, [](const auto& statement) {
-           return std::ranges::count(statement.ops, ir::Type::F64, &ir::Op::type) > 0;
-         });
+  return kernel != nullptr &&
+         (ir::has_exits(*kernel) || std::ranges::any_of(kernel->statements, ir::uses_f64));
 }
 
 bool subtracts(const Part& part) {
@@ -85,7 +86,7 @@ std::optional<Form> in_other_loops(Function function) {
 
 Forms other_forms(const Function& function, bool may_inline) {
   Forms forms;
-  if (std::ranges::any_of(function.parts, has_f64)) return forms;
+  if (std::ranges::any_of(function.parts, keeps_its_form)) return forms;
   Function tidied = function;
   forms.has_folded = fold(tidied);
   if (may_inline && sole_kernel(tidied) != nullptr) {

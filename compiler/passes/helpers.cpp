@@ -45,6 +45,21 @@ ir::Statement renamed(const ir::Statement& statement, const std::string& name,
   return result;
 }
 
+std::vector<int> closed_loops(const isl::set& domain) {
+  std::vector<int> loops;
+  for (int loop = ir::open_depth(domain); loop < static_cast<int>(domain.tuple_dim()); ++loop)
+    loops.push_back(loop);
+  return loops;
+}
+
+double closed_size(const isl::set& domain) {
+  double size = 1;
+  for (const int loop : closed_loops(domain))
+    size *=
+        static_cast<double>(domain.dim_max_val(loop).sub(domain.dim_min_val(loop)).num_si() + 1);
+  return size;
+}
+
 ir::Access add_temporary(ir::Kernel& kernel, const std::string& name, ir::Type type,
                          const isl::set& domain, const std::vector<int>& loops) {
   ir::Access element{.buffer = static_cast<int>(kernel.buffers.size())};

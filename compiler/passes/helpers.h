@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <span>
+#include <vector>
 
 #include "compiler/ir/kernel.h"
 
@@ -19,6 +20,11 @@ isl::schedule order_of(const isl::schedule& order, const ir::Kernel& kernel);
 /// The statement under another name, on a part of its domain.
 ir::Statement renamed(const ir::Statement& statement, const std::string& name,
                       const isl::set& part);
+
+/// The loops inside all open ones, outermost first.
+std::vector<int> closed_loops(const isl::set& domain);
+/// How many elements a temporary for those would have.
+double closed_size(const isl::set& domain);
 
 /// Appends a temporary that has an element for each value of those loops in `domain`, and returns
 /// the access to it.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -113,6 +114,8 @@ struct Node {
   std::string origin;               ///< Where the user wrote it, as `file:line`, for messages.
   /// The row of an `opcode` that a description defines.
   std::shared_ptr<const arch::Operation> described;
+  /// A store that says, with a 0, that the innermost loop's other iterations need not run.
+  bool exits = false;
 
   const arch::Operation& operation() const {
     return described ? *described : arch::operation(opcode);
@@ -137,6 +140,7 @@ struct Program {
   std::vector<Ordering> orderings;
 
   const Node& node(NodeId id) const { return nodes[index(id)]; }
+  bool exits() const { return std::ranges::any_of(nodes, &Node::exits); }
 };
 
 }  // namespace synapse::tilearray

@@ -26,6 +26,7 @@ constexpr Tool kTools[] = {
     {"verilator", "verilator", "the rtl engine"},
     {"g++", "g++", "the rtl engine"},
     {"cc", "gcc", "the cpu engine"},
+    {"clang-19", "clang-19", "kernels in C"},
     {"yosys", "yosys", "area and synth"},
     {"sta", "opensta", "synth"},
     {sim::kRiscvCompiler, "gcc-riscv64-unknown-elf", "the soc engine", true},

@@ -1,5 +1,8 @@
 #include "driver/cli/kernel_options.h"
 
+#include <cmath>
+#include <cstdlib>
+#include <filesystem>
 #include <limits>
 
 #include "support/error.h"
@@ -29,6 +32,18 @@ compiler::CompileOptions compile_options(const KernelOptions& given) {
   return options;
 }
 
+/// A file, or a number where no file has that name.
+driver::Input read_input(const std::string& text) {
+  char* end = nullptr;
+  const long double number = std::strtold(text.c_str(), &end);
+  if (text.empty() || *end != 0 || std::filesystem::exists(text))
+    return {driver::parse_npy(read_file(text, kMaxInputBytes), text), text};
+  const bool is_whole = number == std::floor(number) && std::abs(number) < 0x1p63L;
+  driver::Tensor scalar = driver::zeros(is_whole ? ir::Type::I64 : ir::Type::F64, {});
+  driver::set_element(scalar.view(), 0, number);
+  return {{std::move(scalar)}, "the value " + text, true};
+}
+
 bool steers_the_compiler(const KernelOptions& given) {
   return given.dataflow != "auto" || given.fuse != "auto" || !given.blocks.empty() ||
          !given.order.empty() || given.exact_mapper || given.exhaustive;
@@ -38,13 +53,18 @@ bool steers_the_compiler(const KernelOptions& given) {
 
 void KernelOptions::add_to(std::vector<Option>& options) {
   options.push_back(
-      {"KERNEL", " ", "gemm:MxNxK, gemm:MxNxK:f32, FILE.mlir or FILE.syn", &kernel, true});
+      {"KERNEL", " ", "gemm:MxNxK, gemm:MxNxK:f32, FILE.c, FILE.mlir or FILE.syn", &kernel, true});
   arch.add_to(options);
   options.insert(
       options.end(),
       {
           {"--function", "NAME", "The function, where the file has several", &function},
-          {"--in", "N=FILE.npy", "Argument N, from 0; repeatable", &inputs},
+          {"--in", "N=FILE.npy", "Argument N, from 0, or N=VALUE; repeatable", &inputs},
+          {"-I", "DIR", "A folder of C headers; repeatable", &build.include_folders},
+          {"-D", "NAME[=VALUE]", "A C macro; repeatable", &build.defines},
+          {"--source", "FILE.c", "Another file of the C program; repeatable", &build.sources},
+          {"--from-main", "ARGS", "Take the data from the call that the program's main makes",
+           &build.from_main},
           {"--seed", "S", "For the data of the other arguments", &seed},
           {"--dataflow",
            "",
@@ -73,11 +93,11 @@ driver::Inputs KernelOptions::read_inputs() const {
     const std::size_t equals = input.find('=');
     const auto argument = parse_integer(input.substr(0, equals));
     if (equals == std::string::npos || argument < 0 || argument > std::numeric_limits<int>::max()) {
-      throw UserError("--in {}: expected N=FILE.npy, where N counts the arguments from 0", input);
+      throw UserError(
+          "--in {}: expected N=FILE.npy or N=VALUE, where N counts the arguments from 0", input);
     }
     if (read.contains(*argument)) throw UserError("--in gives argument {} twice", *argument);
-    const std::string path = input.substr(equals + 1);
-    read[*argument] = {driver::parse_npy(read_file(path, kMaxInputBytes), path), path};
+    read[*argument] = read_input(input.substr(equals + 1));
   }
   return read;
 }
@@ -92,7 +112,8 @@ driver::Request KernelOptions::request(bool recompile) const {
           .for_array = for_array,
           .mapping = mapping,
           .f64_as_f32 = f64_as_f32,
-          .rtl = rtl};
+          .rtl = rtl,
+          .build = build};
 }
 
 driver::Compiled KernelOptions::prepare(const driver::Inputs& given, const Host& host,

@@ -27,6 +27,7 @@ struct KernelOptions {
   std::optional<std::string> mapping;
   bool f64_as_f32 = false;
   std::optional<std::string> rtl;
+  frontend::BuildOptions build;
 
   void add_to(std::vector<Option>& options);
   driver::Inputs read_inputs() const;

@@ -117,7 +117,10 @@ FunctionalCoverage::FunctionalCoverage(const arch::Architecture& arch) {
       for (const std::string& route : routes(arch, tile, word)) bins_[route];
     }
   }
-  for (std::string_view name : arch::command_names()) bins_[fmt::format("command: {}", name)];
+  for (std::size_t code = 0; code < arch::command_names().size(); ++code) {
+    if (arch::has_command(arch, static_cast<arch::CommandKind>(code)))
+      bins_[fmt::format("command: {}", arch::command_names()[code])];
+  }
   for (std::size_t cause = 0; cause < kCauses.size(); ++cause) bins_[cause_bin(cause)];
   for (const char* ending : {"ending: halt", "ending: hang", "ending: fault"}) bins_[ending];
 }

@@ -18,12 +18,25 @@ constexpr int kWindowWords = 1024;
 /// A second random stretch lies at a high power of two, so that every address bit matters.
 constexpr int kFarWords = 64;
 constexpr int kLongestRun = 40;
+/// The data starts with this many small numbers, which no transfer changes. They are lists.
+constexpr int kListWords = 12;
 constexpr int kScratch = ImageWriter::kTicket - 1;
 
 std::vector<std::uint32_t> random_data(Random& random) {
   std::vector<std::uint32_t> data(kDataWords + kWindowWords + kFarWords);
   std::ranges::generate(data, [&] { return random.word(); });
+  std::ranges::generate(std::span(data).first(kListWords), [&] { return random.below(64); });
   return data;
+}
+
+/// With `keep`, a launch has few enough of them to run for some time.
+void thin_exits(arch::Configuration& config, bool keep, Random& random) {
+  for (auto& [id, tile] : config) {
+    for (auto& [context, stream] : tile.streams[arch::kStorePort]) {
+      if (stream.mode == arch::StreamMode::Exit && !(keep && random.one_in(3)))
+        stream.mode = arch::StreamMode::Access;
+    }
+  }
 }
 
 void remove_indices(arch::Configuration& config) {
@@ -53,6 +66,7 @@ class Programmer {
     if (capacity > window) writer_.transfer(Fill, 0, window, capacity - window);
     writer_.transfer(Load, 0, 0, window);
     writer_.transfer(Load, kDataWords + kWindowWords, far_, kFarWords);
+    if (arch_.description().gathers) list(arch::kDmaListEntries / arch::kPacketWords);
     writer_.wait_for_transfers();
     writer_.emit(Clear);
     for (int phases = random_.between(1, 3); phases > 0; --phases) phase();
@@ -77,7 +91,11 @@ class Programmer {
     }
     if (ending == 1) {
       const int known = static_cast<int>(arch::command_names().size());
-      writer_.emit(static_cast<arch::CommandKind>(random_.pick({known, known + 42, 128, 255})));
+      const auto added =
+          static_cast<arch::CommandKind>(random_.between(static_cast<int>(Exited), known));
+      writer_.emit(arch::has_command(arch_, added)
+                       ? static_cast<arch::CommandKind>(random_.pick({known, known + 42, 128, 255}))
+                       : added);
     }
     if (ending == 2) writer_.emit(EndLoop);
     for (int loop = 0; ending == 3 && loop <= arch::kSequencerLoops; ++loop) {
@@ -123,6 +141,8 @@ class Programmer {
   std::vector<std::uint32_t> packets(int ii) {
     arch::Configuration config = random_configuration(arch_, ii, random_);
     if (has_fixed_timing_) remove_indices(config);
+    if (arch_.description().exits)
+      thin_exits(config, !has_fixed_timing_ && random_.one_in(2), random_);
     if (random_.one_in(3)) move_streams(config, far_);
     std::vector<std::uint32_t> words = arch::encode_packets(arch_, config);
     for (int count = has_fixed_timing_ ? 0 : random_.below(4); count > 0; --count) {
@@ -188,6 +208,10 @@ class Programmer {
       case 5: {
         if (random_.one_in(3)) return bind();
         const int result = general();
+        if (arch_.description().exits && random_.one_in(2)) {
+          writer_.emit(Exited, result);
+          return reveal(result, 1);
+        }
         return writer_.emit(random_.pick({WaitArray, WaitArray, Launch}), result);
       }
       case 6:
@@ -203,7 +227,11 @@ class Programmer {
     const std::size_t start = writer_.commands().size();
     writer_.emit(loops ? Loop : SkipIfZero, general(), kScratch);
     for (int count = random_.below(3); count > 0; --count) filler(depth + 1);
-    if (loops) writer_.emit(EndLoop, general());
+    if (loops) {
+      const bool may_leave = arch_.description().exits && random_.one_in(2);
+      const int going = general();
+      writer_.emit(may_leave ? EndWhile : EndLoop, general(), going);
+    }
     const auto length = static_cast<std::uint32_t>(writer_.commands().size() - start - 1);
     writer_.commands()[start].immediate = static_cast<std::int32_t>(length | random_.bits() << 16);
   }
@@ -217,12 +245,36 @@ class Programmer {
     for (int loop = 0; loop < count; ++loop) writer_.emit(EndLoop);
   }
 
+  /// Each run fills a row of the list, or two, from another word on.
+  void list(int rows) {
+    writer_.set(reg::kDmaMainAddress, 0);
+    writer_.set(reg::kDmaLocalAddress, random_.one_in(2) ? 0 : random_.between(-20, 150));
+    writer_.set(reg::kDmaLength, random_.between(1, kListWords - 3));
+    writer_.set(reg::kDmaLocalStep, 1);
+    for (int level = 0; level < arch::kDmaLevels; ++level) {
+      writer_.set(reg::kDmaExtent + level, level == 0 ? 4 : level == 1 ? (rows + 3) / 4 : 1);
+      writer_.set(reg::kDmaMainStride + level, level == 0 ? 1 : 0);
+      writer_.set(reg::kDmaLocalStride + level, arch::kPacketWords << 2 * level);
+    }
+    writer_.emit(List, ImageWriter::kTicket, 0, 0, packing());
+  }
+
   void transfers() {
+    const bool is_listed = arch_.description().gathers && random_.one_in(3);
+    if (is_listed && random_.one_in(2)) list(1);
     transfer_registers();
+    if (is_listed && random_.one_in(4)) {
+      writer_.set(reg::kDmaLength, 1);
+      writer_.set(reg::kDmaExtent, random_.between(1, 2 * arch::kDmaListEntries));
+      writer_.set(reg::kDmaMainStride, 0);
+    }
     // More than the queue holds, now and then.
     for (int count = random_.one_in(6) ? arch::kDmaQueueDepth + 3 : 2; count > 0; --count) {
       const int result = random_.one_in(3) ? general() : ImageWriter::kTicket;
-      writer_.emit(random_.pick({Load, Load, Store, Store, Fill}), result, 0, 0, packing());
+      const arch::CommandKind kind =
+          is_listed ? random_.pick({Gather, Gather, Scatter, Scatter, Load, Store})
+                    : random_.pick({Load, Load, Store, Store, Fill});
+      writer_.emit(kind, result, 0, 0, packing());
       if (result != ImageWriter::kTicket) reveal(result, 1U << random_.below(3));
     }
   }
@@ -235,7 +287,7 @@ class Programmer {
   void transfer_registers() {
     const int banks = arch_.banks();
     const int capacity = banks * arch_.bank_rows();
-    writer_.set(reg::kDmaMainAddress, random_.between(kDataWords / 4, kDataWords / 2));
+    writer_.set(reg::kDmaMainAddress, random_.between(kDataWords * 5 / 16, kDataWords / 2));
     const int region = random_.pick({0, 0, 0, far_, capacity - 40});
     writer_.set(reg::kDmaLocalAddress, region + random_.between(-3, 60));
     writer_.set(reg::kDmaLength, random_.between(-1, random_.pick({9, kLongestRun})));

@@ -38,4 +38,5 @@ operations:
 tile_overrides:
   - {tile_x: 0, tile_y: 0, fu_types: [add, mul, cmp, sel, logic, mem, mem_indexed]}
 scratchpad: {capacity_kib: 64, banks: 2, tiles: listed, float_sums: false, packed: false}
+data_dependent: {exits: false, gathers: false}
 main_memory: {bytes_per_cycle: 4, latency: 20}

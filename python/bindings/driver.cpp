@@ -43,15 +43,15 @@ arch::Architecture make_architecture(const Text& file, const Text& yaml, const T
   return made;
 }
 
-driver::Compiled prepare(const py::object& kernel, bool is_mlir, const InputSet& given,
-                         const arch::Architecture* arch, const std::string& function,
-                         std::uint64_t seed, const std::string& dataflow, bool fuse,
-                         const std::map<std::string, std::int64_t>& blocks,
-                         const std::vector<std::string>& order, bool exact_mapper, bool exhaustive,
-                         const std::string& engine, mapper::MappingCache* mappings,
-                         const Text& array, const Text& topology,
-                         const std::vector<std::string>& settings, const Text& mapping,
-                         bool f64_as_f32, const Text& rtl, bool fuses_always) {
+driver::Compiled prepare(
+    const py::object& kernel, bool is_mlir, const InputSet& given, const arch::Architecture* arch,
+    const std::string& function, std::uint64_t seed, const std::string& dataflow, bool fuse,
+    const std::map<std::string, std::int64_t>& blocks, const std::vector<std::string>& order,
+    bool exact_mapper, bool exhaustive, const std::string& engine, mapper::MappingCache* mappings,
+    const Text& array, const Text& topology, const std::vector<std::string>& settings,
+    const Text& mapping, bool f64_as_f32, const Text& rtl, bool fuses_always,
+    const std::vector<std::string>& include, const std::vector<std::string>& define,
+    const std::vector<std::string>& sources, const Text& from_main) {
   const mapper::MappingCache::Scope reuse(mappings);
   driver::Request request{.function = function,
                           .seed = seed,
@@ -65,7 +65,8 @@ driver::Compiled prepare(const py::object& kernel, bool is_mlir, const InputSet&
                           .for_array = driver::is_array(driver::parse_engine(engine)),
                           .mapping = mapping,
                           .f64_as_f32 = f64_as_f32,
-                          .rtl = rtl};
+                          .rtl = rtl,
+                          .build = {include, define, sources, from_main}};
   if (py::isinstance<driver::Source>(kernel)) {
     request.kernel = kernel.cast<driver::Source>();
   } else if (is_mlir) {
@@ -168,6 +169,10 @@ void bind(py::module_& module) {
       });
   py::class_<driver::Compiled>(module, "Compiled")
       .def("parameters", [](const driver::Compiled& self) { return parameters(self.source); })
+      .def("is_native",
+           [](const driver::Compiled& self) {
+             return self.source.text && self.source.text->run_natively;
+           })
       .def("results", [](const driver::Compiled& self) { return self.source.function.results; });
   py::class_<InputSet>(module, "Inputs")
       .def(py::init())
@@ -182,7 +187,8 @@ void bind(py::module_& module) {
              "exhaustive"_a = false, "engine"_a = "systemc", "mappings"_a = py::none(),
              "array"_a = py::none(), "topology"_a = py::none(), "settings"_a = py::list(),
              "mapping"_a = py::none(), "f64_as_f32"_a = false, "rtl"_a = py::none(),
-             "fuses_always"_a = false);
+             "fuses_always"_a = false, "include"_a = py::list(), "define"_a = py::list(),
+             "sources"_a = py::list(), "from_main"_a = py::none());
   module.def("run", &run, "compiled"_a, "given"_a, "engine"_a, py::kw_only(), "seed"_a = 0,
              "check"_a = true, "rtl"_a = py::none(), "trace"_a = py::none(),
              "energy_table"_a = py::none(), "profile"_a = false, "no_host"_a = false);

@@ -96,13 +96,17 @@ def run(
     trace: FilePath | None = None,
     report: FilePath | None = None,
     energy_table: FilePath | None = None,
+    include: Sequence[FilePath] = (),
+    define: Mapping[str, Any] | None = None,
+    sources: Sequence[FilePath] = (),
+    from_main: str | None = None,
 ) -> Report:
     """Run a program over the arrays, which are written in place.
 
-    `program` is a TileArray function, MLIR text, `"gemm:MxNxK"`, or the path of a `.mlir` or
-    `.syn` file. An array that is `None`, or every one if none is given, gets seeded random data.
-    The keywords are the options of `synapse run`. Bad input raises `UserError`; a failed check
-    is `report.check == "fail"`.
+    `program` is a TileArray function, MLIR text, `"gemm:MxNxK"`, or the path of a kernel's file.
+    An array that is `None`, or every one if none is given, gets seeded random data. The keywords
+    are the options of `synapse run`; `include`, `define` and `sources` are `-I`, `-D` and
+    `--source`. Bad input raises `UserError`; a failed check is `report.check == "fail"`.
     """
     if fuse not in (True, False, "auto", "on", "off"):
         raise UserError(f"fuse must be 'auto', 'on' or 'off', not {fuse!r}")
@@ -140,10 +144,14 @@ def run(
         mapping=encode_path(mapping),
         f64_as_f32=f64_as_f32,
         rtl=encode_path(rtl),
+        include=[os.fsencode(folder) for folder in include],
+        define=[f"{name}={value}" for name, value in (define or {}).items()],
+        sources=[os.fsencode(path) for path in sources],
+        from_main=from_main,
     )
     parameters = compiled.parameters()
     arguments = [parameter for parameter in parameters if not parameter.is_result]
-    _check_arrays(arrays, arguments)
+    _check_arrays(arrays, arguments, compiled.is_native())
     for position, (given, argument) in enumerate(zip(arrays, arguments, strict=False)):
         # A Python float has no width of its own, so it rounds as a literal would.
         if type(given) is float and argument.dtype == "<f4":
@@ -202,8 +210,9 @@ def _kernel_of(program: Program, arrays: Sequence[Any]) -> tuple[str | driver.So
     return source_for_run(program, arrays), False
 
 
-def _check_arrays(arrays: Sequence[Any], arguments: list[driver.Parameter]) -> None:
-    if arrays and len(arrays) != len(arguments):
+def _check_arrays(arrays: Sequence[Any], arguments: list[driver.Parameter], is_c: bool) -> None:
+    # A C function's global variables follow its parameters, and may be left out.
+    if arrays and (len(arrays) > len(arguments) or (len(arrays) < len(arguments) and not is_c)):
         raise TypeError(f"the kernel takes {len(arguments)} arrays, and {len(arrays)} were given")
     given = [pair for pair in zip(arrays, arguments, strict=False) if pair[0] is not None]
     for array, argument in given:

@@ -1,10 +1,10 @@
 // The flags follow the number of open loops, and any one loop makes as many passes as it was opened
-// with, over the same body, whatever the loops inside it do.
+// with, unless it is left, over the same body, whatever the loops inside it do.
 module prove_loop_stack #(
     parameter int Depth = 4
 ) (
     input logic       clk,
-    input logic       wants_open, wants_end, wants_to_follow,
+    input logic       wants_open, wants_end, wants_to_follow, leaves,
     input logic [2:0] passes,
     input logic [1:0] body
 );
@@ -20,7 +20,8 @@ module prove_loop_stack #(
 
   synapse_loop_stack #(.Depth(Depth)) u_stack (
       .clk_i(clk), .clear_i(clear), .open_i(opens), .passes_i(32'(passes)), .body_i(32'(body)),
-      .end_pass_i(ends), .full_o(full), .empty_o(empty), .repeats_o(repeats), .body_o(top_body)
+      .end_pass_i(ends), .leaves_i(leaves), .full_o(full), .empty_o(empty), .repeats_o(repeats),
+      .body_o(top_body)
   );
 
   always_ff @(posedge clk) begin
@@ -41,7 +42,7 @@ module prove_loop_stack #(
       assert (empty == (open_loops == '0));
       if (place != '0 && place == open_loops) begin
         assert (top_body == 32'(followed_body));
-        assert (repeats == (passes_left != 3'd1));
+        assert (repeats == (passes_left != 3'd1 && !leaves));
       end
     end
   end

@@ -36,7 +36,8 @@ module synapse_controller #(
     input  logic [Stores-1:0]                        store_valid_i,
     input  logic [Stores*synapse_pkg::StoreBits-1:0] store_kind_i,
     input  logic [Stores*synapse_pkg::CellBits-1:0]  store_cell_i,
-    input  logic [Stores*32-1:0]                     store_data_i
+    input  logic [Stores*32-1:0]                     store_data_i,
+    input  logic [Stores-1:0]                        exits_i
 );
   localparam int PayloadBits = synapse_pkg::PayloadBits;
 
@@ -54,11 +55,16 @@ module synapse_controller #(
   synapse_pkg::element_t answer_element, element_q;
   logic [2:0] oldest_kind, offered_kind;
   logic issue, launch, config_bank, launched_bank, iterating, scratchpad_write, packet, binding;
-  logic dma_full, dma_idle, dma_configuring, dma_completes, started_q, answer;
+  logic dma_full, dma_idle, dma_configuring, dma_completes, started_q, answer, exited_q;
 
   // Main memory may still be answering beats from before a reset, whose transfers are gone.
   always_ff @(posedge clk_i) started_q <= rst_ni && (started_q || start_i);
   assign answer = mem_answer_i && started_q;
+
+  always_ff @(posedge clk_i) begin
+    if (!rst_ni || start_i || launch) exited_q <= 1'b0;
+    else if (busy_o && step_o && exits_i != '0) exited_q <= 1'b1;
+  end
 
   synapse_program_memory u_program (
       .clk_i, .write_i(answer && oldest_kind == synapse_pkg::TransferBoot),
@@ -71,7 +77,7 @@ module synapse_controller #(
       .fetch_position_o(fetch_position), .command_i(command), .executes_o, .registers_o(registers),
       .dma_full_i(dma_full), .dma_idle_i(dma_idle), .dma_configuring_i(dma_configuring),
       .dma_completes_i(dma_completes), .issue_o(issue), .transfer_o(transfer),
-      .array_busy_i(busy_o), .launch_o(launch), .clears_o(clears),
+      .array_busy_i(busy_o), .exited_i(exited_q), .launch_o(launch), .clears_o(clears),
       .config_bank_o(config_bank), .launched_bank_o(launched_bank)
   );
 
@@ -96,8 +102,8 @@ module synapse_controller #(
 
   synapse_launcher u_launcher (
       .clk_i, .rst_ni, .launch_i(launch), .config_bank_i(launched_bank), .registers_i(registers),
-      .will_step_i(will_step_o), .busy_o, .step_o, .iterating_o(iterating), .stream_cue_o, .cue_o,
-      .stream_history_o, .history_o, .parameters_o, .running_o
+      .will_step_i(will_step_o), .exited_i(exited_q), .busy_o, .step_o, .iterating_o(iterating),
+      .stream_cue_o, .cue_o, .stream_history_o, .history_o, .parameters_o, .running_o
   );
 
   synapse_counters u_counters (

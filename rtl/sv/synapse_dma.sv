@@ -52,7 +52,9 @@ module synapse_dma #(
   logic [1:0] walk_log2_parts, log2_parts, answer_log2_parts, answer_first;
   logic [BankLanes*32-1:0] elements;
   logic [29:0] unused_main_address;
-  logic unused_run_ends;
+  logic [31:0] offered_entry;
+  logic [1:0] answered_entry;
+  logic answered_run_ends, was_idle_q;
 
   synapse_dma_queue #(.Width($bits(transfer_i)), .Depth(synapse_pkg::DmaQueueDepth)) u_queue (
       .clk_i, .rst_ni, .push_i(issue_i), .entry_i(transfer_i), .full_o,
@@ -60,13 +62,14 @@ module synapse_dma #(
       .empty_o(idle_o), .oldest_o(oldest), .complete_i(completes_o)
   );
   synapse_dma_walker u_offers (
-      .clk_i, .rst_ni, .transfer_i(offered), .advance_i(walks), .main_address_o(address),
-      .beat_o(offered_beat), .run_ends_o(run_ends), .transfer_ends_o(last_offer)
+      .clk_i, .rst_ni, .transfer_i(offered), .advance_i(walks), .entry_i(offered_entry),
+      .main_address_o(address), .beat_o(offered_beat), .run_ends_o(run_ends),
+      .transfer_ends_o(last_offer)
   );
   synapse_dma_walker u_answers (
-      .clk_i, .rst_ni, .transfer_i(oldest), .advance_i(mem_answer_i),
+      .clk_i, .rst_ni, .transfer_i(oldest), .advance_i(mem_answer_i), .entry_i(32'(answered_entry)),
       .main_address_o({unused_main_address, answer_first}), .beat_o(answered_beat),
-      .run_ends_o(unused_run_ends), .transfer_ends_o(last_answer)
+      .run_ends_o(answered_run_ends), .transfer_ends_o(last_answer)
   );
   synapse_beat_bytes #(.Lanes(Lanes)) u_bytes (
       .log2_parts_i(synapse_pkg::Packed ? log2_parts : 2'd0), .address_i(first), .count_i(count),
@@ -78,10 +81,28 @@ module synapse_dma #(
       .data_i(answer_data_o[0+:BankLanes*32]), .elements_o(answer_elements_o)
   );
 
+  if (synapse_pkg::Gathers) begin : gen_list
+    synapse_dma_list u_list (
+        .clk_i, .rst_ni, .write_i(mem_answer_i && oldest.kind == synapse_pkg::TransferList),
+        .address_i(answered_beat.address), .row_i(answer_data_o[0+:256]),
+        .run_ends_i({mem_answer_i && answered_run_ends, walks && run_ends}),
+        .transfer_ends_i({last_answer, last_offer}), .offered_o(offered_entry),
+        .answered_o(answered_entry)
+    );
+  end else begin : gen_no_list
+    logic unused_run_ends;
+    assign unused_run_ends = answered_run_ends;
+    assign {offered_entry, answered_entry} = '0;
+  end
+
+  // An entry reaches its register a cycle after the list has it.
+  always_ff @(posedge clk_i) was_idle_q <= incoming_q == '0;
+
   assign walk_log2_parts = offered.packing.log2_parts;
   assign answer_log2_parts = synapse_pkg::Packed ? oldest.packing.log2_parts : '0;
   assign is_store = offered.kind == synapse_pkg::TransferStore;
-  assign may_offer = can_offer && (!is_store || incoming_q == '0);
+  assign may_offer = can_offer && (!(is_store || offered.is_listed) || incoming_q == '0)
+      && (!offered.is_listed || was_idle_q);
   assign words = offered.kind == synapse_pkg::TransferFill ? '0 : offered_beat.words;
   assign offer_ends = walks && last_offer;
   assign offered_kind_o = mem_write_o ? synapse_pkg::TransferStore : offered.kind;

@@ -4,6 +4,8 @@ module synapse_dma_walker (
     input  logic                     rst_ni,
     input  synapse_pkg::transfer_t   transfer_i,
     input  logic                     advance_i,
+    // The list's entry for this run.
+    input  logic [31:0]              entry_i,
     output logic [31:0]              main_address_o,
     output synapse_pkg::local_beat_t beat_o,
     output logic                     run_ends_o,
@@ -25,7 +27,8 @@ module synapse_dma_walker (
   assign moves = !rst_ni || (advance_i && run_ends_o);
   assign sums_code = !rst_ni || code == synapse_pkg::StepIdle ? synapse_pkg::StepFirst : code;
 
-  assign main_address_o = transfer_i.main_address + run_main_q + along_main_q;
+  assign main_address_o = transfer_i.main_address + run_main_q + along_main_q
+      + (transfer_i.is_listed ? entry_i : '0);
   assign beat_o.address = transfer_i.local_address + run_local_q + along_local_q;
   assign beat_o.step = transfer_i.local_step;
   assign beat_o.words =

@@ -9,6 +9,7 @@ module synapse_launcher (
     input  logic                          config_bank_i,
     input  synapse_pkg::named_registers_t registers_i,
     input  logic                          will_step_i,
+    input  logic                          exited_i,
     output logic                          busy_o,
     output logic                          step_o,
     // The wave that is cued starts an iteration.
@@ -41,8 +42,9 @@ module synapse_launcher (
 
   assign ii = registers_i[synapse_pkg::RegLaunchIi*32+:32];
   assign ends_wave = stepping_q && slot_q == last_slot_q;
-  assign iterates_again = iterating_o && next_code != synapse_pkg::StepIdle;
-  assign code = iterating_o && !iterates_again ? synapse_pkg::StepEnd : next_code;
+  assign iterates_again = iterating_o && next_code != synapse_pkg::StepIdle && !exited_i;
+  assign code = iterates_again ? next_code
+      : iterating_o ? synapse_pkg::StepEnd : synapse_pkg::StepIdle;
   assign stream_cue_o = {stepping_q, ends_wave, config_bank_i, slot_q};
 
   synapse_launch_nest u_nest (

@@ -8,6 +8,8 @@ module synapse_loop_stack #(
     input  logic [31:0] passes_i,
     input  logic [31:0] body_i,
     input  logic        end_pass_i,
+    // This pass is the last, however many are left.
+    input  logic        leaves_i,
     output logic        full_o,
     output logic        empty_o,
     output logic        repeats_o,
@@ -23,7 +25,7 @@ module synapse_loop_stack #(
   assign top = free - 1'b1;
   assign full_o = 32'(open_q) == Depth;
   assign empty_o = open_q == '0;
-  assign repeats_o = passes_q[top] != 32'd1;
+  assign repeats_o = passes_q[top] != 32'd1 && !leaves_i;
   assign body_o = bodies_q[top];
 
   always_ff @(posedge clk_i) begin

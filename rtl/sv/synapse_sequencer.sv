@@ -18,6 +18,7 @@ module synapse_sequencer (
     output logic                          issue_o,
     output synapse_pkg::transfer_t        transfer_o,
     input  logic                          array_busy_i,
+    input  logic                          exited_i,
     output logic                          launch_o,
     output synapse_pkg::config_banks_t    clears_o,
     // The bank of configuration that transfers write, and the one of the latest launch.
@@ -30,14 +31,15 @@ module synapse_sequencer (
   logic [7:0] kind, status_d;
   logic booted_q, valid, fetched, proceeds, ready, is_arithmetic, computed;
   logic is_transfer, transfer_is_empty, issues, may_transfer, may_launch, may_clear, next_bank;
-  logic opens, ends_pass, jumps, loops_full, loops_empty, repeats;
+  logic reads_exit, opens, ends_pass, jumps, loops_full, loops_empty, repeats;
 
   if (synapse_pkg::SequencerDepth > 0) begin : gen_pipeline
     synapse_command_pipeline u_pipeline (
         .clk_i, .booted_i(booted_q), .position_i(position_o), .fetch_position_o,
         .fetched_i(command_i), .decoded_o(decoded), .a_i(a), .b_i(b), .valid_o(valid),
-        .command_o(command), .x_o(x), .y_o(y), .writes_i(is_arithmetic || is_transfer),
-        .result_i(result), .executes_i(executes_o), .jumps_i(jumps)
+        .command_o(command), .x_o(x), .y_o(y),
+        .writes_i(is_arithmetic || is_transfer || reads_exit), .result_i(result),
+        .executes_i(executes_o), .jumps_i(jumps)
     );
   end else begin : gen_direct
     assign fetch_position_o = position_o;
@@ -46,12 +48,17 @@ module synapse_sequencer (
     assign y = b + command.immediate;
   end
 
-  assign kind = command.kind;
+  // A command for hardware that is not built is unknown.
+  assign kind =
+      !synapse_pkg::Exits && (command.kind == synapse_pkg::CommandExited
+                              || command.kind == synapse_pkg::CommandEndWhile)
+      || !synapse_pkg::Gathers && command.kind >= synapse_pkg::CommandList ? '1 : command.kind;
   assign next = position_o + 32'd1;
   assign skipped = next + 32'(command.immediate[15:0]);
   assign fetched = status_o == synapse_pkg::StatusRunning && booted_q && valid;
   assign proceeds = fetched && position_o < count_q;
-  assign result = !is_transfer ? value : transfer_is_empty ? tickets_q : tickets_q + 32'd1;
+  assign result = !is_transfer ? value | 32'(reads_exit && exited_i)
+      : transfer_is_empty ? tickets_q : tickets_q + 32'd1;
 
   // With one bank of configuration, the next one is the same.
   assign next_bank = synapse_pkg::ConfigBanks > 1 && !config_bank_o;
@@ -63,7 +70,8 @@ module synapse_sequencer (
 
   synapse_sequencer_registers u_registers (
       .clk_i, .clear_i(start_i), .a_i(decoded.a), .b_i(decoded.b), .a_o(a), .b_o(b),
-      .write_i(proceeds && (is_arithmetic && computed || is_transfer && may_transfer)),
+      .write_i(proceeds && (is_arithmetic && computed || is_transfer && may_transfer
+                            || reads_exit && !array_busy_i)),
       .write_number_i(command.result), .write_data_i(result), .named_o(registers_o)
   );
   synapse_sequencer_alu u_alu (
@@ -77,12 +85,13 @@ module synapse_sequencer (
   );
   synapse_loop_stack u_loops (
       .clk_i, .clear_i(start_i), .open_i(proceeds && opens), .passes_i(x), .body_i(next),
-      .end_pass_i(proceeds && ends_pass), .full_o(loops_full), .empty_o(loops_empty),
+      .end_pass_i(proceeds && ends_pass),
+      .leaves_i(kind == synapse_pkg::CommandEndWhile && x == '0), .full_o(loops_full), .empty_o(loops_empty),
       .repeats_o(repeats), .body_o(body)
   );
 
   always_comb begin
-    {is_transfer, opens, ends_pass, jumps} = '0;
+    {is_transfer, reads_exit, opens, ends_pass, jumps} = '0;
     ready = computed;
     target = skipped;
     status_d = synapse_pkg::StatusRunning;
@@ -92,7 +101,7 @@ module synapse_sequencer (
         jumps = !opens;
         if (opens && loops_full) status_d = synapse_pkg::StatusTooManyLoops;
       end
-      synapse_pkg::CommandEndLoop: begin
+      synapse_pkg::CommandEndLoop, synapse_pkg::CommandEndWhile: begin
         ends_pass = 1'b1;
         jumps = repeats;
         target = body;
@@ -100,7 +109,8 @@ module synapse_sequencer (
       end
       synapse_pkg::CommandSkipIfZero: jumps = x == '0;
       synapse_pkg::CommandLoad, synapse_pkg::CommandStore, synapse_pkg::CommandFill,
-      synapse_pkg::CommandConfigure, synapse_pkg::CommandBind: begin
+      synapse_pkg::CommandConfigure, synapse_pkg::CommandBind, synapse_pkg::CommandList,
+      synapse_pkg::CommandGather, synapse_pkg::CommandScatter: begin
         is_transfer = 1'b1;
         ready = may_transfer;
       end
@@ -111,6 +121,7 @@ module synapse_sequencer (
         if (!ready && dma_idle_i && !array_busy_i) status_d = synapse_pkg::StatusHang;
       end
       synapse_pkg::CommandWaitArray: ready = !array_busy_i;
+      synapse_pkg::CommandExited: {reads_exit, ready} = {1'b1, !array_busy_i};
       synapse_pkg::CommandHalt: begin
         ready = !array_busy_i && dma_idle_i;
         if (ready) status_d = synapse_pkg::StatusHalted;

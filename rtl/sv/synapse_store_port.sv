@@ -1,4 +1,4 @@
-// Registers a step's store.
+// Registers a step's store. `exit_o` says that it asks for the end of the launch.
 module synapse_store_port (
     input  logic                       clk_i,
     input  synapse_pkg::config_write_t config_i,
@@ -12,7 +12,8 @@ module synapse_store_port (
     output logic                       valid_o,
     output synapse_pkg::store_t        store_o,
     output synapse_pkg::cell_t         cell_o,
-    output logic [31:0]                data_o
+    output logic [31:0]                data_o,
+    output logic                       exit_o
 );
   localparam int Last = synapse_pkg::StreamRanges - 1;
 
@@ -20,7 +21,7 @@ module synapse_store_port (
   logic [31:0] unused_address, word_q, parts;
   logic [3:0] strobes, kind_q;
   logic [1:0] mode;
-  logic busy, step, predicated, sums;
+  logic busy, step, predicated, sums, may_exit_q;
   synapse_pkg::element_t element;
 
   synapse_pace u_pace (.clk_i, .busy_i, .will_step_i, .busy_o(busy), .step_o(step));
@@ -42,6 +43,7 @@ module synapse_store_port (
                  synapse_pkg::FloatSums && mode == synapse_pkg::ModeAddFloat,
                  stored_i.predicate || !predicated};
       word_q <= stored_i.value;
+      may_exit_q <= synapse_pkg::Exits && mode == synapse_pkg::ModeCount;
     end
   end
 
@@ -56,4 +58,5 @@ module synapse_store_port (
   // The other bytes are zero, so that a sum gets no carry from them.
   assign data_o = parts & {{8{strobes[3]}}, {8{strobes[2]}}, {8{strobes[1]}}, {8{strobes[0]}}};
   assign store_o = {strobes, kind_q};
+  assign exit_o = valid_o && may_exit_q && kind_q[0] && word_q == '0;
 endmodule

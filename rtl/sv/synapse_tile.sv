@@ -33,7 +33,8 @@ module synapse_tile #(
     output logic                                                    store_valid_o,
     output synapse_pkg::store_t                                     store_kind_o,
     output synapse_pkg::cell_t                                      store_cell_o,
-    output logic [31:0]                                             store_data_o
+    output logic [31:0]                                             store_data_o,
+    output logic                                                    exit_o
 );
   localparam int W = synapse_pkg::WordBits;
   localparam int S = synapse_pkg::SourceBits;
@@ -191,7 +192,7 @@ module synapse_tile #(
         .clk_i, .config_i(own_config), .busy_i, .will_step_i, .cue_i(stream_cue_i),
         .history_i(stream_history_i), .parameters_i, .index_i(indices[LoadPorts*W+:32]),
         .stored_i(stored), .valid_o(store_valid_o), .store_o(store_kind_o), .cell_o(store_cell_o),
-        .data_o(store_data_o)
+        .data_o(store_data_o), .exit_o
     );
   end else begin : gen_no_memory
     logic unused_memory;
@@ -199,7 +200,7 @@ module synapse_tile #(
         ^{own_config, stream_cue_i, stream_history_i, parameters_i, load_data_i, stored};
     assign loaded = '0;
     assign {load_valid_o, load_cell_o} = '0;
-    assign {store_valid_o, store_kind_o, store_cell_o, store_data_o} = '0;
+    assign {store_valid_o, store_kind_o, store_cell_o, store_data_o, exit_o} = '0;
   end
 
   // An index's predicate means nothing, a tile may lack register files, and some fields are used

@@ -39,9 +39,15 @@ module synapse_transfer_decoder (
         if (((step << power) & ~(32'hffffffff << log2_size)) != '0) log2_beat = 4'(power + 1);
       end
       case (command_kind_i)
-        synapse_pkg::CommandLoad:  transfer_o.kind = synapse_pkg::TransferLoad;
-        synapse_pkg::CommandStore: transfer_o.kind = synapse_pkg::TransferStore;
-        synapse_pkg::CommandFill:  transfer_o.kind = synapse_pkg::TransferFill;
+        synapse_pkg::CommandLoad, synapse_pkg::CommandGather:
+          transfer_o.kind = synapse_pkg::TransferLoad;
+        synapse_pkg::CommandStore, synapse_pkg::CommandScatter:
+          transfer_o.kind = synapse_pkg::TransferStore;
+        synapse_pkg::CommandFill: transfer_o.kind = synapse_pkg::TransferFill;
+        synapse_pkg::CommandList: begin
+          transfer_o.kind = synapse_pkg::TransferList;
+          log2_beat = Log2Packet;
+        end
         synapse_pkg::CommandConfigure: begin
           transfer_o.kind = synapse_pkg::TransferConfigure;
           log2_beat = Log2Packet;
@@ -51,7 +57,10 @@ module synapse_transfer_decoder (
           log2_beat = '0;
         end
       endcase
-      if (synapse_pkg::Packed && command_kind_i != synapse_pkg::CommandConfigure) begin
+      transfer_o.is_listed = synapse_pkg::Gathers && (command_kind_i == synapse_pkg::CommandGather
+          || command_kind_i == synapse_pkg::CommandScatter);
+      if (synapse_pkg::Packed && command_kind_i != synapse_pkg::CommandConfigure
+          && command_kind_i != synapse_pkg::CommandList) begin
         transfer_o.element = immediate_i[2:0];
         transfer_o.packing = {immediate_i[5:3], immediate_i[2:1] == 2'b01, immediate_i[2]};
       end

@@ -28,7 +28,8 @@ class TimingDatapath : public Datapath {
 
   void submit(const ScheduledTransfer& transfer) override {
     const auto [low, high] = transfer.main_words();
-    if (transfer.kind == TransferKind::Store && low < packets_end_ && high >= packets_begin_) {
+    if (transfer.kind == TransferKind::Store && !transfer.is_listed && low < packets_end_ &&
+        high >= packets_begin_) {
       packets_intact_ = false;
     }
     if (transfer.kind != TransferKind::Configure) return;
@@ -45,6 +46,7 @@ class TimingDatapath : public Datapath {
     ++context_.launches.timed;
     const std::shared_ptr<const ArrayProgram> program =
         configuration_.program(launch.ii, launch.cleared);
+    if (program->exits) throw DependsOnData("a loop ends where its data says");
     context_.spend(8 * program->streams.size());
     return {program, analyzer_.cost(program, launch, context_)};
   }

@@ -175,6 +175,11 @@ void Assembler::when(const Value& condition, const std::function<void()>& body) 
 
 void Assembler::for_each(const Value& first, const Value& count,
                          const std::function<void(const Value&)>& body) {
+  for_each_while(first, count, nullptr, body);
+}
+
+void Assembler::for_each_while(const Value& first, const Value& count, const Register& going,
+                               const std::function<void(const Value&)>& body) {
   if (count.is_constant() && count.constant() <= 1) {
     if (count.constant() == 1) body(first);
     return;
@@ -186,13 +191,15 @@ void Assembler::for_each(const Value& first, const Value& count,
         arch::kSequencerLoops));
   }
   const Register counter = variable(first);
+  if (going) assign(*going, 1);
   skippable(CommandKind::Loop, count, [&] {
     known_.clear();
     ++open_loops_;
     body(counter);
     --open_loops_;
     assign(*counter, Value(counter) + 1);
-    emit(CommandKind::EndLoop);
+    append(going ? CommandKind::EndWhile : CommandKind::EndLoop, kZero, going ? *going : kZero,
+           kZero, 0);
   });
 }
 

@@ -73,6 +73,9 @@ class Assembler {
   /// Runs the body for `count` values from `first` on.
   void for_each(const Value& first, const Value& count,
                 const std::function<void(const Value&)>& body);
+  /// The same, but a pass that sets `going` to 0 is the last. It may be null.
+  void for_each_while(const Value& first, const Value& count, const Register& going,
+                      const std::function<void(const Value&)>& body);
 
   void emit(arch::CommandKind kind, int result = arch::reg::kZero, std::int32_t immediate = 0);
   void wait_dma(const Value& ticket);

@@ -116,6 +116,12 @@ std::pair<Formula, Formula> index_bounds(const isl::set& domain, const std::stri
 void scan(Assembler& assembler, const isl::set& domain, const isl::set& context,
           std::span<const std::string> names, const Indices& indices,
           const std::function<void(const Indices&)>& body) {
+  scan(assembler, domain, context, names, indices, {}, body);
+}
+
+void scan(Assembler& assembler, const isl::set& domain, const isl::set& context,
+          std::span<const std::string> names, const Indices& indices, const Exits& exits,
+          const std::function<void(const Indices&)>& body) {
   const isl::set outer = project_out(domain, names);
   assembler.when(test(assembler, outer, context, indices), [&] {
     if (names.empty()) {
@@ -127,12 +133,13 @@ void scan(Assembler& assembler, const isl::set& domain, const isl::set& context,
     const isl::set reached =
         index.ge_set(lower.function()).intersect(index.le_set(upper.function()));
     const Value first = lower.evaluate(assembler, indices);
-    assembler.for_each(first, upper.evaluate(assembler, indices) - first + 1,
-                       [&](const Value& value) {
-                         Indices deeper = indices;
-                         deeper[names[0]] = value;
-                         scan(assembler, domain, reached, names.subspan(1), deeper, body);
-                       });
+    assembler.for_each_while(
+        first, upper.evaluate(assembler, indices) - first + 1,
+        exits.contains(names[0]) ? exits.at(names[0]) : nullptr, [&](const Value& value) {
+          Indices deeper = indices;
+          deeper[names[0]] = value;
+          scan(assembler, domain, reached, names.subspan(1), deeper, exits, body);
+        });
   });
 }
 

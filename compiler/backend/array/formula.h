@@ -51,4 +51,11 @@ void scan(Assembler& assembler, const isl::set& domain, const isl::set& context,
           std::span<const std::string> names, const Indices& indices,
           const std::function<void(const Indices&)>& body);
 
+/// By index: the register that holds 1 for as long as data has not ended its loop.
+using Exits = std::map<std::string, Register>;
+
+void scan(Assembler& assembler, const isl::set& domain, const isl::set& context,
+          std::span<const std::string> names, const Indices& indices, const Exits& exits,
+          const std::function<void(const Indices&)>& body);
+
 }  // namespace synapse::codegen

@@ -1,7 +1,9 @@
 #include "compiler/backend/array/generate.h"
 
+#include <algorithm>
 #include <cmath>
 
+#include "compiler/backend/array/listed.h"
 #include "compiler/backend/array/region.h"
 #include "compiler/ir/isl/context.h"
 #include "support/error.h"
@@ -20,21 +22,33 @@ Value is_sampled(Assembler& out, const Value& index, std::int64_t stride) {
   return out.apply(arch::CommandKind::Equal, index - start, stride / 2);
 }
 
+bool ends(std::span<const Step> steps, const std::string& index) {
+  return std::ranges::any_of(steps, [&](const Step& step) {
+    const auto* region = std::get_if<Region>(&step.content);
+    return region != nullptr ? std::ranges::count(region->launches, index, &Launch::ended) > 0
+                             : ends(std::get<Repeat>(step.content).body, index);
+  });
+}
+
 OrRefusal<void> emit_steps(ImageWriter& writer, std::span<const Step> steps,
                            const isl::set& context, const Indices& indices) {
   OrRefusal<void> emitted;
   for (const Step& step : steps) {
     if (const auto* region = std::get_if<Region>(&step.content)) {
-      emitted = try_emit_region(writer, *region, context, indices);
+      emitted = region->is_listed ? try_emit_listed(writer, region->launches[0], context, indices)
+                                  : try_emit_region(writer, *region, context, indices);
     } else {
       const auto& repeat = std::get<Repeat>(step.content);
       const isl::set values = repeat.values.intersect(context);
       if (values.is_empty()) continue;
       Assembler& out = writer.assembler();
-      scan(out, values, context, {&repeat.index, 1}, indices, [&](const Indices& inner) {
-        out.when(is_sampled(out, inner.at(repeat.index), repeat.stride),
-                 [&] { emitted = emit_steps(writer, repeat.body, values, inner); });
-      });
+      if (ends(repeat.body, repeat.index)) writer.exits()[repeat.index] = out.variable(1);
+      scan(out, values, context, {&repeat.index, 1}, indices, writer.exits(),
+           [&](const Indices& inner) {
+             out.when(is_sampled(out, inner.at(repeat.index), repeat.stride),
+                      [&] { emitted = emit_steps(writer, repeat.body, values, inner); });
+           });
+      writer.exits().erase(repeat.index);
     }
     if (!emitted) break;
   }

@@ -10,6 +10,7 @@
 #include "arch/image.h"
 #include "compiler/backend/array/assembler.h"
 #include "compiler/backend/array/executable.h"
+#include "compiler/backend/array/formula.h"
 #include "compiler/mapper/encoder.h"
 
 namespace synapse::codegen {
@@ -39,6 +40,9 @@ class ImageWriter {
   }
   const std::map<const mapper::Mapped*, int>& launch_commands() const { return launch_commands_; }
 
+  /// Those of the loops that are being written.
+  Exits& exits() { return exits_; }
+
   void add_traffic(double words) { traffic_ += words; }
   double traffic() const { return traffic_; }
 
@@ -55,6 +59,7 @@ class ImageWriter {
   Assembler assembler_{Assembler::Overflow::Record};
   std::vector<std::uint32_t> packets_;
   std::map<const std::vector<std::uint32_t>*, arch::Address> constants_;
+  Exits exits_;
   double traffic_ = 0;
   std::map<const mapper::Mapped*, int> launch_commands_;
 };

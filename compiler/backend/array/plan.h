@@ -17,6 +17,7 @@ namespace synapse::codegen {
 struct Launch {
   std::shared_ptr<const mapper::Mapped> mapped;
   isl::set iterations;
+  std::string ended;  ///< The index of the sequencer's loop that its exit ends, if there is one.
 };
 
 /// A loop nest over scratchpad blocks. Each block's data moves while its neighbours compute.
@@ -27,6 +28,9 @@ struct Region {
   std::set<std::string> local;       ///< Tensors that each block makes and uses up itself.
   /// Tensors that a block loads and may change, but that nothing reads after it.
   std::set<std::string> discarded;
+  /// The DMA does the one launch's work. Its program loads an entry of a list, and then copies an
+  /// element between a temporary and a table, whose stream has that entry as its index.
+  bool is_listed = false;
 };
 
 struct Step;

@@ -52,7 +52,11 @@ class RegionEmitter {
       if (buffers_[buffer].loaded && !moves(buffer))
         move(CommandKind::Load, buffer, previous_, current_copy(buffer), needed_);
     }
-    scan(out_, blocks_.domain, outer, blocks_.region->indices, indices,
+    for (const std::string& index : blocks_.region->indices) {
+      if (std::ranges::count(blocks_.region->launches, index, &Launch::ended) > 0)
+        exits_[index] = out_.variable(1);
+    }
+    scan(out_, blocks_.domain, outer, blocks_.region->indices, indices, exits_,
          [&](const Indices& block) { emit_block(block); });
 
     for (int buffer = 0; buffer < std::ssize(buffers_); ++buffer) store_retired(buffer, 1, later_);
@@ -73,6 +77,15 @@ class RegionEmitter {
 
   void configure(int launch) {
     writer_.configure(blocks_.launches[launch].program(), launchers_[launch].encoded());
+  }
+
+  void follow_exit(const mapper::Mapped* mapped) {
+    for (const Launch& launch : blocks_.region->launches) {
+      if (launch.mapped.get() != mapped || launch.ended.empty()) continue;
+      const Register& going = exits_.at(launch.ended);
+      out_.emit(CommandKind::Exited, *going);
+      out_.assign(*going, 1 - Value(going));
+    }
   }
 
   void declare_state(const Indices& indices) {
@@ -191,6 +204,7 @@ class RegionEmitter {
         out_.wait_dma(needed_);
         writer_.note_launch(*blocks_.launches[launch].mapped);
         launchers_[launch].launch(out_);
+        follow_exit(blocks_.launches[launch].mapped);
       });
     }
 
@@ -217,6 +231,7 @@ class RegionEmitter {
   std::span<const Layout> layouts_;
   std::span<const Launcher> launchers_;
 
+  Exits exits_ = writer_.exits();
   std::vector<BufferState> states_;
   std::vector<History> history_;
   Indices previous_;

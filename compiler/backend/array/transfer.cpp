@@ -138,6 +138,10 @@ void load_in_parts(Assembler& out, const Buffer& buffer, Layout layout, const In
 
 }  // namespace
 
+void issue_transfer(Assembler& out, Transfer transfer, int ticket) {
+  issue(out, std::move(transfer), ticket);
+}
+
 void emit_transfer(Assembler& out, Transfer transfer, int ticket) {
   transfer.loops = simplify(transfer.loops, transfer.kind != arch::CommandKind::Fill);
   issue(out, std::move(transfer), ticket);

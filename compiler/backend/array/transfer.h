@@ -26,6 +26,9 @@ struct Transfer {
 /// Issues it in as few and as long runs as it can, and leaves its ticket in the register.
 void emit_transfer(Assembler& out, Transfer transfer, int ticket = arch::reg::kZero);
 
+/// The same with its loops as they are, the contiguous run first.
+void issue_transfer(Assembler& out, Transfer transfer, int ticket = arch::reg::kZero);
+
 /// The `load` of a buffer's box, or the `store` of its write box, for the block at `indices`.
 /// The tensor begins at `tensor_address`, and the buffer's copy at `copy`.
 Transfer box_transfer(Assembler& out, arch::CommandKind kind, const Buffer& buffer,

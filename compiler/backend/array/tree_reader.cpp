@@ -16,14 +16,15 @@ using poly::TreeNode;
 struct EnclosingLoop {
   std::string index;
   isl::union_pw_aff member;
+  bool is_sequence = false;
 };
 using EnclosingLoops = std::vector<EnclosingLoop>;
 
 /// The instances of one iteration of the loops, whose indices become parameters.
 isl::set bind_loops(const isl::set& instances, const EnclosingLoops& loops) {
   isl::set bound = instances;
-  for (const auto& [index, member] : loops)
-    bound = bound.intersect(poly::part_for(member, instances).bind(index));
+  for (const EnclosingLoop& loop : loops)
+    bound = bound.intersect(poly::part_for(loop.member, instances).bind(loop.index));
   return bound;
 }
 
@@ -36,6 +37,7 @@ class RegionReader {
 
   Region read(const TreeNode& mark) && {
     region_.resident = mark.label == kResidentMark;
+    region_.is_listed = mark.label == kListedMark;
     descend(mark.children[0], {});
     for (std::size_t launch = 0; launch < depths_.size(); ++launch) {
       // A launch inside fewer loops than others runs where theirs start.
@@ -63,10 +65,11 @@ class RegionReader {
       const TreeNode& child = node.children[position];
       EnclosingLoops own = loops;
       if (counts) {
-        own.push_back(
-            {index_at(loops.size()), isl::manage(isl_union_pw_aff_val_on_domain(
-                                         poly::instances(child).universe().release(),
-                                         isl::val(poly::context(), position).release()))});
+        own.push_back({index_at(loops.size()),
+                       isl::manage(isl_union_pw_aff_val_on_domain(
+                           poly::instances(child).universe().release(),
+                           isl::val(poly::context(), position).release())),
+                       true});
       }
       descend(child, std::move(own));
     }
@@ -85,6 +88,13 @@ class RegionReader {
     bound = isl::manage(isl_set_project_out(bound.release(), isl_dim_set, 0, in_front));
     bound = isl::manage(isl_set_set_tuple_name(bound.release(), kIterationTuple));
     region_.launches.push_back({mapped, bound.coalesce()});
+    if (mapped->program.exits() && launch.children[0].kind != TreeNode::Kind::Loop) {
+      for (const EnclosingLoops* around : {&outer_, &loops}) {
+        for (const EnclosingLoop& loop : *around) {
+          if (!loop.is_sequence) region_.launches.back().ended = loop.index;
+        }
+      }
+    }
     depths_.push_back(loops.size());
   }
 
@@ -95,7 +105,7 @@ class RegionReader {
 };
 
 Step read_step(const TreeNode& node, EnclosingLoops loops, const Programs& programs) {
-  if (node.label == kBlocksMark || node.label == kResidentMark)
+  if (node.label == kBlocksMark || node.label == kResidentMark || node.label == kListedMark)
     return {RegionReader(loops, programs).read(node)};
   if (node.kind != TreeNode::Kind::Loop) throw InternalError("a launch stands in no block");
 

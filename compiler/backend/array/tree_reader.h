@@ -18,7 +18,9 @@ namespace synapse::codegen {
 inline constexpr std::string_view kBlocksMark = "scratchpad blocks";
 /// The same, but the data of all the blocks stays in the scratchpad at once.
 inline constexpr std::string_view kResidentMark = "resident in the scratchpad";
-/// Below either, each followed by a tensor's name: `Region::local` and `Region::discarded`.
+/// The launch below is a gather or a scatter, which the DMA does.
+inline constexpr std::string_view kListedMark = "by the DMA's list";
+/// Below the first two, each followed by a tensor's name: `Region::local` and `Region::discarded`.
 inline constexpr std::string_view kLocalMark = "local ";
 inline constexpr std::string_view kDiscardedMark = "discarded ";
 /// The array's own counters run the loops below, in one launch.

@@ -70,6 +70,9 @@ class LoopPrinter {
     for (int dim = 0; dim < std::ssize(call.values); ++dim) statement.bind(dim, call.values[dim]);
     statement.operations();
     statement.write();
+    const ir::Statement& written = kernel.statements[ir::statement_index(kernel, call.name)];
+    if (written.ends_loop && ir::open_depth(written.domain) == std::ssize(call.values))
+      statement.leave_unless_true();
     printer_.out.close();
   }
 

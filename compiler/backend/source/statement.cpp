@@ -156,4 +156,8 @@ void StatementPrinter::write() {
                 element(statement_.target), value_name(statement_.value));
 }
 
+void StatementPrinter::leave_unless_true() {
+  printer_.line("if (!{}) break;", element(statement_.target));
+}
+
 }  // namespace synapse::render

@@ -72,6 +72,8 @@ class StatementPrinter {
   /// `given` has expressions to use in place of some operations; an empty one leaves it out.
   void operations(const std::map<int, std::string>& given = {});
   void write();
+  /// Leaves the innermost loop if the element that was written is false.
+  void leave_unless_true();
 
  private:
   std::string affine(const isl::pw_aff& function) const;

@@ -1,6 +1,7 @@
 find_program(LLVM_CONFIG llvm-config-19 REQUIRED)
 execute_process(COMMAND ${LLVM_CONFIG} --prefix
   OUTPUT_VARIABLE llvm OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+set(llvm ${llvm} PARENT_SCOPE)
 
 # Relative paths keep the generated text, and so ccache's keys, the same in every checkout.
 function(tablegen dialect output)
@@ -11,7 +12,7 @@ function(tablegen dialect output)
   target_sources(synapse_mlir PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${output})
 endfunction()
 
-synapse_library(mlir FOLDERS . dialect input kernel reference rewrite tosa
+synapse_library(mlir FOLDERS . dialect input kernel reference rewrite scalar tosa
   USES synapse_mapper synapse_nests)
 foreach(dialect taskflow neura)
   foreach(kind dialect op typedef)

@@ -38,7 +38,7 @@ Function import_unmapped(const Source& source, const arch::Architecture& arch,
   Function function{.name = mlir::SymbolTable::getSymbolName(entry).str(),
                     .warnings = resolve_weights(module->op(), options.seed)};
   const std::vector<bool> is_unsigned = unsigned_parameters(entry);
-  lower_to_loops(*module, entry, options.f64_as_f32);
+  lower_to_loops(*module, entry, options.f64_as_f32, arch.description().exits);
   const ImportedCode code = import_code(entry, options.given, arch);
   function.buffers = code.statements.buffers;
   function.results = code.results;
@@ -48,6 +48,8 @@ Function import_unmapped(const Source& source, const arch::Architecture& arch,
   }
   function.index_limits = code.index_limits;
   function.fixed_scalars = code.fixed_scalars;
+  function.ascending = code.ascending;
+  function.initial = code.initial;
   for (const auto [i, kernel] : llvm::enumerate(code.statements.kernels)) {
     if (!kernel.statements.empty() || code.graphs.empty()) function.parts.emplace_back(kernel);
     if (i < code.graphs.size()) {

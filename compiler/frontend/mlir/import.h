@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <variant>
@@ -46,12 +48,18 @@ struct Function {
   /// Runs the source through MLIR's own lowering, on one view for each argument and result buffer.
   /// Throws UserError, with the line, for an access out of bounds. `poll` may be empty, or throw.
   std::function<void(std::span<const ir::TensorView>, const std::function<void()>& poll)> reference;
+  std::set<int>
+      ascending;  ///< Arguments whose made-up elements must rise, as a CSR matrix's rows do.
+  std::map<int, std::vector<std::byte>> initial;  ///< By argument: its elements, unless given.
 };
 
 /// Stated mappings are verified on `arch`, and the other kernels are left for the mapper.
 /// Throws UserError with the file and line of what cannot be read, or can never run on `arch`.
 Function import_unmapped(const Source& source, const arch::Architecture& arch,
                          const ImportOptions& options = {});
+
+/// The module as LLVM IR, if its functions are those of the `llvm` dialect.
+std::optional<std::string> as_llvm_ir(const Source& source);
 
 /// The one part of a function that has no `neura.kernel`.
 ir::Kernel import_kernel(const Source& source, const ImportOptions& options = {});

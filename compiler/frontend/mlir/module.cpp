@@ -18,6 +18,7 @@
 #include "compiler/frontend/mlir/dialect/neura.h"
 #include "compiler/frontend/mlir/dialect/taskflow.h"
 #include "compiler/frontend/mlir/input/depth.h"
+#include "compiler/frontend/mlir/scalar/lower.h"
 
 namespace synapse::frontend {
 namespace {
@@ -105,6 +106,7 @@ Module::Module(const Source& source)
     check(mlir::success(static_cast<bool>(op_)));
     check_chains(*op_);
     mend_batch_reductions(*op_);
+    lower_scalar_operations(*op_);
     // Polygeist describes its host in a form that MLIR 19 rejects, and no kernel depends on that.
     if (mlir::failed(mlir::verify(*op_, /*verifyRecursively=*/false))) {
       (*op_)->removeAttr("dlti.dl_spec");

@@ -50,6 +50,12 @@ class Module {
 
 /// On an argument: made-up elements lie from 0 to below this.
 constexpr llvm::StringLiteral kLimitAttribute = "synapse.below";
+/// On an argument: the elements that it has unless others are given.
+constexpr llvm::StringLiteral kInitialAttribute = "synapse.initial";
+/// On an argument or a result: its integers have no sign, whatever its type says.
+constexpr llvm::StringLiteral kUnsignedAttribute = "synapse.unsigned";
+/// On a scalar argument: the value that the function was made for.
+constexpr llvm::StringLiteral kFixedAttribute = "synapse.fixed";
 
 /// `file:line`, or nothing where the location has none.
 std::string position(mlir::Location location);

@@ -52,7 +52,7 @@ int fastest_loop(const Loops& loops) {
 
 double evaluate(const Affine& affine, const std::vector<double>& indices) {
   auto value = static_cast<double>(affine.constant);
-  for (std::size_t loop = 0; loop < affine.coefficients.size(); ++loop) {
+  for (std::size_t loop = 0; loop < std::min(affine.coefficients.size(), indices.size()); ++loop) {
     value += static_cast<double>(affine.coefficients[loop]) * indices[loop];
   }
   return value;

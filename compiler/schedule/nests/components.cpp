@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "compiler/ir/isl/affine.h"
 #include "compiler/schedule/dependence.h"
+#include "compiler/schedule/tree.h"
 
 namespace synapse::loops {
 namespace {
@@ -41,6 +43,19 @@ std::vector<Timeline> strong_components(const Timeline& timeline, const Reachabi
   return found;
 }
 
+void find_ended(const ir::Kernel& kernel, const poly::TreeNode& node,
+                std::map<std::string, std::set<std::string>>& ended) {
+  for (const poly::TreeNode& child : node.children) find_ended(kernel, child, ended);
+  if (node.kind != poly::TreeNode::Kind::Loop) return;
+  std::set<std::string> names;
+  poly::instances(node).foreach_set(
+      [&](const isl::set& set) { names.insert(poly::tuple_name(set)); });
+  for (const ir::Statement& statement : kernel.statements) {
+    if (statement.ends_loop && names.contains(statement.name))
+      ended.try_emplace(statement.name, names);
+  }
+}
+
 }  // namespace
 
 isl::map same_iteration(const Piece& from, const Piece& to, int depth) {
@@ -51,6 +66,7 @@ PieceDependences::PieceDependences(const ir::Kernel& kernel) : kernel_(kernel) {
   poly::pairs(poly::dependences(kernel)).foreach_map([&](const isl::map& pairs) {
     pairs_[{pairs.domain_tuple_id().name(), pairs.range_tuple_id().name()}] = pairs;
   });
+  if (ir::has_exits(kernel)) find_ended(kernel, poly::to_tree(kernel.order), ended_);
 }
 
 std::optional<isl::map> PieceDependences::between(const Piece& from, const Piece& to,
@@ -68,6 +84,15 @@ std::vector<Timeline> PieceDependences::components(const Timeline& timeline) con
   for (const Piece& from : timeline.pieces) {
     std::vector<bool>& row = reaches.emplace_back();
     for (const Piece& to : timeline.pieces) row.push_back(&from != &to && between(from, to, depth));
+  }
+  // A statement that left a loop which data ends would run all its iterations.
+  for (std::size_t exit = 0; exit < timeline.pieces.size(); ++exit) {
+    const auto inside = ended_.find(kernel_.statements[timeline.pieces[exit].statement].name);
+    if (inside == ended_.end() || indices_of(timeline.pieces[exit], depth).is_injective()) continue;
+    for (std::size_t other = 0; other < timeline.pieces.size(); ++other) {
+      if (inside->second.contains(kernel_.statements[timeline.pieces[other].statement].name))
+        reaches[exit][other] = reaches[other][exit] = true;
+    }
   }
   close_transitively(reaches);
   return strong_components(timeline, reaches);

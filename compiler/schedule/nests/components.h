@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -31,6 +32,8 @@ class PieceDependences {
  private:
   const ir::Kernel& kernel_;
   std::map<std::pair<std::string, std::string>, isl::map> pairs_;
+  /// By statement that ends a loop: all those in that loop.
+  std::map<std::string, std::set<std::string>> ended_;
 };
 
 }  // namespace synapse::loops

@@ -252,16 +252,23 @@ std::optional<std::vector<isl::set>> affine_parts(const isl::pw_aff& function,
 }
 
 bool lookups_fit(const ir::Kernel& kernel, const Nest& nest, const arch::Architecture& arch) {
+  return oversized_tables(kernel, nest, arch).empty();
+}
+
+std::map<int, std::int64_t> oversized_tables(const ir::Kernel& kernel, const Nest& nest,
+                                             const arch::Architecture& arch) {
   std::map<int, std::int64_t> held;
   for (const Lookup& lookup : find_lookups(kernel, nest, arch))
     held[lookup.access.buffer] = std::max(held[lookup.access.buffer], lookup.words);
   std::int64_t words = 0;
   for (const auto& [buffer, own] : held) words += own;
-  return words <= scratchpad_words(arch) * 15 / 16;
+  if (words <= scratchpad_words(arch) * 15 / 16) held.clear();
+  return held;
 }
 
 Nest look_up_in_parts(const ir::Kernel& kernel, Nest nest, const arch::Architecture& arch) {
-  if (nest.statements.size() != 1 || nest.starts_at_zero || lookups_fit(kernel, nest, arch))
+  if (nest.statements.size() != 1 || nest.starts_at_zero || nest.exits() ||
+      lookups_fit(kernel, nest, arch))
     return nest;
   const std::vector<Table> tables = choose_tables(kernel, find_lookups(kernel, nest, arch), arch);
   if (tables.empty() || tables.size() > kMostTables || !may_run_by_parts(kernel, nest, tables))

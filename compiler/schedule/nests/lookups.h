@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -18,6 +19,10 @@ std::optional<std::vector<isl::set>> affine_parts(const isl::pw_aff& function,
 
 /// Whether the scratchpad has room for all that the nest's lookups may reach.
 bool lookups_fit(const ir::Kernel& kernel, const Nest& nest, const arch::Architecture& arch);
+
+/// The buffers that those reach, if it has not, with the words that each would take.
+std::map<int, std::int64_t> oversized_tables(const ir::Kernel& kernel, const Nest& nest,
+                                             const arch::Architecture& arch);
 
 /// Where they do not fit, and the order of the iterations is free, the nest runs once for each part
 /// of a table. An iteration takes effect only in the pass that holds its element.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <set>
 #include <string>
@@ -28,6 +29,10 @@ struct Nest {
   std::set<std::string> unrolled;  ///< The loops that a user has unrolled whole.
   /// Where the loops are only a box around the iterations that matter: those, with no tuple name.
   std::optional<isl::set> hull;
+
+  /// Whether data may end its innermost loop.
+  bool exits() const { return std::ranges::any_of(statements, &ir::Statement::ends_loop); }
+  bool is_transfer() const { return std::ranges::any_of(statements, &ir::Statement::is_transfer); }
 };
 
 /// Statements that the array cannot run. They stand only at the top level.

@@ -29,7 +29,15 @@ std::optional<HostPart> NestBuilder::host_part(const Timeline& group) const {
 
 std::optional<Nest> NestBuilder::perfect_nest(Timeline timeline, bool sink) const {
   const int shared = static_cast<int>(timeline.loops.size());
-  if (std::optional<Loops> loops = own_loops(kernel_, timeline))
+  const auto any = [&](bool ir::Statement::* flag) {
+    return std::ranges::any_of(timeline.pieces, [&](const Piece& piece) {
+      return kernel_.statements[piece.statement].*flag;
+    });
+  };
+  const bool exits = any(&ir::Statement::ends_loop);
+  if ((exits && sink) || (any(&ir::Statement::is_transfer) && timeline.pieces.size() > 1))
+    return std::nullopt;
+  if (std::optional<Loops> loops = exits ? std::nullopt : own_loops(kernel_, timeline))
     return nest_of(shared, *loops, {kernel_.statements[timeline.pieces[0].statement]});
   std::optional<std::vector<ir::Statement>> body;
   do {
@@ -37,14 +45,21 @@ std::optional<Nest> NestBuilder::perfect_nest(Timeline timeline, bool sink) cons
     body = loop_body(kernel_, timeline);
     if (!body && !(sink && concatenate(timeline))) return std::nullopt;
   } while (!body);
+  // An exit ends the whole launch.
+  if (exits && std::ssize(timeline.loops) > shared + 1) return std::nullopt;
   return nest_of(shared, timeline.loops, *body);
 }
 
 Nest NestBuilder::nest_of(int shared, Loops loops, std::vector<ir::Statement> body) const {
-  const Nest nest = strip_mine_divisions({.name = kernel_.name + "." + body.back().name,
-                                          .loops = std::move(loops),
-                                          .shared = shared,
-                                          .statements = std::move(body)});
+  Nest nest{.name = kernel_.name + "." + body.back().name,
+            .loops = std::move(loops),
+            .shared = shared,
+            .statements = std::move(body)};
+  if (nest.exits() || nest.is_transfer()) {
+    nest.may_unroll = false;
+    return nest;
+  }
+  nest = strip_mine_divisions(std::move(nest));
   return arch_ ? look_up_in_parts(kernel_, nest, *arch_) : nest;
 }
 

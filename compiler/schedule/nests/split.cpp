@@ -5,6 +5,7 @@
 #include <ranges>
 #include <set>
 
+#include "compiler/ir/query.h"
 #include "compiler/schedule/nests/accumulation.h"
 #include "compiler/schedule/nests/components.h"
 #include "compiler/schedule/nests/nest_builder.h"
@@ -107,7 +108,13 @@ class Splitter {
     const bool is_one_phase = phase && std::ranges::all_of(both.pieces, [&](const Piece& piece) {
                                 return phase_of(piece) == phase;
                               });
-    if (!is_one_phase && !gains_from_fusion(both, earlier->pieces.size())) return std::nullopt;
+    // Within one iteration of the sequencer's loops, a launch saved is all that matters.
+    const bool is_straight = std::ranges::all_of(both.pieces, [&](const Piece& piece) {
+      return indices_of(piece, static_cast<int>(both.loops.size())).is_injective();
+    });
+    if (!is_one_phase && !(is_straight && is_irregular_) &&
+        !gains_from_fusion(both, earlier->pieces.size()))
+      return std::nullopt;
     std::optional<Nest> nest = builder_.perfect_nest(both);
     if (!nest || joins_phases(*nest) || !(is_one_phase || target_->comfortable_ii(*nest)))
       return std::nullopt;
@@ -138,6 +145,7 @@ class Splitter {
   const ir::Kernel& kernel_;
   const SplitTarget* target_;
   PieceDependences dependences_;
+  bool is_irregular_ = ir::has_exits(kernel_);
 };
 
 }  // namespace

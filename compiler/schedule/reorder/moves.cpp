@@ -57,8 +57,13 @@ std::vector<Member> outermost_band(const Timeline& group, const PieceDependences
         pairs = pairs.unite(own->set_domain_tuple(tuple(from)).set_range_tuple(tuple(to)));
     }
   }
-  const isl::schedule schedule =
-      isl::schedule_constraints::on_domain(instances).set_validity(pairs).compute_schedule();
+  isl::schedule schedule;
+  try {
+    schedule =
+        isl::schedule_constraints::on_domain(instances).set_validity(pairs).compute_schedule();
+  } catch (const isl::exception_unknown&) {
+    return {};  // ISL's scheduler is not complete, and the source's order still stands.
+  }
   const isl::schedule_node band = schedule.root().child(0);
   std::vector<Member> members;
   if (!band.isa<isl::schedule_node_band>()) return members;

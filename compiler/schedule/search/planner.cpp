@@ -7,8 +7,10 @@
 #include "compiler/schedule/search/alternatives.h"
 #include "compiler/schedule/search/fusion.h"
 #include "compiler/schedule/search/nest_search.h"
+#include "compiler/schedule/search/pieces.h"
 #include "compiler/schedule/search/serial.h"
 #include "compiler/schedule/search/slices.h"
+#include "compiler/schedule/search/transfers.h"
 
 namespace synapse::compiler {
 namespace {
@@ -37,11 +39,18 @@ OrRefusal<ArraySchedule> schedule_items(const ir::Kernel& kernel,
   for (const loops::Item& item : items) {
     if (refused != nullptr) *refused = &item;
     OrRefusal<ArraySchedule> unfusable;
-    if (const auto* nest = std::get_if<loops::Nest>(&item.content)) {
-      const OrRefusal<ChosenNest> chosen = choose_loops(kernel, *nest, target);
-      if (!chosen) return pass_on(chosen);
+    const auto* nest = std::get_if<loops::Nest>(&item.content);
+    if (nest == nullptr) {
+      unfusable = schedule_serial(kernel, std::get<loops::Serial>(item.content), target);
+    } else if (nest->is_transfer()) {
+      unfusable = schedule_transfer(kernel, *nest, target);
+    } else if (const auto chosen = choose_loops(kernel, *nest, target); !chosen) {
+      const std::vector<loops::Item> pieces = in_pieces(kernel, *nest, target);
+      if (pieces.empty()) return pass_on(chosen);
+      unfusable = schedule_items(kernel, pieces, target, nullptr);
+    } else {
       const auto& [loops, programs, alone] = *chosen;
-      if (alone && loops->shared == 0) {
+      if (alone && loops->shared == 0 && !nest->exits()) {
         run.push_back({loops, programs, *alone});
         continue;
       }
@@ -50,8 +59,6 @@ OrRefusal<ArraySchedule> schedule_items(const ir::Kernel& kernel,
       if (forced && !alone) return pass_on(alone);
       unfusable = alone ? chosen->in_own_blocks(0)
                         : schedule_in_slices(kernel, *nest, alone.error(), target);
-    } else {
-      unfusable = schedule_serial(kernel, std::get<loops::Serial>(item.content), target);
     }
     if (!unfusable) return unfusable;
     schedule.append(schedule_run(kernel, std::exchange(run, {}), target));

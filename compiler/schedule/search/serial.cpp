@@ -2,13 +2,16 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "compiler/backend/array/tree_reader.h"
 #include "compiler/ir/access.h"
 #include "compiler/ir/isl/affine.h"
 #include "compiler/ir/isl/context.h"
 #include "compiler/schedule/search/nest_search.h"
+#include "compiler/schedule/search/pieces.h"
 #include "compiler/schedule/search/slices.h"
+#include "compiler/schedule/search/transfers.h"
 
 namespace synapse::compiler {
 namespace {
@@ -72,21 +75,33 @@ class SerialScheduler {
   SerialScheduler(const ir::Kernel& kernel, const Target& target)
       : kernel_(kernel), target_(target) {}
 
-  OrRefusal<void> map_nests(const Serial& serial) {
-    for (const loops::Item& item : serial.body) {
+  /// A nest that does not map gives way to its pieces.
+  OrRefusal<void> map_nests(std::vector<loops::Item>& body) {
+    std::vector<loops::Item> items = std::exchange(body, {});
+    for (loops::Item& item : items) {
       const auto* nest = std::get_if<Nest>(&item.content);
-      OrRefusal<void> mapped =
-          nest == nullptr ? map_nests(std::get<Serial>(item.content))
-                          : choose_loops(kernel_, *nest, target_).map([&](ChosenNest chosen) {
-                              chosen_.emplace(nest, std::move(chosen));
-                            });
+      OrRefusal<void> mapped;
+      if (nest == nullptr) {
+        mapped = map_nests(std::get<Serial>(item.content).body);
+      } else if (nest->is_transfer()) {
+        has_transfer_ = true;
+      } else if (OrRefusal<ChosenNest> chosen = choose_loops(kernel_, *nest, target_)) {
+        chosen_.emplace(nest->name, *std::move(chosen));
+      } else {
+        std::vector<loops::Item> pieces = in_pieces(kernel_, *nest, target_);
+        mapped = pieces.empty() ? pass_on(chosen) : map_nests(pieces);
+        std::ranges::move(pieces, std::back_inserter(body));
+        if (mapped) continue;
+      }
       if (!mapped) return mapped;
+      body.push_back(std::move(item));
     }
     return {};
   }
 
   /// `depth` serial loops stand around this one.
   OrRefusal<ArraySchedule> schedule(const Serial& serial, int depth) const {
+    if (has_transfer_) return through_main_memory(serial, depth);
     std::optional<Refusal> slices_do_not_fit;
     if (target_.options.schedule && is_perfect(serial)) {
       ArraySchedule streamed = launches(serial, depth);
@@ -111,7 +126,7 @@ class SerialScheduler {
     ArraySchedule body;
     for (const loops::Item& item : serial.body) {
       if (const auto* nest = std::get_if<Nest>(&item.content)) {
-        const ChosenNest& chosen = chosen_.at(nest);
+        const ChosenNest& chosen = chosen_.at(nest->name);
         // An output-stationary store has no range to spare for a buffer that is also read.
         const bool is_stationary = chosen.alone && !chosen.alone->program.dataflow.empty() &&
                                    chosen.alone->program.dataflow != "os";
@@ -152,7 +167,8 @@ class SerialScheduler {
   }
 
   OrRefusal<ArraySchedule> in_own_blocks(const Nest& nest) const {
-    const ChosenNest& chosen = chosen_.at(&nest);
+    if (nest.is_transfer()) return schedule_transfer(kernel_, nest, target_);
+    const ChosenNest& chosen = chosen_.at(nest.name);
     if (!chosen.alone) return schedule_in_slices(kernel_, nest, chosen.alone.error(), target_);
     return chosen.in_own_blocks(nest.shared);
   }
@@ -173,7 +189,8 @@ class SerialScheduler {
 
   const ir::Kernel& kernel_;
   const Target& target_;
-  std::map<const Nest*, ChosenNest> chosen_;
+  std::map<std::string, ChosenNest> chosen_;
+  bool has_transfer_ = false;  ///< The DMA takes its list from main memory.
 };
 
 }  // namespace
@@ -181,7 +198,8 @@ class SerialScheduler {
 OrRefusal<ArraySchedule> schedule_serial(const ir::Kernel& kernel, const Serial& serial,
                                          const Target& target) {
   SerialScheduler scheduler(kernel, target);
-  return scheduler.map_nests(serial).and_then([&] { return scheduler.schedule(serial, 0); });
+  Serial mapped = serial;
+  return scheduler.map_nests(mapped.body).and_then([&] { return scheduler.schedule(mapped, 0); });
 }
 
 }  // namespace synapse::compiler

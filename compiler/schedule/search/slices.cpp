@@ -48,6 +48,8 @@ OrRefusal<ArraySchedule> schedule_in_slices(const ir::Kernel& kernel, loops::Nes
   while (!schedule && (nest.may_unroll || nest.shared < std::ssize(nest.loops))) {
     nest.may_unroll = !nest.may_unroll;
     if (nest.may_unroll) ++nest.shared;
+    // An exit keeps its loop whole.
+    if (nest.exits()) nest.may_unroll = false;
     schedule = schedule_slice(kernel, nest, target);
   }
   if (!schedule && nest.statements.size() > 1)

@@ -1,5 +1,6 @@
 #include "compiler/schedule/search/target.h"
 
+#include "compiler/ir/isl/affine.h"
 #include "compiler/schedule/nests/affine.h"
 
 namespace synapse::compiler {
@@ -15,6 +16,13 @@ OrRefusal<Trial> Target::try_out(const ArraySchedule& schedule, int shared) cons
     auto& repeat = std::get<codegen::Repeat>(body->front().content);
     repeat.stride = std::max(1, static_cast<int>((2 * middle[loop] + 1) / kSamples));
     scale *= static_cast<double>(repeat.stride);
+    // Only the data knows how long an open loop is, so a few iterations stand for it.
+    if (middle[loop] > ir::kOpenTrips / kSamples) {
+      repeat.stride = 1;
+      repeat.values =
+          repeat.values.intersect(poly::parameter(repeat.index)
+                                      .lt_set(poly::constant(static_cast<std::int64_t>(kSamples))));
+    }
     body = &repeat.body;
   }
   return codegen::try_generate(steps, allocations, image_address, arch)

@@ -201,6 +201,8 @@ class Unroller {
     bool is_boxed = nest_.hull.has_value();
     for (int loop = 0; loop < std::ssize(unrolled.factors); ++loop) {
       program.origins.push_back({loop, unrolled.factors[loop]});
+      program.splittable[loop] =
+          most_iterations(nest_, loop) < ir::kOpenTrips || loop < nest_.shared;
       is_boxed |= unrolled.factors[loop] > 1 && !is_constant(nest_.loops[loop].extent);
     }
     if (is_boxed) confine(program, nest_.hull.value_or(tilearray::iterations(nest_.loops)));

@@ -332,6 +332,26 @@ std::set<int> private_buffers(const ir::Kernel& kernel, const Nest& nest) {
   return found;
 }
 
+/// The private scalars that a statement just outside the nest's open loop always sets.
+std::set<int> set_before(const ir::Kernel& kernel, const Nest& nest) {
+  const std::set<int> own = private_buffers(kernel, nest);
+  const auto inside =
+      std::ranges::find(kernel.statements, nest.statements.back().name, &ir::Statement::name);
+  std::set<int> found;
+  if (inside == kernel.statements.end()) return found;
+  for (const ir::Statement& statement : kernel.statements) {
+    if (own.contains(statement.target.buffer) && statement.target.subscripts.empty() &&
+        !statement.condition && statement.domain.tuple_dim() + 1 == inside->domain.tuple_dim())
+      found.insert(statement.target.buffer);
+  }
+  return found;
+}
+
+/// No block cuts such a loop, so one launch runs it from its start to its end.
+bool runs_open_loop(const Nest& nest) {
+  return nest.shared < std::ssize(nest.loops) && nest.loops.back().extent == Affine{ir::kOpenTrips};
+}
+
 }  // namespace
 
 OrRefusal<LoweredNest> try_lower(const ir::Kernel& kernel, const Nest& nest,
@@ -342,6 +362,10 @@ OrRefusal<LoweredNest> try_lower(const ir::Kernel& kernel, const Nest& nest,
   const std::vector<InHand> in_hand = elements_in_hand(body);
   const bool sums_in_tiles =
       nest.statements.size() == 1 && holds_whole_sum(nest, nest.statements[0], unroll);
+  // In an open loop a scalar stays in a register, which spares the banks.
+  const auto is_register = [&](const ir::Statement& statement) {
+    return runs_open_loop(nest) && statement.target.subscripts.empty() && !statement.condition;
+  };
   for (const ir::Statement& statement : body) {
     const auto first_node = std::ssize(graph.builder.program().nodes);
     StatementLowering lowering(graph, kernel, statement, written, arch);
@@ -351,19 +375,23 @@ OrRefusal<LoweredNest> try_lower(const ir::Kernel& kernel, const Nest& nest,
       return ir::same_element(element.access, statement.target) &&
              !element.domain.is_disjoint(statement.domain);
     };
-    if (accumulation && !sums_in_tiles && std::ranges::none_of(in_hand, is_target) &&
+    if (accumulation && !sums_in_tiles && !is_register(statement) &&
+        std::ranges::none_of(in_hand, is_target) &&
         !adds_previous_sum(statement, *accumulation, graph.loops())) {
       lowering.accumulate(*accumulation,
                           nest.starts_at_zero ? Node::Update::Sum : Node::Update::Add);
     } else {
       lowering.assign();
     }
+    if (statement.ends_loop && arch.description().exits)
+      graph.builder.node(graph.accesses.rbegin()->first).exits = true;
     for (auto id = first_node; id < std::ssize(graph.builder.program().nodes); ++id)
       graph.builder.node(static_cast<NodeId>(id)).origin = statement.source;
   }
   drop_unread_stores(graph, private_buffers(kernel, nest));
   fuse_operations(graph, arch, carried_loads(graph, nest.shared));
   const std::map<NodeId, int> carried = carry_in_registers(graph, nest.shared);
+  if (runs_open_loop(nest)) keep_in_registers(graph, carried, set_before(kernel, nest));
   split_slow_sums(graph, arch);
   if (arch.is_packed()) leave_wrapping_to_stores(graph);
   validate_padding(graph);

@@ -113,7 +113,7 @@ void drop_unread_stores(Graph& graph, const std::set<int>& private_tensors) {
   std::set<int> unread = private_tensors;
   for (NodeId load : live_of_kind(graph, Kind::Load)) unread.erase(graph.node(load).stream.tensor);
   const auto is_unread = [&](NodeId store) {
-    return unread.contains(graph.node(store).stream.tensor);
+    return unread.contains(graph.node(store).stream.tensor) && !graph.node(store).exits;
   };
   const std::vector<NodeId> stores = live_of_kind(graph, Kind::Store);
   if (std::ranges::all_of(stores, is_unread)) return;  // A program cannot be empty.
@@ -149,6 +149,23 @@ std::map<NodeId, int> carry_in_registers(Graph& graph, int shared_loops) {
     carried[load] = spanned;
   }
   return carried;
+}
+
+void keep_in_registers(Graph& graph, const std::map<NodeId, int>& carried,
+                       const std::set<int>& private_tensors) {
+  std::set<int> unread;
+  for (const auto& [load, spanned] : carried) {
+    Node& node = graph.builder.node(load);
+    node.stream.guards.push_back({loop_index(static_cast<int>(graph.loops().size()) - 1), 1});
+    if (private_tensors.contains(node.stream.tensor)) unread.insert(node.stream.tensor);
+  }
+  for (NodeId load : live_of_kind(graph, Kind::Load)) {
+    if (!carried.contains(load)) unread.erase(graph.node(load).stream.tensor);
+  }
+  for (NodeId store : live_of_kind(graph, Kind::Store)) {
+    if (unread.contains(graph.node(store).stream.tensor) && !graph.node(store).exits)
+      graph.accesses.erase(store);
+  }
 }
 
 void split_slow_sums(Graph& graph, const arch::Architecture& arch) {

@@ -27,6 +27,11 @@ void fuse_multiply_adds(Graph& graph, const arch::Architecture& arch);
 /// off, so a launch may still begin anywhere. Returns how many inner loops each such load spans.
 std::map<NodeId, int> carry_in_registers(Graph& graph, int shared_loops);
 
+/// For a loop that a launch always runs whole: the `carried` loads run in its first iteration only.
+/// Their stores go, where the tensor is private and no launch reads it before another has set it.
+void keep_in_registers(Graph& graph, const std::map<NodeId, int>& carried,
+                       const std::set<int>& private_tensors);
+
 /// Splits a multiply-add on a recurrence, where its two operations make the recurrence shorter.
 void split_slow_sums(Graph& graph, const arch::Architecture& arch);
 

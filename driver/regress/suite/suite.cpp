@@ -199,6 +199,8 @@ arch::Description random_architecture(Random& random) {
   if (random.one_in(3)) draw_operations(d, random);
   d.packed = !random.one_in(6);
   d.float_sums = !random.one_in(8);
+  d.exits = !random.one_in(8);
+  d.gathers = !random.one_in(8);
   return d;
 }
 

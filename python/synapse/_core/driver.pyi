@@ -34,6 +34,7 @@ class Parameter:
 
 class Compiled:
     def parameters(self) -> list[Parameter]: ...
+    def is_native(self) -> bool: ...
     def results(self) -> list[int]: ...
 
 class Inputs:
@@ -62,6 +63,10 @@ def prepare(
     f64_as_f32: bool = False,
     rtl: bytes | None = None,
     fuses_always: bool = False,
+    include: list[bytes] = ...,
+    define: list[str] = ...,
+    sources: list[bytes] = ...,
+    from_main: str | None = None,
 ) -> Compiled: ...
 def run(
     compiled: Compiled,

@@ -10,7 +10,8 @@ constexpr std::size_t kMaxPrograms = 64;
 std::optional<Array::Batch> Array::as_batch(const std::shared_ptr<const ArrayProgram>& program,
                                             const Launch& launch, const Surroundings& around) {
   const ModelOptions& options = around.context.model;
-  if (options.path == Path::Step || options.probe || program->indexed || program->shares_contexts) {
+  if (options.path == Path::Step || options.probe || program->indexed || program->exits ||
+      program->shares_contexts) {
     return std::nullopt;
   }
   const LaunchAccesses& accesses = analyzer_.survey(program, launch, around.context);

@@ -77,6 +77,9 @@ class LoopNest {
       }
       counters_[level] = 0;
     }
+    finish();
+  }
+  void finish() {
     code_ = arch::kStepEnd;
     length_ = 0;
   }
@@ -101,6 +104,13 @@ class StepHistory {
   StepHistory(const Launch& launch, int stages) : nest_(launch), codes_(stages) {}
 
   void start_wave();
+  /// Whether the next wave starts an iteration.
+  bool iterates() const { return !nest_.done(); }
+  /// Drops the iterations that have not started.
+  void cut_short() {
+    nest_.finish();
+    in_row_ = 0;
+  }
   int code(int stage) const { return codes_[(waves_ - 1 - stage) & (codes_.size() - 1)]; }
   bool fires(arch::Trigger trigger) const {
     return trigger.threshold != 0 && code(trigger.stage) >= trigger.threshold;

@@ -28,6 +28,7 @@ Stream make_stream(const arch::Architecture& arch, const arch::Tile& tile,
                    control.index.kind != arch::Source::Kind::Zero;
   const StreamMode mode = stream.descriptor.mode;
   stream.counts = !stream.stores() && mode == StreamMode::Count;
+  stream.exits = stream.stores() && mode == StreamMode::Exit && arch.description().exits;
   if (stream.stores() && mode == StreamMode::AddInt) stream.update = Update::AddInt;
   if (stream.stores() && mode == StreamMode::AddFloat)
     stream.update = arch.description().float_sums ? Update::AddFloat : Update::AddInt;
@@ -59,6 +60,7 @@ void find_streams(const arch::Architecture& arch, ArrayProgram& program) {
         first_users.try_emplace({stream.tile, stream.port, context}, number).first->second;
     program.shares_contexts |= stream.sums != number;
     program.indexed |= stream.indexed;
+    program.exits |= stream.exits;
   }
 }
 

@@ -25,6 +25,7 @@ struct Stream {
   Update update = Update::Overwrite;
   /// It may have to wait for an f32 sum, or make another wait. So its rows decide cycles too.
   bool meets_float_sums = false;
+  bool exits = false;  ///< A store that ends the launch when it writes 0.
 
   bool stores() const { return port == arch::kStorePort; }
   bool reads() const { return stores() ? update != Update::Overwrite : !counts; }
@@ -42,6 +43,7 @@ struct ArrayProgram {
   bool indexed = false;
   bool shares_contexts = false;  ///< Some stream advances twice in a wave.
   bool waits_for_sums = false;   ///< Some stream `meets_float_sums`.
+  bool exits = false;            ///< Some stream does.
 
   /// Null for a word that was never written.
   const arch::ControlWord* word(arch::TileId tile, int slot) const;

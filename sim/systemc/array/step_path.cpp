@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <utility>
 
 #include "sim/systemc/array/unfinished_sums.h"
 #include "sim/systemc/array/units.h"
@@ -64,8 +65,15 @@ class Stepper {
   }
 
   LaunchCost run() {
-    cost_.iterations = count_iterations(launch_, around_.context);
-    for (std::uint64_t wave = 0; wave < cost_.waves(launch_); ++wave) {
+    // This refuses a launch that is too long before any of its time is spent.
+    if (!program_.exits) count_iterations(launch_, around_.context);
+    for (std::uint64_t wave = 0;; ++wave) {
+      if (history_.iterates() && steps_ >= last_start_) history_.cut_short();
+      if (history_.iterates()) {
+        ++cost_.iterations;
+        around_.context.require_cycles(launch_.issued + steps_);
+      }
+      if (wave == cost_.waves(launch_)) break;
       history_.start_wave();
       for (int slot = 0; slot < launch_.ii; ++slot, ++steps_) {
         for (const TileStep& step : wiring_.slots[slot]) run_tile(step);
@@ -163,6 +171,9 @@ class Stepper {
       const Word stored = now[port.word];
       pending_[port.stream] = {nullptr, stored.value,
                                stored.predicate || !stream.descriptor.predicated};
+      if (stream.exits && address && pending_[port.stream].writes && stored.value == 0 &&
+          !std::exchange(cost_.exited, true))
+        last_start_ = steps_ + arch::exit_steps(launch_.pipeline);
     } else {
       Word& arrival = frame(arch_.load_latency())[port.word];
       arrival = {address.value_or(0), address.has_value()};  // An access replaces the value.
@@ -252,6 +263,7 @@ class Stepper {
   std::vector<Word> sent_;
   std::vector<Word> delayed_;
   std::uint64_t steps_ = 0;
+  std::uint64_t last_start_ = ~std::uint64_t{0};  ///< Iterations start only before this step.
   std::vector<int> coming_stalls_;  ///< By step: the tiles see them only with the answers.
   Cycles cycle_;
   Cycles round_;

@@ -18,6 +18,7 @@ struct LaunchCost {
   std::uint64_t reads = 0;
   std::uint64_t writes = 0;
   Cycles dma_stalls = 0;  ///< Those of the stalls in which the DMA had a port that was wanted.
+  bool exited = false;
 
   std::uint64_t waves(const Launch& launch) const { return iterations + launch.drain; }
   /// The first cycle in which the array is idle again.

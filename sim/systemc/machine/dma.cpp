@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "arch/encoding.h"
+
 namespace synapse::sim::model {
 namespace {
 
@@ -78,6 +80,21 @@ void Dma::access_elements(Burst burst, arch::Element element) {
   }
 }
 
+/// The sequencer has checked the addresses that it could know.
+std::uint32_t Dma::main_address(const Transfer& transfer, std::uint32_t word,
+                                std::uint32_t count) const {
+  std::uint32_t address = transfer.address(transfer.main, run_, word);
+  if (!transfer.is_listed) return address;
+  address += list_[run_ % list_.size()];
+  const std::uint64_t last =
+      (std::uint64_t{address} + count - 1) >> log2_parts(transfer.group.element);
+  if (last < context_->memory_words) return address;
+  throw RunFailure(
+      rtl::cause_code("outside_window"),
+      fmt::format("fault: the list leads to word {}, outside main memory, which has {} words", last,
+                  context_->memory_words));
+}
+
 void Dma::move(const ScheduledTransfer& transfer, std::uint32_t end_beat) {
   const std::uint32_t first = beat_ * transfer.beat_words();
   const std::uint32_t padded = (end_beat - beat_) * transfer.beat_words();
@@ -88,7 +105,7 @@ void Dma::move(const ScheduledTransfer& transfer, std::uint32_t end_beat) {
 
   const Stripe stripe{transfer.group, transfer.address(transfer.local, run_, first),
                       transfer.local.step, count};
-  const Burst burst{transfer.address(transfer.main, run_, first),
+  const Burst burst{main_address(transfer, first, count),
                     {buffer_.data(), count},
                     transfer.kind == TransferKind::Store,
                     transfer.offered(run_, beat_),
@@ -108,6 +125,13 @@ void Dma::move(const ScheduledTransfer& transfer, std::uint32_t end_beat) {
       break;
     case TransferKind::Configure:
       targets_->write_packets(buffer_);
+      break;
+    case TransferKind::List:
+      for (std::uint32_t i = 0; i < padded; i += arch::kPacketWords) {
+        const std::uint32_t row =
+            (stripe.address + i * stripe.stride) % list_.size() / arch::kPacketWords;
+        std::copy_n(&buffer_[i], arch::kPacketWords, &list_[row * arch::kPacketWords]);
+      }
       break;
     case TransferKind::Bind:
       for (std::uint32_t i = 0; i < count; ++i) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <deque>
 #include <span>
@@ -57,6 +58,8 @@ class Dma {
   void move_burst(Cycles cycle);
   void move(const ScheduledTransfer& transfer, std::uint32_t end_beat);
   void access_elements(Burst burst, arch::Element element);
+  std::uint32_t main_address(const Transfer& transfer, std::uint32_t word,
+                             std::uint32_t count) const;
   void find_next_effect();
 
   DmaTargets* targets_;
@@ -68,6 +71,7 @@ class Dma {
   Cycles next_effect_ = ~Cycles{0};
   std::vector<std::uint32_t> buffer_;
   std::vector<std::uint32_t> packed_;
+  std::array<std::uint32_t, arch::kDmaListEntries> list_{};
 };
 
 }  // namespace synapse::sim::model

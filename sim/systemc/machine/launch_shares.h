@@ -18,7 +18,7 @@ class LaunchShares {
     using enum arch::CommandKind;
     const bool sets_up = kind == Clear || kind == Configure || kind == Bind;
     const bool waits_for_array =
-        kind == Launch || kind == WaitArray || (sets_up && config_banks == 1);
+        kind == Launch || kind == WaitArray || kind == Exited || (sets_up && config_banks == 1);
     if (!waits_for_array) return;
     if (running_) {
       charged_[latest_] += cycle - since_;

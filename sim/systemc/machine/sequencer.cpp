@@ -22,7 +22,7 @@ std::int32_t calculate(Kind kind, std::int64_t x, std::int64_t y) {
     case Kind::And: return x & y;
     case Kind::Less: return x < y;
     case Kind::Equal: return x == y;
-    default: throw RunFailure(rtl::cause_code("unknown_command"), "fault: an unknown command");
+    default: throw InternalError("command {} is no arithmetic", static_cast<int>(kind));
   }
   // clang-format on
 }
@@ -32,14 +32,23 @@ std::int32_t calculate(Kind kind, std::int64_t x, std::int64_t y) {
 std::optional<TransferKind> transfer_kind(Kind kind) {
   // clang-format off
   switch (kind) {
-    case Kind::Load: return TransferKind::Load;
-    case Kind::Store: return TransferKind::Store;
+    case Kind::Load: case Kind::Gather: return TransferKind::Load;
+    case Kind::Store: case Kind::Scatter: return TransferKind::Store;
     case Kind::Fill: return TransferKind::Fill;
     case Kind::Configure: return TransferKind::Configure;
     case Kind::Bind: return TransferKind::Bind;
+    case Kind::List: return TransferKind::List;
     default: return std::nullopt;
   }
   // clang-format on
+}
+
+Transfer read_transfer(const arch::Command& command, const Registers& registers,
+                       const arch::Architecture& arch) {
+  Transfer transfer =
+      read_transfer(*transfer_kind(command.kind), command.immediate, registers, arch);
+  transfer.is_listed = command.kind == Kind::Gather || command.kind == Kind::Scatter;
+  return transfer;
 }
 
 void check_program_size(std::size_t commands, const arch::Architecture& arch) {
@@ -128,11 +137,19 @@ int Sequencer::execute(const arch::Command& command) {
   const std::int32_t x = registers_[command.a];
   const std::int32_t y = calculate(Kind::Add, registers_[command.b], command.immediate);
   const int skipped = command.immediate & 0xffff;
+  if (!arch::has_command(*arch_, command.kind))
+    throw RunFailure(rtl::cause_code("unknown_command"), "fault: an unknown command");
   switch (command.kind) {
     case Kind::Loop:
       return open_loop(x, skipped);
     case Kind::EndLoop:
-      return close_loop();
+    case Kind::EndWhile:
+      return close_loop(command.kind == Kind::EndWhile && x == 0);
+    case Kind::Exited:
+      wait_for_array();
+      registers_[command.result] = exited_ ? 1 : 0;
+      last_written_ = command.result;
+      break;
     case Kind::SkipIfZero:
       return x == 0 ? jump(position_ + 1 + skipped) : position_ + 1;
     case Kind::Load:
@@ -140,7 +157,10 @@ int Sequencer::execute(const arch::Command& command) {
     case Kind::Fill:
     case Kind::Configure:
     case Kind::Bind:
-      transfer(*transfer_kind(command.kind), command.immediate);
+    case Kind::List:
+    case Kind::Gather:
+    case Kind::Scatter:
+      transfer(command);
       registers_[command.result] = static_cast<std::int32_t>(timeline_.totals().tickets);
       last_written_ = command.result;
       break;
@@ -196,29 +216,29 @@ int Sequencer::open_loop(std::int32_t count, int skipped) {
   return position_ + 1;
 }
 
-int Sequencer::close_loop() {
+int Sequencer::close_loop(bool leaves) {
   if (loops_.empty()) {
     throw RunFailure(rtl::cause_code("no_open_loop"), "fault: an end_loop with no open loop");
   }
-  if (loops_.back().remaining-- != 0) return jump(loops_.back().start);
+  if (loops_.back().remaining-- != 0 && !leaves) return jump(loops_.back().start);
   loops_.pop_back();
   return position_ + 1;
 }
 
-void Sequencer::transfer(TransferKind kind, std::int32_t immediate) {
-  if (sets_up(kind) && !(launch_ && launch_->cleared)) wait_for_array();
+void Sequencer::transfer(const arch::Command& command) {
+  if (sets_up(*transfer_kind(command.kind)) && !(launch_ && launch_->cleared)) wait_for_array();
   timeline_.wait_for_queue();
   if (!launch_) {  // Keeps the queues short in a program with few launches.
     timeline_.settle();
     datapath_->advance(timeline_.now());
   }
-  const Transfer transfer = read_transfer(kind, immediate, registers_, *arch_);
+  const Transfer transfer = read_transfer(command, registers_, *arch_);
   if (!transfer.empty()) issue(transfer);
 }
 
 void Sequencer::issue(const Transfer& transfer) {
   const auto [low, high] = transfer.main_words();
-  if (transfer.kind != TransferKind::Fill &&
+  if (transfer.kind != TransferKind::Fill && !transfer.is_listed &&
       (low < 0 || static_cast<std::uint64_t>(high) >= context_->memory_words)) {
     throw RunFailure(
         rtl::cause_code("outside_window"),
@@ -236,6 +256,7 @@ void Sequencer::finish_launch() {
   if (arch_->pipeline().scratchpad) launch_->rivals = timeline_.data_transfers();
   const LaunchOutcome outcome = datapath_->run_launch(*launch_);
   timeline_.add_launch(*launch_, *outcome.program, outcome.cost);
+  exited_ = outcome.cost.exited;
   launch_.reset();
 }
 

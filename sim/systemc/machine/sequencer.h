@@ -76,8 +76,8 @@ class Sequencer {
   void clear();
   void wait_for_configuration();
   int open_loop(std::int32_t count, int skipped);
-  int close_loop();
-  void transfer(TransferKind kind, std::int32_t immediate);
+  int close_loop(bool leaves);
+  void transfer(const arch::Command& command);
   void issue(const Transfer& transfer);
   void wait_for_array();
   void wait_for_dma(std::int32_t ticket);
@@ -95,9 +95,12 @@ class Sequencer {
   int position_ = 0;
   bool jumped_ = true;
   int last_written_ = arch::reg::kZero;  ///< By the command before.
+  bool exited_ = false;                  ///< The latest launch that was evaluated.
 };
 
 /// The transfer that a command issues, if it is of that kind.
 std::optional<TransferKind> transfer_kind(arch::CommandKind kind);
+Transfer read_transfer(const arch::Command& command, const Registers& registers,
+                       const arch::Architecture& arch);
 
 }  // namespace synapse::sim::model

@@ -29,13 +29,15 @@ void SteadyStateSkipper::before_command(Sequencer& sequencer, const arch::Comman
 void SteadyStateSkipper::follow(PeriodExtrapolator& extrapolator, Sequencer& sequencer,
                                 const arch::Command& command) const {
   const Registers& registers = sequencer.registers();
-  if (command.kind >= Kind::Add && command.kind <= Kind::Equal) {
+  if (command.kind == Kind::Exited || command.kind == Kind::EndWhile) {
+    extrapolator.abandon();
+  } else if (command.kind >= Kind::Add && command.kind <= Kind::Equal) {
     extrapolator.follow_arithmetic(command, registers);
   } else if (command.kind == Kind::Loop || command.kind == Kind::SkipIfZero) {
     extrapolator.follow_branch(command, registers);
   } else if (const auto kind = transfer_kind(command.kind)) {
-    const Transfer transfer = read_transfer(*kind, command.immediate, registers, *arch_);
-    if (arch_->pipeline().scratchpad && !sets_up(*kind)) extrapolator.keep_banks(transfer);
+    const Transfer transfer = read_transfer(command, registers, *arch_);
+    if (arch_->pipeline().scratchpad && moves_data(*kind)) extrapolator.keep_banks(transfer);
     extrapolator.follow_transfer(command, transfer, borders_);
   } else if (command.kind == Kind::Launch) {
     const Launch launch = read_launch(registers, *arch_, 0);
@@ -64,7 +66,8 @@ void SteadyStateSkipper::reject_cross_terms(const arch::Command& command) {
 }
 
 void SteadyStateSkipper::after_command(Sequencer& sequencer, const arch::Command& command) {
-  if (command.kind != Kind::Loop && command.kind != Kind::EndLoop) return;
+  if (command.kind != Kind::Loop && command.kind != Kind::EndLoop && command.kind != Kind::EndWhile)
+    return;
   const bool repeats = command.kind == Kind::EndLoop && sequencer.loops().size() == watches_.size();
   watches_.resize(sequencer.loops().size());
   if (!repeats || --watches_.back().countdown != 0) return;

@@ -32,11 +32,13 @@ ScheduledTransfer Timeline::issue(const Transfer& transfer) {
   if (!flights_.empty()) {
     start = std::max(start, flights_.back().complete - arch_->main_memory().latency - 1);
   }
-  if (transfer.kind == TransferKind::Store) {
-    start = std::max(
-        start, last_completion([](TransferKind kind) { return kind != TransferKind::Store; }));
-    if (arch_->pipeline().scratchpad) start += arch::pipelined_scratchpad::kStoreCycles;
+  const bool stores = transfer.kind == TransferKind::Store;
+  if (stores || transfer.is_listed) {
+    const Cycles arrived =
+        last_completion([](TransferKind kind) { return kind != TransferKind::Store; });
+    start = std::max(start, arrived + (transfer.is_listed ? 1 : 0));
   }
+  if (stores && arch_->pipeline().scratchpad) start += arch::pipelined_scratchpad::kStoreCycles;
   const ScheduledTransfer scheduled(transfer, *arch_, start);
   flights_.push_back({now(), scheduled.complete(), transfer.kind, scheduled});
   count(scheduled);
@@ -49,10 +51,11 @@ void Timeline::count(const ScheduledTransfer& transfer) {
   const std::uint64_t bytes = transfer.bytes();
   Counters& counters = totals_.counters;
   ++totals_.tickets;
-  if (transfer.kind == Load || transfer.kind == Bind) counters.read_bytes += bytes;
+  if (transfer.kind == Load || transfer.kind == Bind || transfer.kind == List)
+    counters.read_bytes += bytes;
   if (transfer.kind == Store) counters.write_bytes += bytes;
   if (transfer.kind == Boot || transfer.kind == Configure) counters.config_bytes += bytes;
-  if (!sets_up(transfer.kind)) totals_.activity.dma_words += words;
+  if (moves_data(transfer.kind)) totals_.activity.dma_words += words;
   if (records_intervals()) {
     intervals_.push_back({name(transfer.kind), transfer.start(), transfer.complete(), words});
   }
@@ -101,7 +104,7 @@ void Timeline::attribute_idle(Cycles end) {
 std::vector<ScheduledTransfer> Timeline::data_transfers() const {
   std::vector<ScheduledTransfer> transfers;
   for (const Flight& flight : flights_) {
-    if (!sets_up(flight.kind)) transfers.push_back(flight.transfer);
+    if (moves_data(flight.kind)) transfers.push_back(flight.transfer);
   }
   return transfers;
 }

@@ -11,7 +11,7 @@ namespace {
 
 std::uint32_t words_in_beat(const Transfer& transfer, const arch::Architecture& arch) {
   if (transfer.kind == TransferKind::Bind) return 1;
-  if (sets_up(transfer.kind)) return arch::kPacketWords;
+  if (!moves_data(transfer.kind)) return arch::kPacketWords;
   const std::uint32_t size = 1U << transfer.group.log2_size;
   const std::uint32_t step = static_cast<std::uint32_t>(transfer.local.step) % size;
   return std::min<std::uint32_t>(arch.dma_lanes(), size / std::gcd(step, size));
@@ -26,7 +26,7 @@ void extend(AddressRange& range, std::int32_t stride, std::int32_t count) {
 }  // namespace
 
 std::string_view name(TransferKind kind) {
-  constexpr std::array kNames = {"boot", "load", "store", "fill", "configure", "bind"};
+  constexpr std::array kNames = {"boot", "load", "store", "fill", "configure", "bind", "list"};
   return kNames[static_cast<int>(kind)];
 }
 
@@ -72,7 +72,7 @@ AddressRange Transfer::main_words() const {
 
 Footprint Transfer::footprint(const BankLayout& layout) const {
   Footprint footprint{.group = group, .writes = kind != TransferKind::Store};
-  if (sets_up(kind)) return footprint;
+  if (!moves_data(kind)) return footprint;
   const auto [low, high] = range(local);
   footprint.cover_addresses(low, high);
   // Every address is a multiple of `spacing` from the first, within one turn of the banks.
@@ -107,7 +107,7 @@ Transfer read_transfer(TransferKind kind, const Registers& registers, const Bank
 Transfer read_transfer(TransferKind kind, std::int32_t immediate, const Registers& registers,
                        const arch::Architecture& arch) {
   Transfer transfer = read_transfer(kind, registers, BankLayout(arch));
-  if (arch.is_packed() && kind != TransferKind::Configure)
+  if (arch.is_packed() && kind != TransferKind::Configure && kind != TransferKind::List)
     transfer.group = arch::with_packing(transfer.group, immediate);
   return transfer;
 }

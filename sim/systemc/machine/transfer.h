@@ -12,7 +12,7 @@ namespace synapse::sim::model {
 
 using Registers = std::array<std::int32_t, arch::reg::kCount>;
 
-enum class TransferKind : std::uint8_t { Boot, Load, Store, Fill, Configure, Bind };
+enum class TransferKind : std::uint8_t { Boot, Load, Store, Fill, Configure, Bind, List };
 
 std::string_view name(TransferKind kind);
 /// Whether it writes the sequencer's or the tiles' memories, and not the scratchpad.
@@ -22,6 +22,9 @@ struct AddressRange {
   std::int64_t low = 0;
   std::int64_t high = 0;  ///< Inclusive.
 };
+
+/// Whether it reads or writes the scratchpad.
+inline bool moves_data(TransferKind kind) { return !sets_up(kind) && kind != TransferKind::List; }
 
 /// The addresses on one side of a transfer.
 struct AddressPattern {
@@ -37,6 +40,7 @@ struct Transfer {
   arch::BankGroup group;
   std::int32_t length = 0;
   std::array<std::int32_t, arch::kDmaLevels> extents{1, 1, 1};
+  bool is_listed = false;  ///< Each run adds its entry of the list to its address in main memory.
 
   bool empty() const;
   std::uint64_t runs() const;

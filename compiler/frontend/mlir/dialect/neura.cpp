@@ -3,6 +3,8 @@
 #include <llvm/ADT/TypeSwitch.h>
 #include <mlir/IR/DialectImplementation.h>
 
+#include "compiler/frontend/mlir/dialect/syntax.h"
+
 #include <neura_dialect.cpp.inc>
 #define GET_TYPEDEF_CLASSES
 #include <neura_typedef.cpp.inc>
@@ -59,6 +61,12 @@ void NeuraDialect::initialize() {
 #define GET_OP_LIST
 #include <neura_op.cpp.inc>
       >();
+  allowUnknownOperations();
+}
+
+std::optional<mlir::Dialect::ParseOpHook> NeuraDialect::getParseOperationHook(
+    llvm::StringRef /*name*/) const {
+  return ParseOpHook(parse_short_form);
 }
 
 mlir::LogicalResult KernelOp::verifyRegions() {

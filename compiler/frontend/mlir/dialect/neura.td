@@ -9,6 +9,9 @@ def Neura_Dialect : Dialect {
   let cppNamespace = "::synapse::neura";
   let summary = "Dataflow graphs on the tile array; docs/neura-ir.md lists their attributes";
   let useDefaultTypePrinterParser = 1;
+  let extraClassDeclaration = [{
+    std::optional<ParseOpHook> getParseOperationHook(llvm::StringRef name) const override;
+  }];
 }
 
 def Neura_Data : TypeDef<Neura_Dialect, "Data"> {

@@ -1,5 +1,7 @@
 #include "compiler/frontend/mlir/dialect/taskflow.h"
 
+#include "compiler/frontend/mlir/dialect/syntax.h"
+
 #include <taskflow_dialect.cpp.inc>
 #define GET_OP_CLASSES
 #include <taskflow_op.cpp.inc>
@@ -50,7 +52,15 @@ void print_clause(mlir::OpAsmPrinter& printer, llvm::StringRef opening, mlir::Op
 
 }  // namespace
 
-void TaskflowDialect::initialize() { addOperations<TaskOp, YieldOp>(); }
+void TaskflowDialect::initialize() {
+  addOperations<TaskOp, YieldOp>();
+  allowUnknownOperations();
+}
+
+std::optional<mlir::Dialect::ParseOpHook> TaskflowDialect::getParseOperationHook(
+    llvm::StringRef /*name*/) const {
+  return ParseOpHook(neura::parse_short_form);
+}
 
 ParseResult TaskOp::parse(mlir::OpAsmParser& parser, mlir::OperationState& state) {
   ClauseParser lists(parser, state);

@@ -5,6 +5,9 @@ def Taskflow_Dialect : Dialect {
   let name = "taskflow";
   let cppNamespace = "::synapse::taskflow";
   let summary = "Tasks, and the buffers through which they depend on one another";
+  let extraClassDeclaration = [{
+    std::optional<ParseOpHook> getParseOperationHook(llvm::StringRef name) const override;
+  }];
 }
 
 def Taskflow_TaskOp : Op<Taskflow_Dialect, "task", [

@@ -169,6 +169,18 @@ OrRefusal<Subscripts> Scope::evaluate(mlir::AffineMap map, mlir::ValueRange oper
   return results;
 }
 
+std::optional<mlir::ValueRange> guarded_values(mlir::Operation* branch) {
+  if (!branch->hasAttr(kGuardAttribute)) return std::nullopt;
+  for (mlir::Region& side : branch->getRegions()) {
+    const auto does_work = [](mlir::Operation& op) {
+      return !op.hasTrait<mlir::OpTrait::ConstantLike>();
+    };
+    if (!side.empty() && llvm::any_of(side.front().without_terminator(), does_work))
+      return side.front().getTerminator()->getOperands();
+  }
+  return std::nullopt;
+}
+
 bool import_arithmetic(Scope& scope, mlir::Operation* op) {
   const std::string_view name = name_of(op);
   if (op->getNumResults() != 1 || !(name.starts_with("arith.") || name.starts_with("math."))) {

@@ -35,15 +35,25 @@ int Body::add_buffer(Storage storage) {
 
 Element Body::add_private(ir::Type type, const ir::Shape& shape, std::size_t depth,
                           const isl::set& domain) {
+  return add_private(
+      type, shape,
+      std::vector(loops_.begin(),
+                  loops_.begin() + static_cast<std::ptrdiff_t>(std::min(depth, loops_.size()))),
+      domain);
+}
+
+Element Body::add_private(ir::Type type, const ir::Shape& shape, const std::vector<int>& loops,
+                          const isl::set& domain) {
   Element element{add_buffer({.type = type, .shape = shape})};
   if (domain.is_empty()) return element;
   ir::Shape& expanded = buffers.back().shape;
-  while (depth-- > 0) {
+  for (std::size_t depth = loops.size(); depth-- > 0;) {
     const isl::pw_aff counter = *graph[graph.counter(depth)].affine;
     const auto [least, most] = value_range(counter, domain);
     const std::int64_t extent = most.sub(least).min(kMaxPrivateElements).num_si() + 1;
     if (ir::element_count(expanded) * extent > kMaxPrivateElements) break;
     expanded.insert(expanded.begin(), extent);
+    buffers.back().loops.insert(buffers.back().loops.begin(), loops[depth]);
     element.subscripts.insert(
         element.subscripts.begin(),
         graph.add({.kind = OpKind::Index, .affine = counter.add_constant(least.neg())}));
@@ -76,8 +86,24 @@ void Body::store(Element element, Scalar value) {
 
 void Body::store_private(Element element, Scalar value) {
   store(std::move(element), value);
+  events.back().is_scratch = true;
   if (condition_ && !reads_indirectly(value)) events.back().condition.reset();
 }
+
+void Body::store_exit(const Element& flag, Scalar goes_on) {
+  store(flag, goes_on);
+  events.back().condition.reset();
+  events.back().ends_loop = true;
+}
+
+void Body::only_if(Scalar condition, const std::function<void()>& content) {
+  const std::optional<Scalar> outer = std::exchange(condition_, condition);
+  if (graph.truth(condition) == true) condition_.reset();
+  content();
+  condition_ = outer;
+}
+
+Scalar Body::reached() { return condition_ ? *condition_ : graph.integer(1, ir::Type::I1); }
 
 void Body::run_program(std::vector<int> program_buffers) {
   events.push_back(here(Event::Kind::Program));
@@ -86,9 +112,7 @@ void Body::run_program(std::vector<int> program_buffers) {
 
 OrRefusal<void> Body::check_bounds(Scalar lower, Scalar upper) const {
   if (graph[lower].affine && graph[upper].affine) return {};
-  return refuse(
-      "a loop's bounds must be affine in the outer loops and fit 32 bits; for a bound that "
-      "depends on data, loop to its largest value and guard the body with scf.if");
+  return refuse("the bounds of this loop must be affine in the outer loops, and fit 32 bits");
 }
 
 void Body::loop(Scalar lower, Scalar upper, std::int64_t step,
@@ -137,7 +161,11 @@ void Body::branch(Scalar condition, const std::function<void()>& if_true,
   const Scalar false_condition = within(graph.negate(condition));
   const std::size_t first = events.size();
   condition_ = true_condition;
+  const isl::set outside = graph.domain;
+  if (graph[condition].may_hold)
+    graph.domain = outside.intersect(graph.possible(condition)).coalesce();
   if_true();
+  graph.domain = outside;
   const std::size_t middle = events.size();
   condition_ = false_condition;
   if_false();

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -18,6 +19,7 @@ struct Storage {
   ir::Shape shape;
   ir::Buffer::Role role = ir::Buffer::Role::Temporary;
   std::vector<std::byte> contents;
+  std::vector<int> loops;  ///< Of a private temporary: those that its first dimensions follow.
 };
 
 struct Event {
@@ -31,6 +33,8 @@ struct Event {
   std::optional<Scalar> condition;  ///< Where data decides whether it happens.
   std::vector<int> buffers;         ///< Those of a program, which may read and write them all.
   std::string source;               ///< As `file:line`.
+  bool ends_loop = false;           ///< As in `ir::Statement`, like the next.
+  bool is_scratch = false;
 };
 
 /// A value that a loop carries, in a temporary of its own.
@@ -53,6 +57,7 @@ class Body {
   std::vector<Event> events;
   std::vector<Carried> carried;  ///< Inner loops first.
   std::vector<DataBound> data_bounds;
+  std::set<int> open_loops;
   std::string source;  ///< The `file:line` that new events get.
 
   int add_buffer(Storage storage);
@@ -60,12 +65,17 @@ class Body {
   /// subscripts of the current one. Outer loops share a place where it would be too large.
   Element add_private(ir::Type type, const ir::Shape& shape, std::size_t depth,
                       const isl::set& domain);
+  /// The same inside the given loops.
+  Element add_private(ir::Type type, const ir::Shape& shape, const std::vector<int>& loops,
+                      const isl::set& domain);
 
   /// These add an event at the current point.
   Scalar load(Element element);
   void store(Element element, Scalar value);
   /// A private temporary is written whatever the data's conditions are, where that is safe.
   void store_private(Element element, Scalar value);
+  /// Writes the flag that says whether the innermost loop goes on.
+  void store_exit(const Element& flag, Scalar goes_on);
   void run_program(std::vector<int> program_buffers);
 
   /// Refuses bounds that `loop` cannot take.
@@ -76,12 +86,18 @@ class Body {
   void branch(Scalar condition, const std::function<void()>& if_true,
               const std::function<void()>& if_false);
 
+  /// Calls `content` with `condition` in the place of the data's conditions, which it must imply.
+  void only_if(Scalar condition, const std::function<void()>& content);
+  /// Whether the data's conditions hold at the current point.
+  Scalar reached();
+
   /// Calls `work`. Where that refuses, the body is left as it was.
   OrRefusal<void> attempt(const std::function<OrRefusal<void>()>& work);
   /// The same for work that throws. It is defined in `compat/`.
   void all_or_nothing(const std::function<void()>& work);
 
   std::size_t depth() const { return loops_.size(); }
+  int innermost_loop() const { return loops_.back(); }
   bool is_conditional() const { return condition_.has_value(); }
 
   /// What a load or a store accesses.

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "compiler/frontend/mlir/input/uses.h"
+#include "compiler/frontend/mlir/input/while_loops.h"
 
 namespace synapse::frontend {
 namespace {
@@ -20,10 +21,14 @@ using ir::OpKind;
 /// The most iterations that a function's unrolled loops have together. Each is mapped apart.
 constexpr std::int64_t kMaxUnrolled = 64;
 
+constexpr std::string_view kNotUnrolled = "it cannot be unrolled";
+
+using Way = std::function<OrRefusal<void>()>;
+
 struct Range {
   Scalar lower;
   Scalar upper;
-  std::int64_t step;
+  Scalar step;
 };
 
 Scalar reduce(Graph& graph, OpKind kind, const Subscripts& values) {
@@ -33,14 +38,10 @@ Scalar reduce(Graph& graph, OpKind kind, const Subscripts& values) {
   return result;
 }
 
-OrRefusal<Range> range_of(Scalar lower, Scalar upper, std::optional<std::int64_t> step) {
-  if (step <= 0) return refuse("a loop's step must be a positive constant");
-  return Range{lower, upper, *step};
-}
-
 OrRefusal<Range> range_of(Scope& scope, mlir::Value lower, mlir::Value upper, mlir::Value step) {
-  return range_of(scope.scalar(lower), scope.scalar(upper),
-                  scope.body.graph.constant(scope.scalar(step)));
+  if (scope.body.graph.constant(scope.scalar(step)).value_or(1) <= 0)
+    return refuse("a loop's step must be positive");
+  return Range{scope.scalar(lower), scope.scalar(upper), scope.scalar(step)};
 }
 
 OrRefusal<Range> range_of(Scope& scope, mlir::AffineMap lower, mlir::ValueRange lower_operands,
@@ -51,7 +52,8 @@ OrRefusal<Range> range_of(Scope& scope, mlir::AffineMap lower, mlir::ValueRange 
   const OrRefusal<Subscripts> ends = scope.evaluate(upper, upper_operands);
   if (!ends) return pass_on(ends);
   Graph& graph = scope.body.graph;
-  return range_of(reduce(graph, OpKind::Max, *starts), reduce(graph, OpKind::Min, *ends), step);
+  return Range{reduce(graph, OpKind::Max, *starts), reduce(graph, OpKind::Min, *ends),
+               graph.integer(step)};
 }
 
 /// One for each variable of a `for` or a `parallel`.
@@ -85,8 +87,12 @@ OrRefusal<std::vector<Range>> loop_ranges(Scope& scope, mlir::Operation* op) {
 
 class ControlImporter {
  public:
-  ControlImporter(Scope& scope, const OtherOperation& other)
-      : scope_(scope), body_(scope.body), graph_(scope.body.graph), other_(other) {}
+  ControlImporter(Scope& scope, const OtherOperation& other, bool has_exits)
+      : scope_(scope),
+        body_(scope.body),
+        graph_(scope.body.graph),
+        other_(other),
+        has_exits_(has_exits) {}
 
   void run(mlir::Block& content) {
     if (const OrRefusal<void> done = block(content); !done) fail_at(refused_, done.error().reason);
@@ -124,6 +130,7 @@ class ControlImporter {
                  ? counted(op, ranges->front(), op->getOperands().take_back(op->getNumResults()))
                  : parallel(op, *ranges);
     }
+    if (auto loop = llvm::dyn_cast<scf::WhileOp>(op)) return while_loop(loop);
     if (auto test = llvm::dyn_cast<affine::AffineIfOp>(op)) {
       return membership(test).and_then([&](Scalar holds) { return branch(op, holds); });
     }
@@ -132,7 +139,7 @@ class ControlImporter {
     }
     if (llvm::isa<scf::ExecuteRegionOp>(op)) {
       mlir::Block& content = op->getRegion(0).front();
-      return block(content).map([&] { pass(yielded(content), op->getResults()); });
+      return block(content).map([&] { scope_.pass(yielded(content), op->getResults()); });
     }
     throw InputError("{} is not supported; docs/mlir.md lists the operations that are",
                      name_of(op));
@@ -169,9 +176,11 @@ class ControlImporter {
   }
 
   OrRefusal<void> loop(const Range& range, const std::function<OrRefusal<void>(Scalar)>& content) {
+    const std::optional<std::int64_t> step = graph_.constant(range.step);
+    if (!step) return refuse("the step of this loop must be a constant");
     OrRefusal<void> done = body_.check_bounds(range.lower, range.upper);
     if (done)
-      body_.loop(range.lower, range.upper, range.step,
+      body_.loop(range.lower, range.upper, *step,
                  [&](Scalar variable) { done = content(variable); });
     return done;
   }
@@ -232,18 +241,25 @@ class ControlImporter {
     return std::nullopt;
   }
 
-  /// Counters cannot follow bounds that come from data, so such a loop runs over all that its
+  /// Tells made-up data to stay within the dimension that the loop walks, and gives its size.
+  std::optional<Scalar> note_bounds(const Range& range, mlir::Block& inside) {
+    const std::optional<Scalar> size = subscripted_size(inside);
+    for (const Scalar bound : {range.lower, range.upper}) {
+      if (size) body_.data_bounds.push_back({bound, *size, graph_.domain});
+    }
+    return size;
+  }
+
+  /// On a machine without exits, a loop whose bounds come from data runs over all that its
   /// variable can subscript. `content` gets the variable, and whether it is within the bounds.
   OrRefusal<void> covering_loop(const Range& range, mlir::Block& inside,
                                 const std::function<OrRefusal<void>(Scalar, Scalar)>& content) {
     Range cover = range;
     const ir::Type type = graph_[range.lower].type;
-    if (const std::optional<Scalar> size = subscripted_size(inside)) {
-      if (!graph_[range.lower].affine && range.step == 1) cover.lower = graph_.integer(0, type);
+    if (const std::optional<Scalar> size = note_bounds(range, inside)) {
+      if (!graph_[range.lower].affine && graph_.constant(range.step) == 1)
+        cover.lower = graph_.integer(0, type);
       if (!graph_[range.upper].affine) cover.upper = graph_.cast(*size, type, OpKind::Cast);
-      for (const Scalar bound : {range.lower, range.upper}) {
-        body_.data_bounds.push_back({bound, *size, graph_.domain});
-      }
     }
     return loop(cover, [&](Scalar variable) {
       Subscripts tests;
@@ -256,23 +272,100 @@ class ControlImporter {
     });
   }
 
-  /// A short loop is unrolled where its body needs constants, as the stages of an FFT do.
-  OrRefusal<void> counted(mlir::Operation* op, const Range& range, mlir::ValueRange initial) {
+  /// A short loop is unrolled where its body needs constants, as the stages of an FFT do. Only
+  /// where that does not help either may data end a loop.
+  OrRefusal<void> first_of(const Way& roll, const Way& unroll) {
     const llvm::SaveAndRestore deeper(source_depth_, source_depth_ + 1);
     check_loop_depth(source_depth_);
-    OrRefusal<void> done = body_.attempt([&] { return rolled(op, range, initial); });
-    const std::optional<std::int64_t> trips = done ? std::nullopt : unrollable_trips(range);
-    if (!trips) return done;
-    refused_ = nullptr;
-    return unrolled(op, range, *trips, initial);
+    const auto attempt = [&](const Way& way, bool is_strict) {
+      const llvm::SaveAndRestore mode(is_strict_, is_strict);
+      const std::int64_t unrolled = unrolled_;
+      refused_ = nullptr;
+      OrRefusal<void> done = body_.attempt(way);
+      if (!done) unrolled_ = unrolled;
+      return done;
+    };
+    OrRefusal<void> done;
+    for (const bool is_strict : {true, false}) {
+      needs_data_ = meets_open_loop_ = false;
+      done = attempt(roll, is_strict);
+      const bool wants_open_loop = meets_open_loop_;
+      if (!done && !(is_strict && needs_data_)) {
+        mlir::Operation* const first = refused_;
+        const OrRefusal<void> copies = attempt(unroll, is_strict);
+        if (copies || copies.error().reason != kNotUnrolled) done = copies;
+        if (!done && refused_ == nullptr) refused_ = first;
+      }
+      meets_open_loop_ = !done && (meets_open_loop_ || wants_open_loop);
+      if (done || is_strict_ || !meets_open_loop_) break;
+    }
+    return done;
+  }
+
+  /// Whether the next loop may be an open one.
+  OrRefusal<void> may_open(bool needs_data) {
+    meets_open_loop_ = true;
+    needs_data_ = needs_data;
+    if (!is_strict_ && has_exits_) return {};
+    return refuse("data ends this loop, which needs a machine with data_dependent.exits");
+  }
+
+  OrRefusal<void> while_loop(scf::WhileOp loop) {
+    const Induction induction = find_induction(scope_, loop);
+    const auto roll = [&]() -> OrRefusal<void> {
+      if (induction.trips) {
+        const OrRefusal<bool> counts = import_while(scope_, loop, induction, importer_);
+        if (!counts || *counts) return counts.map([](bool) {});
+      }
+      return may_open(induction.tests_data).and_then([&] {
+        return import_while(scope_, loop, {}, importer_).map([](bool) {});
+      });
+    };
+    return first_of(roll, [&] { return unrolled(loop); });
+  }
+
+  OrRefusal<void> unrolled(scf::WhileOp loop) {
+    for (mlir::ValueRange carried = loop.getInits();; carried = loop.getYieldOp().getOperands()) {
+      if (++unrolled_ > kMaxUnrolled) return refuse("{}", kNotUnrolled);
+      scope_.pass(carried, loop.getBeforeArguments());
+      if (const OrRefusal<void> done = block(*loop.getBeforeBody()); !done) return done;
+      const std::optional<bool> holds =
+          graph_.truth(scope_.scalar(loop.getConditionOp().getCondition()));
+      if (!holds) return refuse("{}", kNotUnrolled);
+      if (!*holds || graph_.domain.is_empty()) break;
+      scope_.pass(loop.getConditionOp().getArgs(), loop.getAfterArguments());
+      if (const OrRefusal<void> done = block(*loop.getAfterBody()); !done) return done;
+    }
+    scope_.pass(loop.getConditionOp().getArgs(), loop.getResults());
+    return {};
+  }
+
+  OrRefusal<void> counted(mlir::Operation* op, const Range& range, mlir::ValueRange initial) {
+    const auto roll = [&]() -> OrRefusal<void> {
+      const bool is_affine =
+          graph_.constant(range.step) && body_.check_bounds(range.lower, range.upper);
+      if (is_affine || !has_exits_) return rolled(op, range, initial);
+      const auto is_data = [&](Scalar value) { return needs_data(body_, value); };
+      return may_open(
+                 std::ranges::any_of(Subscripts{range.lower, range.upper, range.step}, is_data))
+          .and_then([&] {
+            note_bounds(range, op->getRegion(0).front());
+            return import_open_for(scope_, op, range.lower, range.upper, range.step, importer_);
+          });
+    };
+    return first_of(roll, [&]() -> OrRefusal<void> {
+      const std::optional<std::int64_t> trips = unrollable_trips(range);
+      return trips ? unrolled(op, range, *trips, initial) : refuse("{}", kNotUnrolled);
+    });
   }
 
   std::optional<std::int64_t> unrollable_trips(const Range& range) const {
     const std::optional<std::int64_t> lower = graph_.constant(range.lower);
     const std::optional<std::int64_t> upper = graph_.constant(range.upper);
-    if (!lower || !upper) return std::nullopt;
+    const std::optional<std::int64_t> step = graph_.constant(range.step);
+    if (!lower || !upper || !step) return std::nullopt;
     if (*upper <= *lower) return 0;
-    const std::uint64_t last = (static_cast<std::uint64_t>(*upper) - *lower - 1) / range.step;
+    const std::uint64_t last = (static_cast<std::uint64_t>(*upper) - *lower - 1) / *step;
     if (std::cmp_greater_equal(last, kMaxUnrolled - unrolled_)) return std::nullopt;
     return last + 1;
   }
@@ -283,29 +376,14 @@ class ControlImporter {
     std::int64_t variable = *graph_.constant(range.lower);
     for (std::int64_t i = 0; i < trips; ++i) {
       ++unrolled_;
-      if (i > 0) variable += range.step;
+      if (i > 0) variable += *graph_.constant(range.step);
       scope_.scalars[content.getArgument(0)] = graph_.integer(variable, graph_[range.lower].type);
-      pass(initial, content.getArguments().drop_front());
+      scope_.pass(initial, content.getArguments().drop_front());
       if (const OrRefusal<void> done = block(content); !done) return pass_on(done);
       initial = yielded(content);
     }
-    pass(initial, op->getResults());
+    scope_.pass(initial, op->getResults());
     return {};
-  }
-
-  /// Makes each of `to` stand for what its partner does, all at once.
-  void pass(mlir::ValueRange from, mlir::ValueRange to) {
-    std::vector<std::pair<mlir::Value, View>> views;
-    std::vector<std::pair<mlir::Value, Scalar>> scalars;
-    for (const auto [source, target] : llvm::zip(from, to)) {
-      if (llvm::isa<mlir::BaseMemRefType>(source.getType())) {
-        views.emplace_back(target, scope_.view(source));
-      } else {
-        scalars.emplace_back(target, scope_.scalar(source));
-      }
-    }
-    for (const auto& [target, view] : views) scope_.views[target] = view;
-    for (const auto& [target, scalar] : scalars) scope_.scalars[target] = scalar;
   }
 
   OrRefusal<void> rolled(mlir::Operation* op, const Range& range, mlir::ValueRange initial) {
@@ -319,7 +397,7 @@ class ControlImporter {
               "a loop that swaps buffers can run a fixed {} times at most; swap by copying",
               kMaxUnrolled);
         }
-        pass({value, value}, {content.getArgument(i + 1), op->getResult(i)});
+        scope_.pass({value, value}, {content.getArgument(i + 1), op->getResult(i)});
         continue;
       }
       homes[i] = new_home(op, value);
@@ -352,10 +430,14 @@ class ControlImporter {
     };
     body_.branch(condition, side(0), side(1));
     if (!done || op->getNumResults() == 0) return done;
+    if (const std::optional<mlir::ValueRange> values = guarded_values(op)) {
+      scope_.pass(*values, op->getResults());
+      return {};
+    }
     const mlir::ValueRange if_true = yielded(op->getRegion(0).front());
     const mlir::ValueRange if_false = yielded(op->getRegion(1).front());
     if (const std::optional<bool> holds = graph_.truth(condition)) {
-      pass(*holds ? if_true : if_false, op->getResults());
+      scope_.pass(*holds ? if_true : if_false, op->getResults());
       return {};
     }
     for (const auto [i, result] : llvm::enumerate(op->getResults())) {
@@ -374,6 +456,11 @@ class ControlImporter {
   Body& body_;
   Graph& graph_;
   const OtherOperation& other_;
+  bool has_exits_;
+  BlockImporter importer_ = [this](mlir::Block& content) { return block(content); };
+  bool is_strict_ = false;  ///< No open loop is allowed, as an outer loop may yet be unrolled.
+  bool meets_open_loop_ = false;        ///< That is why the latest attempt has failed.
+  bool needs_data_ = false;             ///< And no unrolling would help.
   mlir::Operation* refused_ = nullptr;  ///< Where the refusal that is being returned arose.
   std::int64_t unrolled_ = 0;
   std::size_t source_depth_ = 0;  ///< Of the open loops, unrolled ones included.
@@ -391,8 +478,8 @@ void at_line_of(Body& body, mlir::Operation* op, const std::function<void()>& wo
   }
 }
 
-void import_block(Scope& scope, mlir::Block& block, const OtherOperation& other) {
-  ControlImporter(scope, other).run(block);
+void import_block(Scope& scope, mlir::Block& block, const OtherOperation& other, bool has_exits) {
+  ControlImporter(scope, other, has_exits).run(block);
 }
 
 }  // namespace synapse::frontend

@@ -10,7 +10,7 @@ namespace synapse::frontend {
 using OtherOperation = std::function<bool(mlir::Operation*)>;
 
 /// Imports all but the block's terminator. Throws UserError with the line of what it refuses.
-void import_block(Scope& scope, mlir::Block& block, const OtherOperation& other);
+void import_block(Scope& scope, mlir::Block& block, const OtherOperation& other, bool has_exits);
 
 /// Calls `work`, and gives the line of `op` to the events that it adds and to an error.
 void at_line_of(Body& body, mlir::Operation* op, const std::function<void()>& work);

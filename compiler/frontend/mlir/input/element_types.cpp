@@ -70,6 +70,12 @@ std::vector<bool> unsigned_parameters(mlir::Operation* function) {
   std::vector<bool> found;
   for (const auto types : {signature.getArgumentTypes(), signature.getResultTypes()})
     llvm::transform(types, std::back_inserter(found), holds_unsigned);
+  const unsigned arguments = signature.getNumArguments();
+  for (unsigned at = 0; at < found.size(); ++at) {
+    if (at < arguments ? signature.getArgAttr(at, kUnsignedAttribute)
+                       : signature.getResultAttr(at - arguments, kUnsignedAttribute))
+      found[at] = true;
+  }
   return found;
 }
 

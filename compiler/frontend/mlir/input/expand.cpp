@@ -10,8 +10,8 @@
 #include <map>
 
 #include "compiler/frontend/mlir/input/inserter.h"
+#include "compiler/frontend/mlir/input/library.h"
 #include "compiler/frontend/mlir/input/rounding.h"
-#include "compiler/frontend/mlir/input/while_loop.h"
 
 namespace synapse::frontend {
 namespace {
@@ -33,6 +33,7 @@ const std::map<std::string_view, LibraryFunction> kLibraryFunctions = {
     {"log", {"math.log"}}, {"log10", {"math.log10"}}, {"log1p", {"math.log1p"}},
     {"log2", {"math.log2"}}, {"pow", {"math.powf", 2}}, {"round", {"math.round"}},
     {"sin", {"math.sin"}}, {"sinh", {"math.sinh"}}, {"sqrt", {"math.sqrt"}}, {"tan", {"math.tan"}},
+    {"fma", {"math.fma", 3}}, {"nearbyint", {"math.roundeven"}}, {"rint", {"math.roundeven"}},
     {"tanh", {"math.tanh"}}, {"trunc", {"math.trunc"}},
 };
 // clang-format on
@@ -96,6 +97,20 @@ void carry_by_copy(mlir::scf::ForOp loop) {
   }
 }
 
+void carry_by_copy(mlir::scf::WhileOp loop) {
+  for (auto [passed, given] :
+       llvm::zip(loop.getConditionOp().getArgs(), loop.getAfterArguments())) {
+    const auto carried = llvm::dyn_cast<mlir::BlockArgument>(passed);
+    if (!llvm::isa<mlir::MemRefType>(given.getType()) || !carried ||
+        carried.getOwner() != loop.getBeforeBody())
+      continue;
+    mlir::OpOperand& next = loop.getYieldOp()->getOpOperand(carried.getArgNumber());
+    const mlir::Value source = before_loops(next.get());
+    if (source != given) Inserter(loop.getYieldOp()).add("memref.copy", {source, given}, {});
+    next.set(given);
+  }
+}
+
 void choose_by_copy(mlir::scf::IfOp choice) {
   for (mlir::OpResult result : choice.getResults()) {
     const auto type = llvm::dyn_cast<mlir::MemRefType>(result.getType());
@@ -132,6 +147,32 @@ mlir::scf::IfOp as_branch(mlir::arith::SelectOp select) {
   return choice;
 }
 
+/// The results of the cases from this one on.
+llvm::SmallVector<mlir::Value> as_branches(Inserter& inserter, mlir::scf::IndexSwitchOp choice,
+                                           unsigned first) {
+  const auto take = [&](mlir::Region& region) {
+    mlir::Operation* yield = region.front().getTerminator();
+    llvm::SmallVector<mlir::Value> values(yield->getOperands());
+    yield->erase();
+    inserter.getInsertionBlock()->getOperations().splice(inserter.getInsertionPoint(),
+                                                         region.front().getOperations());
+    return values;
+  };
+  if (first == choice.getNumCases()) return take(choice.getDefaultRegion());
+  const mlir::Location at = choice.getLoc();
+  const mlir::Value matches = inserter.create<mlir::arith::CmpIOp>(
+      at, mlir::arith::CmpIPredicate::eq, choice.getArg(),
+      inserter.integer(choice.getCases()[first], inserter.getIndexType()));
+  auto branch = inserter.create<mlir::scf::IfOp>(at, choice.getResultTypes(), matches, true, true);
+  inserter.setInsertionPointToEnd(branch.thenBlock());
+  inserter.create<mlir::scf::YieldOp>(at, take(choice.getCaseRegions()[first]));
+  inserter.setInsertionPointToEnd(branch.elseBlock());
+  const llvm::SmallVector<mlir::Value> others = as_branches(inserter, choice, first + 1);
+  inserter.setInsertionPointToEnd(branch.elseBlock());
+  inserter.create<mlir::scf::YieldOp>(at, others);
+  return branch.getResults();
+}
+
 void expand_operation(mlir::Operation* op) {
   Inserter inserter(op);
   const std::string_view name = name_of(op);
@@ -147,8 +188,8 @@ void expand_operation(mlir::Operation* op) {
     (void)mlir::applyOpPatternsAndFold(op, std::move(patterns), only_this);
   } else if (name == "arith.select" && llvm::isa<mlir::MemRefType>(types[0])) {
     as_branch(llvm::cast<mlir::arith::SelectOp>(op));
-  } else if (name == "scf.while") {
-    replace_with_counted_loop(op);
+  } else if (auto choice = llvm::dyn_cast<mlir::scf::IndexSwitchOp>(op)) {
+    inserter.replaceOp(op, as_branches(inserter, choice, 0));
   } else if (auto update = llvm::dyn_cast<mlir::memref::AtomicRMWOp>(op)) {
     expand_update(inserter, update);
   } else if (name == "math.fpowi") {
@@ -161,6 +202,8 @@ void expand_operation(mlir::Operation* op) {
 }
 
 }  // namespace
+
+bool is_library_function(std::string_view name) { return kLibraryFunctions.contains(name); }
 
 void replace_library_calls(mlir::Operation* function) {
   function->walk([](mlir::Operation* op) {
@@ -186,6 +229,8 @@ void pass_buffers_by_copy(mlir::Operation* function) {
   function->walk([](mlir::Operation* op) {
     if (auto loop = llvm::dyn_cast<mlir::scf::ForOp>(op)) {
       carry_by_copy(loop);
+    } else if (auto tested = llvm::dyn_cast<mlir::scf::WhileOp>(op)) {
+      carry_by_copy(tested);
     } else if (auto choice = llvm::dyn_cast<mlir::scf::IfOp>(op)) {
       choose_by_copy(choice);
     } else if (auto select = llvm::dyn_cast<mlir::arith::SelectOp>(op);

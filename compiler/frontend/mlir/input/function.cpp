@@ -43,7 +43,7 @@ std::int64_t scalar_value(mlir::BlockArgument argument, const ir::TensorView* gi
   if (!is_integer(given)) {
     throw InputError(
         "argument {0} sets a loop bound or a size; give one integer, as with --in "
-        "{0}=FILE.npy",
+        "{0}=VALUE",
         argument.getArgNumber());
   }
   std::uint64_t bits = 0;
@@ -76,11 +76,13 @@ class FunctionImporter {
       }
       at_line_of(body_, &global, [&] { required(import_memory(scope_, &global)); });
     }
-    import_block(scope_, block, [&](mlir::Operation* op) { return other(op); });
+    import_block(
+        scope_, block, [&](mlir::Operation* op) { return other(op); }, arch_.description().exits);
     for (const mlir::Value value : block.getTerminator()->getOperands()) {
       at_line_of(body_, block.getTerminator(), [&] { code_.results.push_back(result(value)); });
     }
     code_.index_limits.merge(index_limits(body_));
+    code_.ascending = ascending_arguments(body_);
     place_scalars(body_);
     code_.statements =
         make_statements(body_, mlir::SymbolTable::getSymbolName(function_).str(), code_.results);
@@ -97,6 +99,13 @@ class FunctionImporter {
     if (limit && limit.getValue().isStrictlyPositive()) {
       code_.index_limits[position] = limit.getValue().getLimitedValue(INT32_MAX);
     }
+    auto signature = llvm::cast<mlir::FunctionOpInterface>(function_);
+    if (const auto initial =
+            signature.getArgAttrOfType<mlir::DenseElementsAttr>(position, kInitialAttribute))
+      code_.initial[position] =
+          element_bytes(initial, scalar_type(initial.getElementType(), function_));
+    if (const auto fixed = signature.getArgAttrOfType<mlir::IntegerAttr>(position, kFixedAttribute))
+      code_.fixed_scalars[position] = fixed.getValue().getSExtValue();
     if (llvm::isa<mlir::BaseMemRefType>(value.getType())) {
       const mlir::MemRefType type = row_major_type(value.getType());
       body_.add_buffer({scalar_type(type.getElementType(), function_),
@@ -107,7 +116,8 @@ class FunctionImporter {
     const ir::Type type = scalar_type(value.getType(), function_);
     body_.add_buffer({type, {}, Role::Argument});
     if (ir::is_float(type) ||
-        !(sets_extent(value) || (is_integer(given) && sets_subscript(value)))) {
+        !(sets_extent(value) ||
+          (is_integer(given) && (sets_subscript(value) || starts_loop(value))))) {
       scope_.scalars[value] = body_.load({position});
       return;
     }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <vector>
 
 #include "compiler/frontend/mlir/input/statements.h"
@@ -16,6 +17,8 @@ struct ImportedCode {
   std::vector<int> results;
   std::map<int, std::int64_t> index_limits;
   std::map<int, std::int64_t> fixed_scalars;
+  std::set<int> ascending;
+  std::map<int, std::vector<std::byte>> initial;
 };
 
 /// Imports a function that `lower_to_loops` has prepared. `arch` is for mapped kernels.

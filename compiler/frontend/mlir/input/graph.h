@@ -44,11 +44,15 @@ struct Expression {
   std::vector<Scalar> operands;
   std::int64_t integer = 0;
   double real = 0;
-  Element element;                    ///< Of a `Read`.
-  std::optional<isl::pw_aff> affine;  ///< Its value, where the counters decide it.
-  std::optional<isl::set> holds;      ///< The same for an i1.
-  int height = 0;                     ///< The longest chain of operations that it ends.
-  bool is_strict = false;             ///< As in `ir::Op`.
+  Element element;                     ///< Of a `Read`.
+  std::optional<isl::pw_aff> affine;   ///< Its value, where the counters decide it.
+  std::optional<isl::set> holds;       ///< The same for an i1.
+  int height = 0;                      ///< The longest chain of operations that it ends.
+  bool is_strict = false;              ///< As in `ir::Op`.
+  std::optional<isl::pw_aff> residue;  ///< Its value but for wrapping, where it has no `affine`.
+  std::optional<isl::set> may_hold;    ///< An i1 with no `holds` is false outside this.
+
+  const std::optional<isl::pw_aff>& unwrapped() const { return affine ? affine : residue; }
 };
 
 /// `i`, `j`, `k` and so on.
@@ -69,6 +73,10 @@ class Graph {
   Scalar integer(std::int64_t value, ir::Type type = ir::Type::I32);
   Scalar real(double value, ir::Type type);
   Scalar counter(std::size_t depth);
+  /// The function of the counters, wrapped to the type.
+  Scalar index(const isl::pw_aff& function, ir::Type type);
+  /// Forgets the expressions from this one on.
+  void truncate(std::size_t count);
   Scalar apply(ir::OpKind kind, ir::Type type, std::vector<Scalar> operands);
   /// The type is that of the operands, or i1 for a comparison.
   Scalar apply(ir::OpKind kind, Scalar a, Scalar b);
@@ -83,12 +91,23 @@ class Graph {
   /// Of an i1 that is the same throughout `domain`.
   std::optional<bool> truth(Scalar condition) const;
 
+  /// The counter values outside which an i1 is false.
+  isl::set possible(Scalar condition) const;
+
   /// The counter values for which new expressions are evaluated.
   isl::set domain;
+  /// While this is set, nothing is taken to wrap. What follows from that is only a guess.
+  bool trusts = false;
 
  private:
-  bool is_within(const isl::pw_aff& function, std::int64_t least, std::int64_t most) const;
+  std::optional<Scalar> as_f32(Scalar value);
+  std::optional<Scalar> in_f32(ir::OpKind kind, const std::vector<Scalar>& operands);
   bool is_natural(Scalar value) const;
+  std::optional<isl::pw_aff> wrapped(const isl::pw_aff& function, ir::Type type,
+                                     bool is_signed) const;
+  std::optional<isl::pw_aff> unsigned_form(Scalar value) const;
+  std::optional<isl::pw_aff> ring_form(const Expression& expression) const;
+  std::optional<isl::set> logic_set(const Expression& expression) const;
   std::optional<isl::pw_aff> affine_form(const Expression& expression) const;
   std::optional<isl::pw_aff> scaled_form(ir::OpKind kind, Scalar a, std::int64_t b) const;
   std::optional<isl::set> truth_set(const Expression& expression) const;

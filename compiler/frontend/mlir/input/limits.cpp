@@ -9,6 +9,28 @@ using ir::OpKind;
 
 constexpr int kMaxVisits = 64;
 
+/// What a counter in a scalar temporary is tested against.
+std::vector<Scalar> bounds_of(const Body& body, Scalar counter) {
+  std::vector<Scalar> bounds;
+  const Expression& read = body.graph[counter];
+  if (read.kind != OpKind::Read || !read.element.subscripts.empty() || body.open_loops.empty() ||
+      body.buffers[read.element.buffer].role != ir::Buffer::Role::Temporary)
+    return bounds;
+  for (const Expression& test : body.graph.expressions()) {
+    if (test.kind < OpKind::Lt || test.kind > OpKind::Ule) continue;
+    const Expression& tested = body.graph[test.operands[0]];
+    if (tested.kind == OpKind::Read && tested.element.buffer == read.element.buffer)
+      bounds.push_back(test.operands[1]);
+  }
+  return bounds;
+}
+
+/// The buffer that the value is an element of, but for casts.
+int source_buffer(const Graph& graph, Scalar value) {
+  while (graph[value].operands.size() == 1) value = graph[value].operands[0];
+  return graph[value].kind == OpKind::Read ? graph[value].element.buffer : -1;
+}
+
 class LimitFinder {
  public:
   explicit LimitFinder(const Body& body) : body_(body), graph_(body.graph) {}
@@ -43,6 +65,7 @@ class LimitFinder {
     auto& [least, visits] = required_.try_emplace(value, INT64_MAX, 0).first->second;
     if (least <= limit || ++visits > kMaxVisits) return;
     least = limit;
+    for (const Scalar bound : bounds_of(body_, value)) require(bound, limit, domain);
     if (made.kind == OpKind::Read) {
       require_elements(made.element.buffer, limit);
     } else if (made.kind == OpKind::Select) {
@@ -111,6 +134,25 @@ std::map<int, std::int64_t> index_limits(const Body& body) {
   }
   finder.solve();
   return finder.limits;
+}
+
+std::set<int> ascending_arguments(const Body& body) {
+  std::set<int> found;
+  for (const Event& load : body.events) {
+    if (load.kind != Event::Kind::Load) continue;
+    for (const Scalar bound : bounds_of(body, load.value)) {
+      const int buffer = source_buffer(body.graph, bound);
+      const auto starts_there = [&](const Event& store) {
+        return store.kind == Event::Kind::Store &&
+               store.target.buffer == body.element(load).buffer &&
+               source_buffer(body.graph, store.value) == buffer;
+      };
+      if (buffer >= 0 && body.buffers[buffer].role == ir::Buffer::Role::Argument &&
+          std::ranges::any_of(body.events, starts_there))
+        found.insert(buffer);
+    }
+  }
+  return found;
 }
 
 }  // namespace synapse::frontend

@@ -11,4 +11,7 @@ namespace synapse::frontend {
 /// from 0 to below it should keep those in range. It only guides made-up data.
 std::map<int, std::int64_t> index_limits(const Body& body);
 
+/// The arguments that hold both the start and the end of a loop's range.
+std::set<int> ascending_arguments(const Body& body);
+
 }  // namespace synapse::frontend

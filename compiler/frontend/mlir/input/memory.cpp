@@ -109,31 +109,6 @@ OrRefusal<View> allocate(Scope& scope, mlir::Operation* op) {
   return trailing_view(body, body.add_private(element, shape, depth, body.graph.domain));
 }
 
-std::vector<std::byte> contents(mlir::DenseElementsAttr values, ir::Type type) {
-  std::vector<std::byte> bytes;
-  const auto push = [&](const llvm::APInt& bits) {
-    const auto* start = reinterpret_cast<const std::byte*>(bits.getRawData());
-    bytes.insert(bytes.end(), start, start + ir::byte_size(type));
-  };
-  if (!values.isSplat() && type != ir::Type::I1 && !values.getElementType().isIndex()) {
-    const auto raw = std::as_bytes(std::span(values.getRawData()));
-    return {raw.begin(), raw.end()};
-  }
-  if (ir::is_float(type)) {
-    for (const llvm::APFloat& value : values.getValues<llvm::APFloat>()) {
-      push(value.bitcastToAPInt());
-    }
-  } else {
-    for (const llvm::APInt& value : values.getValues<llvm::APInt>()) {
-      if (type == ir::Type::I32 && !value.isSignedIntN(32)) {
-        throw InputError("index values have 32 bits, which {} does not fit", value.getSExtValue());
-      }
-      push(value);
-    }
-  }
-  return bytes;
-}
-
 View global_view(Scope& scope, memref::GlobalOp global) {
   Body& body = scope.body;
   if (global.isExternal())
@@ -147,7 +122,7 @@ View global_view(Scope& scope, memref::GlobalOp global) {
   if (values.size() > kMaxConstantSize)
     throw InputError("a constant can have 2^28 elements at most");
   body.buffers[view.buffer].role = ir::Buffer::Role::Constant;
-  body.buffers[view.buffer].contents = contents(values, type);
+  body.buffers[view.buffer].contents = element_bytes(values, type);
   if (values.isSplat()) view.splat = scope.literal(values.getSplatValue<mlir::Attribute>(), type);
   if (global.getConstant()) return view;
   const View variable = whole_view(body, body.add_buffer(storage));
@@ -261,10 +236,49 @@ std::optional<OrRefusal<View>> make_view(Scope& scope, mlir::Operation* op) {
 
 }  // namespace
 
+std::vector<std::byte> element_bytes(mlir::DenseElementsAttr values, ir::Type type) {
+  std::vector<std::byte> bytes;
+  const auto push = [&](const llvm::APInt& bits) {
+    const auto* start = reinterpret_cast<const std::byte*>(bits.getRawData());
+    bytes.insert(bytes.end(), start, start + ir::byte_size(type));
+  };
+  if (!values.isSplat() && type != ir::Type::I1 && !values.getElementType().isIndex()) {
+    const auto raw = std::as_bytes(std::span(values.getRawData()));
+    return {raw.begin(), raw.end()};
+  }
+  if (ir::is_float(type)) {
+    for (const llvm::APFloat& value : values.getValues<llvm::APFloat>()) {
+      push(value.bitcastToAPInt());
+    }
+  } else {
+    for (const llvm::APInt& value : values.getValues<llvm::APInt>()) {
+      if (type == ir::Type::I32 && !value.isSignedIntN(32)) {
+        throw InputError("index values have 32 bits, which {} does not fit", value.getSExtValue());
+      }
+      push(value);
+    }
+  }
+  return bytes;
+}
+
 View Scope::view(mlir::Value value) const {
   const auto found = views.find(value);
   if (found == views.end()) throw InputError("cannot tell which buffer a memref is");
   return found->second;
+}
+
+void Scope::pass(mlir::ValueRange from, mlir::ValueRange to) {
+  std::vector<std::pair<mlir::Value, View>> new_views;
+  std::vector<std::pair<mlir::Value, Scalar>> new_scalars;
+  for (const auto [source, target] : llvm::zip(from, to)) {
+    if (llvm::isa<mlir::BaseMemRefType>(source.getType())) {
+      new_views.emplace_back(target, view(source));
+    } else {
+      new_scalars.emplace_back(target, scalar(source));
+    }
+  }
+  for (const auto& [target, own] : new_views) views[target] = own;
+  for (const auto& [target, own] : new_scalars) scalars[target] = own;
 }
 
 mlir::MemRefType row_major_type(mlir::Type type) {

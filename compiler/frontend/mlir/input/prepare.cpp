@@ -9,6 +9,7 @@
 #include <random>
 
 #include "compiler/frontend/mlir/dialect/neura.h"
+#include "compiler/frontend/mlir/input/counting_while.h"
 #include "compiler/frontend/mlir/input/depth.h"
 #include "compiler/frontend/mlir/input/element_types.h"
 #include "compiler/frontend/mlir/input/expand.h"
@@ -17,6 +18,7 @@
 #include "compiler/frontend/mlir/input/rounding.h"
 #include "compiler/frontend/mlir/input/snapshots.h"
 #include "compiler/frontend/mlir/kernel/reader.h"
+#include "compiler/frontend/mlir/scalar/lower.h"
 #include "compiler/frontend/mlir/tosa/lower.h"
 #include "compiler/ir/narrow_float.h"
 
@@ -101,7 +103,8 @@ void flatten(mlir::Operation* op, int calls, int regions, int& inlined) {
     return;
   }
   if (calls > kMaxCallDepth) fail(op, "calls recurse, or nest more than {} deep", kMaxCallDepth);
-  if (!region->hasOneBlock()) fail(op, "branches are not supported; use scf.if and loops");
+  if (!region->hasOneBlock()) fail(op, "these branches cannot be made into conditions and loops");
+  refuse_unread(region->front().getTerminator());
   mlir::IRMapping values;
   values.map(region->getArguments(), op->getOperands());
   mlir::OpBuilder builder(op);
@@ -128,14 +131,13 @@ void flatten(mlir::Operation* op, int calls, int regions, int& inlined) {
 
 bool is_tensor(mlir::Type type) { return llvm::isa<mlir::TensorType>(type); }
 
-void rewrite_as_loops(Module& owner, mlir::Operation* function, bool f64_as_f32) {
+void rewrite_as_loops(Module& owner, mlir::Operation* function, bool f64_as_f32, bool has_exits) {
   auto module = function->getParentOfType<mlir::ModuleOp>();
-  if (!function->getRegion(0).hasOneBlock()) {
-    fail(function, "branches are not supported; use scf.if and loops");
-  }
+  lift_branches(owner, module);
   replace_library_calls(module);
   int inlined = 0;
   flatten(function, 0, 0, inlined);
+  refuse_unread(function);
   check_chains(function);
   for (mlir::Operation& op : llvm::make_early_inc_range(module.getOps())) {
     if (&op != function && name_of(&op) != "memref.global") op.erase();
@@ -145,6 +147,7 @@ void rewrite_as_loops(Module& owner, mlir::Operation* function, bool f64_as_f32)
 
   erase_empty_loops(function);
   protect_snapshots(function);
+  if (!has_exits) replace_counting_whiles(function);
   expand_operations(function);
 
   bool tensors = false;
@@ -238,8 +241,8 @@ std::vector<std::string> resolve_weights(mlir::Operation* root, std::uint64_t se
   return warnings;
 }
 
-void lower_to_loops(Module& owner, mlir::Operation* function, bool f64_as_f32) {
-  owner.guarded([&] { rewrite_as_loops(owner, function, f64_as_f32); });
+void lower_to_loops(Module& owner, mlir::Operation* function, bool f64_as_f32, bool has_exits) {
+  owner.guarded([&] { rewrite_as_loops(owner, function, f64_as_f32, has_exits); });
 }
 
 }  // namespace synapse::frontend

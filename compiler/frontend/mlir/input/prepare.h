@@ -16,6 +16,7 @@ std::vector<std::string> resolve_weights(mlir::Operation* root, std::uint64_t se
 
 /// Leaves `function` as the module's only one, as loops over buffers: calls and tasks are inlined,
 /// tensors are bufferised and linalg is lowered.
-void lower_to_loops(Module& owner, mlir::Operation* function, bool f64_as_f32 = false);
+void lower_to_loops(Module& owner, mlir::Operation* function, bool f64_as_f32 = false,
+                    bool has_exits = true);
 
 }  // namespace synapse::frontend

@@ -61,6 +61,10 @@ bool is_overtaken(const Body& body, std::size_t load, std::size_t user) {
   const Event& read = body.events[load];
   const std::vector<int>& loops = body.events[user].loops;
   const std::size_t depth = read.loops.size();
+  // An open loop would load it again in each iteration, and wait for it.
+  if (loops.size() > depth && body.open_loops.contains(loops[depth]) &&
+      !body.element(read).subscripts.empty())
+    return true;
   for (std::size_t i = load + 1; i < body.events.size(); ++i) {
     const Event& event = body.events[i];
     const bool repeats_with_user =
@@ -80,10 +84,12 @@ void spill(Body& body, std::size_t load, std::size_t user) {
   original.value = body.graph.add(body.graph[value]);
   Event copy = original;
   copy.kind = Kind::Store;
+  copy.is_scratch = true;
   if (!body.reads_indirectly(value)) copy.condition.reset();
   // Within one loop body the copy is a scalar, which the mapper keeps in a register.
-  const std::size_t depth = body.events[user].loops == original.loops ? 0 : original.loops.size();
-  copy.target = body.add_private(body.graph[value].type, {}, depth, original.domain);
+  const std::vector<int> loops =
+      body.events[user].loops == original.loops ? std::vector<int>{} : original.loops;
+  copy.target = body.add_private(body.graph[value].type, {}, loops, original.domain);
   body.graph[value].element = copy.target;
   body.events.insert(body.events.begin() + load, {original, copy});
 }
@@ -109,6 +115,28 @@ std::size_t spill_overtaken_reads(Body& body, std::size_t store) {
   return store;
 }
 
+/// A loop that holds an exit runs its iterations one after another, so they can share a temporary.
+void share_privates(Body& body) {
+  std::set<int> serial;
+  for (const Event& event : body.events) {
+    if (event.ends_loop) serial.insert(event.loops.begin(), event.loops.end());
+  }
+  const auto trim = [&](auto& by_dimension, int buffer) {
+    const auto shared = std::ranges::count_if(body.buffers[buffer].loops,
+                                              [&](int loop) { return serial.contains(loop); });
+    by_dimension.erase(by_dimension.begin(), by_dimension.begin() + shared);
+  };
+  for (Event& event : body.events) {
+    if (event.kind == Kind::Store) trim(event.target.subscripts, event.target.buffer);
+  }
+  for (int value = 0; value < std::ssize(body.graph.expressions()); ++value) {
+    Element& read = body.graph[static_cast<Scalar>(value)].element;
+    if (!read.subscripts.empty()) trim(read.subscripts, read.buffer);
+  }
+  for (int buffer = 0; buffer < std::ssize(body.buffers); ++buffer)
+    trim(body.buffers[buffer].shape, buffer);
+}
+
 }  // namespace
 
 void place_scalars(Body& body) {
@@ -121,8 +149,10 @@ void place_scalars(Body& body) {
     if (event.kind != Kind::Store) return false;
     const Expression& value = body.graph[event.value];
     return event.domain.is_empty() ||
-           (value.kind == ir::OpKind::Read && body.is_same(value.element, event.target));
+           (value.kind == ir::OpKind::Read && body.is_same(value.element, event.target) &&
+            !event.ends_loop);
   });
+  share_privates(body);
 }
 
 }  // namespace synapse::frontend

@@ -49,6 +49,8 @@ class StatementWriter {
       : graph_(graph), store_(store), counters_(counters(name, store.loops.size())) {
     statement_.name = name;
     statement_.source = store.source;
+    statement_.ends_loop = store.ends_loop;
+    statement_.is_scratch = store.is_scratch;
   }
 
   ir::Statement write() {
@@ -95,6 +97,9 @@ class StatementWriter {
     if (const std::optional<std::int64_t> constant = graph_.constant(value)) {
       return {.type = from.type, .integer = *constant};
     }
+    if (from.holds && store_.domain.is_subset(*from.holds))
+      return {.type = from.type, .integer = 1};
+    if (from.holds && store_.domain.is_disjoint(*from.holds)) return {.type = from.type};
     if (from.affine && (from.kind == OpKind::Index || is_linear(simplified(*from.affine)))) {
       return {
           .kind = OpKind::Index, .type = op.type, .index = on_indices(simplified(*from.affine))};

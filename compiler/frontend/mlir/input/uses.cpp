@@ -3,6 +3,7 @@
 #include <mlir/Dialect/Affine/IR/AffineOps.h>
 #include <mlir/Dialect/MemRef/IR/MemRef.h>
 #include <mlir/Dialect/SCF/IR/SCF.h>
+#include <mlir/IR/Matchers.h>
 
 namespace synapse::frontend {
 namespace {
@@ -10,8 +11,41 @@ namespace {
 namespace affine = mlir::affine;
 namespace scf = mlir::scf;
 
+bool reaches(mlir::Value value, bool (*is_wanted)(mlir::OpOperand&));
+
+bool is_loop_test(mlir::OpOperand& use) {
+  return llvm::isa<scf::ConditionOp>(use.getOwner()) && use.getOperandNumber() == 0;
+}
+
+bool is_loop_input(mlir::OpOperand& use) {
+  return llvm::isa<scf::WhileOp>(use.getOwner()) || is_loop_test(use);
+}
+
+/// Whether it is what a loop carries and steps by a constant, or such a sum or cast of that.
+bool is_counter(mlir::Value value) {
+  if (mlir::Operation* maker = value.getDefiningOp()) {
+    const bool is_step = name_of(maker) == "arith.addi" &&
+                         mlir::matchPattern(maker->getOperand(1), mlir::m_Constant());
+    return (is_step || llvm::isa<mlir::CastOpInterface>(maker)) && is_counter(maker->getOperand(0));
+  }
+  auto loop = llvm::dyn_cast<scf::WhileOp>(value.getParentBlock()->getParentOp());
+  if (!loop || value.getParentBlock() != loop.getBeforeBody()) return false;
+  mlir::Value next =
+      loop.getYieldOp().getOperand(llvm::cast<mlir::BlockArgument>(value).getArgNumber());
+  if (const auto passed = llvm::dyn_cast<mlir::BlockArgument>(next);
+      passed && passed.getOwner() == loop.getAfterBody())
+    next = loop.getConditionOp().getArgs()[passed.getArgNumber()];
+  mlir::Operation* step = next.getDefiningOp();
+  return step != nullptr && name_of(step) == "arith.addi" &&
+         mlir::matchPattern(step->getOperand(1), mlir::m_Constant());
+}
+
 bool is_extent(mlir::OpOperand& use) {
   mlir::Operation* user = use.getOwner();
+  if (name_of(user) == "arith.cmpi")
+    return is_counter(user->getOperand(1 - use.getOperandNumber())) &&
+           reaches(user->getResult(0), is_loop_test);
+  if (llvm::isa<scf::WhileOp>(user)) return false;
   if (llvm::isa<scf::IfOp>(user)) return false;
   if (llvm::isa<affine::AffineForOp, scf::ForOp>(user)) {
     return use.getOperandNumber() + user->getNumResults() < user->getNumOperands();
@@ -62,5 +96,7 @@ std::vector<mlir::Value> plain_subscripts(mlir::Operation* op) {
 
 bool sets_extent(mlir::Value value) { return reaches(value, is_extent); }
 bool sets_subscript(mlir::Value value) { return reaches(value, is_subscript); }
+
+bool starts_loop(mlir::Value value) { return reaches(value, is_loop_input); }
 
 }  // namespace synapse::frontend

@@ -15,4 +15,7 @@ bool sets_extent(mlir::Value value);
 /// The same for a subscript or an affine condition.
 bool sets_subscript(mlir::Value value);
 
+/// The same for a value that an `scf.while` starts with, or tests.
+bool starts_loop(mlir::Value value);
+
 }  // namespace synapse::frontend

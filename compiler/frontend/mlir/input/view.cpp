@@ -29,9 +29,18 @@ void delinearize(Graph& graph, Scalar offset, const ir::Shape& shape, Subscripts
       continue;
     }
     Scalar subscript = offset;
-    if (inner != count) subscript = graph.modulo(subscript, graph.integer(inner));
+    // Where a computed offset is used at all, it is not negative.
+    const bool is_computed = !graph[offset].affine;
+    if (inner != count) {
+      subscript = is_computed ? graph.apply(OpKind::Urem, subscript, graph.integer(inner))
+                              : graph.modulo(subscript, graph.integer(inner));
+    }
     inner /= size;
-    out.push_back(inner == 1 ? subscript : graph.floor_divide(subscript, graph.integer(inner)));
+    if (inner != 1) {
+      subscript = is_computed ? graph.apply(OpKind::Udiv, subscript, graph.integer(inner))
+                              : graph.floor_divide(subscript, graph.integer(inner));
+    }
+    out.push_back(subscript);
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <mlir/IR/Builders.h>
+#include <mlir/IR/Matchers.h>
 #include <mlir/IR/SymbolTable.h>
 #include <mlir/IR/TypeUtilities.h>
 #include <mlir/Interfaces/FunctionInterfaces.h>
@@ -39,6 +40,32 @@ constexpr std::string_view kAssert = R"(
     %none = arith.constant -1 : index
     func.call @synapse_fault(%a1, %none, %none) : (i32, index, index) -> ()
   })";
+
+constexpr std::string_view kRestart = R"(
+  %zero = arith.constant 0 : i32
+  memref.store %zero, %a0[] : memref<i32>
+  func.call @synapse_poll() : () -> ())";
+
+constexpr std::string_view kCountIteration = R"(
+  %one = arith.constant 1 : i32
+  %old = memref.load %a0[] : memref<i32>
+  %count = arith.addi %old, %one : i32
+  memref.store %count, %a0[] : memref<i32>
+  %period = arith.constant 1024 : i32
+  %phase = arith.remui %count, %period : i32
+  %polls = arith.cmpi ult, %phase, %one : i32
+  scf.if %polls {{
+    func.call @synapse_poll() : () -> ()
+    %limit = arith.constant {} : i32
+    %endless = arith.cmpi uge, %count, %limit : i32
+    scf.if %endless {{
+      %none = arith.constant -1 : index
+      func.call @synapse_fault(%a1, %none, %none) : (i32, index, index) -> ()
+    }}
+  }})";
+
+/// Of one run of a loop that may never end.
+constexpr int kMostIterations = 1 << 28;
 
 bool computes_with_index(mlir::Operation* op) {
   const auto is_index = [](mlir::Type type) { return type.isIndex(); };
@@ -85,6 +112,9 @@ class HarnessWriter {
   void guard(mlir::Operation* op) {
     const std::string_view name = name_of(op);
     if (name == "math.fma" || (shows_nan_bits_ && makes_nan(op))) make_nan_canonical(op);
+    if (name == "scf.while" ||
+        (name == "scf.for" && !mlir::matchPattern(op->getOperand(2), mlir::m_Constant())))
+      limit_iterations(op);
     if (name == "scf.for") widen_counter(op);
     builder_.setInsertionPoint(op);
     if (name == "memref.load" || name == "memref.store") {
@@ -221,6 +251,21 @@ class HarnessWriter {
     mlir::Value result = op->getResult(0);
     mlir::Operation* made = call(op, result, result.getType(), canonical_nan(result.getType()));
     result.replaceAllUsesExcept(made->getResult(0), made);
+  }
+
+  void limit_iterations(mlir::Operation* loop) {
+    builder_.setInsertionPointToStart(&loop->getParentOfType<mlir::FunctionOpInterface>().front());
+    builder_.getContext()->getOrLoadDialect("memref");
+    const mlir::Value count =
+        create(loop, "memref.alloca", {}, mlir::MemRefType::get({}, builder_.getI32Type()), {})
+            ->getResult(0);
+    builder_.setInsertionPoint(loop);
+    call(loop, count, {}, kRestart);
+    builder_.setInsertionPointToStart(&loop->getRegion(0).front());
+    const mlir::Value where =
+        site(loop, fmt::format("this loop has not ended after {} iterations, which is the limit",
+                               kMostIterations));
+    call(loop, {count, where}, {}, fmt::format(kCountIteration, kMostIterations));
   }
 
   /// MLIR's lowering adds the step before it tests the bound, so a last step that wraps would go

@@ -1,4 +1,4 @@
-#include "compiler/frontend/mlir/input/while_loop.h"
+#include "compiler/frontend/mlir/input/counting_while.h"
 
 #include <mlir/Dialect/Arith/IR/Arith.h>
 #include <mlir/Dialect/SCF/IR/SCF.h>
@@ -90,15 +90,11 @@ std::pair<mlir::Value, mlir::Value> loop_ends(mlir::Operation* op, mlir::Value s
           inserter.convert("arith.trunci", last, own)};
 }
 
-}  // namespace
-
-void replace_with_counted_loop(mlir::Operation* op) {
-  auto loop = llvm::cast<scf::WhileOp>(op);
+void replace_if_counting(scf::WhileOp loop) {
+  mlir::Operation* op = loop;
   hoist_constants(loop);
   const std::optional<Counting> counting = find_counting(loop);
-  if (!counting) {
-    fail(op, "an scf.while must count up to a bound; loop to a limit, and guard with scf.if");
-  }
+  if (!counting) return;
   const auto without_counter = [&](mlir::ValueRange values) {
     llvm::SmallVector<mlir::Value> others(values);
     others.erase(others.begin() + counting->counter);
@@ -131,5 +127,9 @@ void replace_with_counted_loop(mlir::Operation* op) {
   op->replaceAllUsesWith(passed(final_count, counted.getResults()));
   op->erase();
 }
+
+}  // namespace
+
+void replace_counting_whiles(mlir::Operation* function) { function->walk(replace_if_counting); }
 
 }  // namespace synapse::frontend
