@@ -30,6 +30,7 @@ class Pipeline {
   OrRefusal<ScheduledFunction> scheduled() {
     for (;;) {
       allocate_buffers();
+      target_.flattened = flattening_.statements();
       Culprits culprits;
       OrRefusal<ScheduledFunction> result = in_nests().and_then(
           [&](const SplitFunction& nests) { return schedule(nests, target_, culprits); });

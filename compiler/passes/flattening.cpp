@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "compiler/ir/isl/affine.h"
 #include "compiler/passes/flatten/machine.h"
@@ -36,7 +37,7 @@ TreeNode in_order(const std::vector<ir::Statement>& statements) {
 class NestFlattener {
  public:
   NestFlattener(const Function& function, ir::Kernel& kernel, const arch::Architecture& arch,
-                const std::set<int>& refused, std::map<std::string, int>& loops, int& number)
+                const std::multiset<int>& refused, std::map<std::string, int>& loops, int& number)
       : function_(function),
         kernel_(kernel),
         arch_(arch),
@@ -49,8 +50,7 @@ class NestFlattener {
     const bool is_loop = node.kind == TreeNode::Kind::Loop;
     if (is_loop) {
       const int own = number_++;
-      if (std::optional<TreeNode> flat =
-              refused_.contains(own) ? std::nullopt : flattened(node, depth, own)) {
+      if (std::optional<TreeNode> flat = flattened(node, depth, own)) {
         number_ += count_loops(node) - 1;
         return *std::move(flat);
       }
@@ -121,10 +121,13 @@ class NestFlattener {
 
   std::optional<TreeNode> flattened(const TreeNode& node, int depth, int number) {
     const std::vector<ir::Statement> old = statements_in(node);
-    if (!is_candidate(node, depth, old)) return std::nullopt;
+    const std::size_t refusals = refused_.count(number);
+    if (refusals >= (count_loops(node) > 1 ? 2U : 1U) || !is_candidate(node, depth, old))
+      return std::nullopt;
     const std::size_t buffers = kernel_.buffers.size();
     const flatten::Machine machine = flatten::make_machine(
-        kernel_, node, depth, unused_prefix(function_, kernel_, fmt::format("L{}_", number)));
+        kernel_, node, depth, unused_prefix(function_, kernel_, fmt::format("L{}_", number)),
+        refusals == 0 ? flatten::Stops::AtInnermostLoops : flatten::Stops::AtEveryLoop);
     const double slots = static_cast<double>(arch_.tiles().size()) * arch_.control_words();
     if (machine.operations > std::min<double>(kUsableSlots * slots, kMostOperations)) {
       kernel_.buffers.resize(buffers);
@@ -146,7 +149,7 @@ class NestFlattener {
   const Function& function_;
   ir::Kernel& kernel_;
   const arch::Architecture& arch_;
-  const std::set<int>& refused_;
+  const std::multiset<int>& refused_;
   std::map<std::string, int>& loops_;
   int& number_;
 };
@@ -156,6 +159,11 @@ class NestFlattener {
 Flattening::Flattening(Function source, const arch::Architecture& arch)
     : source_(std::move(source)), arch_(&arch) {
   flatten();
+}
+
+std::set<std::string> Flattening::statements() const {
+  const auto names = loops_ | std::views::keys;
+  return {names.begin(), names.end()};
 }
 
 bool Flattening::retreat(const std::set<std::string>& statements) {

@@ -16,8 +16,10 @@ class Flattening {
   Flattening(Function source, const arch::Architecture& arch);
 
   const Function& function() const { return function_; }
-  /// The array has refused these statements. If some are of a flattened nest, its outermost loop
-  /// is given back to the sequencer. Returns whether that was so.
+  std::set<std::string> statements() const;  ///< Those that it has made.
+  /// The array has refused these statements. If some are of a flattened nest, it gets shorter
+  /// iterations, and the next time its outermost loop is given back to the sequencer. Returns
+  /// whether that was so.
   bool retreat(const std::set<std::string>& statements);
 
  private:
@@ -26,7 +28,7 @@ class Flattening {
   Function source_;
   Function function_;
   const arch::Architecture* arch_;
-  std::set<int> refused_;             ///< Loops, by their number in the source.
+  std::multiset<int> refused_;  ///< Loops, by their number in the source, once for each refusal.
   std::map<std::string, int> loops_;  ///< By new statement: the loop that it comes from.
 };
 

@@ -1,6 +1,7 @@
 #include "compiler/passes/forms.h"
 
 #include <algorithm>
+#include <map>
 #include <span>
 
 #include "compiler/ir/query.h"
@@ -64,6 +65,15 @@ bool bare_contractions(Function& function) {
   return true;
 }
 
+/// Loops that were unrolled by hand leave a dependence for each pair of a buffer's writers.
+bool is_written_out(const ir::Kernel& kernel) {
+  constexpr int kMostWriters = 64;
+  std::map<int, int> writers;
+  return std::ranges::any_of(kernel.statements, [&](const ir::Statement& statement) {
+    return ++writers[statement.target.buffer] > kMostWriters;
+  });
+}
+
 std::optional<Form> in_other_loops(Function function) {
   const ir::Kernel source = *sole_kernel(function);
   ir::Kernel& kernel = *sole_kernel(function);
@@ -96,7 +106,8 @@ Forms other_forms(const Function& function, bool may_inline) {
       forms.inlined = {"with its producers inlined", std::move(inlined)};
     }
   }
-  if (sole_kernel(tidied) != nullptr) forms.reordered = in_other_loops(tidied);
+  if (sole_kernel(tidied) != nullptr && !is_written_out(*sole_kernel(tidied)))
+    forms.reordered = in_other_loops(tidied);
   if (forms.reordered) forms.cycles_in_own_loops = loops::cycles_as_written(*sole_kernel(tidied));
   forms.tidying_may_lose = !forms.has_folded && std::ranges::any_of(function.parts, subtracts);
   if (bare_contractions(tidied) || forms.has_folded)

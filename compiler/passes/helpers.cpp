@@ -31,6 +31,12 @@ void for_each_output(ir::Statement& statement, const std::function<void(int&)>& 
   for_each_subscript(statement.target, visit);
 }
 
+bool has_few_writers(const ir::Kernel& kernel, int buffer) {
+  constexpr int kMostWriters = 12;
+  const auto target = [](const ir::Statement& statement) { return statement.target.buffer; };
+  return std::ranges::count(kernel.statements, buffer, target) <= kMostWriters;
+}
+
 isl::schedule order_of(const isl::schedule& order, const ir::Kernel& kernel) {
   return isl::manage(isl_schedule_intersect_domain(order.copy(), ir::instances(kernel).release()));
 }

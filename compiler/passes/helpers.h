@@ -14,6 +14,9 @@ namespace synapse::compiler {
 void for_each_input(ir::Op& op, const std::function<void(int&)>& visit);
 void for_each_output(ir::Statement& statement, const std::function<void(int&)>& visit);
 
+/// The time to trace the values in a buffer grows with the cube of the number of its writers.
+bool has_few_writers(const ir::Kernel& kernel, int buffer);
+
 /// The order, for the statements that the kernel has left.
 isl::schedule order_of(const isl::schedule& order, const ir::Kernel& kernel);
 

@@ -158,7 +158,8 @@ class Inliner {
 
 /// A running sum writes each element many times, and is not worth a closer look.
 bool is_elementwise(const ir::Kernel& kernel, const ir::Statement& statement) {
-  return ir::access_relation(kernel, statement, statement.target).is_injective();
+  return has_few_writers(kernel, statement.target.buffer) &&
+         ir::access_relation(kernel, statement, statement.target).is_injective();
 }
 
 }  // namespace

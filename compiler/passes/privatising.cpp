@@ -25,24 +25,30 @@ struct Flow {
   isl::union_map last;       ///< From each element to the instance that writes it last.
 };
 
-Flow flow_in(const ir::Kernel& kernel, int buffer) {
-  const ir::Accesses all = ir::accesses(kernel);
-  const isl::union_set cells = ir::elements(kernel.buffers[buffer]);
-  const isl::union_map writes = all.may_writes.intersect_range(cells);
-  const isl::union_flow flow = isl::union_access_info(all.reads.intersect_range(cells))
-                                   .set_must_source(writes)
-                                   .set_schedule(kernel.order)
-                                   .compute_flow();
-  const isl::union_map times = kernel.order.map().intersect_domain(writes.domain());
-  return {flow.must_dependence(), flow.must_no_source(),
-          writes.reverse().apply_range(times).lexmax().apply_range(times.reverse())};
-}
-
 template <typename Statement, typename Visit>
 void for_each_read_of(Statement& statement, int buffer, Visit visit) {
   for (auto& op : statement.ops) {
     if (op.kind == ir::OpKind::Read && op.access.buffer == buffer) visit(op.access);
   }
+}
+
+Flow flow_in(const ir::Kernel& kernel, int buffer) {
+  isl::union_map reads = isl::union_map::empty(poly::context());
+  isl::union_map writes = reads;
+  for (const ir::Statement& statement : kernel.statements) {
+    if (statement.target.buffer == buffer)
+      writes = writes.unite(ir::access_relation(kernel, statement, statement.target));
+    for_each_read_of(statement, buffer, [&](const ir::Access& read) {
+      reads = reads.unite(ir::access_relation(kernel, statement, read));
+    });
+  }
+  const isl::schedule order = isl::manage(
+      isl_schedule_intersect_domain(kernel.order.copy(), reads.unite(writes).domain().release()));
+  const isl::union_flow flow =
+      isl::union_access_info(reads).set_must_source(writes).set_schedule(order).compute_flow();
+  const isl::union_map times = order.map().intersect_domain(writes.domain());
+  return {flow.must_dependence(), flow.must_no_source(),
+          writes.reverse().apply_range(times).lexmax().apply_range(times.reverse())};
 }
 
 /// Whether the analysis of the buffer is exact and quick.
@@ -272,8 +278,8 @@ Tenants privatise(ir::Kernel& kernel, const std::string& prefix) {
   for (const ir::Buffer& buffer : kernel.buffers) largest = std::max(largest, size(buffer));
   Tenants tenants;
   for (int buffer = 0, count = static_cast<int>(kernel.buffers.size()); buffer < count; ++buffer) {
-    if (2 * size(kernel.buffers[buffer]) > largest || !is_reused(kernel, buffer) ||
-        !is_plainly_used(kernel, buffer))
+    if (2 * size(kernel.buffers[buffer]) > largest || !has_few_writers(kernel, buffer) ||
+        !is_reused(kernel, buffer) || !is_plainly_used(kernel, buffer))
       continue;
     const Flow flow = flow_in(kernel, buffer);
     for (const Web& web : find_webs(kernel, buffer, flow)) {

@@ -30,8 +30,9 @@ void for_each_end(const Path& path, const std::function<void(const Path&)>& visi
 
 class MachineMaker {
  public:
-  MachineMaker(ir::Kernel& kernel, const poly::TreeNode& nest, int depth, const std::string& prefix)
-      : kernel_(kernel), prefix_(prefix), walker_(kernel, nest, depth, prefix, values_) {
+  MachineMaker(ir::Kernel& kernel, const poly::TreeNode& nest, int depth, const std::string& prefix,
+               Stops stops)
+      : kernel_(kernel), prefix_(prefix), walker_(kernel, nest, depth, prefix, values_, stops) {
     poly::instances(nest).foreach_set([&](const isl::set& instances) {
       const ir::Statement& statement =
           kernel.statements[ir::statement_index(kernel, poly::tuple_name(instances))];
@@ -254,8 +255,8 @@ class MachineMaker {
 }  // namespace
 
 Machine make_machine(ir::Kernel& kernel, const poly::TreeNode& nest, int depth,
-                     const std::string& prefix) {
-  return MachineMaker(kernel, nest, depth, prefix).make();
+                     const std::string& prefix, Stops stops) {
+  return MachineMaker(kernel, nest, depth, prefix, stops).make();
 }
 
 }  // namespace synapse::compiler::flatten

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "compiler/schedule/tree.h"
+#include "compiler/passes/flatten/paths.h"
 
 namespace synapse::compiler::flatten {
 
@@ -16,6 +16,6 @@ struct Machine {
 
 /// `depth` loops stand around the nest. The kernel gets new scalars, and is else left as it is.
 Machine make_machine(ir::Kernel& kernel, const poly::TreeNode& nest, int depth,
-                     const std::string& prefix);
+                     const std::string& prefix, Stops stops);
 
 }  // namespace synapse::compiler::flatten

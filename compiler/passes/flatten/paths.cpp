@@ -43,10 +43,11 @@ isl::multi_id counter_ids(const isl::space& space) {
 }
 
 Walker::Walker(ir::Kernel& kernel, const poly::TreeNode& nest, int depth, const std::string& prefix,
-               Values& values)
+               Values& values, Stops stops)
     : kernel_(kernel),
       depth_(depth),
       values_(values),
+      stops_(stops),
       outer_(as_parameters(busy_counters(nest, depth))) {
   add_instructions(nest, {}, prefix);
 }
@@ -110,7 +111,7 @@ void Walker::add_instructions(const poly::TreeNode& node, std::vector<int> loops
   add_instructions(node.children[0], loops, prefix);
   loops_[number].latch = static_cast<int>(instructions_.size());
   instructions_.push_back({Instruction::Kind::Latch, number, loops});
-  if (number + 1 < std::ssize(loops_)) return;
+  if (stops_ == Stops::AtInnermostLoops && number + 1 < std::ssize(loops_)) return;
   loops_[number].stop = stops();
   heads_.push_back(number);
 }

@@ -34,11 +34,14 @@ struct Path {
 /// The parameter that stands for a loop's counter in the affine functions of `Values`.
 isl::multi_id counter_ids(const isl::space& space);
 
+/// With a stop at every head, an iteration is shorter, and each outer loop's takes one more.
+enum class Stops : std::uint8_t { AtInnermostLoops, AtEveryLoop };
+
 class Walker {
  public:
   /// Adds a buffer for each counter. `depth` loops stand around the nest, and keep their counters.
   Walker(ir::Kernel& kernel, const poly::TreeNode& nest, int depth, const std::string& prefix,
-         Values& values);
+         Values& values, Stops stops);
 
   int stops() const { return static_cast<int>(heads_.size()); }
   /// The buffers that `Scalars` may hold.
@@ -97,6 +100,7 @@ class Walker {
   ir::Kernel& kernel_;
   int depth_;
   Values& values_;
+  Stops stops_;
   isl::set outer_;
   std::vector<Instruction> instructions_;
   std::vector<Loop> loops_;

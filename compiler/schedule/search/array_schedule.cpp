@@ -171,6 +171,19 @@ void confine(NestProgram& program, const isl::set& iterations) {
   program.support = iterations_of(program).intersect(hull);
 }
 
+void confine_to_open_loops(NestProgram& program, const loops::Nest& nest) {
+  int depth = static_cast<int>(nest.loops.size());
+  while (depth > 0 && nest.loops[depth - 1].extent != tilearray::Affine{ir::kOpenTrips}) --depth;
+  if (depth == 0) return;
+  const isl::set all = iterations_of(program);
+  isl::set reached = isl::set::empty(all.space());
+  for (const ir::Statement& statement : nest.statements)
+    reached = reached.unite(statement.domain.apply(iteration_of(statement, program).as_map()));
+  reached = isl::manage(
+      isl_set_eliminate(reached.release(), isl_dim_set, depth, all.tuple_dim() - depth));
+  if (!all.is_subset(reached)) program.support = all.intersect(reached).coalesce();
+}
+
 TreeNode launch_tree(const NestProgram& program) {
   const isl::set iterations = iterations_of(program);
   TreeNode tree = poly::leaf(iterations);

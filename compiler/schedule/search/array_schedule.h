@@ -36,6 +36,9 @@ struct ArraySchedule {
 /// Gives the program the support in which it runs these iterations of its nest.
 void confine(NestProgram& program, const isl::set& iterations);
 
+/// An open loop would never end where its exit does not run, so the program must not run there.
+void confine_to_open_loops(NestProgram& program, const loops::Nest& nest);
+
 /// One launch of all the program's unshared loops.
 poly::TreeNode launch_tree(const NestProgram& program);
 /// The program's unshared loops, cut into blocks of one launch each.

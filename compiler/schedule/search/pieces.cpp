@@ -31,7 +31,7 @@ bool is_sequential(const ir::Kernel& kernel, const loops::Nest& nest,
 
 std::vector<loops::Item> in_pieces(const ir::Kernel& kernel, const loops::Nest& nest,
                                    const Target& target) {
-  if (nest.keeps_order || !target.options.blocks.empty() ||
+  if (nest.keeps_order || target.is_flattened(nest) || !target.options.blocks.empty() ||
       !is_sequential(kernel, nest, target.arch))
     return {};
   target.explain(nest.name, "trying it an iteration at a time");

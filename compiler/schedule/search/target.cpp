@@ -5,6 +5,10 @@
 
 namespace synapse::compiler {
 
+bool Target::is_flattened(const loops::Nest& nest) const {
+  return nest.exits() && flattened.contains(nest.statements.back().name);
+}
+
 OrRefusal<Trial> Target::try_out(const ArraySchedule& schedule, int shared) const {
   constexpr double kSamples = 4;
   std::vector<codegen::Step> steps =

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 
@@ -28,6 +29,10 @@ struct Target {
   DataflowLibrary dataflows;
   std::span<const codegen::Allocation> allocations;
   arch::Address image_address = 0;
+  std::set<std::string> flattened;  ///< The statements that `Flattening` has made.
+
+  /// Such a nest has a better way out than to run in pieces.
+  bool is_flattened(const loops::Nest& nest) const;
 
   /// The image of a schedule that stands inside `shared` serial loops.
   OrRefusal<codegen::Generated> generate(const ArraySchedule& schedule, int shared = 0) const {

@@ -22,6 +22,10 @@ constexpr int kMostUnrolledLoops = 3;
 constexpr std::size_t kMostWasted = 250;
 /// More copies must promise to take less than this share of the time.
 constexpr double kWorthCopies = 0.97;
+/// The model is rough for a short nest, so a small program that comes near is timed too.
+constexpr double kWorthATrial = 1.05;
+constexpr double kShortNest = 1000;
+constexpr std::size_t kFewNodes = 48;
 constexpr double kWorthASlowerIi = 0.9;
 constexpr int kMostSpareSteps = 2;
 constexpr int kFullArray = 4;
@@ -101,7 +105,11 @@ class Unroller {
     OrRefusal<Unrolled> start = unroll(Factors(nest_.loops.size(), 1));
     if (start && !nest_.unrolled.empty()) start = unroll_as_told(start->lowered.parallelism);
     if (!start) return pass_on(start);
-    const OrRefusal<int> ii = adopt(*start, target_.options.mapper);
+    mapper::MapOptions options = target_.options.mapper;
+    // With a limit, the mapper does not go on to find out how many words would do.
+    if (target_.is_flattened(nest_) && options.max_ii == 0)
+      options.max_ii = target_.arch.control_words();
+    const OrRefusal<int> ii = adopt(*start, options);
     if (!ii) return pass_on(ii);
     target_.explain(nest_.name, "general loop, {}: II {}", describe(start->factors), *ii);
     if (nest_.may_unroll && nest_.unrolled.empty()) {
@@ -206,6 +214,7 @@ class Unroller {
       is_boxed |= unrolled.factors[loop] > 1 && !is_constant(nest_.loops[loop].extent);
     }
     if (is_boxed) confine(program, nest_.hull.value_or(tilearray::iterations(nest_.loops)));
+    confine_to_open_loops(program, nest_);
     if (nest_.regroups_sums)
       program.regrouped = kernel_.buffers[nest_.statements[0].target.buffer].name;
     found_.emplace(cycles_at(unrolled, ii), std::move(program));
@@ -331,7 +340,8 @@ class Unroller {
     const tilearray::Program& program = unrolled.lowered.program;
     const OrRefusal<std::string> outcome =
         unrolled.least_ii.and_then([&](int ii) -> OrRefusal<std::string> {
-          if (unrolled.cycles >= kWorthCopies * least_cycles())
+          const bool is_cheap = least_cycles() < kShortNest && program.nodes.size() <= kFewNodes;
+          if (unrolled.cycles >= (is_cheap ? kWorthATrial : kWorthCopies) * least_cycles())
             return fmt::format("II {} at least, which is no faster", ii);
           if (ii > target_.arch.control_words())
             return refuse("it needs {} control words, and a tile has {}", ii,

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "compiler/frontend/mlir/input/invariants.h"
+
 namespace synapse::frontend {
 namespace {
 
@@ -63,7 +65,7 @@ bool is_overtaken(const Body& body, std::size_t load, std::size_t user) {
   const std::size_t depth = read.loops.size();
   // An open loop would load it again in each iteration, and wait for it.
   if (loops.size() > depth && body.open_loops.contains(loops[depth]) &&
-      !body.element(read).subscripts.empty())
+      body.element(read).subscripts.size() > body.buffers[body.element(read).buffer].loops.size())
     return true;
   for (std::size_t i = load + 1; i < body.events.size(); ++i) {
     const Event& event = body.events[i];
@@ -152,6 +154,7 @@ void place_scalars(Body& body) {
            (value.kind == ir::OpKind::Read && body.is_same(value.element, event.target) &&
             !event.ends_loop);
   });
+  hoist_invariants(body);
   share_privates(body);
 }
 
