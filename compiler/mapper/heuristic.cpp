@@ -5,6 +5,7 @@
 
 #include "compiler/mapper/bounds.h"
 #include "compiler/mapper/placer.h"
+#include "compiler/mapper/recurrence.h"
 #include "compiler/mapper/router.h"
 
 namespace synapse::mapper {
@@ -13,6 +14,7 @@ namespace {
 constexpr int kEfforts[] = {1, 1, 2, 2, 4, 4, 8, 8};
 constexpr int kEdgesToRouteWhenPlaced = 1000;
 constexpr int kSmallestCorner = 4;
+constexpr std::size_t kLargeRecurrence = 24;
 
 bool is_pinned(const Group& group) { return group.tile.has_value(); }
 bool names_a_tile(const Graph& graph) { return std::ranges::any_of(graph.groups, is_pinned); }
@@ -70,7 +72,7 @@ class Attempts {
   std::optional<Solution> next(const Graph& graph, const Fabric& fabric, int ii, int effort,
                                Budget& budget) {
     if (hopeless_ || budget.spent()) return std::nullopt;
-    auto layout = place(graph, fabric, region_, ii, effort, random_);
+    auto layout = place(graph, fabric, region_, ii_to_place_at(graph, ii), effort, random_);
     // The router rarely clears more congestion than the annealer could, unless tiles were given.
     const int edges = static_cast<int>(graph.edges.size());
     const int detours = 2 + edges / (names_a_tile(graph) ? 4 : 64);
@@ -81,6 +83,23 @@ class Attempts {
   }
 
  private:
+  /// The placer does not see the operations of a large recurrence wait for each other's slots, so
+  /// it is told of fewer slots than there are.
+  int ii_to_place_at(const Graph& graph, int ii) const {
+    const auto is_large = [](const Recurrence& cycle) {
+      return cycle.tasks.size() > kLargeRecurrence;
+    };
+    if (std::ranges::none_of(graph.recurrences, is_large)) return ii;
+    int least = resource_limit(graph, region_).ii;
+    std::vector<int> delays;
+    for (const Edge& edge : graph.edges) delays.push_back(edge.delay(0));
+    CycleCheck check(graph);
+    for (const Recurrence& recurrence : graph.recurrences) {
+      while (least < ii && check.excess(recurrence, delays, least) > 0) ++least;
+    }
+    return std::min(ii, least + (ii - least) / 3);
+  }
+
   Region region_;
   Random random_;
   bool hopeless_ = false;

@@ -69,7 +69,7 @@ tl::unexpected<Refusal> explain_failure(const Program& program, const Graph& gra
                                         const arch::Architecture& arch, const Limit& limit,
                                         const MapOptions& options) {
   const int words = arch.control_words();
-  if (options.hurried || (options.max_ii > 0 && options.max_ii <= words)) {
+  if (options.hurried || (options.max_ii > 0 && options.max_ii < words)) {
     return refuse("found no mapping of '{}' with an II of at most {}", program.name,
                   options.max_ii);
   }

@@ -6,6 +6,7 @@
 #include <mlir/CAPI/IR.h>
 #include <mlir/Dialect/Linalg/IR/Linalg.h>
 #include <mlir/IR/Diagnostics.h>
+#include <mlir/IR/TypeUtilities.h>
 #include <mlir/IR/Verifier.h>
 #include <mlir/Parser/Parser.h>
 #include <mlir/Pass/PassManager.h>
@@ -36,6 +37,18 @@ void mend_batch_reductions(mlir::ModuleOp module) {
     mlir::ImplicitLocOpBuilder builder(op.getLoc(), op.getContext());
     builder.setInsertionPointToEnd(&body);
     mlir::linalg::MatmulOp::regionBuilder(builder, body, {});
+  });
+}
+
+/// Later versions of TOSA let a product omit its shift, and name a convolution's accumulator.
+void mend_later_tosa(mlir::ModuleOp module) {
+  module.walk([](mlir::Operation* op) {
+    if (!name_of(op).starts_with("tosa.") || op->getNumResults() != 1) return;
+    if (name_of(op) == "tosa.mul" && !op->getAttr("shift"))
+      op->setAttr("shift", mlir::Builder(op).getI8IntegerAttr(0));
+    const mlir::Type element = mlir::getElementTypeOrSelf(op->getResult(0));
+    if (op->getDiscardableAttr("acc_type") == mlir::TypeAttr::get(element))
+      op->removeDiscardableAttr("acc_type");
   });
 }
 
@@ -106,6 +119,7 @@ Module::Module(const Source& source)
     check(mlir::success(static_cast<bool>(op_)));
     check_chains(*op_);
     mend_batch_reductions(*op_);
+    mend_later_tosa(*op_);
     lower_scalar_operations(*op_);
     // Polygeist describes its host in a form that MLIR 19 rejects, and no kernel depends on that.
     if (mlir::failed(mlir::verify(*op_, /*verifyRecursively=*/false))) {

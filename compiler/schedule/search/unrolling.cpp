@@ -106,9 +106,8 @@ class Unroller {
     if (start && !nest_.unrolled.empty()) start = unroll_as_told(start->lowered.parallelism);
     if (!start) return pass_on(start);
     mapper::MapOptions options = target_.options.mapper;
-    // With a limit, the mapper does not go on to find out how many words would do.
-    if (target_.is_flattened(nest_) && options.max_ii == 0)
-      options.max_ii = target_.arch.control_words();
+    if (target_.is_flattened(nest_))
+      options = {.seed = options.seed, .max_ii = target_.arch.control_words(), .hurried = true};
     const OrRefusal<int> ii = adopt(*start, options);
     if (!ii) return pass_on(ii);
     target_.explain(nest_.name, "general loop, {}: II {}", describe(start->factors), *ii);

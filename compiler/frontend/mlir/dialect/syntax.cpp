@@ -28,6 +28,8 @@ const llvm::StringMap<llvm::StringRef>& short_forms() {
       {"neura.reserve", ": R"},
       {"neura.return_value", "% :T"},
       {"neura.return_void", "% :T"},
+      {"neura.sext", "% :T -> R"},
+      {"neura.zext", "% :T -> R"},
       {"neura.store_indexed", "% to % [ % :T ] T :T"},
       {"taskflow.counter", "parent ( % :T ) from % index to % index step % index attributes : R"},
       {"taskflow.hyperblock.yield", "iter_args_next ( % :T ) results ( % :T )"},

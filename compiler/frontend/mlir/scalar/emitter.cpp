@@ -4,13 +4,6 @@
 
 namespace synapse::frontend::scalar {
 
-mlir::Attribute attribute(mlir::Operation* op, llvm::StringRef name) {
-  if (const mlir::Attribute plain = op->getAttr(name)) return plain;
-  const auto properties =
-      llvm::dyn_cast_if_present<mlir::DictionaryAttr>(op->getPropertiesAsAttribute());
-  return properties ? properties.get(name) : mlir::Attribute();
-}
-
 std::vector<mlir::Operation*> operations_named(mlir::Operation* root,
                                                std::initializer_list<std::string_view> names) {
   std::vector<mlir::Operation*> found;

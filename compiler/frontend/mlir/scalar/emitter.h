@@ -5,9 +5,6 @@
 
 namespace synapse::frontend::scalar {
 
-/// Wherever the operation keeps it: one with no class has its properties apart.
-mlir::Attribute attribute(mlir::Operation* op, llvm::StringRef name);
-
 /// In their order, so that a visitor may erase each.
 std::vector<mlir::Operation*> operations_named(mlir::Operation* root,
                                                std::initializer_list<std::string_view> names);

@@ -66,8 +66,8 @@ mlir::Value enter_counted_loop(Emitter& emit, mlir::Operation* counter) {
   for (mlir::Value bound : counter->getOperands().take_back(3)) {
     mlir::Operation* source = bound.getDefiningOp();
     const bool is_constant = source != nullptr && name_of(source) == "arith.constant";
-    if (!is_constant && name_of(counter) != "taskflow.counter" &&
-        bound.getParentBlock() == counter->getBlock() && source != nullptr)
+    if (!is_constant && source != nullptr && name_of(counter) != "taskflow.counter" &&
+        counter->getParentOp()->isAncestor(source))
       fail(counter, "a counter's bounds must be constants or inputs");
     bounds.push_back(is_constant ? emit.constant(source->getAttr("value"), emit.getIndexType())
                                  : emit.cast(bound, emit.getIndexType()));
@@ -213,7 +213,7 @@ class Waves {
 std::vector<mlir::Operation*> counters_in(mlir::Operation* holder) {
   auto counters = operations_named(holder, {"neura.counter", "neura.loop_control"});
   std::ranges::stable_sort(counters, {}, [](mlir::Operation* counter) {
-    const auto id = llvm::dyn_cast_if_present<mlir::IntegerAttr>(attribute(counter, "counter_id"));
+    const auto id = llvm::dyn_cast_if_present<mlir::IntegerAttr>(counter->getAttr("counter_id"));
     return id ? id.getInt() : 0;
   });
   for (mlir::Operation* control : operations_named(holder, {"neura.loop_control"})) {
@@ -248,26 +248,37 @@ void replace_hyperblock(mlir::Operation* op) {
   }
 }
 
-void replace_kernel(neura::KernelOp kernel) {
-  Emitter emit(kernel);
+/// Leaves the kernel one block, which holds its counters and an operation with its branches.
+void wrap_branches(neura::KernelOp kernel) {
   mlir::Region& content = kernel.getContent();
-  if (content.hasOneBlock()) {
-    emit.replaceOp(kernel, Waves(emit, content.front(), kernel.getResultTypes())
-                               .run(kernel.getIterArgsInit(), counters_in(kernel)));
-    return;
-  }
-  if (!kernel.getIterArgsInit().empty() || !counters_in(kernel).empty())
-    fail(kernel, "a kernel with branches is read without counters and iter_args only");
   // The parser ends the last block with a yield, even after a branch.
   mlir::Operation* last_branch = content.back().back().getPrevNode();
   if (last_branch != nullptr && last_branch->getNumSuccessors() > 0) content.back().back().erase();
+  llvm::SmallVector<mlir::Type> types;
   for (mlir::Operation* yield : operations_named(kernel, {"neura.yield"})) {
+    types = llvm::to_vector(yield->getOperandTypes());
     Emitter(yield).add("scf.yield", yield->getOperands(), {});
     yield->erase();
   }
-  mlir::Operation* wrapper = emit.enter("scf.execute_region", {}, kernel.getResultTypes(), 1);
-  wrapper->getRegion(0).takeBody(content);
-  emit.replaceOp(kernel, wrapper);
+  const std::vector<mlir::Operation*> counters = counters_in(kernel);
+  mlir::Block& entry = content.front();
+  mlir::Block* first = entry.splitBlock(entry.begin());
+  Emitter emit(kernel);
+  emit.setInsertionPointToEnd(&entry);
+  mlir::Operation* wrapper = emit.enter("scf.execute_region", {}, types, 1);
+  auto& blocks = wrapper->getRegion(0).getBlocks();
+  blocks.clear();
+  blocks.splice(blocks.end(), content.getBlocks(), first->getIterator(), content.end());
+  for (mlir::Operation* counter : counters) counter->moveBefore(wrapper);
+  emit.setInsertionPointToEnd(&entry);
+  emit.add("scf.yield", wrapper->getResults(), {});
+}
+
+void replace_kernel(neura::KernelOp kernel) {
+  if (!kernel.getContent().hasOneBlock()) wrap_branches(kernel);
+  Emitter emit(kernel);
+  emit.replaceOp(kernel, Waves(emit, kernel.getContent().front(), kernel.getResultTypes())
+                             .run(kernel.getIterArgsInit(), counters_in(kernel)));
 }
 
 /// A function that ends with `neura.yield` is one graph.

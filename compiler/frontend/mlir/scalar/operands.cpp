@@ -1,3 +1,5 @@
+#include <mlir/Interfaces/FunctionInterfaces.h>
+
 #include <map>
 
 #include "compiler/frontend/mlir/dialect/neura.h"
@@ -44,7 +46,7 @@ std::map<unsigned, mlir::Attribute> folded_operands(mlir::Operation* op) {
       {"lower_bound_value", 0}, {"upper_bound_value", 1}, {"step_value", 2}};
   std::map<unsigned, mlir::Attribute> found;
   const auto note = [&](const std::string& name, unsigned position) {
-    if (const mlir::Attribute value = attribute(op, name)) found[position] = value;
+    if (const mlir::Attribute value = op->getAttr(name)) found[position] = value;
   };
   // These two have the counter or the predicate of the loop around them first.
   if (name_of(op) == "neura.loop_control" || name_of(op) == "taskflow.counter") {
@@ -59,9 +61,16 @@ std::map<unsigned, mlir::Attribute> folded_operands(mlir::Operation* op) {
 }
 
 void unfold(mlir::Operation* op, mlir::Operation* function) {
+  // A copy of an operation with no class would lose its properties.
+  const auto properties =
+      llvm::dyn_cast_if_present<mlir::DictionaryAttr>(op->getPropertiesAsAttribute());
+  if (properties && !op->isRegistered()) {
+    for (const mlir::NamedAttribute property : properties)
+      op->setDiscardableAttr(property.getName(), property.getValue());
+  }
   if (name_of(op) == "neura.constant") {
     mlir::Value result = op->getResult(0);
-    result.replaceAllUsesWith(folded_value(op, function, attribute(op, "value"), result.getType()));
+    result.replaceAllUsesWith(folded_value(op, function, op->getAttr("value"), result.getType()));
     op->erase();
     return;
   }
@@ -78,6 +87,9 @@ void drop_predicates(mlir::ValueRange values) {
 }  // namespace
 
 void unfold_operands(mlir::Operation* function) {
+  auto signature = llvm::cast<mlir::FunctionOpInterface>(function);
+  if (signature.getNumResults() == 1 && to_text(signature.getResultTypes()[0]) == "!llvm.void")
+    signature.eraseResult(0);
   function->walk([](mlir::Block* block) { drop_predicates(block->getArguments()); });
   function->walk([](mlir::Operation* op) { drop_predicates(op->getResults()); });
   function->walk([&](mlir::Operation* op) {

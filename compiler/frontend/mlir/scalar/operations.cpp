@@ -43,7 +43,7 @@ bool is_one_of(llvm::StringRef word, llvm::StringRef words) {
 }
 
 std::string text_attribute(mlir::Operation* op, llvm::StringRef name) {
-  const auto text = llvm::dyn_cast_if_present<mlir::StringAttr>(attribute(op, name));
+  const auto text = llvm::dyn_cast_if_present<mlir::StringAttr>(op->getAttr(name));
   return text ? text.str() : "";
 }
 
@@ -124,7 +124,7 @@ class Replacement {
     if (name_ == "or" && !is_lowered_ && name_of(op_) == "neura.or")
       return emit_.apply("arith.ori", {emit_.is_true(operand(0)), emit_.is_true(operand(1))});
     if (arithmetic().contains(name_)) return computed();
-    if (name_ == "mlir.constant") return emit_.constant(attribute(op_, "value"), type());
+    if (name_ == "mlir.constant") return emit_.constant(op_->getAttr("value"), type());
     if (is_one_of(name_, "data_mov grant_once")) return operand(0);
     if (is_one_of(name_, "grant_always grant_predicate extract_predicate")) return granted();
     if (is_one_of(name_, "phi phi_start")) return merged();
@@ -192,7 +192,7 @@ class Replacement {
     if (name_of(op_).starts_with("neura."))
       return emit_.compare(text_attribute(op_, "cmpType"), operand(0), operand(1));
     // The two dialects number their comparisons alike.
-    const auto number = llvm::cast<mlir::IntegerAttr>(attribute(op_, "predicate")).getInt();
+    const auto number = llvm::cast<mlir::IntegerAttr>(op_->getAttr("predicate")).getInt();
     return emit_
         .add(name_ == "icmp" ? "arith.cmpi" : "arith.cmpf", op_->getOperands(), type(),
              emit_.getNamedAttr("predicate", emit_.getI64IntegerAttr(number)))
@@ -208,7 +208,7 @@ class Replacement {
 
   /// Without strides, only the last index may be other than 0, and it counts elements.
   mlir::Value address() {
-    const auto strides = llvm::dyn_cast_if_present<mlir::ArrayAttr>(attribute(op_, "strides"));
+    const auto strides = llvm::dyn_cast_if_present<mlir::ArrayAttr>(op_->getAttr("strides"));
     mlir::Value result = typed(0);
     for (unsigned at = 1; at < op_->getNumOperands(); ++at) {
       mlir::Value step = typed(at);
