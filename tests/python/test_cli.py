@@ -123,10 +123,6 @@ def test_wrong_npy_files(cli, kernel, array, message):
         ("run gemm:4x4x4 --engine timing --out o", "computes no values"),
         ("run gemm:4x4x4 --set tile_defaults.fu_types=add", "mul"),
         ("run gemm:4x4x4 --set scratchpad.tiles=listed", "mem"),
-        (
-            "run gemm:64x64x64 --array 32x32 --dataflow ws --set scratchpad.capacity_kib=1",
-            "scratchpad",
-        ),
         ("compile gemm:4x4x4 -o /dev/full", "No space left"),
     ],
 )

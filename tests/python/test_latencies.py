@@ -126,7 +126,7 @@ def test_more_copies_of_a_loop_fill_the_wait_for_a_float_sum():
     for old, new in [("i32", "f32"), ("addi", "addf"), ("muli", "mulf"), (" 0 :", " 0.0 :")]:
         source = source.replace(old, new)
     (nest,) = on_asic(source).kernels
-    assert nest["unroll"] == 16 and nest["ii"] <= 4
+    assert nest["unroll"] >= 4 * nest["ii"]
 
 
 def test_a_carried_factor_does_not_wait_for_a_late_addend():

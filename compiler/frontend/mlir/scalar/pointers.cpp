@@ -29,6 +29,10 @@ class Addresses {
       give_buffer(op, 1);
     for (mlir::Operation* op : carriers) pass_offsets(op);
     for (mlir::Value value : passed_) value.setType(offset_type());
+    for (mlir::Value unused : function_->getRegion(0).getArguments()) {
+      if (is_pointer(unused) && unused.use_empty())
+        unused.setType(mlir::MemRefType::get({mlir::ShapedType::kDynamic}, offset_type()));
+    }
     auto signature = llvm::cast<mlir::FunctionOpInterface>(function_);
     signature.setType(mlir::FunctionType::get(function_->getContext(),
                                               function_->getRegion(0).front().getArgumentTypes(),

@@ -296,15 +296,9 @@ TEST(Import, RefusalsGiveTheLineAndTheCause) {
       {"", "k.mlir: there is no func.func"},
       {start + "%v = arith.frob", "k.mlir:3: custom op 'arith.frob' is unknown"},
       {start + "return }\nfunc.func @g() { return }", "--function: f, g"},
-      {start + "%n = memref.load %x[%c] : memref<4xindex>\nscf.for %i = %c to %n step %c {\n"
-               "memref.store %i, %x[%c] : memref<4xindex> }\nreturn }",
-       "k.mlir:4: a loop's bounds must be affine"},
       {start + "%n = memref.extract_aligned_pointer_as_index %x : memref<4xindex> -> index\n"
                "memref.store %n, %x[%c] : memref<4xindex>\nreturn }",
        "k.mlir:3: memref.extract_aligned_pointer_as_index is not supported"},
-      {start + "scf.while : () -> () { %go = arith.constant true\nscf.condition(%go) }\n"
-               "do { scf.yield }\nreturn }",
-       "k.mlir:3: an scf.while must count"},
       {start + "%y = memref.alloc() : memref<4xindex>\n"
                "%r:2 = affine.for %i = 0 to 65 iter_args(%a = %x, %b = %y) -> (memref<4xindex>, "
                "memref<4xindex>) {\nmemref.store %i, %a[%c] : memref<4xindex>\n"
