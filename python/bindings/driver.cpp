@@ -204,6 +204,9 @@ void bind(py::module_& module) {
     return named_texts(rtl::axi_sources(arch, rtl::AxiBus(arch)));
   });
   module.def("cached_folder", &find_cached_folder);
+  module.def("translate", [](const std::string& path, const std::string& function) {
+    return frontend::translate(path, function, {}, {}).mlir;
+  });
   module.def("is_gemm_spec", &driver::is_gemm_spec);
   module.def("check_gemm_spec", [](const std::string& spec) { driver::parse_gemm(spec); });
   module.def("energy_prices", [](const Text& file) { return driver::load_energy_table(file); });

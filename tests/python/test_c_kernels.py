@@ -1,5 +1,6 @@
 """Kernels in C, C++ and LLVM IR, as their authors write them."""
 
+import csv
 import subprocess
 from pathlib import Path
 
@@ -217,3 +218,10 @@ def test_refusals(cli, text, message):
 
 def test_options_for_c_are_refused_elsewhere(cli):
     assert "are for C" in cli.refusal("run gemm:4x4x4 -D N=4")
+
+
+def test_a_sweep_takes_a_kernel_in_c(cli):
+    Path("sweep.yaml").write_text(f"workloads: [{ROOT}/examples/c/spmv.c]\nsweep: {{array: 3x3}}")
+    cli("explore sweep.yaml --out out")
+    (row,) = csv.DictReader(Path("out/results.csv").read_text().splitlines())
+    assert int(row["cycles"]) == cli.report(f"{ROOT}/examples/c/spmv.c --array 3x3")["cycles"]

@@ -62,6 +62,8 @@ def load_kernels(
             text = read_text(path, MAX_MLIR_SIZE)
             mlir.EditableModule(text, str(path))  # Text that does not parse is no point's refusal.
             return (Kernel(kernel, text, True, function, path),)
+        case ".c" | ".cpp" | ".cc" | ".cxx" | ".ll":
+            return (Kernel(kernel, driver.translate(os.fsencode(path), function), True),)
         case ".py":
             return (Kernel(kernel, _lower(path, function, arguments), True),)
         case ".csv" | ".tsv" | ".txt":
@@ -70,7 +72,7 @@ def load_kernels(
                 for layer in parse_layers(read_text(path), str(path))
             )
     raise UserError(
-        f"'{kernel}' is no workload; give gemm:MxNxK, FILE.mlir, FILE.csv, FILE.py, "
+        f"'{kernel}' is no workload; give gemm:MxNxK, FILE.c, FILE.mlir, FILE.csv, FILE.py, "
         f"or one of {', '.join(sorted(shipped))}"
     )
 

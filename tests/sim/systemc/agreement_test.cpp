@@ -237,6 +237,10 @@ TEST(Agreement, PathsAndTimingAgreeOnRandomConfigurations) {
     arch::Architecture arch =
         seed < 1500 ? random_architecture(dice) : random_pipelined_architecture(dice);
     if (seed >= 2500) arch = with_pipelined_controller(arch, dice);
+    // A launch with an exit is always stepped, and most random ones would have one.
+    arch::Description description = arch.description();
+    description.exits = seed % 20 == 0;
+    arch = arch::Architecture(description);
     const arch::Image image = random_launches(arch, dice);
     std::vector<std::uint32_t> data(kScratchpadWords);
     for (std::uint32_t& word : data) word = dice.word();
