@@ -39,10 +39,16 @@ void within_work_limit(const Request& request, const std::function<void()>& work
   poly::with_work_limit(work);
 }
 
-bool uses_f64(const Source& source) {
-  return std::ranges::any_of(source.function.parts, [](const frontend::Part& part) {
+bool any_kernel(const Source& source, const std::function<bool(const ir::Kernel&)>& holds) {
+  return std::ranges::any_of(source.function.parts, [&](const frontend::Part& part) {
     const auto* kernel = std::get_if<ir::Kernel>(&part);
-    return kernel != nullptr && std::ranges::any_of(kernel->statements, ir::uses_f64);
+    return kernel != nullptr && holds(*kernel);
+  });
+}
+
+bool uses_f64(const Source& source) {
+  return any_kernel(source, [](const ir::Kernel& kernel) {
+    return std::ranges::any_of(kernel.statements, ir::uses_f64);
   });
 }
 
@@ -76,6 +82,22 @@ bool names_container(const Request& request) {
   return name != nullptr && is_container(*name);
 }
 
+/// The source as a machine without exits would run it, if one can.
+Source without_exits(Source source, const arch::Architecture& arch) {
+  if (!any_kernel(source, ir::has_exits)) return source;
+  arch::Description plain = arch.description();
+  plain.exits = false;
+  try {
+    source = import_source(*source.text, arch::Architecture(std::move(plain)));
+  } catch (const UserError&) {
+    return source;  // The engine gives the better reason.
+  }
+  source.function.warnings.emplace_back(
+      "the timing engine runs a loop that data bounds over its whole dimension; the other engines "
+      "take fewer cycles");
+  return source;
+}
+
 /// The source and its architecture. Only a `.syn` file that is used as it is brings an executable.
 Compiled read_kernel(const Request& request, const Inputs& inputs) {
   const auto* name = std::get_if<std::string>(&request.kernel);
@@ -93,7 +115,8 @@ Compiled read_kernel(const Request& request, const Inputs& inputs) {
   text.seed = request.seed;
   text.f64_as_f32 |= request.f64_as_f32;
   for (const auto& [argument, input] : inputs) text.give(argument, input.array.tensor);
-  return {import_source(translated(std::move(text), request.build), arch), arch};
+  Source source = import_source(translated(std::move(text), request.build), arch);
+  return {request.for_timing ? without_exits(std::move(source), arch) : std::move(source), arch};
 }
 
 Compiled read_and_compile(const Request& request, const Inputs& inputs,

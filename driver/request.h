@@ -30,6 +30,7 @@ struct Request {
   std::optional<std::string> mapping;
   bool f64_as_f32 = false;  ///< Narrows the kernel, which must be text, before anything else.
   std::optional<std::string> rtl;  ///< The exported folder that will run it.
+  bool for_timing = false;         ///< The engine that will run it has no data to end a loop with.
   frontend::BuildOptions build;    ///< For a kernel in C.
 };
 

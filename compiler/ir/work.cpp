@@ -32,9 +32,13 @@ std::vector<int> factor_reads(const Statement& statement, const CountedOp& count
 
 class OperationLister {
  public:
-  explicit OperationLister(const Statement& statement)
+  /// `counters` are the buffers that hold the counters and flags of open loops.
+  OperationLister(const Statement& statement, const std::set<int>& counters)
       : statement_(statement), needs_(statement.ops.size()) {
-    for (const Op& op : statement.ops) roles_.push_back(role_of(op));
+    for (const Op& op : statement.ops)
+      roles_.push_back(
+          role_of(op, op.kind == OpKind::Index ||
+                          (op.kind == OpKind::Read && counters.contains(op.access.buffer))));
     std::set<Outcome> guards;
     if (statement.condition) {
       need(*statement.condition, {});
@@ -54,10 +58,10 @@ class OperationLister {
     Control,   ///< A test of a position.
   };
 
-  Role role_of(const Op& op) const {
+  Role role_of(const Op& op, bool counts) const {
     const auto is = [&](Role role) { return [this, role](int at) { return roles_[at] == role; }; };
     const bool moves = std::ranges::any_of(op.operands, is(Role::Position));
-    if (op.kind == OpKind::Index) return op.type == Type::I1 ? Role::Control : Role::Position;
+    if (counts) return op.type == Type::I1 ? Role::Control : Role::Position;
     if (is_float(op.type) || op.kind == OpKind::Select) return Role::Data;
     if (op.type != Type::I1) return moves ? Role::Position : Role::Data;
     if (is_comparison(op.kind) && moves) return Role::Control;
@@ -195,13 +199,17 @@ std::vector<CountedOp> list_operations(const Kernel& kernel) {
   std::vector<CountedOp> operations;
   const bool may_end = has_exits(kernel);
   const std::set<int> data = may_end ? buffers_of_data(kernel) : std::set<int>{};
+  std::set<int> counters;
+  for (int buffer = 0; may_end && buffer < std::ssize(kernel.buffers); ++buffer) {
+    if (!data.contains(buffer) && kernel.buffers[buffer].shape.empty()) counters.insert(buffer);
+  }
   for (int number = 0; number < std::ssize(kernel.statements); ++number) {
     const Statement& statement = kernel.statements[number];
     // The counters and flags of loops that data ends are loop control.
     if (may_end && !data.contains(statement.target.buffer)) continue;
     const bool is_open = may_end && open_depth(statement.domain) > 0;
     std::map<std::vector<int>, std::uint64_t> counts;  // By the reads that must not be padding.
-    for (auto& [at, counted] : OperationLister(statement).operations()) {
+    for (auto& [at, counted] : OperationLister(statement, counters).operations()) {
       const auto [known, is_new] = counts.try_emplace(factor_reads(statement, counted));
       if (is_new && !is_open) {
         isl::set instances = statement.domain;

@@ -91,14 +91,15 @@ bool has_even_sums(const isl::set& domain, const LoopSet& outputs,
   return parts.size() == 1 &&
          std::ranges::all_of(loops::constraints(parts[0]), [&](const auto& constraint) {
            const std::optional<loops::Affine> bound = loops::to_affine(constraint.value);
+           if (!bound) return false;
            bool bounds_output = false;
            bool bounds_sum = false;
-           for (std::size_t loop = 0; bound && loop < outputs.size(); ++loop) {
+           for (std::size_t loop = 0; loop < outputs.size(); ++loop) {
              if (bound->coefficient(loop) == 0) continue;
              bounds_sum |= !outputs[loop];
              bounds_output |= outputs[loop] && used[0][loop] != used[1][loop];
            }
-           return bound && !(bounds_output && bounds_sum);
+           return !bounds_output || !bounds_sum;
          });
 }
 

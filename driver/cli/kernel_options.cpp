@@ -113,6 +113,7 @@ driver::Request KernelOptions::request(bool recompile) const {
           .mapping = mapping,
           .f64_as_f32 = f64_as_f32,
           .rtl = rtl,
+          .for_timing = for_timing,
           .build = build};
 }
 

@@ -27,6 +27,7 @@ struct KernelOptions {
   std::optional<std::string> mapping;
   bool f64_as_f32 = false;
   std::optional<std::string> rtl;
+  bool for_timing = false;
   frontend::BuildOptions build;
 
   void add_to(std::vector<Option>& options);

@@ -56,6 +56,7 @@ Status run(RunOptions& options, const Host& host) {
   }
 
   options.kernel.rtl = options.rtl;
+  options.kernel.for_timing = !has_data;
   options.kernel.for_array = driver::is_array(settings.engine);
   driver::Inputs inputs = options.kernel.read_inputs();
   const driver::Compiled compiled = options.kernel.prepare(inputs, host);

@@ -66,6 +66,7 @@ driver::Compiled prepare(
                           .mapping = mapping,
                           .f64_as_f32 = f64_as_f32,
                           .rtl = rtl,
+                          .for_timing = driver::parse_engine(engine) == driver::EngineKind::Timing,
                           .build = {include, define, sources, from_main}};
   if (py::isinstance<driver::Source>(kernel)) {
     request.kernel = kernel.cast<driver::Source>();

@@ -221,7 +221,7 @@ def test_options_for_c_are_refused_elsewhere(cli):
 
 
 def test_a_sweep_takes_a_kernel_in_c(cli):
-    Path("sweep.yaml").write_text(f"workloads: [{ROOT}/examples/c/spmv.c]\nsweep: {{array: 3x3}}")
+    Path("sweep.yaml").write_text(f"workloads: [{ROOT}/examples/c/spmv.c]\nsweep: {{array: 2x2}}")
     cli("explore sweep.yaml --out out")
     (row,) = csv.DictReader(Path("out/results.csv").read_text().splitlines())
-    assert int(row["cycles"]) == cli.report(f"{ROOT}/examples/c/spmv.c --array 3x3")["cycles"]
+    assert int(row["cycles"]) == cli.report(f"{ROOT}/examples/c/spmv.c --array 2x2")["cycles"]

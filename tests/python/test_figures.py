@@ -76,6 +76,7 @@ def traffic_bound(kernel):
     return synapse.run(kernel, engine="timing", settings=slow).bounds["bandwidth"]
 
 
+@pytest.mark.filterwarnings("ignore:the timing engine runs a loop")
 def test_a_loop_whose_bounds_are_data_counts_what_it_took():
     rows = np.sort(np.random.default_rng(0).integers(0, 91, 31)).astype(np.int32)
     taken = rows[-1] - rows[0]

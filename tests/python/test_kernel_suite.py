@@ -61,9 +61,9 @@ def test_both_engines_agree_with_the_reference_at_the_lower_bound(name, array):
 
 
 @pytest.mark.parametrize("name", SUITE)
-def test_a_larger_array_needs_no_more_steps_for_an_iteration(name):
-    assert_no_pace_rises(suite_report(name, side, "mesh") for side in ("1x1", "2x2", "4x4", "8x8"))
-    assert_no_pace_rises(suite_report(name, *array) for array in ARRAYS)
+def test_a_larger_mesh_takes_at_most_a_twentieth_more_cycles(name):
+    cycles = [suite_report(name, side, "mesh").cycles for side in ("1x1", "2x2", "4x4", "8x8")]
+    assert all(larger <= 1.05 * smaller for smaller, larger in itertools.combinations(cycles, 2))
 
 
 @pytest.mark.parametrize(

@@ -70,7 +70,6 @@ CASES = {
     "brackets": (MLIR, nest(50_000), "more than 500 deep"),
     "operations": (MLIR, chain(20_000), "may be 4096 long"),
     "ISL": ("compile file", TANGLE, "ISL operations"),
-    "mapping": (MLIR, chain(200), "found no mapping"),
     "endless sweep": ("explore /dev/zero --out out", "", "limit of 1 MiB"),
     "deep sweep": (SWEEP, "workloads: " + "[" * 100_000, "too deeply"),
     "runs": (

@@ -98,6 +98,10 @@ void note_allocation(Copy& copy, llvm::Instruction& instruction) {
     copy.note(call, in(0));
   if (name == "realloc" || name == "aligned_alloc" || name == "memalign" || name == "mmap")
     copy.note(call, in(1));
+  if (name == "strdup" || name == "strndup")
+    builder.CreateCall(copy.module->getOrInsertFunction("synapse_note_text", builder.getVoidTy(),
+                                                        builder.getPtrTy()),
+                       {call});
   if (name == "calloc") copy.note(call, builder.CreateMul(in(0), in(1)));
 }
 

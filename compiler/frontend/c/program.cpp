@@ -146,9 +146,7 @@ void run_passes(llvm::Module& module, const std::string& pipeline) {
   builder.registerPipelineParsingCallback([](llvm::StringRef name, llvm::FunctionPassManager& inner,
                                              llvm::ArrayRef<llvm::PassBuilder::PipelineElement>) {
     if (name != "split-vectors") return false;
-    llvm::ScalarizerPass pass;
-    pass.setScalarizeLoadStore(true);
-    inner.addPass(std::move(pass));
+    inner.addPass(llvm::ScalarizerPass({.ScalarizeLoadStore = true}));
     inner.addPass(llvm::ExpandReductionsPass());
     return true;
   });

@@ -4,6 +4,7 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 struct object {
@@ -26,6 +27,14 @@ void synapse_note(const char* start, uint64_t size) {
   if (object_count == room) objects = realloc(objects, (room = 2 * room + 64) * sizeof *objects);
   if (!objects) abort();
   objects[object_count++] = (struct object){start, size};
+}
+
+void synapse_note_text(const char* text) {
+  if (text) synapse_note(text, strlen(text) + 1);
+}
+
+__attribute__((constructor)) static void note_command_line(int count, char** words) {
+  for (int at = 0; at < count; ++at) synapse_note_text(words[at]);
 }
 
 static uint64_t bytes_from(const char* place) {

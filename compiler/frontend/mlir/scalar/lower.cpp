@@ -66,7 +66,7 @@ void lift_branches(Module& owner, mlir::ModuleOp module) {
 }
 
 void refuse_unread(mlir::Operation* root) {
-  for (mlir::Operation* op : scalar::operations_named(root, {kUnread.data()}))
+  for (mlir::Operation* op : scalar::operations_named(root, {kUnread}))
     throw UserError("{}", op->getAttrOfType<mlir::StringAttr>("reason").str());
 }
 
