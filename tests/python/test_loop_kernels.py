@@ -51,15 +51,17 @@ def test_a_table_in_parts_gives_each_key_its_row_and_survives_a_guarded_stray():
     assert out.tolist() == [*(table + 7), 7, 7, 7]
 
 
-def test_a_lookup_that_overwrites_its_key_is_refused_with_a_size_that_works():
+def test_a_lookup_that_overwrites_its_key_needs_gathers_or_a_size_that_works():
     f = Function("relabel")
     table, labels = f.array(1000), f.array(50)
     for i in f.range(50):
         labels[i] = table[labels[i]]
+    assert_runs_on_the_array(str(f), synapse.Arch(settings={KIB: 2}))
+    no_gathers = {"data_dependent.gathers": False}
     with pytest.raises(synapse.UserError, match="computed index") as refusal:
-        synapse.run(str(f), arch=synapse.Arch(settings={KIB: 2}))
+        synapse.run(str(f), arch=synapse.Arch(settings={KIB: 2} | no_gathers))
     kib = re.search(r"capacity_kib to (\d+)", str(refusal.value))[1]
-    assert_runs_on_the_array(str(f), synapse.Arch(settings={KIB: kib}))
+    assert_runs_on_the_array(str(f), synapse.Arch(settings={KIB: kib} | no_gathers))
 
 
 def test_a_wrap_around_streams_in_one_pass():
@@ -68,7 +70,7 @@ def test_a_wrap_around_streams_in_one_pass():
     assert report.dram_read_bytes < 1.1 * 4 * 401 * 383
 
 
-def test_a_body_that_cannot_fit_is_refused():
+def test_a_body_that_cannot_fit_is_cut_into_phases():
     f = Function("tangle")
     x = f.array(8)
     for i in f.range(8):
@@ -76,8 +78,8 @@ def test_a_body_that_cannot_fit_is_refused():
         for count in range(200):
             values.append(values[-1] * values[count // 2])
         x[i] = values[-1]
-    with pytest.raises(synapse.UserError, match="num_registers"):
-        synapse.run(str(f))
+    report = synapse.run(str(f))
+    assert report.check == "pass" and len(report.kernels) > 1
 
 
 def test_a_real_sum_may_run_in_passes():

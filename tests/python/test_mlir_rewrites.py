@@ -68,13 +68,22 @@ def test_a_while_loop_leaves_its_counter_past_the_bound(name, start, bound, step
 @pytest.mark.parametrize("given", [False, True])
 @pytest.mark.parametrize("name", ["i8", "i32", "index"])
 @pytest.mark.parametrize(("step", "test"), [(1, "sle"), (7, "slt")])
-def test_a_while_loop_whose_counter_wraps_is_refused(name, step, test, given):
+def test_without_exits_a_while_loop_whose_counter_wraps_is_refused(name, step, test, given):
     most = 2 ** (WIDTHS[name] - 1) - 1
     text = counting(name, most - 10, most, step, test, given)
     # Constant bounds fold into a last index, which is then itself too large.
     cause = "have 32 bits" if name == "index" and not given else "does not wrap around"
     with pytest.raises(synapse.UserError, match=f":[0-9]+: .*{cause}"):
-        synapse.run(text, *[most - 10, most] * given, check=False)
+        synapse.run(text, *[most - 10, most] * given, settings={"data_dependent.exits": False})
+
+
+@pytest.mark.parametrize("given", [False, True])
+def test_a_counter_that_wraps_goes_on_until_it_meets_its_bound(given):
+    values = [117]
+    while values[-1] < 127:
+        values.append((values[-1] + 7 + 128) % 256 - 128)
+    report = run(counting("i8", 117, 127, 7, "slt", given), *[117, 127] * given)
+    assert report.results == [127, len(values) - 1, sum(values[:-1])]
 
 
 @pytest.mark.parametrize("engine", ENGINES)
