@@ -173,8 +173,9 @@ std::optional<Choice> choose_form(const Function& imported, const arch::Architec
       best = std::move(rival);
   };
   challenge(on_array(forms.reordered));
-  if (best && best->cycles &&
-      kSureGain * static_cast<double>(*best->cycles) < forms.cycles_in_own_loops)
+  // With no count to compare, the guess that made the reordered form stands.
+  if (best &&
+      (!best->cycles || kSureGain * static_cast<double>(*best->cycles) < forms.cycles_in_own_loops))
     return best;
   const std::optional<Choice> tidied = on_array(forms.tidied);
   challenge(tidied);

@@ -4,6 +4,8 @@
 #include <chrono>
 
 #include "arch/drawing.h"
+#include "compiler/ir/access.h"
+#include "driver/arguments.h"
 #include "driver/footprint.h"
 #include "driver/latitude.h"
 #include "driver/memory.h"
@@ -97,6 +99,29 @@ Outcome execute(const Compiled& compiled, const std::string& name, sim::Engine& 
   return outcome;
 }
 
+bool has_only_affine_addresses(const frontend::Part& part) {
+  const auto* kernel = std::get_if<ir::Kernel>(&part);
+  const auto is_affine = [](const ir::Statement& statement) {
+    return !statement.ends_loop && ir::is_affine(statement.target) &&
+           std::ranges::all_of(statement.ops,
+                               [](const ir::Op& op) { return ir::is_affine(op.access); });
+  };
+  return kernel != nullptr && std::ranges::all_of(kernel->statements, is_affine);
+}
+
+/// Tiles may compute an address that no data moves. The model then gives the same cycles on any.
+Outcome count_cycles(const Compiled& compiled, const sim::ModelOptions& model,
+                     const sim::RunOptions& options) {
+  try {
+    return execute(compiled, "timing", *sim::make_timing_engine(compiled.arch, model), {}, options);
+  } catch (const sim::DependsOnData&) {
+    if (!std::ranges::all_of(compiled.source.function.parts, has_only_affine_addresses)) throw;
+  }
+  std::vector<Tensor> any = make_tensors(compiled.source, 0);
+  return execute(compiled, "timing", *sim::make_systemc_engine(compiled.arch, model),
+                 lay_out(compiled.executable, compiled.source.function, views_of(any)), options);
+}
+
 std::vector<Outcome> simulate(const Compiled& compiled, std::span<const ir::TensorView> tensors,
                               const RunSettings& settings) {
   const auto memory = [&] {
@@ -114,8 +139,7 @@ std::vector<Outcome> simulate(const Compiled& compiled, std::span<const ir::Tens
 
   std::vector<Outcome> outcomes;
   if (settings.engine == EngineKind::Timing) {
-    outcomes.push_back(
-        execute(compiled, "timing", *sim::make_timing_engine(compiled.arch, model), {}, model_run));
+    outcomes.push_back(count_cycles(compiled, model, model_run));
   } else if (!is_rtl_alone || settings.rtl || timeline) {
     outcomes.push_back(execute(compiled, "systemc", *sim::make_systemc_engine(compiled.arch, model),
                                memory(), model_run));

@@ -56,6 +56,11 @@ def test_a_product_inside_another_kernel_gets_a_dataflow(name):
     assert dataflows(run(as_integers(name, *sizes), engine="both"))
 
 
+def test_the_timing_engine_counts_a_form_whose_tiles_compute_an_address():
+    text = str(as_integers("lu", 135))
+    assert synapse.run(text, engine="timing").cycles == run(text).cycles
+
+
 def test_a_reordered_factorisation_equals_numpy():
     a = integers(70, 70)
     expected = a.copy()
