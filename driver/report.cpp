@@ -51,17 +51,6 @@ std::string counted(std::uint64_t known, std::uint64_t conditional) {
   return fmt::format("{} to {}", grouped(known), grouped(known + conditional));
 }
 
-/// As `3.7 µJ`.
-std::string describe_energy(double picojoules) {
-  constexpr const char* kPrefixes[] = {"p", "n", "µ", "m", "", "k", "M"};
-  constexpr double kRoundsToThousand = 999.5;
-  std::size_t prefix = 0;
-  for (; picojoules >= kRoundsToThousand && prefix + 1 < std::size(kPrefixes); ++prefix) {
-    picojoules /= 1000;
-  }
-  return fmt::format("{:.3g} {}J", picojoules, kPrefixes[prefix]);
-}
-
 std::string describe(const codegen::KernelSummary& kernel, sim::Cycles cycles) {
   const std::string place = kernel.source.empty() ? "" : "; from " + kernel.source;
   if (!kernel.on_array) {
@@ -178,6 +167,16 @@ sim::Cycles Report::bandwidth_bound() const {
 }
 
 sim::Cycles Report::operations_bound() const { return std::min(unit_cycles, counters().cycles); }
+
+std::string describe_energy(double picojoules) {
+  constexpr const char* kPrefixes[] = {"p", "n", "µ", "m", "", "k", "M"};
+  constexpr double kRoundsToThousand = 999.5;
+  std::size_t prefix = 0;
+  for (; picojoules >= kRoundsToThousand && prefix + 1 < std::size(kPrefixes); ++prefix) {
+    picojoules /= 1000;
+  }
+  return fmt::format("{:.3g} {}J", picojoules, kPrefixes[prefix]);
+}
 
 std::string to_text(const Report& report) {
   std::string text = fmt::format("{} on {}\n", report.kernel, report.architecture);

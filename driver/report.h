@@ -75,6 +75,8 @@ struct Report {
   sim::Cycles operations_bound() const;
 };
 
+/// As `3.7 µJ`.
+std::string describe_energy(double picojoules);
 std::string to_text(const Report& report);
 /// docs/command-line.md lists the keys.
 std::string to_json(const Report& report);

@@ -1,6 +1,8 @@
 #include "driver/request.h"
 
 #include <algorithm>
+#include <filesystem>
+#include <fstream>
 #include <iterator>
 #include <utility>
 
@@ -135,6 +137,15 @@ Compiled read_and_compile(const Request& request, const Inputs& inputs,
 }  // namespace
 
 bool is_container(const std::string& kernel) { return normalized(kernel).ends_with(".syn"); }
+
+bool is_network(const std::string& kernel) {
+  if (!is_container(kernel)) return normalized(kernel).ends_with(".onnx");
+  std::string start(4, ' ');
+  std::error_code ignored;
+  if (std::filesystem::is_regular_file(kernel, ignored))
+    std::ifstream(kernel).read(start.data(), std::ssize(start));
+  return start == "PK\3\4";  // A ZIP archive.
+}
 
 Compiled prepare(Request request, const Inputs& inputs, const std::function<void()>& poll) {
   if (request.mapping && !request.for_array) {

@@ -35,6 +35,8 @@ struct Request {
 };
 
 bool is_container(const std::string& kernel);
+/// An ONNX model, or a `.syn` file that was made of one. The Python package runs those.
+bool is_network(const std::string& kernel);
 
 /// The inputs fix dynamic sizes. Throws UserError for an image that is for other hardware.
 Compiled prepare(Request request, const Inputs& inputs, const std::function<void()>& poll = {});

@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <array>
 #include <filesystem>
+#include <nlohmann/json.hpp>
 #include <set>
 
 #include "compiler/ir/gemm.h"
 #include "compiler/ir/isl/context.h"
 #include "compiler/ir/query.h"
 #include "compiler/ir/reference.h"
+#include "compiler/ir/serialize.h"
 #include "compiler/tilearray/interpreter.h"
 #include "support/error.h"
 #include "support/files.h"
@@ -71,8 +73,9 @@ SourceText read_source(const std::string& kernel) {
   if (is_gemm_spec(kernel)) return {SourceText::Kind::Gemm, kernel, kernel};
   std::error_code ignored;
   if (!kernel.ends_with(".mlir") && !std::filesystem::exists(kernel, ignored)) {
-    throw UserError("'{}' is no file; a kernel is gemm:MxNxK, FILE.c, FILE.mlir or FILE.syn",
-                    kernel);
+    throw UserError(
+        "'{}' is no file; a kernel is gemm:MxNxK, FILE.c, FILE.mlir, FILE.onnx or FILE.syn",
+        kernel);
   }
   return {SourceText::Kind::Mlir, read_file(kernel), kernel};
 }
@@ -101,6 +104,8 @@ Source import_source(SourceText text, const arch::Architecture& arch) {
   Source source;
   if (text.kind == SourceText::Kind::Gemm) {
     source = source_of(parse_gemm(text.text));
+  } else if (text.kind == SourceText::Kind::Kernel) {
+    source = source_of(ir::kernel_from_json(nlohmann::json::parse(text.text)));
   } else {
     frontend::ImportOptions import{
         .function = text.function, .seed = text.seed, .f64_as_f32 = text.f64_as_f32};

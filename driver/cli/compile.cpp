@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <memory>
+#include <nlohmann/json.hpp>
 
 #include "arch/drawing.h"
 #include "compiler/mapper/formats.h"
@@ -115,7 +116,19 @@ Status inspect(const CompileOptions& options, const Host& host) {
   return Status::Done;
 }
 
+Status compile_network(const CompileOptions& options, const Host& host) {
+  if (options.explain || !options.print_after.empty() || options.emit != "image") {
+    throw UserError(
+        "--emit, --explain and --print-after show one kernel; compile the network, unzip its "
+        ".syn file, and give them a layer's");
+  }
+  const std::string& model = options.kernel.kernel;
+  return options.kernel.hand_over(
+      "compile", {{"output", options.output ? *options.output : default_image_name(model)}}, host);
+}
+
 Status compile(CompileOptions& options, const Host& host) {
+  if (driver::is_network(options.kernel.kernel)) return compile_network(options, host);
   if (options.explain || !options.print_after.empty()) return inspect(options, host);
   const bool is_image = options.emit == "image";
   if (is_image && !options.output) options.output = default_image_name(options.kernel.kernel);

@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <filesystem>
 #include <limits>
+#include <nlohmann/json.hpp>
 
 #include "support/error.h"
 #include "support/files.h"
@@ -52,14 +53,15 @@ bool steers_the_compiler(const KernelOptions& given) {
 }  // namespace
 
 void KernelOptions::add_to(std::vector<Option>& options) {
-  options.push_back(
-      {"KERNEL", " ", "gemm:MxNxK, gemm:MxNxK:f32, FILE.c, FILE.mlir or FILE.syn", &kernel, true});
+  options.push_back({"KERNEL", " ", "gemm:MxNxK[:TYPE], FILE.c, FILE.mlir, FILE.onnx or FILE.syn",
+                     &kernel, true});
   arch.add_to(options);
   options.insert(
       options.end(),
       {
           {"--function", "NAME", "The function, where the file has several", &function},
           {"--in", "N=FILE.npy", "Argument N, from 0, or N=VALUE; repeatable", &inputs},
+          {"--dim", "NAME=N", "A symbolic dimension of a network; repeatable", &dimensions},
           {"-I", "DIR", "A folder of C headers; repeatable", &build.include_folders},
           {"-D", "NAME[=VALUE]", "A C macro; repeatable", &build.defines},
           {"--source", "FILE.c", "Another file of the C program; repeatable", &build.sources},
@@ -88,6 +90,7 @@ void KernelOptions::add_to(std::vector<Option>& options) {
 }
 
 driver::Inputs KernelOptions::read_inputs() const {
+  if (!dimensions.empty()) throw UserError("--dim is for ONNX models, and not for {}", kernel);
   driver::Inputs read;
   for (const std::string& input : inputs) {
     const std::size_t equals = input.find('=');
@@ -115,6 +118,30 @@ driver::Request KernelOptions::request(bool recompile) const {
           .rtl = rtl,
           .for_timing = for_timing,
           .build = build};
+}
+
+Status KernelOptions::hand_over(const std::string& command, nlohmann::json own,
+                                const Host& host) const {
+  if (!function.empty() || !blocks.empty() || !order.empty() || mapping ||
+      build != frontend::BuildOptions{}) {
+    throw UserError(
+        "--function, --block, --order, --mapping and the options for C are for one kernel, and "
+        "not for the network {}",
+        kernel);
+  }
+  own.update({{"inputs", inputs},
+              {"dims", dimensions},
+              {"seed", static_cast<std::uint64_t>(seed)},
+              {"dataflow", dataflow},
+              {"fuse", fuse},
+              {"exact_mapper", exact_mapper},
+              {"exhaustive", exhaustive},
+              {"f64_as_f32", f64_as_f32},
+              {"settings", arch.overrides.settings}});
+  if (arch.file) own["arch"] = *arch.file;
+  if (arch.overrides.array) own["array"] = *arch.overrides.array;
+  if (arch.overrides.topology) own["topology"] = *arch.overrides.topology;
+  return host.call_python("synapse.networks.command", command, {kernel, own.dump()});
 }
 
 driver::Compiled KernelOptions::prepare(const driver::Inputs& given, const Host& host,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <nlohmann/json_fwd.hpp>
 #include <optional>
 #include <string>
 #include <vector>
@@ -29,11 +30,14 @@ struct KernelOptions {
   std::optional<std::string> rtl;
   bool for_timing = false;
   frontend::BuildOptions build;
+  std::vector<std::string> dimensions;
 
   void add_to(std::vector<Option>& options);
   driver::Inputs read_inputs() const;
   /// It refers to these options.
   driver::Request request(bool recompile) const;
+  /// Has the Python package do `command` with a network. `own` has that command's other options.
+  Status hand_over(const std::string& command, nlohmann::json own, const Host& host) const;
   /// Prints any warnings. A `.syn` file's image is used as it is, unless `recompile` is set.
   driver::Compiled prepare(const driver::Inputs& given, const Host& host,
                            bool recompile = false) const;

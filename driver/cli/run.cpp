@@ -1,5 +1,6 @@
 #include <filesystem>
 #include <memory>
+#include <nlohmann/json.hpp>
 
 #include "driver/cli/kernel_options.h"
 #include "rtl/design.h"
@@ -17,6 +18,7 @@ struct RunOptions {
   std::optional<std::string> trace;
   std::optional<std::string> report;
   std::optional<std::string> energy_table;
+  std::optional<std::string> csv;
   bool no_check = false;
   bool no_host = false;
   bool json = false;
@@ -37,6 +39,21 @@ void write_outputs(const driver::Source& source, std::span<const ir::TensorView>
   }
 }
 
+Status run_network(const RunOptions& options, const Host& host) {
+  nlohmann::json own = {
+      {"check", !options.no_check}, {"no_host", options.no_host}, {"json", options.json}};
+  for (const auto& [key, value] : {std::pair{"engine", &options.engine},
+                                   {"rtl", &options.rtl},
+                                   {"out", &options.out},
+                                   {"trace", &options.trace},
+                                   {"report", &options.report},
+                                   {"energy_table", &options.energy_table},
+                                   {"csv", &options.csv}}) {
+    if (*value) own[key] = **value;
+  }
+  return options.kernel.hand_over("run", std::move(own), host);
+}
+
 Status run(RunOptions& options, const Host& host) {
   const driver::RunSettings settings{
       .engine = driver::parse_engine(options.engine.value_or(options.rtl ? "rtl" : "systemc")),
@@ -51,6 +68,8 @@ Status run(RunOptions& options, const Host& host) {
   if (options.out && !has_data) {
     throw UserError("--engine timing computes no values for --out; use --engine systemc");
   }
+  if (driver::is_network(options.kernel.kernel)) return run_network(options, host);
+  if (options.csv) throw UserError("--csv writes a network's layers; use --json for a kernel");
   if (options.rtl && !options.kernel.arch.file) {
     options.kernel.arch.file = rtl::architecture_file(*options.rtl);
   }
@@ -95,6 +114,7 @@ Command run_command() {
           {"--trace", "FILE", "Write a waveform, or for FILE.json a timeline", &given->trace},
           {"--report", "FILE.html", "Write a page with the placement, schedule and timeline",
            &given->report},
+          {"--csv", "FILE", "Write the table of a network's layers", &given->csv},
           {"--energy-table", "FILE", "YAML with your own picojoules for events",
            &given->energy_table},
           {"--no-check", "", "Skip the reference", &given->no_check},

@@ -4,7 +4,8 @@
 int main(int argc, char** argv) {
   const auto refuse = [](const auto&...) -> synapse::cli::Status {
     throw synapse::UserError(
-        "sweeps and HTML reports need the Python package; run `pip install .` in the source "
+        "networks, sweeps and HTML reports need the Python package; run `pip install .` in the "
+        "source "
         "folder, and use its `synapse` command");
   };
   return static_cast<int>(synapse::cli::run_command_line({argv + 1, argv + argc}, refuse));

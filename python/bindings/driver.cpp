@@ -4,6 +4,7 @@
 #include "arch/drawing.h"
 #include "compiler/mapper/reuse.h"
 #include "driver/cli/command.h"
+#include "driver/container.h"
 #include "driver/energy.h"
 #include "driver/request.h"
 #include "python/bindings/module.h"
@@ -174,6 +175,7 @@ void bind(py::module_& module) {
            [](const driver::Compiled& self) {
              return self.source.text && self.source.text->run_natively;
            })
+      .def("to_bytes", [](const driver::Compiled& self) { return py::bytes(to_container(self)); })
       .def("results", [](const driver::Compiled& self) { return self.source.function.results; });
   py::class_<InputSet>(module, "Inputs")
       .def(py::init())
@@ -193,6 +195,15 @@ void bind(py::module_& module) {
   module.def("run", &run, "compiled"_a, "given"_a, "engine"_a, py::kw_only(), "seed"_a = 0,
              "check"_a = true, "rtl"_a = py::none(), "trace"_a = py::none(),
              "energy_table"_a = py::none(), "profile"_a = false, "no_host"_a = false);
+  module.def("kernel_source", [](const std::string& json, const Arch& arch) {
+    return driver::import_source({driver::SourceText::Kind::Kernel, json, "the layer"}, arch);
+  });
+  module.def("open_compiled", [](const py::bytes& file, const Arch& arch) {
+    driver::Compiled compiled = driver::parse_container(std::string_view(file), "the layer");
+    compiled.arch = arch;
+    return compiled;
+  });
+  module.def("is_network", &driver::is_network).def("same_hardware", &driver::same_hardware);
   module.def("run_command_line", &run_command_line);
   module.def("write_file", [](const std::string& path, const py::bytes& contents) {
     write_file(path, contents);
@@ -211,6 +222,7 @@ void bind(py::module_& module) {
   module.def("is_gemm_spec", &driver::is_gemm_spec);
   module.def("check_gemm_spec", [](const std::string& spec) { driver::parse_gemm(spec); });
   module.def("energy_prices", [](const Text& file) { return driver::load_energy_table(file); });
+  module.def("describe_energy", &driver::describe_energy);
   module.def("suggest", &suggest);
   module.def("yaml_advice", &arch::yaml_advice);
 }

@@ -1,9 +1,12 @@
 #include <pybind11/stl.h>
 
+#include <nlohmann/json.hpp>
+
 #include "compiler/backend/source/render.h"
 #include "compiler/frontend/mlir/import.h"
 #include "compiler/frontend/tensor/operations.h"
 #include "compiler/frontend/tensor/scheduled_kernel.h"
+#include "compiler/ir/serialize.h"
 #include "compiler/schedule/blocking.h"
 #include "compiler/schedule/code.h"
 #include "driver/source.h"
@@ -26,14 +29,20 @@ Enum named(const std::string& name, Enum last) {
   throw InternalError("'{}' is no type or operation", name);
 }
 
-ir::Type type_named(const std::string& name) { return named(name, ir::Type::F64); }
-ir::OpKind kind_named(const std::string& name) { return named(name, ir::OpKind::Ceil); }
+ir::Type type_named(const std::string& name) { return named(name, ir::Type::F16); }
+ir::OpKind kind_named(const std::string& name) { return named(name, ir::OpKind::Atan2); }
 
 /// The array is contiguous, and of that type.
 ir::TensorView view_of(const py::buffer& array, const std::string& type) {
   const py::buffer_info info = array.request();
   return {
       type_named(type), {info.shape.begin(), info.shape.end()}, static_cast<std::byte*>(info.ptr)};
+}
+
+Shape shape_of(const Names& sizes) {
+  Shape shape;
+  std::ranges::transform(sizes, std::back_inserter(shape), parse_size);
+  return shape;
 }
 
 void bind_graph(py::module_& module) {
@@ -47,6 +56,8 @@ void bind_graph(py::module_& module) {
                              })
       .def("__str__", &describe);
   py::class_<Window>(module, "Window").def(py::init<Window::Pair, Window::Pair, Window::Pair>());
+  py::class_<Slide>(module, "Slide")
+      .def(py::init<std::int64_t, std::int64_t, std::int64_t, std::int64_t>());
   module.def("input", [](const std::string& name, const Names& shape, const std::string& type) {
     return input(name, shape, type_named(type));
   });
@@ -76,7 +87,22 @@ void bind_graph(py::module_& module) {
              });
   module.def("permute", &permute).def("pad", &pad).def("slice", &slice).def("take", &take);
   module.def("floor_divide", &floor_divide).def("modulo", &modulo).def("mean", &mean);
-  module.def("softmax", &softmax).def("matmul", &matmul).def("conv2d", &conv2d);
+  module.def("softmax", &softmax).def("matmul", &matmul);
+  module.def("convert", [](const std::string& kind, const Tensor& tensor, const std::string& type) {
+    return convert(kind_named(kind), tensor, type_named(type));
+  });
+  module.def("positions", [](const std::string& count) { return positions(parse_size(count)); });
+  module.def("windows",
+             [](const Tensor& images, const Names& sizes, const std::vector<Slide>& slides,
+                const Tensor& fill) { return windows(images, shape_of(sizes), slides, fill); });
+  module.def("broadcast_to", [](const Tensor& tensor, const Names& sizes) {
+    return broadcast_to(tensor, shape_of(sizes));
+  });
+  module.def("as_buffer", [](const Tensor& tensor) {
+    return tensor->kind >= TensorNode::Kind::Reduce ? tensor : store(tensor, "output");
+  });
+  module.def("computed_once", &computed_once);
+  module.def("gather", &gather).def("concatenate", &concatenate).def("convolve", &convolve);
   module.def("max_pool2d", &max_pool2d).def("avg_pool2d", &avg_pool2d);
 }
 
@@ -131,6 +157,10 @@ void bind_kernel(py::module_& module) {
       .def("infer_sizes", &ScheduledKernel::infer_sizes)
       .def("signature", &signature)
       .def("for_array", &for_array)
+      .def("to_json",
+           [](const ScheduledKernel& self) {
+             return ir::kernel_to_json(self.for_array({}).kernel).dump();
+           })
       .def("render",
            [](ScheduledKernel& self, const std::string& language) {
              return render::render(self.kernel(), self.schedule(), render::parse_language(language))

@@ -3,7 +3,9 @@
 import itertools
 import json
 import os
+import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -45,6 +47,7 @@ class Report(Mapping[str, Any]):
     bounds: dict[str, int]
     kernels: list[dict[str, Any]]
     engines: dict[str, dict[str, Any]]
+    layers: list[dict[str, Any]]
 
     def __init__(
         self,
@@ -100,6 +103,10 @@ def run(
     define: Mapping[str, Any] | None = None,
     sources: Sequence[FilePath] = (),
     from_main: str | None = None,
+    inputs: Mapping[str, Any] | None = None,
+    dims: Mapping[str, int] | None = None,
+    csv: FilePath | None = None,
+    progress: bool | None = None,
 ) -> Report:
     """Run a program over the arrays, which are written in place.
 
@@ -107,6 +114,9 @@ def run(
     An array that is `None`, or every one if none is given, gets seeded random data. The keywords
     are the options of `synapse run`; `include`, `define` and `sources` are `-I`, `-D` and
     `--source`. Bad input raises `UserError`; a failed check is `report.check == "fail"`.
+
+    A network is an ONNX file or model, or a `torch.nn.Module`. `inputs` gives its arrays by name,
+    and `dims` its symbolic dimensions. By default it shows its progress only on a terminal.
     """
     if fuse not in (True, False, "auto", "on", "off"):
         raise UserError(f"fuse must be 'auto', 'on' or 'off', not {fuse!r}")
@@ -116,17 +126,49 @@ def run(
         raise TypeError(f"arch must be a synapse.Arch or a file's path, not {arch!r}")
     if arch is None and rtl is not None:
         arch = Arch(driver.rtl_architecture_file(os.fsencode(rtl)))
-    inputs = driver.Inputs()
+    engine = engine or ("systemc" if rtl is None else "rtl")
+    if _is_network(program):
+        from synapse.networks.running import request_for, run_network
+
+        if function or blocks or order or mapping or include or define or sources or from_main:
+            raise UserError("function, blocks, order, mapping and C's options are not for a network")
+        return run_network(
+            replace(
+                request_for(program, arrays, inputs or {}),
+                dims=dims or {},
+                arch=arch,
+                array=array,
+                topology=topology,
+                settings=settings,
+                seed=seed,
+                dataflow=dataflow,
+                fuse=fuse if isinstance(fuse, str) else "auto" if fuse else "off",
+                exact_mapper=exact_mapper,
+                exhaustive=exhaustive,
+                f64_as_f32=f64_as_f32,
+                engine=engine,
+                check=check,
+                no_host=no_host,
+                rtl=rtl,
+                trace=trace,
+                report=report,
+                csv=csv,
+                energy_table=energy_table,
+                progress=progress,
+            )
+        )
+    if inputs or dims or csv:
+        raise UserError("inputs, dims and csv are for networks")
+    data = driver.Inputs()
     for position, given in enumerate(arrays):
         if given is not None:
-            _add_input(inputs, position, np.asarray(given))
+            _add_input(data, position, np.asarray(given))
 
-    engine = engine or ("systemc" if rtl is None else "rtl")
     kernel, is_mlir = _kernel_of(program, arrays)
     compiled = driver.prepare(
         kernel,
         is_mlir,
-        inputs,
+        data,
         arch,
         function=function,
         seed=seed,
@@ -155,11 +197,11 @@ def run(
     for position, (given, argument) in enumerate(zip(arrays, arguments, strict=False)):
         # A Python float has no width of its own, so it rounds as a literal would.
         if type(given) is float and argument.dtype == "<f4":
-            _add_input(inputs, position, np.asarray(given, np.float32))
+            _add_input(data, position, np.asarray(given, np.float32))
 
     fields, text, contents, profile = driver.run(
         compiled,
-        inputs,
+        data,
         engine,
         seed=seed,
         check=check,
@@ -174,13 +216,24 @@ def run(
 
         write_run_report(report, json.loads(fields), json.loads(profile))
     values = [
-        _as_array(data, parameter) for data, parameter in zip(contents, parameters, strict=False)
+        _as_array(bits, parameter) for bits, parameter in zip(contents, parameters, strict=False)
     ]
     for given, argument, value in zip(arrays, arguments, values, strict=False):
         if argument.written and given is not None:
             np.copyto(given, value, casting="unsafe")
     results = [values[position] for position in compiled.results()] if values else []
     return Report(json.loads(fields), text, values[: len(arguments)], results)
+
+
+def _is_network(program: Any) -> bool:
+    if isinstance(program, str | os.PathLike):
+        return driver.is_network(os.fsencode(program))
+    # Whoever has such an object has imported its package.
+    torch, onnx = sys.modules.get("torch"), sys.modules.get("onnx")
+    return bool(
+        (torch and isinstance(program, torch.nn.Module))
+        or (onnx and isinstance(program, onnx.ModelProto))
+    )
 
 
 def _as_array(data: bytearray, parameter: driver.Parameter) -> NDArray[Any]:

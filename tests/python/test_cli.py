@@ -109,7 +109,7 @@ def test_wrong_npy_files(cli, kernel, array, message):
         ("run gemm:4x4x4:f64", "i32, f32, i8, i16, bf16 or f16"),
         ("run gemm:99999x99999x99999", "fewer than 2^31"),
         ("run gemm:20000x20000x20000", "the timing engine needs none"),
-        ("run conv", "a kernel is gemm:MxNxK, FILE.c, FILE.mlir or FILE.syn"),
+        ("run conv", "a kernel is gemm:MxNxK, FILE.c, FILE.mlir, FILE.onnx or FILE.syn"),
         ("run absent.mlir", "cannot read absent.mlir"),
         ("run", "KERNEL is required"),
         ("rnu gemm:4x4x4", "did you mean 'run'?"),

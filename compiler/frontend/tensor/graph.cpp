@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <span>
 
 #include "compiler/ir/isl/affine.h"
 #include "compiler/ir/isl/context.h"
@@ -71,7 +72,55 @@ void check_types(OpKind kind, const std::vector<Tensor>& operands) {
   }
 }
 
+/// For each dimension of the tensor, the one of the view that it is. Nothing for any other view.
+std::optional<std::vector<int>> permutation(const Tensor& tensor, const Shape& shape,
+                                            const std::vector<Subscript>& subscripts) {
+  if (shape.size() != subscripts.size()) return std::nullopt;
+  std::vector<int> dims;
+  for (const auto& [terms, offset] : subscripts) {
+    if (offset || terms.size() != 1 || terms[0].second != 1) return std::nullopt;
+    const int dim = terms[0].first;
+    if (std::ranges::count(dims, dim) > 0 || !same_size(shape[dim], tensor->shape[dims.size()]))
+      return std::nullopt;
+    dims.push_back(dim);
+  }
+  return dims;
+}
+
+bool is_permuted(const TensorNode& node) {
+  return node.kind == Kind::View && permutation(node.inputs[0], node.shape, node.subscripts);
+}
+
+bool is_widened(const TensorNode& node) {
+  if (node.kind != Kind::Elementwise ||
+      (node.op.kind != OpKind::Cast && node.op.kind != OpKind::UnsignedCast))
+    return false;
+  const Type from = node.inputs[0]->type;
+  return from != Type::I1 && is_float(from) == is_float(node.type) && byte_size(from) < 4 &&
+         byte_size(node.type) == 4;
+}
+
+/// Each operand as a view of that shape.
+void broadcast(std::vector<Tensor>& operands, const Shape& shape) {
+  for (Tensor& operand : operands) {
+    operand = view(operand, shape,
+                   broadcast_subscripts(operand, operand->rank(), static_cast<int>(shape.size())));
+  }
+}
+
 }  // namespace
+
+bool is_buffer(const Tensor& tensor) {
+  return tensor->is_stored() ||
+         ((is_permuted(*tensor) || is_widened(*tensor)) && is_buffer(tensor->inputs[0]));
+}
+
+Tensor computed_once(const Tensor& tensor) {
+  const TensorNode* source = tensor.get();
+  while (source->kind == Kind::View || source->kind == Kind::Pad || is_widened(*source))
+    source = source->inputs[0].get();
+  return source->is_stored() ? tensor : store(tensor, "operand");
+}
 
 Size parse_size(const std::string& text) {
   std::vector<std::string> names;
@@ -181,10 +230,7 @@ Tensor elementwise(OpKind kind, std::vector<Tensor> operands) {
   }
   check_types(kind, operands);
   const Shape shape = broadcast_shape(operands);
-  for (Tensor& operand : operands) {
-    operand = view(operand, shape,
-                   broadcast_subscripts(operand, operand->rank(), static_cast<int>(shape.size())));
-  }
+  broadcast(operands, shape);
   const Type type = ir::is_comparison(kind) ? Type::I1 : operands.back()->type;
   return make(
       {.kind = Kind::Elementwise, .type = type, .shape = shape, .inputs = operands, .op = {kind}});
@@ -193,7 +239,10 @@ Tensor elementwise(OpKind kind, std::vector<Tensor> operands) {
 Tensor cast(const Tensor& tensor, Type type) {
   if (type == tensor->type) return tensor;
   if (type == Type::I1) return elementwise(OpKind::Ne, {tensor, scalar(0L, tensor->type)});
-  const OpKind kind = tensor->type == Type::I1 ? OpKind::UnsignedCast : OpKind::Cast;
+  return convert(tensor->type == Type::I1 ? OpKind::UnsignedCast : OpKind::Cast, tensor, type);
+}
+
+Tensor convert(OpKind kind, const Tensor& tensor, Type type) {
   return make({.kind = Kind::Elementwise,
                .type = type,
                .shape = tensor->shape,
@@ -201,7 +250,62 @@ Tensor cast(const Tensor& tensor, Type type) {
                .op = {kind}});
 }
 
+Tensor positions(const Size& count) {
+  return make({.kind = Kind::Position, .type = Type::I32, .shape = {count}});
+}
+
+Tensor gather(const Tensor& table, std::vector<Tensor> subscripts) {
+  if (std::ssize(subscripts) != table->rank()) {
+    throw UserError("{} takes {} subscripts, not {}", describe(table), table->rank(),
+                    subscripts.size());
+  }
+  for (const Tensor& subscript : subscripts) {
+    if (is_float(subscript->type) || subscript->type == Type::I1)
+      throw UserError("a subscript must hold integers, not {}", describe(subscript));
+  }
+  const Shape shape = broadcast_shape(subscripts);
+  if (is_widened(*table))
+    return convert(table->op.kind, gather(table->inputs[0], subscripts), table->type);
+  if (is_permuted(*table)) {
+    std::vector<Tensor> inner;
+    for (const Subscript& own : table->subscripts) inner.push_back(subscripts[own.terms[0].first]);
+    return gather(table->inputs[0], inner);
+  }
+  broadcast(subscripts, shape);
+  subscripts.insert(subscripts.begin(), table->is_stored() ? table : store(table, "table"));
+  return make({.kind = Kind::Gather, .type = table->type, .shape = shape, .inputs = subscripts});
+}
+
+Tensor join(const std::vector<Tensor>& tensors, int axis) {
+  const Tensor& first = tensors.at(0);
+  TensorNode node{.kind = Kind::Join,
+                  .type = first->type,
+                  .shape = first->shape,
+                  .inputs = tensors,
+                  .name = "join",
+                  .axis = axis};
+  for (const Tensor& part : std::span(tensors).subspan(1)) {
+    bool fits = part->type == first->type && part->rank() == first->rank();
+    for (int dim = 0; fits && dim < first->rank(); ++dim)
+      fits = dim == axis || same_size(part->shape[dim], first->shape[dim]);
+    if (!fits) {
+      throw UserError("{} and {} cannot be joined along axis {}", describe(first), describe(part),
+                      axis);
+    }
+    node.shape[axis] = node.shape[axis].add(part->shape[axis]);
+  }
+  return make(std::move(node));
+}
+
 Tensor view(const Tensor& tensor, Shape shape, std::vector<Subscript> subscripts) {
+  if (const std::optional<std::vector<int>> dims = permutation(tensor, shape, subscripts)) {
+    if (std::ranges::is_sorted(*dims)) return tensor;
+    if (is_permuted(*tensor)) {
+      subscripts = tensor->subscripts;
+      for (Subscript& inner : subscripts) inner.terms[0].first = (*dims)[inner.terms[0].first];
+      return view(tensor->inputs[0], std::move(shape), std::move(subscripts));
+    }
+  }
   return make({.kind = Kind::View,
                .type = tensor->type,
                .shape = std::move(shape),

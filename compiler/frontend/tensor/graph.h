@@ -33,8 +33,11 @@ struct TensorNode {
     Elementwise,  ///< `op`, over inputs of this shape.
     View,         ///< The input at `subscripts` of this tensor's indices.
     Pad,          ///< The same, but the second input where those lie outside the first.
+    Position,     ///< Its own index, as a vector of i32.
+    Gather,       ///< The first input at the subscripts that the others, of this shape, hold.
     Reduce,       ///< Folds `op` over the input's further dimensions, from the second input.
     Store,        ///< Computes the input once, into `subscripts` of the input's indices.
+    Join,         ///< Computes the inputs once, and lays them end to end along `axis`.
   };
 
   Kind kind = Kind::Input;
@@ -48,6 +51,7 @@ struct TensorNode {
   std::vector<std::byte> contents;
   std::vector<std::string> index_names;  ///< Of a reduction's loops; optional.
   int depth = 0;                         ///< The longest chain of tensors that it is made from.
+  int axis = 0;
 
   int rank() const { return static_cast<int>(shape.size()); }
   /// Whether it has a buffer. The others are computed wherever they are used.
@@ -72,6 +76,12 @@ Tensor extent(const Size& size, ir::Type type);
 /// Broadcasts the operands as NumPy does. A symbolic size matches only itself and 1.
 Tensor elementwise(ir::OpKind kind, std::vector<Tensor> operands);
 Tensor cast(const Tensor& tensor, ir::Type type);
+/// `kind` is UnsignedCast or Bitcast.
+Tensor convert(ir::OpKind kind, const Tensor& tensor, ir::Type type);
+Tensor positions(const Size& count);
+/// Takes a tensor of integers for each dimension of the table, and broadcasts those together.
+Tensor gather(const Tensor& table, std::vector<Tensor> subscripts);
+Tensor join(const std::vector<Tensor>& tensors, int axis);
 Tensor view(const Tensor& tensor, Shape shape, std::vector<Subscript> subscripts);
 Tensor pad(const Tensor& tensor, const std::vector<std::pair<std::int64_t, std::int64_t>>& widths,
            const Tensor& fill);
@@ -82,6 +92,10 @@ Tensor store(const Tensor& tensor, std::string name);
 Tensor store(const Tensor& tensor, std::string name, Shape shape,
              std::vector<Subscript> subscripts);
 
+/// Whether it is a buffer with its axes in any order, and perhaps widened. Outside, that reads 0.
+bool is_buffer(const Tensor& tensor);
+/// An operand that is read many times is computed once.
+Tensor computed_once(const Tensor& tensor);
 /// The value that `kind` leaves any other as it is with.
 Tensor identity(ir::OpKind kind, ir::Type type);
 Shape broadcast_shape(const std::vector<Tensor>& tensors, int ignored_last = 0);

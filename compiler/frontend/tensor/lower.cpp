@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <set>
+#include <span>
 
 #include "compiler/ir/builder.h"
 #include "compiler/ir/isl/affine.h"
@@ -34,6 +35,7 @@ class Lowering {
   isl::set domain_of(const std::string& name, const Shape& shape,
                      std::vector<std::string> indices) const;
   void compute(const Tensor& tensor);
+  void join(const Tensor& tensor);
   void append(ir::Statement statement);
   void find_overruns(const Tensor& tensor, std::set<Tensor>& seen, TensorKernel& lowered);
 
@@ -108,9 +110,25 @@ class Inliner {
     if (tensor->kind == Kind::View)
       return value(tensor->inputs[0], apply(tensor->subscripts, indices));
     if (tensor->kind == Kind::Pad) return padded(*tensor, apply(tensor->subscripts, indices));
+    if (tensor->kind == Kind::Position) return index_value(indices[0]);
+    if (tensor->kind == Kind::Gather) return gathered(*tensor, indices);
     ir::Op op{tensor->op.kind, tensor->type};
     for (const Tensor& operand : tensor->inputs) op.operands.push_back(value(operand, indices));
     return add(op);
+  }
+
+  /// A subscript that is only a position stays affine.
+  int gathered(const TensorNode& gather, const Indices& indices) {
+    ir::Access access{lowering_.buffer_of(gather.inputs[0])};
+    for (Tensor subscript : std::span(gather.inputs).subspan(1)) {
+      Indices inner = indices;
+      for (; subscript->kind == Kind::View; subscript = subscript->inputs[0])
+        inner = apply(subscript->subscripts, inner);
+      access.subscripts.push_back(subscript->kind == Kind::Position
+                                      ? ir::Subscript{inner[0]}
+                                      : ir::Subscript{.op = value(subscript, inner)});
+    }
+    return add({.kind = OpKind::Read, .type = gather.type, .access = access});
   }
 
   /// A read outside its buffer gives 0, so only other padding needs a select.
@@ -120,7 +138,7 @@ class Inliner {
     int result = value(source, inner);
     const bool is_zero = fill.kind == Kind::Scalar && !fill.extent && fill.op.integer == 0 &&
                          fill.op.real == 0 && !std::signbit(fill.op.real);
-    if (is_zero && source->is_stored()) return result;
+    if (is_zero && is_buffer(source)) return result;
     for (int dim = 0; dim < source->rank(); ++dim) {
       if (same_size(source->shape[dim], pad.shape[dim])) continue;
       const int inside =
@@ -181,7 +199,22 @@ void Lowering::append(ir::Statement statement) {
   kernel_.statements.push_back(std::move(statement));
 }
 
+void Lowering::join(const Tensor& tensor) {
+  Size offset = poly::constant(0);
+  for (const Tensor& part : tensor->inputs) {
+    Inliner body(*this,
+                 domain_of(unused(tensor->name), part->shape, numbered({"i", "j"}, part->rank())));
+    Indices indices = body.indices(part->rank());
+    body.statement.value = body.value(part, indices);
+    indices[tensor->axis] = body.apply({{{{tensor->axis, 1}}, offset}}, indices)[0];
+    body.statement.target = Inliner::access(buffers_.at(tensor), indices);
+    append(body.statement);
+    offset = offset.add(part->shape[tensor->axis]);
+  }
+}
+
 void Lowering::compute(const Tensor& tensor) {
+  if (tensor->kind == Kind::Join) return join(tensor);
   const int buffer = buffers_.at(tensor);
   const Tensor& source = tensor->inputs[0];
   const bool reduces = tensor->kind == Kind::Reduce;

@@ -38,14 +38,6 @@ void require_floats(const Tensor& tensor, std::string_view operation) {
   throw UserError("{} needs floats, not {}: convert it with astype()", operation, describe(tensor));
 }
 
-/// An operand that is read many times is computed once.
-Tensor computed_once(const Tensor& tensor) {
-  const TensorNode* source = tensor.get();
-  while (source->kind == TensorNode::Kind::View || source->kind == TensorNode::Kind::Pad)
-    source = source->inputs[0].get();
-  return source->is_stored() ? tensor : store(tensor, "operand");
-}
-
 Size product(const Size& a, const Size& b) {
   if (!constant_value(a) && !constant_value(b)) {
     throw UserError("the product of the symbolic sizes {} and {} is not affine: make one a number",
@@ -125,44 +117,6 @@ std::optional<Size> missing_size(Shape from, const std::vector<std::optional<Siz
   return std::accumulate(from.begin(), from.end(), poly::constant(1), product)
       .scale_down(divisor)
       .floor();
-}
-
-/// The padded images as [..., y, x, r, s]: the windows' places, and the elements of each.
-Tensor windows(const Tensor& images, const std::array<Size, 2>& size, const Window& window,
-               const Tensor& fill) {
-  const int first = images->rank() - 2;
-  if (first < 0)
-    throw UserError("{} has no height and width to slide a window over", describe(images));
-  std::vector<std::pair<std::int64_t, std::int64_t>> widths(first);
-  for (std::int64_t width : window.padding) widths.emplace_back(width, width);
-  const Tensor padded = window.padding == Window::Pair{} ? images : pad(images, widths, fill);
-  Shape shape(images->shape.begin(), images->shape.begin() + first);
-  std::vector<Subscript> subscripts = broadcast_subscripts(images, first, first);
-  for (int at : {0, 1}) {
-    if (window.stride[at] < 1 || window.dilation[at] < 1 ||
-        constant_value(size[at]).value_or(1) < 1) {
-      throw UserError("a window's size, stride and dilation must be at least 1");
-    }
-    const Size reach = size[at].add_constant(-1).scale(window.dilation[at]).add_constant(1);
-    const Size slack = padded->shape[first + at].sub(reach);
-    if (constant_value(slack).value_or(0) < 0) {
-      throw UserError("a window of {} does not fit in {}", to_string(reach), describe(padded));
-    }
-    shape.push_back(slack.scale_down(window.stride[at]).floor().add_constant(1));
-    subscripts.push_back(
-        {{{first + at, window.stride[at]}, {first + 2 + at, window.dilation[at]}}});
-  }
-  shape.insert(shape.end(), size.begin(), size.end());
-  return view(padded, shape, subscripts);
-}
-
-Tensor pool(OpKind kind, const Tensor& images, Window::Pair size, const Window& window,
-            std::string name) {
-  const Tensor all = windows(images, {poly::constant(size[0]), poly::constant(size[1])}, window,
-                             identity(kind, images->type));
-  return reduce_last(kind, all, 2, std::move(name),
-                     images->rank() == 4 ? std::vector<std::string>{"n", "c", "y", "x", "r", "s"}
-                                         : std::vector<std::string>{});
 }
 
 /// Whether the truncated quotient is one above the rounded-down one.
@@ -346,30 +300,15 @@ Tensor matmul(const Tensor& a, const Tensor& b) {
   return reduce_last(OpKind::Add, products, 1, "matmul", names);
 }
 
-Tensor conv2d(const Tensor& images, const Tensor& weights, const Window& window) {
-  if (images->rank() != 4 || weights->rank() != 4 || images->type != weights->type ||
-      !same_size(images->shape[1], weights->shape[1])) {
-    throw UserError(
-        "conv2d takes images [N, C, H, W] and weights [F, C, R, S] of one type, not {} and {}",
-        describe(images), describe(weights));
-  }
-  const Shape& w = weights->shape;
-  const Tensor all = windows(computed_once(images), {w[2], w[3]}, window, scalar(0L, images->type));
-  const Shape shape{all->shape[0], w[0], all->shape[2], all->shape[3], w[1], w[2], w[3]};
-  const Tensor products = elementwise(
-      OpKind::Mul, {view(all, shape, {along(0), along(4), along(2), along(3), along(5), along(6)}),
-                    view(computed_once(weights), shape, {along(1), along(4), along(5), along(6)})});
-  return reduce_last(OpKind::Add, products, 3, "conv2d", {"n", "f", "y", "x", "c", "r", "s"});
+Tensor broadcast_to(const Tensor& tensor, const Shape& shape) {
+  const Shape both = broadcast_shape({tensor, view(scalar(0L, tensor->type), shape, {})});
+  return view(tensor, both,
+              broadcast_subscripts(tensor, tensor->rank(), static_cast<int>(both.size())));
 }
 
-Tensor max_pool2d(const Tensor& images, Window::Pair size, const Window& window) {
-  return pool(OpKind::Max, images, size, window, "max_pool2d");
-}
-
-Tensor avg_pool2d(const Tensor& images, Window::Pair size, const Window& window) {
-  require_floats(images, "avg_pool2d");
-  return elementwise(OpKind::Div, {pool(OpKind::Add, images, size, window, "avg_pool2d"),
-                                   scalar(size[0] * size[1], images->type)});
+Tensor concatenate(const std::vector<Tensor>& tensors, int axis) {
+  if (tensors.empty()) throw UserError("there is no tensor to concatenate");
+  return join(tensors, axis_of(tensors[0], axis));
 }
 
 }  // namespace synapse::tensor

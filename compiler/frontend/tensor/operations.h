@@ -24,6 +24,9 @@ Tensor slice(const Tensor& tensor, int axis, std::optional<std::int64_t> start,
 /// One position of an axis, which is dropped.
 Tensor take(const Tensor& tensor, int axis, std::int64_t position);
 
+Tensor broadcast_to(const Tensor& tensor, const Shape& shape);
+Tensor concatenate(const std::vector<Tensor>& tensors, int axis);
+
 /// Of integers, rounded down as in Python.
 Tensor floor_divide(const Tensor& a, const Tensor& b);
 Tensor modulo(const Tensor& a, const Tensor& b);
@@ -41,6 +44,24 @@ struct Window {
   Pair padding{0, 0};
   Pair dilation{1, 1};
 };
+
+/// How a window moves along one dimension.
+struct Slide {
+  std::int64_t stride = 1;
+  std::int64_t dilation = 1;
+  std::int64_t before = 0;  ///< Padding.
+  std::int64_t after = 0;
+};
+
+/// The windows over the last dimensions: the leading ones, then the windows' places, and then the
+/// elements of each.
+Tensor windows(const Tensor& images, const Shape& size, const std::vector<Slide>& slides,
+               const Tensor& fill);
+
+/// Images are [N, C, ...], and weights [F, C / groups, ...]. With `channels_last`, the loops and
+/// the buffer have the channels innermost; the result's shape is the same.
+Tensor convolve(const Tensor& images, const Tensor& weights, const std::vector<Slide>& slides,
+                std::int64_t groups = 1, bool channels_last = false);
 
 /// Images are [N, C, H, W], and weights [F, C, R, S].
 Tensor conv2d(const Tensor& images, const Tensor& weights, const Window& window);

@@ -9,7 +9,7 @@ import plotly.graph_objects as go
 
 from synapse.arch import FilePath
 from synapse.reports.array_figure import Profile, draw_array
-from synapse.reports.page import STALL_COLORS, embed, write_page
+from synapse.reports.page import STALL_COLORS, embed, label, write_page
 
 # Larger runs are cut, so that a browser stays quick.
 _MAX_PROGRAMS = 8
@@ -36,7 +36,7 @@ def write_run_report(path: FilePath, report: Mapping[str, Any], profile: Profile
         report=report,
         causes=embed(_draw_causes(report), 150),
         array=embed(draw_array(profile, programs, report["cycles"]), height),
-        timeline=embed(_draw_timeline(profile["intervals"][:_MAX_INTERVALS]), 300),
+        timeline=embed(draw_timeline(profile["intervals"][:_MAX_INTERVALS]), 300),
         shown_intervals=_MAX_INTERVALS if len(profile["intervals"]) > _MAX_INTERVALS else None,
         programs=[use | {"rows": _schedule(profile, use)} for use in programs[:_MAX_PROGRAMS]],
         program_count=len(programs),
@@ -60,12 +60,14 @@ def _draw_causes(report: Mapping[str, Any]) -> go.Figure:
     return figure.update_layout(barmode="stack", legend=legend, yaxis_visible=False)
 
 
-def _draw_timeline(intervals: Sequence[Sequence[Any]]) -> go.Figure:
+def draw_timeline(intervals: Sequence[Sequence[Any]]) -> go.Figure:
+    """An interval is a command, its first and last cycles, its amount, and perhaps a name."""
     figure = go.Figure()
     # A white outline parts neighbours, but would hide a bar that is only a few pixels wide.
     wide = max((interval[2] for interval in intervals), default=0) / 200
     for command, color in _COMMAND_COLORS.items():
-        own = [interval[1:] for interval in intervals if interval[0] == command]
+        own = [interval[1:4] for interval in intervals if interval[0] == command]
+        names = [label("".join(interval[4:])) for interval in intervals if interval[0] == command]
         if not own:
             continue
         outlines = ["white" if end - begin > wide else color for begin, end, _ in own]
@@ -75,8 +77,9 @@ def _draw_timeline(intervals: Sequence[Sequence[Any]]) -> go.Figure:
             base=[begin for begin, _, _ in own],
             x=[end - begin for begin, end, _ in own],
             customdata=own,
+            hovertext=names,
             hovertemplate="cycles %{customdata[0]:,} to %{customdata[1]:,}<br>"
-            f"%{{customdata[2]:,}} {unit}<extra></extra>",
+            f"%{{customdata[2]:,}} {unit}<extra>%{{hovertext}}</extra>",
             orientation="h",
             marker={"color": color, "line": {"width": 0.5, "color": outlines}},
         )

@@ -154,6 +154,15 @@ def _roofline(rows: Sequence[Row], keys: list[str]) -> go.Figure:
     roofs = sorted(
         {(row["tiles"] if work == "macs" else 1, row["bytes_per_cycle"]) for row in rows}
     )
+    figure = draw_roofs(roofs, places, unit)
+    _add_points(figure, rows, keys, places)
+    return figure
+
+
+def draw_roofs(
+    roofs: Sequence[tuple[int, int]], places: Sequence[tuple[float, float]], unit: str
+) -> go.Figure:
+    """Each roof is a peak and a bandwidth. The axes leave room for points at `places`."""
     intensities = [x for x, _ in places] + [peak / bandwidth for peak, bandwidth in roofs]
     left, right = min(filter(None, intensities)) / 3, max(intensities) * 3
     xs: list[float | None] = []
@@ -165,7 +174,6 @@ def _roofline(rows: Sequence[Row], keys: list[str]) -> go.Figure:
     figure = go.Figure()
     line = {"color": "#c3cad4", "width": 1}
     figure.add_scatter(x=xs, y=ys, mode="lines", line=line, name="roofs", hoverinfo="skip")
-    _add_points(figure, rows, keys, places)
     figure.update_xaxes(_axis(f"{unit} per byte of main memory", [left, right]), type="log")
     figure.update_yaxes(_axis(f"{unit} per cycle", [y for y in ys if y]), type="log")
     return figure

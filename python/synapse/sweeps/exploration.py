@@ -16,7 +16,7 @@ import yaml
 from synapse._core import UserError, driver
 from synapse.arch import Arch, FilePath, encode_path
 from synapse.sweeps import rows as table
-from synapse.sweeps.jobs import OK, AreaJob, Job, Result, RunJob
+from synapse.sweeps.jobs import OK, AreaJob, Job, LayerJob, Result, RunJob, layer_fusion
 from synapse.sweeps.rows import Row
 from synapse.sweeps.store import Store, advice, file_digest
 from synapse.sweeps.sweep import Point, Sweep, load_sweep, parse_sweep
@@ -187,16 +187,18 @@ class _Study:
 
     def layer_rows(self) -> list[Row]:
         columns = ("status", "cycles", "utilization", "macs", "chosen_dataflow", "command")
+        traffic = ("dram_read_bytes", "dram_write_bytes", "energy_pj")
         rows = []
         for entry in self.entries:
-            if len(entry.jobs) < 2:
+            if not entry.jobs or (len(entry.jobs) < 2 and not entry.workload.kernels[0].layer):
                 continue
             for kernel, job in zip(entry.workload.kernels, entry.jobs, strict=True):
                 figures = self._figures(entry.point, [replace(kernel, count=1)], [job])
                 rows.append(
                     {"workload": entry.workload.name, "layer": kernel.name, "count": kernel.count}
                     | table.swept(entry.point)
-                    | {column: figures.get(column) for column in columns}
+                    | {column: figures.get(column) for column in columns + traffic}
+                    | {"operator": kernel.layer.operator if kernel.layer else None}
                 )
         return rows
 
@@ -204,7 +206,9 @@ class _Study:
         runs = [(kernel, self.results[job]) for kernel, job in zip(kernels, jobs, strict=True)]
         first, result = runs[0]
         options = ["--function", first.function] if first.function else []
-        options += ["--engine", result.get("engine", "timing")]
+        for name, size in first.layer.dims if first.layer else ():
+            options += ["--dim", f"{name}={size}"]
+        options += ["--engine", "timing" if first.layer else result.get("engine", "timing")]
         names = [self.arguments.get(kernel, kernel.text) for kernel, _ in runs]
         row = {"command": table.command(self.sweep, point, list(dict.fromkeys(names)), options)}
         for kernel, result in runs:
@@ -236,7 +240,12 @@ def _run_jobs(workload: Workload, point: Point) -> list[RunJob]:
     dataflow = point.values.get("dataflow", "auto")
     choice = point.values.get("fuse")
     fuse = "on" if choice == "on" else choice != "off"
-    return [RunJob(k.text, k.is_mlir, k.function, arch, dataflow, fuse) for k in workload.kernels]
+    return [
+        LayerJob(k.text, False, "", arch, dataflow, layer_fusion(choice or "auto", k.layer.is_attention))
+        if k.layer
+        else RunJob(k.text, k.is_mlir, k.function, arch, dataflow, fuse)
+        for k in workload.kernels
+    ]
 
 
 def _blank_row(workload: Workload, point: Point) -> Row:

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,6 +21,52 @@ MAPPINGS = driver.MappingCache()
 """This process's placements and routes."""
 
 
+def _guarded(work: Callable[[], Result]) -> Result:
+    try:
+        return work()
+    except UserError as error:
+        return {"status": str(error)}
+    except MemoryError:
+        return {"status": OUT_OF_MEMORY}
+    except Exception as error:
+        return {"status": BUG + str(error)}
+
+
+def layer_fusion(asked: str, is_attention: bool) -> str:
+    """The scores of attention stay in the scratchpad, even if that takes longer."""
+    return "on" if is_attention and asked == "auto" else asked
+
+
+@dataclass(frozen=True)
+class CompileJob:
+    """Makes the `.syn` file of a network's layer, whose kernel is JSON."""
+
+    kernel: str
+    arch: str
+    dataflow: str
+    fuse: str
+    exact_mapper: bool = False
+    exhaustive: bool = False
+
+    def __call__(self) -> Result:
+        return _guarded(lambda: {"status": OK, "image": self.compile().to_bytes()})
+
+    def compile(self) -> driver.Compiled:
+        arch = Arch(yaml=self.arch)
+        return driver.prepare(
+            driver.kernel_source(self.kernel, arch),
+            False,
+            driver.Inputs(),
+            arch,
+            dataflow=self.dataflow,
+            fuse=self.fuse != "off",
+            fuses_always=self.fuse == "on",
+            exact_mapper=self.exact_mapper,
+            exhaustive=self.exhaustive,
+            mappings=MAPPINGS,
+        )
+
+
 @dataclass(frozen=True)
 class RunJob:
     """Times a kernel; with `verify`, on the model and the RTL, with data."""
@@ -33,18 +80,10 @@ class RunJob:
     verify: bool = False
 
     def __call__(self) -> Result:
-        try:
-            report, engine = self._run()
-        except UserError as error:
-            return {"status": str(error)}
-        except MemoryError:
-            return {"status": OUT_OF_MEMORY}
-        except Exception as error:
-            return {"status": BUG + str(error)}
-        return report | {"status": "; ".join(report["failures"]) or OK, "engine": engine}
+        return _guarded(self._run)
 
-    def _run(self) -> tuple[Result, str]:
-        compiled = driver.prepare(
+    def _compile(self) -> driver.Compiled:
+        return driver.prepare(
             self.kernel,
             self.is_mlir,
             driver.Inputs(),
@@ -56,8 +95,12 @@ class RunJob:
             mappings=MAPPINGS,
         )
 
-        def run(engine: str) -> tuple[Result, str]:
-            return json.loads(driver.run(compiled, driver.Inputs(), engine)[0]), engine
+    def _run(self) -> Result:
+        compiled = self._compile()
+
+        def run(engine: str) -> Result:
+            report: Result = json.loads(driver.run(compiled, driver.Inputs(), engine)[0])
+            return report | {"status": "; ".join(report["failures"]) or OK, "engine": engine}
 
         if self.verify:
             return run("both")
@@ -65,6 +108,13 @@ class RunJob:
         with contextlib.suppress(UserError):
             return run("timing")
         return run("systemc")
+
+
+class LayerJob(RunJob):
+    """The same for a network's layer."""
+
+    def _compile(self) -> driver.Compiled:
+        return CompileJob(self.kernel, self.arch, self.dataflow, str(self.fuse)).compile()
 
 
 @dataclass(frozen=True)
@@ -87,4 +137,4 @@ class AreaJob:
         }
 
 
-Job = RunJob | AreaJob
+Job = RunJob | AreaJob | CompileJob

@@ -117,18 +117,27 @@ class _Reader:
     def workload(self, node: yaml.Node) -> Workload:
         keys = {"kernel": node}
         if isinstance(node, yaml.MappingNode):
-            keys = self.mapping(node, ["kernel", "name", "function", "arguments"])
+            keys = self.mapping(node, ["kernel", "name", "function", "arguments", "dims"])
         if "kernel" not in keys:
             raise self.error(node, "`kernel` is missing")
         arguments = keys.pop("arguments", None)
         types = [self.text(item) for item in self.items(arguments)] if arguments else []
+        sizes = keys.pop("dims", None)
+        dims = self.dims(sizes) if sizes else {}
         texts = {key: self.text(value) for key, value in keys.items()}
         kernel, function = texts["kernel"], texts.get("function", "")
         try:
-            kernels = load_kernels(kernel, self.folder, function, types)
+            kernels = load_kernels(kernel, self.folder, function, types, dims)
         except UserError as error:
             raise self.error(node, error) from error.__cause__
         return Workload(texts.get("name", f"{kernel}:{function}" if function else kernel), kernels)
+
+    def dims(self, node: yaml.Node) -> dict[str, int]:
+        """Their names keep their case."""
+        sizes = self.mapping(node).values()
+        if bad := next((size for size in sizes if not self.text(size).isdecimal()), None):
+            raise self.error(bad, "a dimension is a whole number")
+        return {self.text(name): int(self.text(size)) for name, size in node.value}
 
     def axes(self, node: yaml.Node) -> dict[str, dict[str, yaml.Node]]:
         """For each key, its distinct values and where each stands."""

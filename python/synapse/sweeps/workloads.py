@@ -3,7 +3,7 @@
 import os
 import re
 import runpy
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,6 +16,13 @@ MAX_MLIR_SIZE = 256 << 20
 
 
 @dataclass(frozen=True)
+class NetworkLayer:
+    operator: str
+    is_attention: bool
+    dims: tuple[tuple[str, int], ...]
+
+
+@dataclass(frozen=True)
 class Kernel:
     """One run of a workload. It holds its own text, so that a worker needs no file."""
 
@@ -25,6 +32,7 @@ class Kernel:
     function: str = ""
     path: Path | None = None
     count: int = 1
+    layer: NetworkLayer | None = None
 
 
 @dataclass(frozen=True)
@@ -49,7 +57,11 @@ def read_text(path: Path, limit: int = MAX_TABLE_SIZE) -> str:
 
 
 def load_kernels(
-    kernel: str, folder: Path, function: str = "", arguments: Sequence[str] = ()
+    kernel: str,
+    folder: Path,
+    function: str = "",
+    arguments: Sequence[str] = (),
+    dims: Mapping[str, int] | None = None,
 ) -> tuple[Kernel, ...]:
     """`kernel` is a GEMM, a shipped layer list, or a file relative to `folder`."""
     if driver.is_gemm_spec(kernel):
@@ -57,7 +69,11 @@ def load_kernels(
         return (Kernel(kernel, kernel),)
     shipped = {path.stem: path for path in SHIPPED.glob("*.csv")}
     path = shipped.get(kernel, folder / os.path.expanduser(kernel))
+    if dims and path.suffix.lower() != ".onnx":
+        raise UserError(f"`dims` is for ONNX models, and not for {kernel}")
     match path.suffix.lower():
+        case ".onnx":
+            return _network_layers(path, dims or {})
         case ".mlir":
             text = read_text(path, MAX_MLIR_SIZE)
             mlir.EditableModule(text, str(path))  # Text that does not parse is no point's refusal.
@@ -72,8 +88,23 @@ def load_kernels(
                 for layer in parse_layers(read_text(path), str(path))
             )
     raise UserError(
-        f"'{kernel}' is no workload; give gemm:MxNxK, FILE.c, FILE.mlir, FILE.csv, FILE.py, "
+        f"'{kernel}' is no workload; give gemm:MxNxK, FILE.c, FILE.mlir, FILE.onnx, FILE.csv, FILE.py, "
         f"or one of {', '.join(sorted(shipped))}"
+    )
+
+
+def _network_layers(path: Path, dims: Mapping[str, int]) -> tuple[Kernel, ...]:
+    from synapse.networks.model import bind_inputs, load_model
+    from synapse.networks.network import lower_network
+
+    model = load_model(path)
+    layers = lower_network(model, bind_inputs(model, {}, dims, 0, {})).layers
+    if not layers:
+        raise UserError(f"{path} computes nothing, as all its outputs are constants")
+    sizes = tuple(dims.items())
+    return tuple(
+        Kernel(own.name, own.kernel, path=path, layer=NetworkLayer(own.operator, own.is_attention, sizes))
+        for own in layers
     )
 
 

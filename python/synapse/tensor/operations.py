@@ -21,6 +21,7 @@ from synapse.tensor.values import (
     _pair,
     _type_name,
 )
+from synapse.tensor.windows import Slide, convolve, convolve_transposed
 
 
 def input(name: str, shape: Sequence[Size] | Size, dtype: Any = "f32") -> Tensor:
@@ -95,13 +96,48 @@ def matmul(a: Operand, b: Operand) -> Tensor:
     return Tensor(_native.matmul(*_operands(a, b)))
 
 
+def arange(count: Size) -> Tensor:
+    """The i32 numbers from 0, which take no memory."""
+    return Tensor(_native.positions(size_text(count)))
+
+
+def gather(table: Operand, *subscripts: Operand) -> Tensor:
+    """As NumPy's `table[i, j]` with an array for each axis. No subscript may be negative."""
+    return Tensor(_native.gather(_operands(table)[0], [_operand(s, "i32") for s in subscripts]))
+
+
+def concatenate(tensors: Sequence[Operand], axis: int = 0) -> Tensor:
+    return Tensor(_native.concatenate(_operands(*tensors), whole(axis, "an axis")))
+
+
+def broadcast_to(x: Tensor, shape: Sequence[Size]) -> Tensor:
+    return Tensor(_native.broadcast_to(_operands(x)[0], [size_text(size) for size in shape]))
+
+
 def conv2d(
-    images: Operand, weights: Operand, stride: Pair = 1, padding: Pair = 0, dilation: Pair = 1
+    images: Operand,
+    weights: Operand,
+    stride: Pair = 1,
+    padding: Pair = 0,
+    dilation: Pair = 1,
+    groups: int = 1,
 ) -> Tensor:
-    """Images are [N, C, H, W], and weights [F, C, R, S]."""
-    window = _window(stride, padding, dilation)
-    x, w = _operands(images, weights)
-    return Tensor(_native.conv2d(x, w, window))
+    """Images are [N, C, H, W], and weights [F, C / groups, R, S]."""
+    x, w = map(Tensor, _operands(images, weights))
+    return convolve(x, w, _slides(stride, padding, dilation), whole(groups, "groups"))
+
+
+def conv_transpose2d(
+    images: Operand,
+    weights: Operand,
+    stride: Pair = 1,
+    padding: Pair = 0,
+    dilation: Pair = 1,
+    groups: int = 1,
+) -> Tensor:
+    """Images are [N, C, H, W], and weights [C, F / groups, R, S]. Padding crops the result."""
+    x, w = map(Tensor, _operands(images, weights))
+    return convolve_transposed(x, w, _slides(stride, padding, dilation), whole(groups, "groups"))
 
 
 def max_pool2d(images: Tensor, size: Pair, stride: Pair | None = None, padding: Pair = 0) -> Tensor:
@@ -116,7 +152,11 @@ def avg_pool2d(images: Tensor, size: Pair, stride: Pair | None = None, padding: 
     return Tensor(_native.avg_pool2d(_operands(images)[0], _pair(size, "the size"), window))
 
 
-def _window(stride: Pair, padding: Pair, dilation: Pair = 1) -> _native.Window:
-    return _native.Window(
-        _pair(stride, "the stride"), _pair(padding, "the padding"), _pair(dilation, "the dilation")
-    )
+def _window(stride: Pair, padding: Pair) -> _native.Window:
+    return _native.Window(_pair(stride, "the stride"), _pair(padding, "the padding"), (1, 1))
+
+
+def _slides(stride: Pair, padding: Pair, dilation: Pair) -> list[Slide]:
+    widths = _pair(padding, "the padding")
+    steps = _pair(stride, "the stride"), _pair(dilation, "the dilation")
+    return list(map(Slide, *steps, widths, widths))
