@@ -165,7 +165,7 @@ std::optional<Choice> choose_form(const Function& imported, const arch::Architec
     return is_whole ? std::optional(std::move(choice)) : std::nullopt;
   };
   const Function shaped = reshaped(imported);
-  const Forms forms = other_forms(shaped, options.fuse);
+  const Forms forms = other_forms(shaped, options.fuse, !options.is_brief);
   std::optional<Choice> best = on_array(forms.inlined);
   if (best && (options.fuses_always || !best->cycles)) return best;
   const auto challenge = [&](std::optional<Choice> rival) {

@@ -27,12 +27,14 @@ arch::Architecture target(const Request& request, const arch::Description& own) 
 
 /// Calls `work` with the request's options, which take their mappings from its file if it has one.
 /// Returns that file's warnings, where `work` tells that it has mapped every program.
-std::vector<std::string> with_options(const Request& request, const arch::Architecture& arch,
+std::vector<std::string> with_options(const Request& request, const Compiled& read,
                                       const std::function<bool(compiler::CompileOptions)>& work) {
   compiler::CompileOptions options = request.options;
+  const std::optional<SourceText>& text = read.source.text;
+  options.is_brief |= text && text->kind == SourceText::Kind::Layer && !options.exhaustive;
   std::optional<mapper::MappingFile> file;
   if (request.mapping)
-    options.remap = file.emplace(mapper::read_mapping_file(*request.mapping, arch)).remap;
+    options.remap = file.emplace(mapper::read_mapping_file(*request.mapping, read.arch)).remap;
   return work(std::move(options)) && file ? file->finish() : std::vector<std::string>{};
 }
 
@@ -126,7 +128,7 @@ Compiled read_and_compile(const Request& request, const Inputs& inputs,
   Compiled compiled = read_kernel(request, inputs);
   if (!request.for_array || (names_container(request) && !request.recompile)) return compiled;
   const arch::Architecture arch = compiled.arch;
-  std::vector<std::string> warnings = with_options(request, arch, [&](auto options) {
+  std::vector<std::string> warnings = with_options(request, compiled, [&](auto options) {
     compiled = compile(std::move(compiled.source), arch, std::move(options), poll);
     return true;
   });
@@ -163,7 +165,7 @@ Inspection inspect(Request request, const Inputs& inputs, std::optional<compiler
   Inspection seen;
   within_work_limit(request, [&] {
     const Compiled read = read_kernel(request, inputs);
-    std::vector<std::string> warnings = with_options(request, read.arch, [&](auto options) {
+    std::vector<std::string> warnings = with_options(request, read, [&](auto options) {
       seen = stage ? print_after(*stage, read.source, read.arch, std::move(options), poll)
                    : explain(read.source, read.arch, std::move(options), poll);
       return !seen.refusal && stage.value_or(compiler::Stage::Map) == compiler::Stage::Map;

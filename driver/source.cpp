@@ -104,7 +104,7 @@ Source import_source(SourceText text, const arch::Architecture& arch) {
   Source source;
   if (text.kind == SourceText::Kind::Gemm) {
     source = source_of(parse_gemm(text.text));
-  } else if (text.kind == SourceText::Kind::Kernel) {
+  } else if (text.kind == SourceText::Kind::Layer) {
     source = source_of(ir::kernel_from_json(nlohmann::json::parse(text.text)));
   } else {
     frontend::ImportOptions import{

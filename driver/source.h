@@ -15,9 +15,9 @@ namespace synapse::driver {
 
 /// A kernel as its user wrote it. A `.syn` file keeps this, so that it can be checked.
 struct SourceText {
-  enum class Kind : std::uint8_t { Gemm, Mlir, Kernel };
+  enum class Kind : std::uint8_t { Gemm, Mlir, Layer };
   Kind kind = Kind::Gemm;
-  std::string text;      ///< `gemm:MxNxK`, an MLIR module, or a kernel's JSON.
+  std::string text;      ///< `gemm:MxNxK`, an MLIR module, or the JSON of a network's layer.
   std::string path;      ///< For messages.
   std::string function;  ///< Empty picks the module's only one.
   /// The user's arguments, which fix dynamic sizes. Only scalars need their bytes.

@@ -15,6 +15,7 @@ namespace {
 constexpr int kGridAttempts = 12;
 /// How many ways of interleaving sums a grid tries before it does without.
 constexpr int kInterleavings = 3;
+constexpr int kRowsInStep = 4;
 
 /// The loops by the tensors that use them, each kind in the nest's order.
 struct Kinds {
@@ -88,7 +89,8 @@ Roles assign_roles(const Contraction& contraction, const Kinds& kinds, Dataflow 
   // A period takes in loops until it is long enough to hide the change of array tile well.
   auto first = streamed.end();
   const int enough = std::max(16, 2 * shortest_period(contraction, dataflow, rows, arch));
-  for (std::int64_t length = 1; first != streamed.begin() && length < enough;) {
+  for (std::int64_t length = 1;
+       first != streamed.begin() && (length < enough || contraction.epilogue);) {
     length *= extent(contraction, *--first);
   }
   roles.period.assign(first, streamed.end());
@@ -156,6 +158,8 @@ std::vector<Arrangement> arrangements(const Contraction& contraction, Dataflow d
   const int most = std::min({2 * found[0].ii - 1, arch.control_words(), arch.stream_contexts()});
   for (int sums = 2; sums <= most; ++sums) {
     for (int Roles::* along : {&Roles::column_sums, &Roles::row_sums}) {
+      // Each sum along the columns takes a slot of the links on which an epilogue's operands climb.
+      if (along == &Roles::column_sums && finishing_rows(contraction) > 1) continue;
       Roles interleaved = roles;
       interleaved.*along = sums;
       Arrangement next = arrange(contraction, dataflow, interleaved, grid, arch);
@@ -168,13 +172,16 @@ std::vector<Arrangement> arrangements(const Contraction& contraction, Dataflow d
   return found;
 }
 
-/// The southern row negates the sums on their way out.
-std::vector<Grid> above_a_free_row(const std::vector<Grid>& grids) {
-  const auto is_whole = [](const Grid& grid) { return grid.skipped_y.empty() && grid.rows > 1; };
+std::vector<Grid> above_free_rows(const std::vector<Grid>& grids, int count) {
+  const auto is_whole = [&](const Grid& grid) {
+    return grid.skipped_y.empty() && grid.rows > count;
+  };
   std::vector<Grid> raised;
   for (Grid grid : grids | std::views::filter(is_whole)) {
-    ++grid.south_west.y;
-    --grid.rows;
+    grid.south_west.y += count;
+    grid.rows -= count;
+    // The loads of sums that take turns along 13 or 14 rows find no layout in 16 banks.
+    if (count > 1 && grid.rows > kRowsInStep) grid.rows -= grid.rows % kRowsInStep;
     raised.push_back(grid);
   }
   return raised;
@@ -190,7 +197,7 @@ OrRefusal<MappedGrid> map_on_best_grid(const Contraction& contraction, Dataflow 
   };
   std::vector<Grid> grids =
       usable_grids(arch, multiply_add(contraction), most(roles.rows), most(roles.columns));
-  if (contraction.subtracts) grids = above_a_free_row(grids);
+  if (const int count = finishing_rows(contraction)) grids = above_free_rows(grids, count);
   if (grids.empty()) {
     return refuse("{} needs a tile that can both multiply and add, and is linked to a memory tile",
                   contraction.name);
@@ -218,7 +225,9 @@ OrRefusal<MappedGrid> map_on_best_grid(const Contraction& contraction, Dataflow 
     for (const Arrangement& choice : choices) {
       if (OrRefusal<MappedGrid> mapped = map_on(choice, {.max_ii = choice.ii})) return mapped;
     }
+    if (contraction.epilogue) break;
   }
+  if (contraction.epilogue) return refuse("the links have no room for the epilogue's operands");
   return map_on(smallest, {});
 }
 
@@ -271,7 +280,7 @@ OrRefusal<compiler::NestProgram> map_dataflow(Contraction contraction, Dataflow 
   }
   for (int loop : roles.period) {
     result.origins.push_back({loop});
-    result.splittable.push_back(loop == roles.period[0]);
+    result.splittable.push_back(loop == roles.period[0] && !contraction.epilogue);
   }
   if (contraction.bundled_loop) {
     const tilearray::Bundling& bundling = *contraction.left.tensor.bundling;

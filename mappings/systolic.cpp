@@ -1,6 +1,7 @@
 #include "mappings/systolic.h"
 
 #include <algorithm>
+#include <map>
 
 #include "compiler/backend/array/streams.h"
 #include "compiler/schedule/nests/bundling.h"
@@ -10,6 +11,7 @@ namespace synapse::mappings {
 namespace {
 
 using tilearray::Affine;
+using tilearray::Node;
 using tilearray::Operand;
 using tilearray::Stream;
 using Window = tilearray::Stream::Window;
@@ -69,15 +71,16 @@ class Weaver {
     return builder.load(std::move(stream), {ports.load_for(user)});
   }
 
-  /// A difference is negated at its port, which so must not be a tile of the grid.
-  tilearray::Site store_port(int column) {
-    arch::Coord exit = grid_.at(grid_.rows - 1, column);
-    if (contraction_.subtracts) --exit.y;
-    return {ports.store_for(exit)};
+  /// The column's last tile, south of those that finish its sums.
+  arch::Coord foot(int column) const {
+    const arch::Coord exit = grid_.at(grid_.rows - 1, column);
+    return {exit.x, exit.y - finishing_rows(contraction_)};
   }
 
+  tilearray::Site store_port(int column) { return {ports.store_for(foot(column))}; }
+
   void store(Operand value, Stream stream, const tilearray::Site& port) {
-    using Update = tilearray::Node::Update;
+    using Update = Node::Update;
     if (contraction_.subtracts) {
       const bool is_real = ir::is_float(contraction_.output.tensor.type);
       value = builder.compute(is_real ? arch::Opcode::Fsub : arch::Opcode::Sub,
@@ -87,10 +90,56 @@ class Weaver {
                   contraction_.starts_at_zero ? Update::Sum : Update::Add);
   }
 
+  /// Takes one turn's sums of a column through the epilogue, and stores what that makes of them.
+  void finish(Operand sums, int column, int turn, const tilearray::Site& port) {
+    const tilearray::Program& epilogue = *contraction_.epilogue;
+    arch::Coord place = grid_.at(grid_.rows - 1, column);
+    std::vector<Operand> values;
+    for (const Node& node : epilogue.nodes) {
+      std::vector<Operand> operands = node.operands;
+      for (Operand& operand : operands) {
+        if (operand.kind == Operand::Kind::Value)
+          operand = values[index(operand.node)];
+        else if (operand.kind == Operand::Kind::Element)
+          operand.tensor = tensor(epilogue.tensors[operand.tensor], false);
+      }
+      if (node.kind == Node::Kind::Compute) {
+        --place.y;
+        values.push_back(builder.compute(node.opcode, operands, {place, node.origin}));
+        builder.node(values.back().node).type = node.type;
+        continue;
+      }
+      const TensorAccess access{epilogue.tensors[node.stream.tensor], node.stream.subscripts};
+      if (node.kind == Node::Kind::Store) {
+        builder.store(operands[0], leaving(access, column, turn), port);
+        values.emplace_back();
+      } else {
+        const bool is_sum = access.tensor.name == contraction_.output.tensor.name;
+        values.push_back(is_sum ? sums : load_beside(access, column, turn));
+      }
+    }
+  }
+
+  /// The stream of the elements that go with the sums as they leave a column.
+  Stream leaving(const TensorAccess& access, int column, int turn) {
+    return stream(access, kByPosition, column, {roles_.rows, roles_.columns}, Window::Last, turn);
+  }
+
   tilearray::Builder builder;
   StreamPorts ports;
 
  private:
+  /// What does not change along the rows is loaded once for all turns, as a bias is.
+  Operand load_beside(const TensorAccess& access, int column, int turn) {
+    Stream own = access.uses(roles_.rows) ? leaving(access, column, turn)
+                                          : stream(access, 0, column, {}, Window::All, turn);
+    auto& [port, loaded] = side_loads_[column];
+    const auto known = std::ranges::find(loaded, own, &std::pair<Stream, Operand>::first);
+    if (known != loaded.end()) return known->second;
+    if (loaded.empty()) port = {ports.load_for(foot(column))};
+    return loaded.emplace_back(own, builder.load(own, port)).second;
+  }
+
   Affine source_index(int loop, int row, int column, int turn) const {
     Affine index = tilearray::loop_index(program_loops_[loop], roles_.factor(loop, grid_));
     if (loop == roles_.columns) index.constant = column + turn % roles_.column_sums * grid_.columns;
@@ -116,6 +165,8 @@ class Weaver {
   const Grid& grid_;
   std::vector<int> program_loops_;  ///< By loop of the contraction.
   std::optional<int> output_;
+  /// By column: the epilogue's load port, and its streams.
+  std::map<int, std::pair<tilearray::Site, std::vector<std::pair<Stream, Operand>>>> side_loads_;
 };
 
 /// `held` stays in the tiles, `streamed` flows east and sums flow south. The next array tile's
@@ -176,7 +227,8 @@ void hold_output(Weaver& weaver, const Contraction& contraction, const Roles& ro
   }
   for (int column = 0; column < grid.columns; ++column) {
     std::vector<Operand> climbing =
-        load(contraction.right, 0, column, roles.column_sums, grid.at(south, column));
+        load(contraction.right, 0, column, roles.column_sums,
+             contraction.epilogue ? weaver.foot(column) : grid.at(south, column));
     std::vector<std::vector<Operand>> sums(grid.rows);
     for (int row = south; row >= 0; --row) {
       const tilearray::Site site{grid.at(row, column)};
@@ -195,10 +247,11 @@ void hold_output(Weaver& weaver, const Contraction& contraction, const Roles& ro
       Operand leaving;
       for (int row = 0; row < grid.rows; ++row)
         leaving = builder.drain(sums[row][turn], leaving, row, {grid.at(row, column)});
-      weaver.store(leaving,
-                   weaver.stream(contraction.output, kByPosition, column,
-                                 {roles.rows, roles.columns}, Window::Last, turn),
-                   port);
+      if (contraction.epilogue) {
+        weaver.finish(leaving, column, turn, port);
+      } else {
+        weaver.store(leaving, weaver.leaving(contraction.output, column, turn), port);
+      }
     }
   }
 }
@@ -207,6 +260,12 @@ void hold_output(Weaver& weaver, const Contraction& contraction, const Roles& ro
 
 arch::Opcode multiply_add(const Contraction& contraction) {
   return loops::multiply_add(contraction.left.tensor, contraction.right.tensor);
+}
+
+int finishing_rows(const Contraction& contraction) {
+  if (!contraction.epilogue) return contraction.subtracts ? 1 : 0;
+  return static_cast<int>(
+      std::ranges::count(contraction.epilogue->nodes, Node::Kind::Compute, &Node::kind));
 }
 
 tilearray::Program systolic_program(const Contraction& contraction, Dataflow dataflow,

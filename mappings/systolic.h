@@ -35,6 +35,9 @@ struct Roles {
 /// The operation that adds each of the contraction's products to its sum.
 arch::Opcode multiply_add(const Contraction& contraction);
 
+/// The rows south of the grid that compute on the sums as they leave, one operation in each.
+int finishing_rows(const Contraction& contraction);
+
 /// `dataflow` is not `Auto`. The program's loops are the outer ones, then the period's.
 tilearray::Program systolic_program(const Contraction& contraction, Dataflow dataflow,
                                     const Roles& roles, const Grid& grid,

@@ -4,6 +4,7 @@
 #include <tuple>
 #include <utility>
 
+#include "compiler/mapper/problem.h"
 #include "support/error.h"
 
 namespace synapse::mapper {
@@ -21,20 +22,15 @@ arch::Description without_memories(arch::Description description) {
 }
 
 // Each binds every field, so that a new one is a compile error here. A described row follows from
-// the opcode and the description.
+// the opcode and the description, and no placement or route depends on a stream's addresses.
 auto compared(const tilearray::Node& node) {
   const auto& [kind, opcode, type, operands, initial, restart_loops, stream, update, predicated,
                position, beside, tile, origin, described, exits] = node;
-  return std::tie(kind, opcode, type, operands, initial, restart_loops, stream, update, predicated,
+  return std::tie(kind, opcode, type, operands, initial, stream.tensor, update, predicated,
                   position, beside, tile, origin, exits);
 }
 
-auto compared(const tilearray::Loop& loop) {
-  const auto& [name, extent] = loop;
-  return std::tie(name, extent);
-}
-
-auto compared(const tilearray::Tensor& tensor) { return std::tie(tensor); }
+auto compared(const tilearray::Tensor& tensor) { return std::tie(tensor.name, tensor.type); }
 
 auto compared(const tilearray::Ordering& ordering) {
   const auto& [before, after, distance] = ordering;
@@ -46,12 +42,10 @@ auto compared(const MapOptions& options) {
   return std::tie(seed, exact, max_ii, hurried);
 }
 
-bool is_same_program(const tilearray::Program& first, const tilearray::Program& other) {
+bool is_same_graph(const tilearray::Program& first, const tilearray::Program& other) {
   const auto same = [](const auto& a, const auto& b) { return compared(a) == compared(b); };
   const auto& [name, tensors, loops, period_loops, nodes, orderings] = first;
-  return name == other.name && period_loops == other.period_loops &&
-         std::ranges::equal(tensors, other.tensors, same) &&
-         std::ranges::equal(loops, other.loops, same) &&
+  return name == other.name && std::ranges::equal(tensors, other.tensors, same) &&
          std::ranges::equal(nodes, other.nodes, same) &&
          std::ranges::equal(orderings, other.orderings, same);
 }
@@ -66,7 +60,11 @@ OrRefusal<Mapped> MappingCache::try_find_or(const TrySearch& search, tilearray::
                                             const arch::Architecture& arch,
                                             const MapOptions& options) {
   if (active_cache == nullptr) return search(std::move(program), arch, options);
-  return active_cache->entry(search, std::move(program), arch, options).outcome;
+  OrRefusal<Problem> problem = pose_problem(program, Fabric(arch));
+  if (!problem) return pass_on(problem);
+  return active_cache->entry(search, std::move(program), arch, options)
+      .outcome.map(
+          [&](const Mapped& known) { return Mapped{std::move(problem->program), known.mapping}; });
 }
 
 const MappingCache::Entry& MappingCache::entry(const TrySearch& search, tilearray::Program program,
@@ -79,7 +77,7 @@ const MappingCache::Entry& MappingCache::entry(const TrySearch& search, tilearra
     nodes_ = 0;
   }
   const auto known = std::ranges::find_if(entries_, [&](const Entry& entry) {
-    return compared(entry.options) == compared(options) && is_same_program(entry.program, program);
+    return compared(entry.options) == compared(options) && is_same_graph(entry.program, program);
   });
   if (known != entries_.end()) return *known;
 

@@ -8,8 +8,8 @@
 
 namespace synapse::mapper {
 
-/// Remembers the placements and routes of one array. They do not depend on the scratchpad's size
-/// or on main memory, so the points of a sweep that differ only there share them.
+/// Remembers the placements and routes of one array. They do not depend on the scratchpad's size,
+/// on main memory or on the loops' extents, so a sweep's points and a network's layers share them.
 class MappingCache {
  public:
   /// While it lives, `try_map` uses the cache on this thread. Null means no cache.

@@ -94,7 +94,7 @@ std::optional<Form> in_other_loops(Function function) {
 
 }  // namespace
 
-Forms other_forms(const Function& function, bool may_inline) {
+Forms other_forms(const Function& function, bool may_inline, bool may_reorder) {
   Forms forms;
   if (std::ranges::any_of(function.parts, keeps_its_form)) return forms;
   Function tidied = function;
@@ -106,7 +106,7 @@ Forms other_forms(const Function& function, bool may_inline) {
       forms.inlined = {"with its producers inlined", std::move(inlined)};
     }
   }
-  if (sole_kernel(tidied) != nullptr && !is_written_out(*sole_kernel(tidied)))
+  if (may_reorder && sole_kernel(tidied) != nullptr && !is_written_out(*sole_kernel(tidied)))
     forms.reordered = in_other_loops(tidied);
   if (forms.reordered) forms.cycles_in_own_loops = loops::cycles_as_written(*sole_kernel(tidied));
   forms.tidying_may_lose = !forms.has_folded && std::ranges::any_of(function.parts, subtracts);

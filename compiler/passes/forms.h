@@ -31,7 +31,7 @@ struct Forms {
   bool tidying_may_lose = false;
 };
 
-Forms other_forms(const Function& function, bool may_inline);
+Forms other_forms(const Function& function, bool may_inline, bool may_reorder);
 
 /// With which no name of a buffer or a statement starts.
 std::string unused_prefix(const Function& function, const ir::Kernel& kernel, std::string prefix);

@@ -195,8 +195,8 @@ void bind(py::module_& module) {
   module.def("run", &run, "compiled"_a, "given"_a, "engine"_a, py::kw_only(), "seed"_a = 0,
              "check"_a = true, "rtl"_a = py::none(), "trace"_a = py::none(),
              "energy_table"_a = py::none(), "profile"_a = false, "no_host"_a = false);
-  module.def("kernel_source", [](const std::string& json, const Arch& arch) {
-    return driver::import_source({driver::SourceText::Kind::Kernel, json, "the layer"}, arch);
+  module.def("layer_source", [](const std::string& json, const Arch& arch) {
+    return driver::import_source({driver::SourceText::Kind::Layer, json, "the layer"}, arch);
   });
   module.def("open_compiled", [](const py::bytes& file, const Arch& arch) {
     driver::Compiled compiled = driver::parse_container(std::string_view(file), "the layer");

@@ -149,14 +149,15 @@ std::vector<Choice> choices(const Blocks& blocks, const Buffer& buffer, bool dou
   return result;
 }
 
+/// The layouts of the first buffers.
+struct Partial {
+  double cost = kImpossible;
+  std::vector<Layout> layouts;
+};
+
 /// Shares the banks out at the least total cost: a knapsack over the buffers.
-std::optional<std::vector<Layout>> in_separate_banks(const Blocks& blocks,
-                                                     std::span<const Buffer> buffers, bool doubled,
-                                                     const arch::Architecture& arch) {
-  struct Partial {
-    double cost = kImpossible;
-    std::vector<Layout> layouts;
-  };
+Partial in_separate_banks(const Blocks& blocks, std::span<const Buffer> buffers, bool doubled,
+                          const arch::Architecture& arch) {
   std::vector<Partial> by_banks_used(arch.banks() + 1);
   by_banks_used[0].cost = 0;
   for (const Buffer& buffer : buffers) {
@@ -173,9 +174,7 @@ std::optional<std::vector<Layout>> in_separate_banks(const Blocks& blocks,
     }
     by_banks_used = std::move(next);
   }
-  const Partial& best = *std::ranges::min_element(by_banks_used, {}, &Partial::cost);
-  if (best.cost == kImpossible) return std::nullopt;
-  return best.layouts;
+  return std::ranges::min(by_banks_used, {}, &Partial::cost);
 }
 
 /// About how often in a step the two buffers would want the same port, were they in the same banks.
@@ -190,6 +189,14 @@ double meetings(const Blocks& blocks, const Buffer& a, const Buffer& b) {
       sum += first.launch == second.launch ? share(first) * share(second) : 0;
   }
   return sum;
+}
+
+std::vector<std::size_t> largest_first(std::span<const Buffer> buffers) {
+  std::vector<std::size_t> order(buffers.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater(),
+                           [&](std::size_t at) { return ir::element_count(buffers[at].size); });
+  return order;
 }
 
 std::int64_t rows_to_end(const Layout& layout) {
@@ -223,31 +230,91 @@ std::optional<Layout> as_guest(const Blocks& blocks, std::span<const Buffer> buf
   return best;
 }
 
+/// About the stalls that two buffers would cause each other in one group of that many banks.
+double stalls_together(const Blocks& blocks, const Buffer& a, const Buffer& b, int banks) {
+  double stalls = 0;
+  for (int at = 0; at < std::ssize(blocks.launches); ++at) {
+    const LaunchShape& launch = blocks.launches[at];
+    const int ii = launch.mapped->mapping.ii;
+    for (const bool writes : {false, true}) {
+      const auto uses_port = [&](StreamRef ref) {
+        const tilearray::Node& node = blocks.node(ref);
+        const bool stores = node.kind == tilearray::Node::Kind::Store;
+        return ref.launch == at &&
+               (stores == writes || node.update != tilearray::Node::Update::Overwrite);
+      };
+      const auto pairs = static_cast<double>(std::ranges::count_if(a.streams, uses_port) *
+                                             std::ranges::count_if(b.streams, uses_port));
+      stalls += static_cast<double>(launch.most_iterations() * ii) *
+                std::min(1.0, pairs / (ii * ii * banks));
+    }
+  }
+  return std::accumulate(blocks.counts.begin(), blocks.counts.end(), stalls, std::multiplies());
+}
+
+/// Fused nests have more buffers than the banks can keep apart, but each launch uses only a few.
+/// So the banks form equal groups, and buffers that seldom meet lie one behind the other.
+Partial in_shared_groups(const Blocks& blocks, std::span<const Buffer> buffers, bool doubled,
+                         const arch::Architecture& arch) {
+  constexpr int kMostGroups = 8;
+  std::vector<std::vector<Choice>> own;
+  for (const Buffer& buffer : buffers) own.push_back(choices(blocks, buffer, doubled, arch));
+  const std::vector<std::size_t> order = largest_first(buffers);
+  Partial best;
+  for (int groups = 1; groups <= std::min(kMostGroups, arch.banks()); groups *= 2) {
+    const int size = arch.banks() / groups;
+    const int log2 = std::countr_zero(static_cast<unsigned>(size));
+    Partial all{0, std::vector<Layout>(buffers.size())};
+    std::vector<std::vector<std::size_t>> members(groups);
+    for (std::size_t at : order) {
+      Choice placed;
+      for (int group = 0; group < groups; ++group) {
+        Choice choice = own[at][std::min<std::size_t>(log2, own[at].size() - 1)];
+        // What has no conflict in a few banks has none in more.
+        choice.layout.banks.log2_size = log2;
+        choice.layout.banks.first = group * size;
+        for (std::size_t other : members[group]) {
+          choice.cost += stalls_together(blocks, buffers[at], buffers[other], size);
+          choice.layout.base = rows_to_end(all.layouts[other]) << choice.layout.banks.row_shift();
+        }
+        if (choice.cost < placed.cost && rows_to_end(choice.layout) <= arch.bank_rows())
+          placed = choice;
+      }
+      if ((all.cost += placed.cost) >= best.cost) break;
+      all.layouts[at] = placed.layout;
+      members[placed.layout.banks.first / size].push_back(at);
+    }
+    if (all.cost < best.cost) best = std::move(all);
+  }
+  return best;
+}
+
 /// The largest buffers get banks of their own, and as few as possible of the others move in with
 /// them.
 std::optional<std::vector<Layout>> in_bank_groups(const Blocks& blocks,
                                                   std::span<const Buffer> buffers, bool doubled,
                                                   const arch::Architecture& arch) {
   constexpr std::size_t kMostGuests = 3;
-  if (auto separate = in_separate_banks(blocks, buffers, doubled, arch)) return separate;
-  std::vector<std::size_t> order(buffers.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, std::greater(),
-                           [&](std::size_t at) { return ir::element_count(buffers[at].size); });
+  Partial whole = in_separate_banks(blocks, buffers, doubled, arch);
+  if (whole.cost > 0 && blocks.launches.size() > 1)
+    whole = std::ranges::min(whole, in_shared_groups(blocks, buffers, doubled, arch), {},
+                             &Partial::cost);
+  if (whole.cost < kImpossible) return whole.layouts;
+  const std::vector<std::size_t> order = largest_first(buffers);
   std::vector<Buffer> sorted;
   sorted.reserve(order.size());
   for (std::size_t at : order) sorted.push_back(buffers[at]);
   for (std::size_t guests = 1; guests <= kMostGuests && guests + 1 < sorted.size(); ++guests) {
-    auto placed =
+    auto [cost, placed] =
         in_separate_banks(blocks, std::span(sorted).first(sorted.size() - guests), doubled, arch);
-    if (!placed) continue;
-    while (placed->size() < sorted.size()) {
-      const std::optional<Layout> guest = as_guest(blocks, sorted, *placed, doubled, arch);
+    if (cost == kImpossible) continue;
+    while (placed.size() < sorted.size()) {
+      const std::optional<Layout> guest = as_guest(blocks, sorted, placed, doubled, arch);
       if (!guest) return std::nullopt;
-      placed->push_back(*guest);
+      placed.push_back(*guest);
     }
     std::vector<Layout> layouts(order.size());
-    for (std::size_t at = 0; at < order.size(); ++at) layouts[order[at]] = (*placed)[at];
+    for (std::size_t at = 0; at < order.size(); ++at) layouts[order[at]] = placed[at];
     return layouts;
   }
   return std::nullopt;

@@ -173,6 +173,11 @@ Tensor reshape(const Tensor& tensor, const std::vector<std::optional<Size>>& wan
     for (const Group& group : *groups) subscripts[group.from[0]] = flattened(shape, group.to);
     return view(tensor, shape, subscripts);
   }
+  if (std::ranges::all_of(*groups, [](const Group& group) { return group.to.size() == 1; })) {
+    std::vector<Subscript> written(shape.size());
+    for (const Group& group : *groups) written[group.to[0]] = flattened(tensor->shape, group.from);
+    return store(tensor, "reshape", shape, written);
+  }
   Shape merged;
   std::vector<Subscript> written;
   std::vector<Subscript> read;
@@ -181,8 +186,7 @@ Tensor reshape(const Tensor& tensor, const std::vector<std::optional<Size>>& wan
     written.push_back(flattened(tensor->shape, group.from));
     read.push_back(flattened(shape, group.to));
   }
-  const Tensor copy = store(tensor, "reshape", merged, written);
-  return std::ranges::equal(merged, shape, same_size) ? copy : view(copy, shape, read);
+  return view(store(tensor, "reshape", merged, written), shape, read);
 }
 
 Tensor slice(const Tensor& tensor, int axis, std::optional<std::int64_t> start,

@@ -39,6 +39,9 @@ struct Contraction {
   /// Of loops that fill a grid equally well, a dataflow takes the innermost and not the outermost.
   bool spreads_inner_loops = false;
   std::optional<int> most_side;  ///< Of its grid, where it should leave the rest of the array idle.
+  /// What becomes of each finished sum, which is then never stored. It has the same loops, and its
+  /// loads of `output` are the sums.
+  std::optional<tilearray::Program> epilogue;
 
   /// Whether it is one whole box, which writes no tensor that it reads.
   bool is_plain() const;

@@ -16,6 +16,7 @@ namespace {
 
 constexpr int kTimed = 6;
 constexpr int kTimedInSerialLoops = 2;
+constexpr double kCloseEnoughIfBrief = 1.03;
 /// With another program in hand, one that is refused so often for one reason is given up.
 constexpr int kMostRepeats = 3;
 /// A dataflow's search ends once a result is this close to the best that was estimated for it.
@@ -55,7 +56,7 @@ class BlockSearch {
     int repeats = 0;
     for (const RankedShape& candidate : candidates) {
       const bool enough = timed >= (lowered.shared == 0 ? kTimed : kTimedInSerialLoops) ||
-                          leader.cycles <= candidate.estimate.cycles * kCloseEnough;
+                          leader.cycles <= candidate.estimate.cycles * close_enough();
       if (enough && !target_.options.exhaustive) {
         rest.push_back(&candidate);
       } else if (repeats < kMostRepeats || &candidate == &candidates.back() ||
@@ -74,7 +75,7 @@ class BlockSearch {
       least_cycles_ = std::min(least_cycles_, least_from(0));
       return;
     }
-    if (target_.options.judge && lowered.shared == 0) {
+    if (target_.options.judge && lowered.shared == 0 && !target_.options.is_brief) {
       if (leader.cycles < kShortRun) look_again(lowered, std::move(rest), leader);
       shorten_ends(lowered, *leader.candidate, leader.cycles);
       if (!leader.candidate->estimate.moves_once) prefer_frugal(lowered, candidates, first);
@@ -166,7 +167,13 @@ class BlockSearch {
   }
 
   bool is_beaten(const Estimate& estimate) const {
-    return !target_.options.exhaustive && soonest(estimate) >= least_cycles_;
+    const double hope =
+        target_.options.is_brief ? estimate.hoped * close_enough() : soonest(estimate);
+    return !target_.options.exhaustive && hope >= least_cycles_;
+  }
+
+  double close_enough() const {
+    return target_.options.is_brief ? kCloseEnoughIfBrief : kCloseEnough;
   }
 
   void shorten_ends(const NestProgram& lowered, const RankedShape& start, double least) {

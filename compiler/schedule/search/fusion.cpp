@@ -9,6 +9,7 @@
 #include "compiler/ir/isl/context.h"
 #include "compiler/ir/query.h"
 #include "compiler/schedule/search/alternatives.h"
+#include "compiler/schedule/search/epilogue.h"
 #include "compiler/schedule/slice.h"
 
 // The last nest of a group, its consumer, is cut into blocks of its output. Going backwards, each
@@ -138,6 +139,7 @@ class FusionSearch {
       all_.reads = all_.reads.unite(accesses_.back().reads);
       all_.may_writes = all_.may_writes.unite(accesses_.back().may_writes);
       unfused_traffic_ += member.alone.traffic;
+      apart_ += member.alone.cycles;
       programs_.push_back(member.alone.program);
     }
   }
@@ -146,10 +148,46 @@ class FusionSearch {
     const bool fits_whole = try_shapes();
     if (!fits_whole) try_variants([&](const FusionMember& member) { return respread(member); });
     try_variants(likeliest);
-    return best_ && is_worth_its_time() ? best_ : std::nullopt;
+    const bool is_worthwhile = best_ && is_worth_its_time();
+    if (std::optional<ArraySchedule> merged = try_epilogue(is_worthwhile ? best_cost_ : apart_))
+      return merged;
+    return is_worthwhile ? best_ : std::nullopt;
   }
 
  private:
+  std::optional<ArraySchedule> try_epilogue(double to_beat) const {
+    const CompileOptions& options = target_.options;
+    if (group_.size() != 2 || group_[0].alone.program.dataflow.empty() || !options.blocks.empty() ||
+        (options.dataflow != Dataflow::Auto && options.dataflow != Dataflow::OutputStationary))
+      return std::nullopt;
+    OrRefusal<ArraySchedule> merged =
+        with_epilogue(kernel_, group_[0], group_[1], target_,
+                      options.fuses_always && !best_ ? std::nullopt : std::optional(to_beat));
+    target_.explain(consumer_.name, "as the epilogue of {}: {}", group_[0].nest->name,
+                    merged ? "faster" : "refused: " + merged.error().reason);
+    return merged ? std::optional(*std::move(merged)) : std::nullopt;
+  }
+
+  /// Each block configures all the programs, which takes main memory a cycle or more for each tile.
+  bool configures_too_long(const BlockShape& shape) const {
+    double cycles = 0;
+    for (const NestProgram& program : programs_) {
+      std::set<arch::TileId> tiles;
+      for (const mapper::Placement& placement : program.mapped->mapping.placements)
+        tiles.insert(placement.tile);
+      cycles += static_cast<double>(tiles.size());
+    }
+    const tilearray::Program& last = programs_.back().program();
+    for (int loop : shape.order) {
+      const std::int64_t extent = tilearray::value_range(last.loops[loop].extent, last.loops).high;
+      cycles *= static_cast<double>(codegen::ceil_div(extent, shape.sizes[loop]));
+    }
+    const auto is_grid = [](const NestProgram& program) { return !program.dataflow.empty(); };
+    return !target_.options.fuses_always &&
+           (cycles > apart_ ||
+            (target_.options.is_brief && std::ranges::any_of(programs_, is_grid)));
+  }
+
   /// The same dataflow, spread over inner loops, which the blocks leave whole.
   std::optional<NestProgram> respread(const FusionMember& member) const {
     const NestProgram& own = member.alone.program;
@@ -190,6 +228,7 @@ class FusionSearch {
 
   /// Returns whether all of it fits in one block.
   bool try_shapes() {
+    tried_.clear();
     const NestProgram& lowered = programs_.back();
     std::vector<int> cuttable;
     BlockShape whole;
@@ -209,6 +248,8 @@ class FusionSearch {
       std::rotate(order.begin() + last, order.begin() + last + 1, order.end());
       try_halving(whole, order);
     }
+    // A batch, such as the heads of attention, may be the second loop.
+    if (!fits_whole && cuttable.size() == 3) try_halving(whole, {cuttable[1], cuttable[0]});
     return fits_whole;
   }
 
@@ -237,6 +278,7 @@ class FusionSearch {
       tiling.order.push_back(loop);
       while (tiling.sizes[loop] > 1 && timed < kShapesTimed) {
         tiling.sizes[loop] = codegen::ceil_div(tiling.sizes[loop], 2);
+        if (configures_too_long(tiling)) return;
         timed += attempt(tiling) ? 1 : 0;
       }
     }
@@ -297,6 +339,11 @@ class FusionSearch {
 
   /// Whether the hardware can run those blocks.
   bool attempt(const BlockShape& shape) {
+    const auto known = std::ranges::find(tried_, shape, &std::pair<BlockShape, bool>::first);
+    return known != tried_.end() ? known->second : tried_.emplace_back(shape, time(shape)).second;
+  }
+
+  bool time(const BlockShape& shape) {
     const auto explain = [&](const std::string& outcome) {
       target_.explain(consumer_.name, "fused in a group of {} nests, in blocks {}: {}",
                       group_.size(), block_sizes(programs_.back(), shape, consumer_.loops),
@@ -335,15 +382,17 @@ class FusionSearch {
   std::vector<ir::Accesses> accesses_;  ///< By member.
   ir::Accesses all_{isl::union_map::empty(poly::context()), isl::union_map::empty(poly::context())};
   std::vector<NestProgram> programs_;
+  std::vector<std::pair<BlockShape, bool>> tried_;  ///< With the programs as they are.
   double unfused_traffic_ = 0;
+  double apart_ = 0;  ///< The cycles of the nests, each in an image of its own.
   std::optional<ArraySchedule> best_;
   double best_cost_ = 0;
 };
 
 }  // namespace
 
-std::optional<ArraySchedule> fuse_leading(const ir::Kernel& kernel,
-                                          std::span<const FusionMember> run, const Target& target) {
+std::optional<Fused> fuse_leading(const ir::Kernel& kernel, std::span<const FusionMember> run,
+                                  const Target& target) {
   for (std::size_t count = std::min(run.size(), kLargestGroup); count > 1; --count) {
     const Group group = run.first(count);
     const OrRefusal<std::set<int>> locals = find_locals(kernel, group);
@@ -351,7 +400,7 @@ std::optional<ArraySchedule> fuse_leading(const ir::Kernel& kernel,
       target.explain(group.back().nest->name, "fused in a group of {} nests: refused: {}", count,
                      locals.error().reason);
     } else if (auto fused = FusionSearch(kernel, group, *locals, target).search()) {
-      return fused;
+      return Fused{*std::move(fused), count};
     }
   }
   return std::nullopt;

@@ -15,10 +15,15 @@ struct FusionMember {
   TimedNest alone;  ///< How it runs unfused.
 };
 
+struct Fused {
+  ArraySchedule schedule;
+  std::size_t members = 0;  ///< How many nests of the run it stands for.
+};
+
 /// Computes the first nests of a run at the blocks of their consumer, so that the temporaries
-/// between them stay in the scratchpad. Nothing where that is illegal,
+/// between them stay in the scratchpad, or in the tiles. Nothing where that is illegal,
 /// or where it saves no cycles and the options do not insist.
-std::optional<ArraySchedule> fuse_leading(const ir::Kernel& kernel,
-                                          std::span<const FusionMember> run, const Target& target);
+std::optional<Fused> fuse_leading(const ir::Kernel& kernel, std::span<const FusionMember> run,
+                                  const Target& target);
 
 }  // namespace synapse::compiler

@@ -104,13 +104,15 @@ OrRefusal<ChosenNest> time_programs(const ir::Kernel& kernel, const Nest& nest,
   ChosenNest chosen{
       std::make_shared<const Nest>(nest), *programs,
       fastest_blocks(kernel, nest, *programs, target, is_dataflow ? std::nullopt : to_beat)};
-  if (is_dataflow && target.options.blocks.empty()) try_smaller_grids(kernel, target, chosen);
+  if (is_dataflow && target.options.blocks.empty() && (!target.options.is_brief || !chosen.alone))
+    try_smaller_grids(kernel, target, chosen);
   if (deserves_general_loop(*programs, chosen.alone, kernel, nest, target))
     add_rivals(kernel, map_general_loops(kernel, nest, target), target, chosen);
   const bool is_unrolled_loop = chosen.alone && chosen.alone->program.dataflow.empty() &&
                                 nest.unrolled.empty() &&
                                 summary_of({chosen.alone->program}).unroll > 1;
-  if (is_unrolled_loop && chosen.alone->cycles > kLongRun) try_corners(kernel, target, chosen);
+  if (is_unrolled_loop && chosen.alone->cycles > kLongRun && !target.options.is_brief)
+    try_corners(kernel, target, chosen);
   return chosen;
 }
 
@@ -152,7 +154,9 @@ ArraySchedule ChosenNest::in_own_blocks(int shared) const {
 
 OrRefusal<ChosenNest> choose_loops(const ir::Kernel& kernel, const Nest& nest,
                                    const Target& target) {
-  if (nest.keeps_order || !nest.may_unroll || !nest.unrolled.empty())
+  if (nest.keeps_order || !nest.may_unroll || !nest.unrolled.empty() ||
+      (target.options.is_brief && std::ssize(nest.loops) >= 3 &&
+       loops::find_contraction(kernel, nest)))
     return time_programs(kernel, nest, target);
   std::optional<ChosenNest> other;
   const auto to_beat = [&] { return other ? std::optional(other->alone->cycles) : std::nullopt; };

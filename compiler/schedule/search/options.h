@@ -41,6 +41,9 @@ struct CompileOptions {
   /// Is told of each candidate that is weighed, and of what limits the one that wins.
   std::function<void(const std::string& nest, const std::string& remark)> explain;
   bool fuses_always = false;  ///< With `fuse`: wherever that is possible, even if it takes longer.
+  /// Leaves out the parts of the search that seldom gain more than a percent, as for the many
+  /// layers of a network.
+  bool is_brief = false;
 };
 
 }  // namespace synapse::compiler

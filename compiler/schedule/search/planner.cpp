@@ -21,10 +21,10 @@ ArraySchedule schedule_run(const ir::Kernel& kernel, std::span<const FusionMembe
   const bool may_fuse = target.options.fuse && !target.options.schedule;
   ArraySchedule schedule;
   while (!run.empty()) {
-    std::optional<ArraySchedule> next = may_fuse ? fuse_leading(kernel, run, target) : std::nullopt;
-    if (!next) next = in_blocks(*run[0].nest, run[0].alone.program, run[0].alone.shape);
-    run = run.subspan(next->nests.size());
-    schedule.append(*std::move(next));
+    std::optional<Fused> next = may_fuse ? fuse_leading(kernel, run, target) : std::nullopt;
+    if (!next) next = {in_blocks(*run[0].nest, run[0].alone.program, run[0].alone.shape), 1};
+    run = run.subspan(next->members);
+    schedule.append(std::move(next->schedule));
   }
   return schedule;
 }

@@ -2,7 +2,8 @@
 
 import math
 from contextlib import suppress
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, replace
 
 from synapse._core import UserError
 from synapse.networks import elements
@@ -22,6 +23,9 @@ from synapse.networks.partition import Group, Partition, kind_of, partition
 from synapse.networks.tracing import Refusals, refuse
 from synapse.tensor import Kernel, Tensor
 from synapse.tensor.windows import fixed_shape
+
+_PLACED = ("Concat", "Pad", "Tile", "Trilu", "OneHot", "DepthToSpace", "SpaceToDepth")
+"""These join the layer before them, but an element's result depends on its place."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,13 +52,49 @@ def lower(graph: Graph, refusals: Refusals) -> list[Layer]:
     return [layer for layer in layers if layer]
 
 
+def _with_pixels_in_line(graph: Graph, parts: Partition, group: Group) -> Graph:
+    """A 1x1 convolution does not care where a row of pixels ends, and one loop fills a grid best."""
+    first, *others = group.nodes
+    if first.op != "Conv" or any(kind_of(n) is not Kind.ELEMENTWISE or n.op in _PLACED for n in others):
+        return graph
+    pixels = graph.values[first.inputs[0]].shape[2:]
+    steps = [*graph.values[first.inputs[1]].shape[2:], *first.attributes.get("strides", [])]
+    if set(steps) != {1} or graph.values[first.outputs[0]].shape[2:] != pixels:
+        return graph
+    values = {}
+    names = [name for node in group.nodes for name in node.inputs + node.outputs]
+    for name in filter(graph.values.__contains__, names):
+        value, source = graph.values[name], graph.producers.get(name)
+        if source in parts.views and source:
+            if source.op != "DequantizeLinear":
+                return graph
+            names += source.inputs
+        if value.shape[2:] == pixels and graph.is_variable(name):
+            line = (*[1] * (len(pixels) - 1), math.prod(pixels))
+            values[name] = replace(value, shape=value.shape[:2] + line)
+        elif math.prod(value.shape[-len(pixels) :]) > 1 and not _is_per_channel(graph, name):
+            return graph
+    lined_up = copy(graph)
+    lined_up.values = graph.values | values
+    return lined_up
+
+
+def _is_per_channel(graph: Graph, name: str) -> bool:
+    """Whether only operators that take it as a vector of channels read it."""
+    takers = ("Conv", "DequantizeLinear", "BatchNormalization")
+    return len(graph.values[name].shape) == 1 and all(
+        node.op in takers and node.attributes.get("axis", 1) in (0, 1) for node in graph.consumers[name]
+    )
+
+
 class _Lowering:
     def __init__(self, graph: Graph, parts: Partition, group: Group, refusals: Refusals) -> None:
-        self.graph = graph
+        self.graph = graph = _with_pixels_in_line(graph, parts, group)
         self.parts = parts
         self.group = group
         self.refusals = refusals
         self.builder = Builder(graph)
+        self.computed: list[str] = []
         self.buffers: dict[str, Tensor] = {}
         self.inner = {name for node in group.nodes for name in node.outputs}
 
@@ -68,7 +108,7 @@ class _Lowering:
         return Layer(
             first.name,
             first.operator,
-            list(dict.fromkeys(node.name for node in self.group.nodes)),
+            list(dict.fromkeys([first.name, *self.computed])),
             Kernel(self.builder.parameters, outputs, "layer")._native.to_json(),
             self.builder.arguments,
             self.group.results,
@@ -100,6 +140,7 @@ class _Lowering:
             self.builder.tensors[name] = laid_out.permute(inverse(order))
 
     def compute(self, node: Node) -> None:
+        self.computed.append(node.name)
         try:
             if node not in self.refusals:
                 for name in node.inputs:
@@ -123,7 +164,7 @@ class _Lowering:
             is_repeated = node.outputs[0] in self.graph.values and size < math.prod(
                 self.graph.values[node.outputs[0]].shape
             )
-            if is_repeated and kind_of(node) is Kind.ELEMENTWISE and node.op not in ("Concat", "Pad"):
+            if is_repeated and kind_of(node) is Kind.ELEMENTWISE and node.op not in _PLACED:
                 tensors[name] = computed_once(tensors[name])
         call = Call(node, self.builder, node.outputs[0] in self.parts.channels_last)
         results = OPERATORS[node.op].lower(call)

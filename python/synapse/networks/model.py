@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from synapse._core import UserError, driver
 
 Array = NDArray[Any]
-OLDEST_OPSET = 9
+OLDEST_OPSET = 7
 MAX_MODEL_BYTES = onnx.checker.MAXIMUM_PROTOBUF
 MAX_INPUT_ELEMENTS = 1 << 28
 

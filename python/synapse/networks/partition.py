@@ -8,6 +8,7 @@ from synapse.networks.graph import Graph, Node
 from synapse.networks.operators import OPERATORS, Kind
 
 _MOST_NODES = 24
+_SOFTMAX = ("Softmax", "SoftmaxTerms")
 
 
 @dataclass(eq=False)
@@ -65,10 +66,10 @@ def partition(graph: Graph) -> Partition:
 
 def _is_view(graph: Graph, node: Node, so_far: Partition) -> bool:
     kind = kind_of(node)
-    if kind not in (Kind.VIEW, Kind.RESHAPE) or set(node.outputs) & set(graph.outputs):
+    if set(node.outputs) & set(graph.outputs):
         return False
-    if kind is Kind.VIEW:
-        return True
+    if kind is not Kind.RESHAPE:
+        return kind is Kind.VIEW or _is_only_normalised(graph, node)
     # Merging axes takes a copy, unless the elements lie in their own order.
     name = node.inputs[0]
     if _only_splits(graph.values[name].shape, graph.values[node.outputs[0]].shape):
@@ -78,6 +79,16 @@ def _is_view(graph: Graph, node: Node, so_far: Partition) -> bool:
             return False
         name = source.inputs[0]
     return name not in so_far.channels_last
+
+
+def _is_only_normalised(graph: Graph, node: Node, depth: int = 2) -> bool:
+    """A layer normalisation adds a bias and a residual itself, which saves a trip to main memory."""
+    if node.op != "Add" or node.outputs[0] in graph.outputs or depth == 0:
+        return False
+    readers = graph.consumers[node.outputs[0]]
+    return sorted(reader.op for reader in readers) in (["LayerNormalization"], ["ReduceMean", "Sub"]) or (
+        len(readers) == 1 and _is_only_normalised(graph, readers[0], depth - 1)
+    )
 
 
 def _only_splits(before: tuple[int, ...], after: tuple[int, ...]) -> bool:
@@ -101,7 +112,7 @@ def _host(graph: Graph, node: Node, producers: set[Group], groups: list[Group]) 
         return latest
     first = latest.nodes[0]
     continues = kind_of(first) is Kind.REDUCTION and node.op.startswith("Reduce")
-    return latest if continues or (node.op == "Softmax" and _is_bilinear(graph, first)) else None
+    return latest if continues or (node.op in _SOFTMAX and _is_bilinear(graph, first)) else None
 
 
 def _is_bilinear(graph: Graph, node: Node) -> bool:
@@ -112,7 +123,7 @@ def _makes_scores(graph: Graph, group: Group, name: str) -> bool:
     return (
         not group.is_attention
         and _is_bilinear(graph, group.nodes[0])
-        and any(node.op == "Softmax" for node in group.nodes)
+        and any(node.op in _SOFTMAX for node in group.nodes)
         and name in group.nodes[-1].outputs
     )
 

@@ -69,11 +69,17 @@ def compare(
     ]
 
 
+def _comparable(array: Array) -> Array:
+    """onnxruntime masks with the lowest f32 where the specification has an infinity."""
+    wide = np.asarray(array).astype(np.longdouble)
+    return np.where(wide == np.finfo(np.float32).min, -np.inf, wide)
+
+
 def _distance(got: Array, expected: Array) -> float:
     if np.shape(got) != np.shape(expected):
         return np.inf
     with np.errstate(invalid="ignore"):
-        a, b = np.asarray(got).astype(np.longdouble), np.asarray(expected).astype(np.longdouble)
+        a, b = _comparable(got), _comparable(expected)
         differences = np.where((a == b) | (np.isnan(a) & np.isnan(b)), 0, abs(a - b))
     return float(np.nan_to_num(differences, nan=np.inf, posinf=np.inf).max(initial=0))
 
@@ -82,7 +88,7 @@ def _tolerance(expected: Array) -> float:
     if not is_float(expected.dtype):
         return 0
     last_place = {"bfloat16": 2.0**-7, "float16": 2.0**-10}.get(expected.dtype.name, 0)
-    magnitudes = abs(expected.astype(np.float64))
+    magnitudes = abs(_comparable(expected))
     largest = np.max(magnitudes, where=np.isfinite(magnitudes), initial=0)
     return max(RELATIVE_TOLERANCE, 4 * last_place) * float(largest)
 

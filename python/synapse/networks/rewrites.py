@@ -1,16 +1,18 @@
 """What is done to a graph before it is cut into layers."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
 from synapse.networks import quantised
-from synapse.networks.graph import Graph, Node
+from synapse.networks.graph import Graph, Node, Value
 
 
 def rewrite(graph: Graph) -> None:
-    for rule in (quantised.in_qdq_form, quantised.move_integers, _fold_batch_norm, _take_one):
+    floats = (_fold_batch_norm, _take_one, _find_gelu, _normalise_late)
+    for rule in (quantised.in_qdq_form, quantised.move_integers, *floats):
         nodes: list[Node] = []
         for node in graph.nodes:
             nodes += rule(graph, node) if graph.must_run(node) else [node]
@@ -48,3 +50,63 @@ def _take_one(graph: Graph, node: Node) -> Iterator[Node]:
     start %= graph.values[node.inputs[0]].shape[axis]
     bounds = {"starts": [start], "ends": [start + 1], "axes": [axis]}
     yield replace(node, op="Slice", inputs=node.inputs[:1], attributes=bounds)
+
+
+def _factors(graph: Graph, node: Node) -> tuple[list[str], float]:
+    """The variables of a product that may span several nodes, and its constant."""
+    names, constant = [], 1.0
+    for at, name in enumerate(node.inputs):
+        inner = graph.made_by(name, "Mul", "Div")
+        is_divisor = node.op == "Div" and at == 1
+        if np.size(graph.constants.get(name, ())) == 1 and (number := graph.constants[name].item()):
+            constant *= 1 / number if is_divisor else number
+        elif is_divisor:
+            return [], math.nan
+        elif inner and graph.is_variable(name) and graph.has_one_use(name):
+            more, number = _factors(graph, inner)
+            names, constant = names + more, constant * number
+        else:
+            names.append(name)
+    return names, constant
+
+
+def _find_gelu(graph: Graph, node: Node) -> Iterator[Node]:
+    """Older opsets spell it as x (1 + erf(x / sqrt 2)) / 2, with the factors in any order."""
+    names, constant = _factors(graph, node) if node.op == "Mul" else ([], 0)
+    for x, other in (names, names[::-1]) if len(names) == 2 and constant == 0.5 else ():
+        plus = graph.made_by(other, "Add")
+        for term, one in (plus.inputs, plus.inputs[::-1]) if plus else ():
+            erf = graph.made_by(term, "Erf")
+            scaled = graph.made_by(erf.inputs[0], "Mul", "Div") if erf else None
+            inner, scale = _factors(graph, scaled) if scaled else ([], 0)
+            if (
+                np.ravel(graph.constants.get(one, 0)).tolist() == [1]
+                and inner == [x]
+                and math.isclose(scale, math.sqrt(0.5), rel_tol=1e-7)
+                and graph.values[x] == graph.values[node.outputs[0]]
+            ):
+                yield replace(node, op="Gelu", inputs=[x])
+                return
+    yield node
+
+
+def _normalise_late(graph: Graph, node: Node) -> Iterator[Node]:
+    """The product of a Softmax is divided by its sums, as it has fewer elements than the scores."""
+    softmax = graph.made_by(node.inputs[0], "Softmax") if node.op == "MatMul" else None
+    scores = graph.values[node.inputs[0]] if softmax else Value((), np.dtype(bool))
+    rank = len(scores.shape)
+    if (
+        softmax is None
+        or scores.dtype != np.float32
+        or min(rank, len(graph.values[node.inputs[1]].shape)) < 2
+        or softmax.attributes.get("axis", -1 if graph.opset >= 13 else 1) % rank != rank - 1
+        or not (graph.has_one_use(node.inputs[0]) and graph.must_run(softmax))
+    ):
+        yield node
+        return
+    powers = graph.add(node.inputs[0], scores)
+    sums = graph.add(node.inputs[0], replace(scores, shape=(*scores.shape[:-1], 1)))
+    product = graph.add(node.outputs[0], graph.values[node.outputs[0]])
+    yield replace(softmax, op="SoftmaxTerms", outputs=[powers, sums])
+    yield replace(node, inputs=[powers, node.inputs[1]], outputs=[product])
+    yield replace(node, op="Div", inputs=[product, sums])

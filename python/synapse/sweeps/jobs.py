@@ -54,7 +54,7 @@ class CompileJob:
     def compile(self) -> driver.Compiled:
         arch = Arch(yaml=self.arch)
         return driver.prepare(
-            driver.kernel_source(self.kernel, arch),
+            driver.layer_source(self.kernel, arch),
             False,
             driver.Inputs(),
             arch,

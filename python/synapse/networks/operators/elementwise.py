@@ -17,6 +17,13 @@ from synapse.tensor.values import _apply
 _NO_FRACTION = 2.0**23
 """From here on, an f32 is a whole number."""
 
+_TAIL_ROOT = (
+    *(1.0905077, 0.10876192, 0.048819255, 0.009437331, 0.00097269524),
+    *(0.00019522889, 7.566329e-05, -1.17030195e-05, 2.6398825e-06),
+)
+"""The minimax P for which P(a)^-8 is the normal distribution's tail beyond a, within 2.5e-8."""
+_GELU_IS_RELU = 1024
+
 
 def _function(name: str) -> Callable[..., Tensor]:
     return functools.partial(_apply, name)
@@ -131,7 +138,16 @@ def gelu(call: Call) -> Tensor:
     x = call[0]
     if call.get("approximate") == "tanh":
         return 0.5 * x * (1 + tanh(math.sqrt(2 / math.pi) * (x + 0.044715 * x**3)))
-    return 0.5 * x * (1 + erf(x * math.sqrt(0.5)))
+    if x.dtype != "f32":
+        return 0.5 * x * (1 + erf(x * math.sqrt(0.5)))
+    # A third of the operations that erf takes.
+    distance = minimum(abs(x), _GELU_IS_RELU)
+    root = distance * _TAIL_ROOT[-1] + _TAIL_ROOT[-2]
+    for coefficient in reversed(_TAIL_ROOT[:-2]):
+        root = root * distance + coefficient
+    for _ in range(3):
+        root = root * root
+    return relu(x) - distance / root
 
 
 @operator("IsInf")

@@ -96,7 +96,7 @@ def _sources(mode: str, size: int, count: int, scale: float) -> Array:
         "half_pixel_symmetric": centred + size / 2 * (1 - count / (scale * size)),
         "tf_half_pixel_for_nn": centred + 0.5,
         "asymmetric": new / scale,
-        "align_corners": new * (size - 1) / (scale * size - 1) if count > 1 else new,
+        "align_corners": new * (size - 1) / (count - 1) if count > 1 else new,
     }[mode]
 
 

@@ -75,6 +75,8 @@ def _product(call: Call, flips: tuple[bool, bool]) -> Tensor:
     def flipped(value: Any, at: int) -> Any:
         return value.T if flips[at] else value
 
+    if 0 in call.shape_of(0):
+        return call.lift(np.zeros(call.shape, call.dtype))
     x, w = quantised(call, 0), quantised(call, 1, 0 if flips[1] else -1)
     if not (x and w) or min(len(call.shape_of(0)), len(call.shape_of(1))) < 2:
         return call.lift(flipped(call.value(0), 0)) @ _right_factor(call, flipped(call.value(1), 1))
@@ -93,6 +95,7 @@ def gemm(call: Call) -> Tensor:
         factor = call.get(attribute, 1.0)
         return x if factor == 1 else x * factor
 
+    call.require(len(call.shape_of(0)) == 2 or not call.get("transA"), "transA of a batch")
     product = scaled(_product(call, (call.get("transA"), call.get("transB"))), "alpha")
     return product + scaled(call[2], "beta") if call.has(2) and call.get("beta") != 0 else product
 

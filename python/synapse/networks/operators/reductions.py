@@ -87,6 +87,14 @@ def normalise_exponentials(call: Call) -> Tensor:
     return x.reshape(call.shape)
 
 
+@operator("SoftmaxTerms", Kind.REDUCTION)
+def softmax_terms(call: Call) -> list[Tensor]:
+    """No operator of ONNX: the numerators and the denominators of a Softmax along the last axis."""
+    x = call[0]
+    powers = computed_once(exp(x - x.max(-1, True)))
+    return [powers, powers.sum(-1, True)]
+
+
 def _standardised(call: Call, x: Tensor, axes: Axes) -> list[Tensor]:
     """With its mean, and the reciprocal of its deviation."""
     mean = computed_once(_mean(x, axes))

@@ -23,6 +23,7 @@ from synapse.tensor.windows import (
     windows,
 )
 
+_BYTES_IN_A_WORD = 4
 _MOST_TAPS = 25
 """A window of up to this size is written out, and so shares a loop with what follows it."""
 
@@ -42,6 +43,8 @@ def _slides(call: Call, size: Sequence[int]) -> list[Slide]:
     for slide, taps, pixels, count in zip(
         _steps(call), size, call.shape_of(0)[2:], call.shape[2:], strict=True
     ):
+        if "SAME" in mode:
+            call.require(count == math.ceil(pixels / slide.stride), "this dilation with auto_pad")
         lacking = max((count - 1) * slide.stride + slide.reach(taps) - pixels, 0)
         before = (lacking + (mode == "SAME_LOWER")) // 2 if "SAME" in mode else slide.before
         slides.append(slide._replace(before=before, after=max(lacking - before, 0)))
@@ -78,7 +81,12 @@ def _integer_convolution(call: Call, x: Quantised, w: Quantised) -> Tensor:
     images, slides, rank = call.lift(x.integers), _slides(call, size), len(size)
     margins = [(-slide.before, -slide.after) for slide in slides]
     a = None if x.zero is None else x.zero.reshape(())
+    weights, spare = w.integers, -call.shape_of(1)[1] % _BYTES_IN_A_WORD
     if a is not None and np.any(margins):
+        # As it is copied anyway, each pixel gets whole words, which the DMA moves in one pass.
+        if spare and groups == 1 and isinstance(weights, np.ndarray) and w.zero is None:
+            margins.insert(0, (0, -spare))
+            weights = np.pad(weights, [(0, 0), (0, spare), *[(0, 0)] * rank])
         padded = cropped(images, margins, call.lift(a))
         _, images = stored(padded, x.dtype, channels_last(rank + 2))
         slides = [slide._replace(before=0, after=0) for slide in slides]
@@ -95,7 +103,7 @@ def _integer_convolution(call: Call, x: Quantised, w: Quantised) -> Tensor:
 
     return centred(
         call,
-        _convolve(call, images, w.integers, slides, groups),
+        _convolve(call, images, weights, slides, groups),
         (a, None if w.zero is None else along_filters(w.zero)),
         window_sums,
         lambda: along_filters(summed(w.integers, tuple(range(1, rank + 2)))),
