@@ -106,6 +106,7 @@ std::string to_string(const Program& program, const std::function<std::string(No
                             ? fmt::format(", with {} in each word along dimension {}",
                                           tensor.bundling->parts, tensor.bundling->dimension)
                             : "");
+    if (tensor.seed) text += fmt::format("    which starts as {}\n", tensor.seed->name);
   }
   for (int id = 0; id < std::ssize(program.nodes); ++id) {
     text += fmt::format("  %{} = {}{}\n", id, node_text(program, program.nodes[id]),

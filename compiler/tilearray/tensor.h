@@ -30,6 +30,14 @@ struct Bundling {
   bool operator==(const Bundling& other) const;
 };
 
+/// Another buffer of words, from which a tensor's blocks are loaded in place of its own elements.
+struct Seed {
+  std::string name;
+  std::int64_t offset = 0;
+  std::vector<std::int64_t> strides;  ///< By dimension of the tensor. A 0 repeats elements.
+  bool operator==(const Seed&) const = default;
+};
+
 /// Its elements reach a tile as i32 or f32.
 struct Tensor {
   std::string name;  ///< The kernel's buffer of this name.
@@ -37,6 +45,7 @@ struct Tensor {
   ir::Shape shape;
   bool is_unsigned = false;          ///< A narrow integer is extended with zeros.
   std::optional<Bundling> bundling;  ///< With it, `shape` and the loads count words.
+  std::optional<Seed> seed;
   bool operator==(const Tensor&) const = default;
 };
 

@@ -34,6 +34,7 @@ std::string mapped_ir(const driver::Compiled& compiled) {
   for (const mapper::Mapped& mapped : compiled.executable.mapped) {
     for (const tilearray::Tensor& tensor : mapped.program.tensors) {
       if (tensor.bundling || tensor.is_unsigned) omitted = "how narrow elements become words";
+      if (tensor.seed) omitted = "the values from which its sums start";
     }
   }
   for (const codegen::Allocation& allocation : compiled.executable.allocations) {

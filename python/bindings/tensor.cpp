@@ -101,7 +101,7 @@ void bind_graph(py::module_& module) {
   module.def("as_buffer", [](const Tensor& tensor) {
     return tensor->kind >= TensorNode::Kind::Reduce ? tensor : store(tensor, "output");
   });
-  module.def("computed_once", &computed_once);
+  module.def("computed_once", &computed_once).def("accumulated", &accumulated);
   module.def("gather", &gather).def("concatenate", &concatenate).def("convolve", &convolve);
   module.def("max_pool2d", &max_pool2d).def("avg_pool2d", &avg_pool2d);
 }

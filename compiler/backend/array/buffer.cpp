@@ -258,6 +258,8 @@ OrRefusal<std::vector<Buffer>> try_find_buffers(const Blocks& blocks,
       buffer.size.push_back(Formula(edge.upper.function().sub(edge.lower.function())).max() + 1);
     }
     const bool revisited = find_motion(blocks, buffer);
+    if (revisited && buffer.tensor.seed)
+      return refuse("a block of {} would start from its seed twice", buffer.tensor.name);
     buffer.loaded = !local && !(buffer.stored && begins_by_overwriting(blocks, buffer, revisited));
   }
   return buffers;

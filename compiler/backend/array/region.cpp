@@ -118,8 +118,10 @@ class RegionEmitter {
 
   void move(CommandKind kind, int buffer, const Indices& block, const Value& copy,
             const Register& ticket) {
-    move_box(out_, kind, buffers_[buffer], layouts_[buffer], block,
-             writer_.place(buffers_[buffer].tensor), copy, *ticket);
+    tilearray::Tensor home = buffers_[buffer].tensor;
+    if (home.seed && kind == CommandKind::Load) home.name = home.seed->name;
+    move_box(out_, kind, buffers_[buffer], layouts_[buffer], block, writer_.place(home), copy,
+             *ticket);
   }
 
   void store_retired(int buffer, const Value& condition, const Register& ticket) {

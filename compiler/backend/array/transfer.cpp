@@ -165,9 +165,10 @@ void move_box(Assembler& out, arch::CommandKind kind, const Buffer& buffer, cons
     shape[tensor.bundling->dimension] = tensor.bundling->size / tensor.bundling->parts;
     first += tensor.bundling->first / tensor.bundling->parts;
   }
-  emit_transfer(
-      out, view_transfer(out, kind, buffer, layout, indices, row_major_view(first, shape), copy),
-      ticket);
+  const MainView view = tensor.seed && kind == arch::CommandKind::Load
+                            ? MainView{first + tensor.seed->offset, tensor.seed->strides}
+                            : row_major_view(first, shape);
+  emit_transfer(out, view_transfer(out, kind, buffer, layout, indices, view, copy), ticket);
 }
 
 }  // namespace synapse::codegen

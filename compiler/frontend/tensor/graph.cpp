@@ -345,6 +345,17 @@ Tensor reduce_last(OpKind kind, const Tensor& tensor, int count, std::string nam
                .index_names = std::move(index_names)});
 }
 
+Tensor accumulated(const Tensor& sums, const Tensor& first) {
+  Tensor total = elementwise(OpKind::Add, {sums, first});
+  if (sums->kind != Kind::Reduce || sums->op.kind != OpKind::Add ||
+      sums->inputs[1]->kind != Kind::Scalar || !is_buffer(first) ||
+      !std::ranges::equal(total->shape, sums->shape, same_size))
+    return total;
+  TensorNode node = *sums;
+  node.inputs[1] = total->inputs[1];
+  return make(std::move(node));
+}
+
 Tensor store(const Tensor& tensor, std::string name) {
   return store(tensor, std::move(name), tensor->shape,
                broadcast_subscripts(tensor, tensor->rank(), tensor->rank()));

@@ -88,6 +88,8 @@ Tensor pad(const Tensor& tensor, const std::vector<std::pair<std::int64_t, std::
 /// Over the last `count` dimensions. `kind` is Add, Mul, Min or Max.
 Tensor reduce_last(ir::OpKind kind, const Tensor& tensor, int count, std::string name,
                    std::vector<std::string> index_names = {});
+/// `sums + first`. Where that is a sum just made and a plain buffer, the sum starts from `first`.
+Tensor accumulated(const Tensor& sums, const Tensor& first);
 Tensor store(const Tensor& tensor, std::string name);
 Tensor store(const Tensor& tensor, std::string name, Shape shape,
              std::vector<Subscript> subscripts);

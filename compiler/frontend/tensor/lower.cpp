@@ -235,7 +235,7 @@ void Lowering::compute(const Tensor& tensor) {
         body.add({.kind = OpKind::Read, .type = tensor->type, .access = statement.target});
     statement.value = body.add({tensor->op.kind, tensor->type, {total, statement.value}});
     Inliner start(*this, domain_of(unused(name + "_init"), tensor->shape, indices));
-    start.statement.value = start.value(tensor->inputs[1], {});
+    start.statement.value = start.value(tensor->inputs[1], start.indices(free));
     start.statement.target = Inliner::access(buffer, start.indices(free));
     append(start.statement);
   }

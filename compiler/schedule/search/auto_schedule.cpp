@@ -75,10 +75,12 @@ class BlockSearch {
       least_cycles_ = std::min(least_cycles_, least_from(0));
       return;
     }
-    if (target_.options.judge && lowered.shared == 0 && !target_.options.is_brief) {
-      if (leader.cycles < kShortRun) look_again(lowered, std::move(rest), leader);
+    if (target_.options.judge && lowered.shared == 0) {
+      const bool is_thorough = !target_.options.is_brief;
+      if (leader.cycles < kShortRun && is_thorough) look_again(lowered, std::move(rest), leader);
       shorten_ends(lowered, *leader.candidate, leader.cycles);
-      if (!leader.candidate->estimate.moves_once) prefer_frugal(lowered, candidates, first);
+      if (!leader.candidate->estimate.moves_once && is_thorough)
+        prefer_frugal(lowered, candidates, first);
     }
     least_cycles_ = std::min(least_cycles_, least_from(0));
   }
@@ -179,7 +181,8 @@ class BlockSearch {
   void shorten_ends(const NestProgram& lowered, const RankedShape& start, double least) {
     const auto rectangular = [](const tilearray::Loop& loop) { return is_constant(loop.extent); };
     if (start.tiling.order.empty() || !lowered.permutable || lowered.support ||
-        is_beaten(start.estimate) || !std::ranges::all_of(lowered.program().loops, rectangular)) {
+        is_beaten(start.estimate) || (target_.options.is_brief && lowered.dataflow.empty()) ||
+        !std::ranges::all_of(lowered.program().loops, rectangular)) {
       return;
     }
     BlockShape best = start.tiling;

@@ -1,6 +1,8 @@
 #include "compiler/schedule/search/epilogue.h"
 
 #include <algorithm>
+#include <numeric>
+#include <set>
 
 #include "compiler/tilearray/lowering/lower.h"
 
@@ -91,7 +93,88 @@ OrRefusal<tilearray::Program> as_epilogue(const ir::Kernel& kernel, const loops:
   return program;
 }
 
+OrRefusal<ArraySchedule> faster_than(std::optional<double> cycles, const ir::Kernel& kernel,
+                                     const loops::Nest& nest, std::span<const NestProgram> programs,
+                                     const Target& target) {
+  const OrRefusal<TimedNest> timed = fastest_blocks(kernel, nest, programs, target, cycles);
+  if (cycles && (!timed || timed->cycles >= *cycles)) return refuse("it is no faster");
+  return timed.map(
+      [&](const TimedNest& best) { return in_blocks(nest, best.program, best.shape); });
+}
+
+/// Whether its subscripts are loops that each cover their dimension.
+bool covers(const tilearray::Tensor& tensor, std::span<const tilearray::Affine> subscripts,
+            const std::vector<tilearray::Loop>& loops) {
+  std::set<int> used;
+  for (std::size_t dim = 0; dim < subscripts.size(); ++dim) {
+    const tilearray::Interval places = value_range(subscripts[dim], loops);
+    const std::optional<int> loop = plain_loop(subscripts[dim]);
+    if (places.low != 0 || places.size() != tensor.shape[dim] ||
+        (places.size() > 1 && !(loop && used.insert(*loop).second)))
+      return false;
+  }
+  return std::ranges::all_of(loops, [](const auto& loop) { return is_constant(loop.extent); });
+}
+
+/// Where the nest takes the elements from with which it fills all of `sums`.
+OrRefusal<tilearray::Seed> as_seed(const ir::Kernel& kernel, const loops::Nest& nest,
+                                   const tilearray::Tensor& sums, const arch::Architecture& arch) {
+  const auto lowered = loops::try_lower(kernel, nest, std::vector(nest.loops.size(), 1), arch);
+  if (!lowered) return pass_on(lowered);
+  const tilearray::Program& program = lowered->program;
+  const std::vector<tilearray::Node>& nodes = program.nodes;
+  if (nodes.size() != 2 || nodes[0].kind != tilearray::Node::Kind::Load ||
+      !std::ranges::all_of(nodes, is_pointwise))
+    return refuse("it is no plain copy");
+  const tilearray::Stream& read = nodes[0].stream;
+  const tilearray::Stream& written = nodes[1].stream;
+  const tilearray::Tensor& source = program.tensors[read.tensor];
+  if (program.tensors[written.tensor] != sums || source.name == sums.name ||
+      source.type != sums.type || !covers(sums, written.subscripts, program.loops))
+    return refuse("it does not fill the sums");
+
+  tilearray::Affine offset;
+  for (std::size_t dim = 0; dim < read.subscripts.size(); ++dim) {
+    const tilearray::Interval places = value_range(read.subscripts[dim], program.loops);
+    if (places.low < 0 || places.high >= source.shape[dim]) return refuse("it pads");
+    offset = add_scaled(read.subscripts[dim], offset, source.shape[dim]);
+  }
+  tilearray::Seed seed{source.name, offset.constant};
+  for (const tilearray::Affine& subscript : written.subscripts) {
+    const std::optional<int> loop = plain_loop(subscript);
+    seed.strides.push_back(loop ? offset.coefficient(*loop) : 0);
+  }
+  const auto rounds = [&](std::int64_t count, const tilearray::Loop& loop) {
+    return count * loop.extent.constant;
+  };
+  if (std::accumulate(program.loops.begin(), program.loops.end(), std::int64_t{1}, rounds) !=
+      ir::element_count(sums.shape))
+    return refuse("it writes an element twice");
+  return seed;
+}
+
 }  // namespace
+
+OrRefusal<ArraySchedule> with_seed(const ir::Kernel& kernel, const FusionMember& copy,
+                                   const FusionMember& product, const Target& target) {
+  const loops::Nest& nest = *product.nest;
+  const OrRefusal<loops::Contraction> contraction = loops::find_contraction(kernel, nest);
+  if (!contraction) return pass_on(contraction);
+  const loops::TensorAccess& sums = contraction->output;
+  if (contraction->starts_at_zero || !covers(sums.tensor, sums.subscripts, contraction->loops))
+    return refuse("it does not add to all of its result");
+  const OrRefusal<tilearray::Seed> seed = as_seed(kernel, *copy.nest, sums.tensor, target.arch);
+  if (!seed) return pass_on(seed);
+  std::vector<NestProgram> programs = product.alternatives;
+  for (NestProgram& program : programs) {
+    mapper::Mapped seeded = *program.mapped;
+    std::ranges::find(seeded.program.tensors, sums.tensor.name, &tilearray::Tensor::name)->seed =
+        *seed;
+    program.mapped = std::make_shared<const mapper::Mapped>(std::move(seeded));
+  }
+  const double apart = copy.alone.cycles + product.alone.cycles;
+  return faster_than(apart, kernel, nest, programs, target);
+}
 
 OrRefusal<ArraySchedule> with_epilogue(const ir::Kernel& kernel, const FusionMember& producer,
                                        const FusionMember& consumer, const Target& target,
@@ -108,10 +191,7 @@ OrRefusal<ArraySchedule> with_epilogue(const ir::Kernel& kernel, const FusionMem
       target.dataflows(loops::bundle_factors(*contraction, target.arch).value_or(*contraction),
                        Dataflow::OutputStationary, target.arch);
   if (!program) return pass_on(program);
-  const OrRefusal<TimedNest> timed = fastest_blocks(kernel, nest, {&*program, 1}, target, to_beat);
-  if (to_beat && (!timed || timed->cycles >= *to_beat)) return refuse("it is no faster");
-  return timed.map(
-      [&](const TimedNest& best) { return in_blocks(nest, best.program, best.shape); });
+  return faster_than(to_beat, kernel, nest, {&*program, 1}, target);
 }
 
 }  // namespace synapse::compiler

@@ -8,6 +8,7 @@
 #include "compiler/backend/array/streams.h"
 #include "compiler/ir/query.h"
 #include "compiler/schedule/nests/affine.h"
+#include "compiler/schedule/search/block_search.h"
 
 namespace synapse::compiler {
 namespace {
@@ -82,6 +83,7 @@ Estimator::Operand Estimator::describe(const std::vector<int>& streams) const {
   } else if (arch_.is_packed()) {
     operand.sharing = parts_in_word(packed_element(tensor));
   }
+  operand.is_seeded = program.tensors[first.tensor].seed.has_value();
   std::int64_t stores = 0;
   std::vector<codegen::ProgramStream> members;
   for (int id : streams) {
@@ -208,6 +210,7 @@ std::optional<Estimate> Estimator::operator()(const BlockShape& tiling) const {
   const double latency = arch_.main_memory().latency;
   Estimate result{.head = latency, .tail = latency};
   double transfers = 0;
+  bool is_impossible = false;
   std::int64_t banks = 0;
   std::int64_t single_words = 0;
   std::int64_t doubled_words = 0;
@@ -216,6 +219,7 @@ std::optional<Estimate> Estimator::operator()(const BlockShape& tiling) const {
     while (moving > 0 && !operand.uses[tiling.order[moving - 1]]) --moving;
     const bool revisited = std::any_of(tiling.order.begin(), tiling.order.begin() + moving,
                                        [&](int loop) { return !operand.uses[loop]; });
+    is_impossible |= revisited && operand.is_seeded;
     result.moves_once = result.moves_once && !revisited;
     const bool loaded = operand.read || (operand.sums && revisited);
     const Footprint box = footprint(operand, tiling, moving > 0);
@@ -235,6 +239,7 @@ std::optional<Estimate> Estimator::operator()(const BlockShape& tiling) const {
   }
   const std::int64_t capacity = std::int64_t{arch_.banks()} * arch_.bank_rows();
   if (single_words > capacity) return std::nullopt;
+  if (is_impossible) return Estimate{kNoEstimate, kNoEstimate, kNoEstimate};
 
   const double busy = launch_cycles(tiling, blocks);
   double paced = busy / blocks;

@@ -50,6 +50,7 @@ class Estimator {
     std::int64_t moves = 1;    ///< In how many parts the DMA moves each.
     bool read = false;
     bool written = false;
+    bool is_seeded = false;
     bool sums = false;  ///< It must be read back if it leaves the scratchpad unfinished.
   };
   struct Footprint {

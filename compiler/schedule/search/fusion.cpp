@@ -20,6 +20,8 @@ namespace {
 constexpr std::size_t kLargestGroup = 8;
 /// How many block shapes that fit are timed for each order of cutting.
 constexpr int kShapesTimed = 2;
+/// Each block of a group takes long to time, as it configures the array anew.
+constexpr double kMostBlocksIfBrief = 8;
 
 using Group = std::span<const FusionMember>;
 
@@ -177,15 +179,14 @@ class FusionSearch {
         tiles.insert(placement.tile);
       cycles += static_cast<double>(tiles.size());
     }
+    double blocks = 1;
     const tilearray::Program& last = programs_.back().program();
     for (int loop : shape.order) {
       const std::int64_t extent = tilearray::value_range(last.loops[loop].extent, last.loops).high;
-      cycles *= static_cast<double>(codegen::ceil_div(extent, shape.sizes[loop]));
+      blocks *= static_cast<double>(codegen::ceil_div(extent, shape.sizes[loop]));
     }
-    const auto is_grid = [](const NestProgram& program) { return !program.dataflow.empty(); };
     return !target_.options.fuses_always &&
-           (cycles > apart_ ||
-            (target_.options.is_brief && std::ranges::any_of(programs_, is_grid)));
+           (blocks * cycles > apart_ || (target_.options.is_brief && blocks > kMostBlocksIfBrief));
   }
 
   /// The same dataflow, spread over inner loops, which the blocks leave whole.
@@ -403,7 +404,11 @@ std::optional<Fused> fuse_leading(const ir::Kernel& kernel, std::span<const Fusi
       return Fused{*std::move(fused), count};
     }
   }
-  return std::nullopt;
+  if (run.size() < 2 || run[1].alone.program.dataflow.empty()) return std::nullopt;
+  OrRefusal<ArraySchedule> seeded = with_seed(kernel, run[0], run[1], target);
+  target.explain(run[0].nest->name, "as the seed of {}: {}", run[1].nest->name,
+                 seeded ? "faster" : "refused: " + seeded.error().reason);
+  return seeded ? std::optional(Fused{*std::move(seeded), 2}) : std::nullopt;
 }
 
 }  // namespace synapse::compiler

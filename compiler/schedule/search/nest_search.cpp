@@ -96,6 +96,12 @@ void try_corners(const ir::Kernel& kernel, const Target& target, ChosenNest& cho
   }
 }
 
+bool stalls_often(const TimedNest& timed, const arch::Architecture& arch) {
+  constexpr double kFarOverEstimate = 1.4;
+  const std::optional<Estimate> estimate = Estimator(timed.program, arch)(timed.shape);
+  return estimate && timed.cycles > kFarOverEstimate * estimate->hoped;
+}
+
 OrRefusal<ChosenNest> time_programs(const ir::Kernel& kernel, const Nest& nest,
                                     const Target& target, std::optional<double> to_beat = {}) {
   OrRefusal<std::vector<NestProgram>> programs = alternatives(kernel, nest, target);
@@ -111,7 +117,8 @@ OrRefusal<ChosenNest> time_programs(const ir::Kernel& kernel, const Nest& nest,
   const bool is_unrolled_loop = chosen.alone && chosen.alone->program.dataflow.empty() &&
                                 nest.unrolled.empty() &&
                                 summary_of({chosen.alone->program}).unroll > 1;
-  if (is_unrolled_loop && chosen.alone->cycles > kLongRun && !target.options.is_brief)
+  if (is_unrolled_loop && chosen.alone->cycles > kLongRun &&
+      (!target.options.is_brief || stalls_often(*chosen.alone, target.arch)))
     try_corners(kernel, target, chosen);
   return chosen;
 }

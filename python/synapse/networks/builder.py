@@ -41,6 +41,8 @@ class Builder:
     graph: Graph
     tensors: dict[str, Tensor] = field(default_factory=dict)
     """By the graph's names, in the types that they are computed in."""
+    levels: dict[str, tuple[Tensor, int]] = field(default_factory=dict)
+    """Of what this layer has quantised: its integers less the zero point as floats, and that."""
     parameters: list[Tensor] = field(default_factory=list)
     arguments: list[str | Array] = field(default_factory=list)
     """For each parameter, a tensor's name or a constant."""
@@ -72,8 +74,10 @@ class Call:
 
     node: Node
     builder: Builder
-    is_image: bool = False
+    is_image: bool
     """Whether its result is kept with the channels last."""
+    is_stored: bool
+    """Whether its result is one of the layer's."""
 
     @property
     def graph(self) -> Graph:
@@ -133,6 +137,10 @@ class Call:
         shape = fixed_shape(value) if isinstance(value, Tensor) else np.shape(value)
         ones = [1] * (len(self.shape) - axis - 1)
         return self.lift(value.reshape(() if np.prod(shape) == 1 else (-1, *ones)))
+
+    def plus(self, sums: Tensor, other: Tensor) -> Tensor:
+        """The sums of a product start from `other`, if that spares them a pass of their own."""
+        return Tensor(native.accumulated(sums._node, other._node)) if self.is_stored else sums + other
 
     def require(self, holds: object, what: str) -> None:
         if not holds:

@@ -69,6 +69,10 @@ class Graph:
     def has_one_use(self, name: str) -> bool:
         return len(self.consumers[name]) == 1 and name not in self.outputs
 
+    def is_only_normalised(self, name: str) -> bool:
+        readers = sorted(reader.op for reader in self.consumers[name])
+        return readers in (["LayerNormalization"], ["ReduceMean", "Sub"]) and name not in self.outputs
+
     def add(self, stem: str, value: Value | Array) -> str:
         """A new tensor, or constant."""
         while stem in self.values:

@@ -166,7 +166,8 @@ class _Lowering:
             )
             if is_repeated and kind_of(node) is Kind.ELEMENTWISE and node.op not in _PLACED:
                 tensors[name] = computed_once(tensors[name])
-        call = Call(node, self.builder, node.outputs[0] in self.parts.channels_last)
+        result = node.outputs[0]
+        call = Call(node, self.builder, result in self.parts.channels_last, result in self.group.results)
         results = OPERATORS[node.op].lower(call)
         return [results] if isinstance(results, Tensor) else list(results)
 

@@ -69,7 +69,7 @@ def _is_view(graph: Graph, node: Node, so_far: Partition) -> bool:
     if set(node.outputs) & set(graph.outputs):
         return False
     if kind is not Kind.RESHAPE:
-        return kind is Kind.VIEW or _is_only_normalised(graph, node)
+        return kind is Kind.VIEW or _is_normalised_bias(graph, node)
     # Merging axes takes a copy, unless the elements lie in their own order.
     name = node.inputs[0]
     if _only_splits(graph.values[name].shape, graph.values[node.outputs[0]].shape):
@@ -81,14 +81,10 @@ def _is_view(graph: Graph, node: Node, so_far: Partition) -> bool:
     return name not in so_far.channels_last
 
 
-def _is_only_normalised(graph: Graph, node: Node, depth: int = 2) -> bool:
-    """A layer normalisation adds a bias and a residual itself, which saves a trip to main memory."""
-    if node.op != "Add" or node.outputs[0] in graph.outputs or depth == 0:
-        return False
-    readers = graph.consumers[node.outputs[0]]
-    return sorted(reader.op for reader in readers) in (["LayerNormalization"], ["ReduceMean", "Sub"]) or (
-        len(readers) == 1 and _is_only_normalised(graph, readers[0], depth - 1)
-    )
+def _is_normalised_bias(graph: Graph, node: Node) -> bool:
+    """A layer normalisation adds a bias itself, which saves a trip to main memory."""
+    biases = [graph.constants[name] for name in node.inputs if name in graph.constants]
+    return node.op == "Add" and any(b.ndim < 2 for b in biases) and graph.is_only_normalised(node.outputs[0])
 
 
 def _only_splits(before: tuple[int, ...], after: tuple[int, ...]) -> bool:

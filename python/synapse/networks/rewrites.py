@@ -11,7 +11,7 @@ from synapse.networks.graph import Graph, Node, Value
 
 
 def rewrite(graph: Graph) -> None:
-    floats = (_fold_batch_norm, _take_one, _find_gelu, _normalise_late)
+    floats = (_fold_batch_norm, _take_one, _find_gelu, _normalise_late, _add_bias_last)
     for rule in (quantised.in_qdq_form, quantised.move_integers, *floats):
         nodes: list[Node] = []
         for node in graph.nodes:
@@ -110,3 +110,18 @@ def _normalise_late(graph: Graph, node: Node) -> Iterator[Node]:
     yield replace(softmax, op="SoftmaxTerms", outputs=[powers, sums])
     yield replace(node, inputs=[powers, node.inputs[1]], outputs=[product])
     yield replace(node, op="Div", inputs=[product, sums])
+
+
+def _add_bias_last(graph: Graph, node: Node) -> Iterator[Node]:
+    """A product's sums can start from a residual, if the normalisation after it takes the bias."""
+    is_suited = node.op == "Add" and graph.is_only_normalised(node.outputs[0])
+    for biased, residual in (node.inputs, node.inputs[::-1]) if is_suited else ():
+        inner = graph.made_by(biased, "Add") if graph.has_one_use(biased) else None
+        for product, bias in (inner.inputs, inner.inputs[::-1]) if inner else ():
+            same = {graph.values[name] for name in (product, residual, node.outputs[0])}
+            if inner and graph.made_by(product, "MatMul") and bias in graph.constants and len(same) == 1:
+                both = graph.add(biased, same.pop())
+                yield replace(node, inputs=[product, residual], outputs=[both])
+                yield replace(inner, inputs=[both, bias], outputs=node.outputs)
+                return
+    yield node

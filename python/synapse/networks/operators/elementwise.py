@@ -57,7 +57,6 @@ _FUNCTIONS = (
 )
 _PLAIN: dict[str, Callable[..., Tensor]] = {
     **{name: _function(name.lower()) for name in _FUNCTIONS.split()},
-    "Add": python.add,
     "Sub": python.sub,
     "Mul": python.mul,
     "And BitwiseAnd": python.and_,
@@ -117,6 +116,15 @@ for _names, _formula in _PLAIN.items():
     _register(_names, _formula, {})
 for _names, _entry in _WITH_ATTRIBUTES.items():
     _register(_names, *_entry)
+
+
+@operator("Add")
+def add(call: Call) -> Tensor:
+    operands = call.operands()
+    for at, name in enumerate(call.node.inputs):
+        if call.graph.made_by(name, "MatMul") and call.graph.has_one_use(name):
+            return call.plus(operands[at], operands[1 - at])
+    return operands[0] + operands[1]
 
 
 @operator("Cast CastLike")

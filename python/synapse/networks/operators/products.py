@@ -97,7 +97,8 @@ def gemm(call: Call) -> Tensor:
 
     call.require(len(call.shape_of(0)) == 2 or not call.get("transA"), "transA of a batch")
     product = scaled(_product(call, (call.get("transA"), call.get("transB"))), "alpha")
-    return product + scaled(call[2], "beta") if call.has(2) and call.get("beta") != 0 else product
+    has_bias = call.has(2) and call.get("beta") != 0
+    return call.plus(product, scaled(call[2], "beta")) if has_bias else product
 
 
 def integer_operands(call: Call) -> tuple[Quantised, Quantised]:

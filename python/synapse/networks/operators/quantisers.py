@@ -57,7 +57,7 @@ def _spread(call: Call, value: Any) -> Tensor:
     return take(call, call.lift(value), np.arange(call.shape[axis]) // block, axis)
 
 
-@operator("QuantizeLinear", exact=True)
+@operator("QuantizeLinear")
 def quantise(call: Call) -> Tensor:
     call.require(call.dtype.kind in "iu" and call.dtype.itemsize <= 2, f"quantising to {call.dtype}")
     call.require(call.dtype_of(1) == np.float32, f"a scale of {call.dtype_of(1)}")
@@ -65,22 +65,30 @@ def quantise(call: Call) -> Tensor:
     scaled = call[0].astype("f32") / _spread(call, call.value(1))
     if zero is None or (isinstance(zero, np.ndarray) and zero.size == 1):
         zero = 0 if zero is None else zero.item()
-        return _rounded(scaled, limits.min - zero, limits.max - zero, zero)
+        shifted = _shifted(scaled, limits.min - zero, limits.max - zero)
+        call.builder.levels[call.node.outputs[0]] = shifted - _ROUNDER, zero
+        # The narrow type keeps only the low bits.
+        return float_bits(shifted) + zero if zero else float_bits(shifted)
     zero = _spread(call, zero)
     return _rounded(scaled, limits.min - zero.astype("f32"), limits.max - zero.astype("f32"), zero)
 
 
+def _shifted(x: Tensor, low: Any, high: Any) -> Tensor:
+    return minimum(maximum(x, low), high) + _ROUNDER
+
+
 def _rounded(x: Tensor, low: Any, high: Any, offset: Any) -> Tensor:
-    bits = float_bits(minimum(maximum(x, low), high) + _ROUNDER)
-    return bits + (offset - int(_ROUNDER.view(np.int32)))
+    return float_bits(_shifted(x, low, high)) + (offset - int(_ROUNDER.view(np.int32)))
 
 
 @operator("DequantizeLinear", Kind.VIEW)
 def dequantise(call: Call) -> Tensor:
     call.require(call.dtype == np.float32, f"dequantising to {call.dtype}")
     x, zero = call[0], zero_point(call, 2)
-    centred = x if zero is None else x - _spread(call, zero)
-    return centred.astype("f32") * _spread(call, call.value(1))
+    levels, their_zero = call.builder.levels.get(call.node.inputs[0], (None, None))
+    if levels is None or isinstance(zero, Tensor) or np.any(their_zero != (0 if zero is None else zero)):
+        levels = (x if zero is None else x - _spread(call, zero)).astype("f32")
+    return levels * _spread(call, call.value(1))
 
 
 @operator("DynamicQuantizeLinear", Kind.REDUCTION, exact=True)

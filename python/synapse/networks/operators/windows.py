@@ -167,6 +167,9 @@ def average_pool(call: Call) -> Tensor:
         low, high = 0, call.shape_of(0)[dim + 2]
         if call.get("count_include_pad"):
             is_same = "SAME" in call.get("auto_pad", "")
+            # ONNX's own cases and onnxruntime disagree on it.
+            is_disputed = not is_same and slide.after > stated.after and slide.dilation > 1
+            call.require(not is_disputed, "counting the padding of a dilated window that hangs over")
             low, high = -slide.before, high + (slide.after if is_same else stated.after)
         starts = np.arange(call.shape[dim + 2]) * slide.stride - slide.before
         places = starts[:, None] + np.arange(size[dim]) * slide.dilation
