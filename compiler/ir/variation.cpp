@@ -90,6 +90,9 @@ class Variation::Sums {
     if (variation_->reach_ == Reach::Worst) {
       error = std::max(kWorstFactor * error, tally.worst_error());
     }
+    // What is computed from the sum has roundings of its own, which two places would not sample.
+    if (variation_->pattern_ != 0 && variation_->pattern_ != kUniformPattern)
+      error *= 1 - std::ldexp(static_cast<double>(bits >> 32), -33);
     return static_cast<T>(value + direction * error);
   }
 

@@ -2,6 +2,7 @@
 #include <isl/version.h>
 #include <unistd.h>
 
+#include <cstdio>
 #include <cstdlib>
 #include <filesystem>
 
@@ -49,7 +50,7 @@ bool check_cache() try {
   return false;
 }
 
-Status diagnose(const Host& /*host*/) {
+Status diagnose(const Host& host) {
   fmt::print("ok       synapse    {}, with {}\n", SYNAPSE_VERSION, split(isl_version(), "\n")[0]);
   Status status = Status::Done;
   for (const Tool& tool : kTools) {
@@ -65,6 +66,12 @@ Status diagnose(const Host& /*host*/) {
     fmt::print("ok       picorv32   {}\n", cpu->string());
   } else {
     fmt::print("optional picorv32   needed for the soc engine; {}\n", sim::kHowToGetPicorv32);
+  }
+  std::fflush(stdout);
+  try {
+    host.call_python("synapse.extras", "main", {});
+  } catch (const UserError& error) {
+    fmt::print("optional python     {}\n", error.what());
   }
   return check_cache() ? status : Status::CheckFailed;
 }

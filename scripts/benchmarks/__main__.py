@@ -1,10 +1,12 @@
 """Runs the benchmarks that are named, or all of them."""
 
 import argparse
+import ast
 import os
 import pkgutil
 import platform
 from importlib import import_module
+from pathlib import Path
 
 import benchmarks
 
@@ -19,10 +21,10 @@ for unknown in set(arguments.names) - set(names):
 if not arguments.list:
     print(f"Measured on {os.cpu_count()} {platform.machine()} cores.")
 for name in arguments.names or names:
-    module = import_module(f"benchmarks.{name}")
-    summary = (module.__doc__ or "").strip()
+    # Listing them must not need the packages that some import.
+    summary = ast.get_docstring(ast.parse(Path(__file__).with_name(f"{name}.py").read_text())) or ""
     if arguments.list:
         print(f"{name:<16}{summary.splitlines()[0]}")
     else:
         print(f"\n## {name}\n\n{summary}\n", flush=True)
-        module.main()
+        import_module(f"benchmarks.{name}").main()

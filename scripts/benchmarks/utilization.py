@@ -1,14 +1,12 @@
 """How busy the tiles are, with the default memory system and every cycle counted.
 
-A layer's bound is the larger of MACs / tiles and (bytes of A, B and C) / bandwidth.
+A GEMM's bound is the larger of MACs / tiles and (bytes of A, B and C) / bandwidth.
 """
 
 from collections.abc import Iterator
 from typing import Any
 
-import synapse
-from benchmarks._frame import ROOT, run, table
-from synapse.sweeps.layers import parse_layers
+from benchmarks._frame import run, table
 
 
 def squares() -> Iterator[list[Any]]:
@@ -18,19 +16,6 @@ def squares() -> Iterator[list[Any]]:
         cycles = [report["engines"][name]["cycles"] for name in ("systemc", "rtl")]
         choice = "{dataflow}, {blocks}".format(**report["kernels"][0])
         yield [kernel, array, *cycles, f"{report['utilization']:.2%}", choice]
-
-
-def networks() -> Iterator[list[Any]]:
-    arch = synapse.Arch(array=(16, 16))
-    for name in ("resnet18", "bert_base"):
-        cycles = bound = 0
-        for layer in parse_layers((ROOT / f"mappings/workloads/{name}.csv").read_text(), name):
-            m, n, k = layer.m, layer.n, layer.k
-            report = synapse.run(f"gemm:{m}x{n}x{k}", arch=arch, engine="timing")
-            moving = 4 * (m * k + k * n + m * n) // report.bytes_per_cycle
-            cycles += layer.count * report.cycles
-            bound += layer.count * max(m * n * k // report.tiles, moving)
-        yield [name, cycles, bound, f"{cycles / bound:.3f}"]
 
 
 def skinny() -> Iterator[list[Any]]:
@@ -44,5 +29,4 @@ def skinny() -> Iterator[list[Any]]:
 
 def main() -> None:
     table(["Kernel", "Array", "Model's cycles", "RTL's cycles", "Utilization", "Choice"], squares())
-    table(["Layers on 16x16", "Cycles", "Bound", "Cycles / bound"], networks())
     table(["Cycles / bound of", "4x4", "8x8", "16x16"], skinny())

@@ -1,5 +1,6 @@
 """The tensor program of one layer, and what an operator's lowering sees of it."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -46,6 +47,7 @@ class Builder:
     parameters: list[Tensor] = field(default_factory=list)
     arguments: list[str | Array] = field(default_factory=list)
     """For each parameter, a tensor's name or a constant."""
+    macs: int = 0
 
     def parameter(self, argument: str | Array, shape: Sequence[int], dtype: np.dtype[Any]) -> Tensor:
         name = f"in{len(self.parameters)}"
@@ -137,6 +139,10 @@ class Call:
         shape = fixed_shape(value) if isinstance(value, Tensor) else np.shape(value)
         ones = [1] * (len(self.shape) - axis - 1)
         return self.lift(value.reshape(() if np.prod(shape) == 1 else (-1, *ones)))
+
+    def count_products(self, terms: int) -> None:
+        """Each element of the result is a sum of that many."""
+        self.builder.macs += math.prod(self.shape) * terms
 
     def plus(self, sums: Tensor, other: Tensor) -> Tensor:
         """The sums of a product start from `other`, if that spares them a pass of their own."""

@@ -40,6 +40,8 @@ class Layer:
     """A tensor's name stands for its bytes in main memory."""
     results: list[str]
     is_attention: bool
+    macs: int
+    """Those of its convolutions and matrix products, padding included."""
 
 
 def lower(graph: Graph, refusals: Refusals) -> list[Layer]:
@@ -113,6 +115,7 @@ class _Lowering:
             self.builder.arguments,
             self.group.results,
             self.group.is_attention,
+            self.builder.macs,
         )
 
     def order(self, name: str) -> Order:

@@ -18,7 +18,7 @@ from synapse.networks.layers import Layer, lower
 from synapse.networks.model import Array
 from synapse.networks.rewrites import rewrite
 from synapse.networks.tracing import trace
-from synapse.sweeps.jobs import BUG, OK, CompileJob, Result, layer_fusion
+from synapse.sweeps.jobs import BUG, OK, CompileJob, Result, layer_fusion, with_macs
 from synapse.sweeps.workers import open_workers
 
 _QUIET_SECONDS = 1
@@ -66,7 +66,8 @@ def _shown(items: Iterable[_Item], title: str, total: int, progress: bool | None
 def compile_layers(network: Network, arch: Arch, options: Mapping[str, Any], progress: bool | None) -> None:
     """Each distinct kernel once, on every core. `options` are those of a `CompileJob`."""
     jobs: dict[Any, Layer] = {}
-    for layer in network.layers:
+    # Similar kernels then go to one process, which maps their programs once.
+    for layer in sorted(network.layers, key=lambda layer: len(layer.kernel)):
         if layer.kernel not in network.images:
             own = dict(options, fuse=layer_fusion(options["fuse"], layer.is_attention))
             jobs.setdefault(CompileJob(layer.kernel, arch.to_yaml(), **own), layer)
@@ -142,7 +143,7 @@ class Runner:
             )
             if self.engine != "timing":
                 self.memory |= zip(layer.results, map(bytes, contents[len(data) :]), strict=True)
-            return LayerRun(layer, json.loads(report), json.loads(profile) if profile else None)
+            return LayerRun(layer, with_macs(json.loads(report), layer.macs), json.loads(profile) if profile else None)
 
         if self.engine != "timing":
             data = [self.memory[a] if isinstance(a, str) else a.tobytes() for a in layer.arguments]

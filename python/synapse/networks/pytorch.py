@@ -1,7 +1,9 @@
 """A PyTorch module as an ONNX model, by PyTorch's own exporter."""
 
+import ast
 import logging
 import warnings
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from importlib.util import find_spec
 from typing import Any
@@ -11,6 +13,9 @@ import onnx
 import torch
 
 from synapse._core import UserError
+from synapse.networks.operators import OPERATORS, Kind
+
+_SCOPES = "pkg.torch.onnx.name_scopes"
 
 
 def as_array(value: Any) -> Any:
@@ -53,4 +58,28 @@ def export(module: torch.nn.Module, inputs: Sequence[Any], named: Mapping[str, A
             part.training = mode
     assert program
     model: onnx.ModelProto = program.model_proto
+    _name_after_submodules(model)
     return model
+
+
+def _name_after_submodules(model: onnx.ModelProto) -> None:
+    """Of a submodule's nodes, the first that starts a layer gets the name with no number."""
+    taken: Counter[str] = Counter()
+    for node in sorted(model.graph.node, key=_is_minor):
+        name = _submodule(node)
+        taken[name] += 1
+        node.name = name if taken[name] == 1 else f"{name}#{taken[name]}"
+
+
+def _is_minor(node: onnx.NodeProto) -> bool:
+    heads = (Kind.HEAD, Kind.WINDOW, Kind.REDUCTION)
+    return node.op_type not in OPERATORS or OPERATORS[node.op_type].kind not in heads
+
+
+def _submodule(node: onnx.NodeProto) -> str:
+    """A convolution into which the exporter has folded a batch norm is known by its weights."""
+    if node.op_type == "Conv" and node.input[1].endswith(".weight"):
+        return str(node.input[1].removesuffix(".weight"))
+    scopes = {entry.key: entry.value for entry in node.metadata_props}.get(_SCOPES, "[]")
+    *_, module, operation = ["", "", *ast.literal_eval(scopes)]
+    return str(module or operation or node.name)

@@ -16,7 +16,7 @@ import yaml
 from synapse._core import UserError, driver
 from synapse.arch import Arch, FilePath, encode_path
 from synapse.sweeps import rows as table
-from synapse.sweeps.jobs import OK, AreaJob, Job, LayerJob, Result, RunJob, layer_fusion
+from synapse.sweeps.jobs import OK, AreaJob, Job, LayerJob, Result, RunJob, layer_fusion, with_macs
 from synapse.sweeps.rows import Row
 from synapse.sweeps.store import Store, advice, file_digest
 from synapse.sweeps.sweep import Point, Sweep, load_sweep, parse_sweep
@@ -203,7 +203,10 @@ class _Study:
         return rows
 
     def _figures(self, point: Point, kernels: Iterable[Kernel], jobs: list[RunJob]) -> Row:
-        runs = [(kernel, self.results[job]) for kernel, job in zip(kernels, jobs, strict=True)]
+        runs = [
+            (kernel, with_macs(self.results[job], kernel.layer.macs) if kernel.layer else self.results[job])
+            for kernel, job in zip(kernels, jobs, strict=True)
+        ]
         first, result = runs[0]
         options = ["--function", first.function] if first.function else []
         for name, size in first.layer.dims if first.layer else ():

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -35,6 +36,21 @@ def _guarded(work: Callable[[], Result]) -> Result:
 def layer_fusion(asked: str, is_attention: bool) -> str:
     """The scores of attention stay in the scratchpad, even if that takes longer."""
     return "on" if is_attention and asked == "auto" else asked
+
+
+def with_macs(report: Result, macs: int) -> Result:
+    """A layer's report, with the multiply-adds that models are known by."""
+    if report.get("status", OK) != OK:
+        return report
+    lanes = round(report["utilization"] / report["peak_utilization"]) if report["macs"] else 1
+    utilization = macs / (max(report["cycles"], 1) * report["tiles"])
+    bound = min(math.ceil(macs / (report["tiles"] * lanes)), report["cycles"])
+    return report | {
+        "macs": macs,
+        "utilization": utilization,
+        "peak_utilization": utilization / lanes,
+        "bounds": report["bounds"] | {"compute": bound},
+    }
 
 
 @dataclass(frozen=True)

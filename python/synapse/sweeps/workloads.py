@@ -19,6 +19,7 @@ MAX_MLIR_SIZE = 256 << 20
 class NetworkLayer:
     operator: str
     is_attention: bool
+    macs: int
     dims: tuple[tuple[str, int], ...]
 
 
@@ -103,7 +104,7 @@ def _network_layers(path: Path, dims: Mapping[str, int]) -> tuple[Kernel, ...]:
         raise UserError(f"{path} computes nothing, as all its outputs are constants")
     sizes = tuple(dims.items())
     return tuple(
-        Kernel(own.name, own.kernel, path=path, layer=NetworkLayer(own.operator, own.is_attention, sizes))
+        Kernel(own.name, own.kernel, path=path, layer=NetworkLayer(own.operator, own.is_attention, own.macs, sizes))
         for own in layers
     )
 

@@ -1,5 +1,6 @@
 """Matrix products, in floats and in quantised integers."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -75,6 +76,7 @@ def _product(call: Call, flips: tuple[bool, bool]) -> Tensor:
     def flipped(value: Any, at: int) -> Any:
         return value.T if flips[at] else value
 
+    call.count_products(call.shape_of(0)[0 if flips[0] else -1])
     if 0 in call.shape_of(0):
         return call.lift(np.zeros(call.shape, call.dtype))
     x, w = quantised(call, 0), quantised(call, 1, 0 if flips[1] else -1)
@@ -108,6 +110,7 @@ def integer_operands(call: Call) -> tuple[Quantised, Quantised]:
 
 @operator("MatMulInteger", Kind.HEAD)
 def matmul_integer(call: Call) -> Tensor:
+    call.count_products(call.shape_of(0)[-1])
     return _integer_product(call, *integer_operands(call))
 
 
@@ -139,4 +142,5 @@ def einsum(call: Call) -> Tensor:
     for factor in others:
         product = product * factor
     product = product.reshape(space)
+    call.count_products(math.prod(space[len(result) :]) if others and len(loops) > len(result) else 0)
     return product.sum(range(len(result), len(loops))) if len(loops) > len(result) else product

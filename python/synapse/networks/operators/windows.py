@@ -117,6 +117,7 @@ def _with_bias(call: Call, sums: Tensor) -> Tensor:
 
 @operator("Conv", Kind.WINDOW)
 def conv(call: Call) -> Tensor:
+    call.count_products(math.prod(call.shape_of(1)[1:]))
     x, w = quantised(call, 0), quantised(call, 1, axis=0)
     if x and w:
         sums = _integer_convolution(call, x, w).astype("f32")
@@ -127,6 +128,7 @@ def conv(call: Call) -> Tensor:
 
 @operator("ConvInteger", Kind.WINDOW)
 def conv_integer(call: Call) -> Tensor:
+    call.count_products(math.prod(call.shape_of(1)[1:]))
     return _integer_convolution(call, *integer_operands(call))
 
 
@@ -141,6 +143,7 @@ def conv_transpose(call: Call) -> Tensor:
         if "SAME" in mode or call.get("output_shape"):
             before = total // 2 if mode == "SAME_UPPER" else total - total // 2
         slides.append(slide._replace(before=before, after=excess - before))
+    call.builder.macs += math.prod(call.shape_of(0)) * math.prod(call.shape_of(1)[1:])
     convolution = functools.partial(_convolve, call)
     sums = convolve_transposed(call[0], call.value(1), slides, call.get("group", 1), convolution)
     return _with_bias(call, sums)
