@@ -193,6 +193,7 @@ Function reshaped(Function function) {
   auto* kernel =
       function.parts.size() == 1 ? std::get_if<ir::Kernel>(function.parts.data()) : nullptr;
   for (int buffer = 0; kernel != nullptr && buffer < std::ssize(kernel->buffers); ++buffer) {
+    if (ir::element_count(ir::static_shape(kernel->buffers[buffer])) == 0) continue;
     if (kernel->buffers[buffer].shape.size() == 1) {
       while (split_rows(*kernel, buffer)) {
       }

@@ -141,7 +141,13 @@ Status KernelOptions::hand_over(const std::string& command, nlohmann::json own,
   if (arch.file) own["arch"] = *arch.file;
   if (arch.overrides.array) own["array"] = *arch.overrides.array;
   if (arch.overrides.topology) own["topology"] = *arch.overrides.topology;
-  return host.call_python("synapse.networks.command", command, {kernel, own.dump()});
+  std::string options;
+  try {
+    options = own.dump();
+  } catch (const nlohmann::json::type_error&) {
+    throw UserError("the options of a network, and the names of their files, must be UTF-8");
+  }
+  return host.call_python("synapse.networks.command", command, {kernel, options});
 }
 
 driver::Compiled KernelOptions::prepare(const driver::Inputs& given, const Host& host,

@@ -49,7 +49,9 @@ def _pretrained(repository: str, **steps: nn.Module) -> nn.Module:
 def resnet18() -> nn.Module:
     widths = [64, 64, 128, 256, 512]
     stages = {
-        f"layer{n}": nn.Sequential(_BasicBlock(widths[n - 1], widths[n]), _BasicBlock(widths[n], widths[n]))
+        f"layer{n}": nn.Sequential(
+            _BasicBlock(widths[n - 1], widths[n]), _BasicBlock(widths[n], widths[n])
+        )
         for n in range(1, 5)
     }
     return _pretrained(
@@ -79,7 +81,8 @@ def _inverted_residual(inputs: int, outputs: int, stride: int, expansion: int) -
 
 
 def mobilenet_v2() -> nn.Module:
-    stages, inputs = [], 32
+    stages: list[nn.Module] = []
+    inputs = 32
     for outputs, count, stride in zip(
         (16, 24, 32, 64, 96, 160, 320), (1, 2, 3, 4, 3, 3, 1), (1, 2, 2, 2, 1, 2, 1), strict=True
     ):
@@ -106,5 +109,5 @@ def as_input(picture: NDArray[np.uint8]) -> NDArray[np.float32]:
     """The middle square of an RGB picture, as both networks take it."""
     side = min(picture.shape[:2])
     top, left = ((size - side) // 2 for size in picture.shape[:2])
-    square = resize(picture[top : top + side, left : left + side, :3], (SIDE, SIDE))  # type: ignore[no-untyped-call]
+    square = resize(picture[top : top + side, left : left + side, :3], (SIDE, SIDE))
     return np.asarray((square - MEAN) / DEVIATION, np.float32).transpose(2, 0, 1)[None].copy()

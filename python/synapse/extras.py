@@ -14,5 +14,8 @@ def main(_: Sequence[str]) -> int:
     for package, (purpose, requirement) in _PACKAGES.items():
         spec = find_spec(package)
         advice = f"needed for {purpose}; run: pip install {requirement}"
-        print(f"{'ok' if spec else 'optional':<8} {package:<10} {spec.origin if spec else advice}", flush=True)
+        print(
+            f"{'ok' if spec else 'optional':<8} {package:<10} {spec.origin if spec else advice}",
+            flush=True,
+        )
     return 0

@@ -104,7 +104,7 @@ def run(
     sources: Sequence[FilePath] = (),
     from_main: str | None = None,
     inputs: Mapping[str, Any] | None = None,
-    dims: Mapping[str, int] | None = None,
+    dim: Mapping[str, int] | None = None,
     csv: FilePath | None = None,
     progress: bool | None = None,
 ) -> Report:
@@ -116,7 +116,7 @@ def run(
     `--source`. Bad input raises `UserError`; a failed check is `report.check == "fail"`.
 
     A network is an ONNX file or model, or a `torch.nn.Module`. `inputs` gives its arrays by name,
-    and `dims` its symbolic dimensions. By default it shows its progress only on a terminal.
+    and `dim` its symbolic dimensions. By default it shows its progress only on a terminal.
     """
     if fuse not in (True, False, "auto", "on", "off"):
         raise UserError(f"fuse must be 'auto', 'on' or 'off', not {fuse!r}")
@@ -131,11 +131,13 @@ def run(
         from synapse.networks.running import request_for, run_network
 
         if function or blocks or order or mapping or include or define or sources or from_main:
-            raise UserError("function, blocks, order, mapping and C's options are not for a network")
+            raise UserError(
+                "function, blocks, order, mapping and C's options are not for a network"
+            )
         return run_network(
             replace(
                 request_for(program, arrays, inputs or {}),
-                dims=dims or {},
+                dims=dim or {},
                 arch=arch,
                 array=array,
                 topology=topology,
@@ -157,8 +159,8 @@ def run(
                 progress=progress,
             )
         )
-    if inputs or dims or csv:
-        raise UserError("inputs, dims and csv are for networks")
+    if inputs or dim or csv:
+        raise UserError("inputs, dim and csv are for networks")
     data = driver.Inputs()
     for position, given in enumerate(arrays):
         if given is not None:

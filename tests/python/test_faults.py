@@ -17,7 +17,16 @@ SWEEP = "workloads: [gemm:4x4x4]\nsweep: {array: 2x2}"
 def without(*tools):
     """An environment with an empty cache, whose PATH lacks these tools."""
     Path("bin").mkdir()
-    for tool in {"verilator", "verilator_bin", "perl", "g++", "cc", "clang-19", "yosys", "sta"} - set(tools):
+    for tool in {
+        "verilator",
+        "verilator_bin",
+        "perl",
+        "g++",
+        "cc",
+        "clang-19",
+        "yosys",
+        "sta",
+    } - set(tools):
         Path("bin", tool).symlink_to(shutil.which(tool))
     Path("bin/synapse").symlink_to(shutil.which("synapse"))
     return os.environ | {"PATH": os.path.abspath("bin"), "XDG_CACHE_HOME": os.path.abspath("cache")}

@@ -166,3 +166,29 @@ def long_chain(x):
 def test_a_mistake_is_explained(call, message):
     with pytest.raises(synapse.UserError, match=message):
         call(tensor.input("x", ("M", 4), "i32"))
+
+
+@pytest.mark.parametrize("target", ["cpu", "neura"])
+def test_gathers_joins_and_broadcasts(target):
+    table, rows = tensor.input("table", (5, 4), "i32"), tensor.input("rows", (3,), "i32")
+    picked = tensor.gather(table.T, tensor.arange(4), rows[:, None])
+    joined = tensor.concatenate([picked, tensor.broadcast_to(tensor.arange(4), (2, 4)), table + 1])
+    values = np.arange(20).reshape(5, 4)
+    (got,) = tensor.Kernel([table, rows], [joined]).build(target)(values, [4, 0, 4])
+    assert (got == np.concatenate([values[[4, 0, 4]], [range(4)] * 2, values + 1])).all()
+    with pytest.raises(synapse.UserError, match="cannot be joined"):
+        tensor.concatenate([table, table.T])
+    with pytest.raises(synapse.UserError, match="must hold integers"):
+        tensor.gather(rows, rows.astype("f32"))
+
+
+def test_grouped_and_transposed_convolutions_equal_pytorchs():
+    import torch
+
+    x, w = tensor.input("x", (2, 4, 6, 7)), tensor.input("w", (4, 2, 3, 2))
+    window = {"stride": (2, 3), "padding": (1, 0), "dilation": (1, 2), "groups": 2}
+    outputs = [tensor.conv2d(x, w, **window), tensor.conv_transpose2d(x, w, **window)]
+    arrays = [torch.randint(-5, 5, own.shape).float() for own in (x, w)]
+    plain, transposed = tensor.Kernel([x, w], outputs).build("cpu")(*arrays)
+    assert np.array_equal(plain, torch.nn.functional.conv2d(*arrays, **window))
+    assert np.array_equal(transposed, torch.nn.functional.conv_transpose2d(*arrays, **window))

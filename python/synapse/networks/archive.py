@@ -41,7 +41,9 @@ def write_archive(path: Path, network: Network, arch: Arch, fuse: str, f64_as_f3
         "fuse": fuse,
         "f64_as_f32": f64_as_f32,
         "shapes": {name: array.shape for name, array in network.inputs.items()},
-        "compiled_in": {n: a.tolist() for n, a in network.inputs.items() if n in constants and a.size},
+        "compiled_in": {
+            n: a.tolist() for n, a in network.inputs.items() if n in constants and a.size
+        },
         "kernels": {file: kernel for kernel, file in files.items()},
     }
     members = {

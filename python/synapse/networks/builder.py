@@ -49,7 +49,9 @@ class Builder:
     """For each parameter, a tensor's name or a constant."""
     macs: int = 0
 
-    def parameter(self, argument: str | Array, shape: Sequence[int], dtype: np.dtype[Any]) -> Tensor:
+    def parameter(
+        self, argument: str | Array, shape: Sequence[int], dtype: np.dtype[Any]
+    ) -> Tensor:
         name = f"in{len(self.parameters)}"
         node = native.input(name, list(map(str, shape)), elements.stored_type(dtype))
         self.parameters.append(Tensor(node))
@@ -62,11 +64,20 @@ class Builder:
         wide, first = elements.computed_type(array.dtype), array.flat[0] if array.size else 0
         with np.errstate(over="ignore"):
             is_round = not is_float(array.dtype) or np.float16(first) == first or np.isinf(first)
-        if order is None and array.size and is_round and array.tobytes() == np.full_like(array, first).tobytes():
-            number = native.real(float(first), wide) if is_float(array.dtype) else native.integer(int(first), wide)
+        if (
+            order is None
+            and array.size
+            and is_round
+            and array.tobytes() == np.full_like(array, first).tobytes()
+        ):
+            number = (
+                native.real(float(first), wide)
+                if is_float(array.dtype)
+                else native.integer(int(first), wide)
+            )
             return broadcast_to(Tensor(number), array.shape)
         order = range(array.ndim) if order is None else order
-        laid_out = np.array(array.transpose(order), order="C", copy=None)
+        laid_out = np.require(array.transpose(order), requirements="C")
         return self.parameter(laid_out, laid_out.shape, array.dtype).permute(inverse(order))
 
 
@@ -116,6 +127,10 @@ class Call:
             return self.graph.constants[self.node.inputs[position]].tolist()
         return self.node.attributes.get(attribute, default)
 
+    def number(self, attribute: str, default: float) -> float:
+        value: float = self.get(attribute, default)
+        return value
+
     def axis(self, default: int) -> int:
         return int(self.get("axis", default)) % max(len(self.shape_of(0)), 1)
 
@@ -146,7 +161,9 @@ class Call:
 
     def plus(self, sums: Tensor, other: Tensor) -> Tensor:
         """The sums of a product start from `other`, if that spares them a pass of their own."""
-        return Tensor(native.accumulated(sums._node, other._node)) if self.is_stored else sums + other
+        return (
+            Tensor(native.accumulated(sums._node, other._node)) if self.is_stored else sums + other
+        )
 
     def require(self, holds: object, what: str) -> None:
         if not holds:

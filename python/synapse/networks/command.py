@@ -52,7 +52,9 @@ def compile(arguments: Sequence[str]) -> int:
 
 
 def _request(model: str, options: dict[str, Any]) -> Request:
-    warnings.showwarning = lambda message, *_: print(f"synapse: warning: {message}", file=sys.stderr)
+    warnings.showwarning = lambda message, *_: print(
+        f"synapse: warning: {message}", file=sys.stderr
+    )
     inputs = _pairs(options.pop("inputs"), "--in", "NAME=FILE.npy or NAME=VALUE")
     dims = _pairs(options.pop("dims"), "--dim", "NAME=N")
     for name, size in dims.items():
@@ -70,7 +72,9 @@ def _request(model: str, options: dict[str, Any]) -> Request:
     )
 
 
-def _pairs(words: Sequence[str], option: str, form: str, may_repeat: bool = False) -> dict[str, str]:
+def _pairs(
+    words: Sequence[str], option: str, form: str, may_repeat: bool = False
+) -> dict[str, str]:
     pairs = {}
     for word in words:
         name, _, value = (part.strip() for part in word.partition("="))

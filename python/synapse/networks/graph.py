@@ -1,7 +1,7 @@
 """A model's nodes, with every shape known and all that follows from constants computed."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -21,6 +21,8 @@ class Node:
     name: str
     operator: str
     """With `name`, what the user's model calls the node that this is, or is a part of."""
+    folded: Sequence[str] = ()
+    """The names of other nodes that it has taken in."""
 
 
 @dataclass(frozen=True)
@@ -71,7 +73,9 @@ class Graph:
 
     def is_only_normalised(self, name: str) -> bool:
         readers = sorted(reader.op for reader in self.consumers[name])
-        return readers in (["LayerNormalization"], ["ReduceMean", "Sub"]) and name not in self.outputs
+        return (
+            readers in (["LayerNormalization"], ["ReduceMean", "Sub"]) and name not in self.outputs
+        )
 
     def add(self, stem: str, value: Value | Array) -> str:
         """A new tensor, or constant."""

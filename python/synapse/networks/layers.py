@@ -55,9 +55,11 @@ def lower(graph: Graph, refusals: Refusals) -> list[Layer]:
 
 
 def _with_pixels_in_line(graph: Graph, parts: Partition, group: Group) -> Graph:
-    """A 1x1 convolution does not care where a row of pixels ends, and one loop fills a grid best."""
+    """To a 1x1 convolution the rows of pixels are one line, and one loop fills a grid best."""
     first, *others = group.nodes
-    if first.op != "Conv" or any(kind_of(n) is not Kind.ELEMENTWISE or n.op in _PLACED for n in others):
+    if first.op != "Conv" or any(
+        kind_of(n) is not Kind.ELEMENTWISE or n.op in _PLACED for n in others
+    ):
         return graph
     pixels = graph.values[first.inputs[0]].shape[2:]
     steps = [*graph.values[first.inputs[1]].shape[2:], *first.attributes.get("strides", [])]
@@ -85,7 +87,8 @@ def _is_per_channel(graph: Graph, name: str) -> bool:
     """Whether only operators that take it as a vector of channels read it."""
     takers = ("Conv", "DequantizeLinear", "BatchNormalization")
     return len(graph.values[name].shape) == 1 and all(
-        node.op in takers and node.attributes.get("axis", 1) in (0, 1) for node in graph.consumers[name]
+        node.op in takers and node.attributes.get("axis", 1) in (0, 1)
+        for node in graph.consumers[name]
     )
 
 
@@ -143,7 +146,7 @@ class _Lowering:
             self.builder.tensors[name] = laid_out.permute(inverse(order))
 
     def compute(self, node: Node) -> None:
-        self.computed.append(node.name)
+        self.computed += [node.name, *node.folded]
         try:
             if node not in self.refusals:
                 for name in node.inputs:
@@ -170,7 +173,9 @@ class _Lowering:
             if is_repeated and kind_of(node) is Kind.ELEMENTWISE and node.op not in _PLACED:
                 tensors[name] = computed_once(tensors[name])
         result = node.outputs[0]
-        call = Call(node, self.builder, result in self.parts.channels_last, result in self.group.results)
+        call = Call(
+            node, self.builder, result in self.parts.channels_last, result in self.group.results
+        )
         results = OPERATORS[node.op].lower(call)
         return [results] if isinstance(results, Tensor) else list(results)
 

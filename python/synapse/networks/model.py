@@ -88,7 +88,9 @@ def bind_inputs(
         options = " ".join(f"--dim {name}=N" for name in unknown)
         raise UserError(f"the model has symbolic dimensions; give its inputs, or {options}")
     random = np.random.default_rng(seed)
-    return {v.name: arrays[v.name] if v.name in arrays else _seeded(v, sizes, random) for v in inputs}
+    return {
+        v.name: arrays[v.name] if v.name in arrays else _seeded(v, sizes, random) for v in inputs
+    }
 
 
 def _dtype(value: onnx.ValueInfoProto) -> np.dtype[Any]:

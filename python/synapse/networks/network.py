@@ -56,20 +56,33 @@ def lower_network(
     return Network(model, inputs, graph, lower(graph, refusals))
 
 
-def _shown(items: Iterable[_Item], title: str, total: int, progress: bool | None) -> Iterator[_Item]:
+def _shown(
+    items: Iterable[_Item], title: str, total: int, progress: bool | None
+) -> Iterator[_Item]:
     quiet = None if progress is None else not progress
     yield from tqdm(
-        items, title, total, leave=False, unit="layer", disable=quiet, delay=_QUIET_SECONDS, mininterval=1
+        items,
+        title,
+        total,
+        leave=False,
+        unit="layer",
+        disable=quiet,
+        delay=_QUIET_SECONDS,
+        mininterval=1,
     )
 
 
-def compile_layers(network: Network, arch: Arch, options: Mapping[str, Any], progress: bool | None) -> None:
+def compile_layers(
+    network: Network, arch: Arch, options: Mapping[str, Any], progress: bool | None
+) -> None:
     """Each distinct kernel once, on every core. `options` are those of a `CompileJob`."""
     jobs: dict[Any, Layer] = {}
     # Similar kernels then go to one process, which maps their programs once.
     for layer in sorted(network.layers, key=lambda layer: len(layer.kernel)):
         if layer.kernel not in network.images:
-            own = dict(options, fuse=layer_fusion(options["fuse"], layer.is_attention))
+            own: dict[str, Any] = dict(
+                options, fuse=layer_fusion(options["fuse"], layer.is_attention)
+            )
             jobs.setdefault(CompileJob(layer.kernel, arch.to_yaml(), **own), layer)
     # A daemon, such as a worker of the caller's pool, may not have children.
     is_alone = len(jobs) < 2 or multiprocessing.current_process().daemon
@@ -143,7 +156,11 @@ class Runner:
             )
             if self.engine != "timing":
                 self.memory |= zip(layer.results, map(bytes, contents[len(data) :]), strict=True)
-            return LayerRun(layer, with_macs(json.loads(report), layer.macs), json.loads(profile) if profile else None)
+            return LayerRun(
+                layer,
+                with_macs(json.loads(report), layer.macs),
+                json.loads(profile) if profile else None,
+            )
 
         if self.engine != "timing":
             data = [self.memory[a] if isinstance(a, str) else a.tobytes() for a in layer.arguments]

@@ -8,6 +8,7 @@ from synapse.networks.graph import Graph, Node
 from synapse.networks.operators import OPERATORS, Kind
 
 _MOST_NODES = 24
+_KEEP_AXES = ("DequantizeLinear", "Identity", "Resize")
 _SOFTMAX = ("Softmax", "SoftmaxTerms")
 
 
@@ -84,7 +85,11 @@ def _is_view(graph: Graph, node: Node, so_far: Partition) -> bool:
 def _is_normalised_bias(graph: Graph, node: Node) -> bool:
     """A layer normalisation adds a bias itself, which saves a trip to main memory."""
     biases = [graph.constants[name] for name in node.inputs if name in graph.constants]
-    return node.op == "Add" and any(b.ndim < 2 for b in biases) and graph.is_only_normalised(node.outputs[0])
+    return (
+        node.op == "Add"
+        and any(b.ndim < 2 for b in biases)
+        and graph.is_only_normalised(node.outputs[0])
+    )
 
 
 def _only_splits(before: tuple[int, ...], after: tuple[int, ...]) -> bool:
@@ -138,7 +143,8 @@ def _images(graph: Graph, nodes: list[Node]) -> set[str]:
             while source := graph.made_by(name, "DequantizeLinear", "Identity"):
                 name = source.inputs[0]
             images.update([name] if name in graph.producers else [])
-        elif kind_of(node) is Kind.ELEMENTWISE or node.op in ("DequantizeLinear", "Identity", "Resize"):
-            if any(name in images and rank(name) == rank(node.outputs[0]) for name in node.inputs):
-                images.add(node.outputs[0])
+        elif (kind_of(node) is Kind.ELEMENTWISE or node.op in _KEEP_AXES) and any(
+            name in images and rank(name) == rank(node.outputs[0]) for name in node.inputs
+        ):
+            images.add(node.outputs[0])
     return images - set(graph.outputs)

@@ -33,12 +33,16 @@ def _as_tensor(value: Any, module: torch.nn.Module) -> torch.Tensor:
     return tensor.to(next(floats, torch.float32)) if tensor.is_floating_point() else tensor
 
 
-def export(module: torch.nn.Module, inputs: Sequence[Any], named: Mapping[str, Any]) -> onnx.ModelProto:
+def export(
+    module: torch.nn.Module, inputs: Sequence[Any], named: Mapping[str, Any]
+) -> onnx.ModelProto:
     """In evaluation mode, with each node named after the submodule that it comes from."""
     if not (inputs or named) or any(value is None for value in inputs):
         raise UserError("a PyTorch module needs all its inputs: synapse.run(module, x)")
     if not find_spec("onnxscript"):
-        raise UserError("PyTorch's exporter needs onnxscript; run: pip install 'synapse-cgra[onnx]'")
+        raise UserError(
+            "PyTorch's exporter needs onnxscript; run: pip install 'synapse-cgra[onnx]'"
+        )
     modes = {part: part.training for part in module.modules()}
     logger = logging.getLogger("torch.onnx")
     level = logger.level
@@ -81,5 +85,6 @@ def _submodule(node: onnx.NodeProto) -> str:
     if node.op_type == "Conv" and node.input[1].endswith(".weight"):
         return str(node.input[1].removesuffix(".weight"))
     scopes = {entry.key: entry.value for entry in node.metadata_props}.get(_SCOPES, "[]")
-    *_, module, operation = ["", "", *ast.literal_eval(scopes)]
+    nested: list[str] = ast.literal_eval(scopes)
+    module, operation = ["", "", *nested][-2:]
     return str(module or operation or node.name)

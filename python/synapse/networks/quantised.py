@@ -43,17 +43,26 @@ def in_qdq_form(graph: Graph, node: Node) -> Iterator[Node]:
     is_transposed = op == "Conv" or node.attributes.get("transB")
     axes = {0: -2, 3: 0 if is_transposed else -1}
     steps = [
-        step("DequantizeLinear", inputs[at : at + 3], graph.values[inputs[at]].shape, axis=axes.get(at, 0))
+        step(
+            "DequantizeLinear",
+            inputs[at : at + 3],
+            graph.values[inputs[at]].shape,
+            axis=axes.get(at, 0),
+        )
         for at in operands(len(node.inputs))
     ]
     reads = [made.outputs[0] for made in steps]
     if node.op in _BIASES and (bias := inputs[_BIASES[node.op]]):
         steps.append(step("Mul", [inputs[1], inputs[4]], graph.values[inputs[4]].shape))
-        steps.append(step("DequantizeLinear", [bias, *steps[-1].outputs], graph.values[bias].shape, axis=-1))
+        steps.append(
+            step("DequantizeLinear", [bias, *steps[-1].outputs], graph.values[bias].shape, axis=-1)
+        )
         reads += steps[-1].outputs
     for made in steps:
         _fold(graph, made)
-    attributes = node.attributes | ({"beta": node.attributes.get("alpha", 1.0)} if op == "Gemm" else {})
+    attributes = node.attributes | (
+        {"beta": node.attributes.get("alpha", 1.0)} if op == "Gemm" else {}
+    )
     steps.append(step(op, reads, graph.values[node.outputs[0]].shape, **attributes))
     yield from steps
     scale = inputs[result : result + 2]
@@ -93,14 +102,29 @@ def move_integers(graph: Graph, node: Node) -> Iterator[Node]:
         moved = graph.add(node.outputs[0], replace(result, dtype=stored.dtype))
         last = replace(source, inputs=[moved, *source.inputs[1:]], outputs=node.outputs)
         graph.producers[node.outputs[0]] = last
-        yield from (replace(node, inputs=[source.inputs[0], *node.inputs[1:]], outputs=[moved]), last)
+        yield from (
+            replace(node, inputs=[source.inputs[0], *node.inputs[1:]], outputs=[moved]),
+            last,
+        )
     else:
         yield node
 
 
+def transpose_weights(graph: Graph, node: Node) -> Node:
+    """A Transpose of dequantised constants, as the DequantizeLinear of transposed ones."""
+    source = graph.made_by(node.inputs[0], "DequantizeLinear") if node.op == "Transpose" else None
+    if source is None or graph.must_run(node) or source.attributes.get("block_size"):
+        return node
+    integers = graph.constants[source.inputs[0]]
+    order = node.attributes.get("perm", range(integers.ndim)[::-1])
+    axis = list(order).index(source.attributes.get("axis", 1) % integers.ndim)
+    inputs = [graph.add(source.inputs[0], integers.transpose(order)), *source.inputs[1:]]
+    return replace(source, inputs=inputs, outputs=node.outputs, attributes={"axis": axis})
+
+
 def drop_lowest_zero_points(graph: Graph) -> None:
     """An int8 with the zero point -128 is kept as the uint8 with none, which padding suits."""
-    changed = {}
+    changed: dict[Node, Node] = {}
     for node in graph.nodes:
         if node.op != "QuantizeLinear" or not graph.is_variable(node.outputs[0]):
             continue

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import onnx
@@ -42,7 +43,8 @@ def evaluate(
         try:
             with warnings.catch_warnings(), np.errstate(all="ignore"):
                 warnings.simplefilter("ignore")
-                return list(ReferenceEvaluator(exposed).run(list(names), dict(inputs)))
+                values: Any = ReferenceEvaluator(exposed).run(list(names), dict(inputs))
+                return list(values)
         except Exception:
             raise UserError(f"onnxruntime cannot run the model: {refusal}") from None
 
@@ -109,5 +111,7 @@ def _nudged(
     varied = onnx.ModelProto()
     varied.CopyFrom(model)
     for weights in varied.graph.initializer:
-        weights.CopyFrom(numpy_helper.from_array(nudge(numpy_helper.to_array(weights)), weights.name))
+        weights.CopyFrom(
+            numpy_helper.from_array(nudge(numpy_helper.to_array(weights)), weights.name)
+        )
     return varied, {name: nudge(array) for name, array in inputs.items()}

@@ -102,7 +102,16 @@ def _table(report: Mapping[str, Any]) -> Iterator[str]:
         ]
 
     rows = [
-        ["layer", "operator", "cycles", "share", "multiply-adds", "over bound", "KiB moved", "energy"],
+        [
+            "layer",
+            "operator",
+            "cycles",
+            "share",
+            "multiply-adds",
+            "over bound",
+            "KiB moved",
+            "energy",
+        ],
         *(cells(layer["name"], layer["operator"], layer) for layer in report["layers"]),
         cells("all", "", report),
     ]
@@ -126,7 +135,9 @@ def _verdict(report: Mapping[str, Any]) -> str:
 
 def to_text(report: Mapping[str, Any]) -> str:
     hosted = sorted({k["source"] for k in report["kernels"] if k["placed"] == "host"})
-    left_out = f", which leave out {report['host_operations']:,} operations on the host" * bool(hosted)
+    left_out = f", which leave out {report['host_operations']:,} operations on the host" * bool(
+        hosted
+    )
     times = (f", {name} {engine['seconds']:.3f} s" for name, engine in report["engines"].items())
     lines = [
         ("check", _verdict(report)),
@@ -135,7 +146,10 @@ def to_text(report: Mapping[str, Any]) -> str:
         *(("on the host", _printable(name)) for name in hosted),
         ("utilization", f"{report['peak_utilization']:.1%} of the peak of {report['tiles']} tiles"),
         ("stalls", ", ".join(f"{cause} {count:,}" for cause, count in report["stalls"].items())),
-        ("main memory", "{dram_read_bytes:,} bytes read, {dram_write_bytes:,} written".format_map(report)),
+        (
+            "main memory",
+            "{dram_read_bytes:,} bytes read, {dram_write_bytes:,} written".format_map(report),
+        ),
         ("time", f"compile {report['compile_seconds']:.3f} s{''.join(times)}"),
     ]
     return "".join(

@@ -11,6 +11,9 @@ from synapse.networks.graph import Graph, Node, Value
 
 
 def rewrite(graph: Graph) -> None:
+    # Of what is constant, only the integers behind weights still matter.
+    known = [quantised.transpose_weights(graph, node) for node in graph.nodes]
+    graph.replace_nodes(n for n in known if graph.must_run(n) or n.op == "DequantizeLinear")
     floats = (_fold_batch_norm, _take_one, _find_gelu, _normalise_late, _add_bias_last)
     for rule in (quantised.in_qdq_form, quantised.move_integers, *floats):
         nodes: list[Node] = []
@@ -37,7 +40,9 @@ def _fold_batch_norm(graph: Graph, node: Node) -> Iterator[Node]:
     factor = gain / np.sqrt(variance + node.attributes.get("epsilon", 1e-5))
     folded = (weights.T * factor).T, (sum(bias) - mean) * factor + shift
     names = [graph.add(conv.inputs[1], array.astype(weights.dtype)) for array in folded]
-    yield replace(conv, inputs=[conv.inputs[0], *names], outputs=node.outputs[:1])
+    yield replace(
+        conv, inputs=[conv.inputs[0], *names], outputs=node.outputs[:1], folded=[node.name]
+    )
 
 
 def _take_one(graph: Graph, node: Node) -> Iterator[Node]:
@@ -54,7 +59,8 @@ def _take_one(graph: Graph, node: Node) -> Iterator[Node]:
 
 def _factors(graph: Graph, node: Node) -> tuple[list[str], float]:
     """The variables of a product that may span several nodes, and its constant."""
-    names, constant = [], 1.0
+    names: list[str] = []
+    constant = 1.0
     for at, name in enumerate(node.inputs):
         inner = graph.made_by(name, "Mul", "Div")
         is_divisor = node.op == "Div" and at == 1
@@ -80,12 +86,13 @@ def _find_gelu(graph: Graph, node: Node) -> Iterator[Node]:
             scaled = graph.made_by(erf.inputs[0], "Mul", "Div") if erf else None
             inner, scale = _factors(graph, scaled) if scaled else ([], 0)
             if (
-                np.ravel(graph.constants.get(one, 0)).tolist() == [1]
+                erf
+                and np.ravel(graph.constants.get(one, 0)).tolist() == [1]
                 and inner == [x]
                 and math.isclose(scale, math.sqrt(0.5), rel_tol=1e-7)
                 and graph.values[x] == graph.values[node.outputs[0]]
             ):
-                yield replace(node, op="Gelu", inputs=[x])
+                yield replace(node, op="Gelu", inputs=[x], folded=[erf.name])
                 return
     yield node
 
@@ -119,7 +126,12 @@ def _add_bias_last(graph: Graph, node: Node) -> Iterator[Node]:
         inner = graph.made_by(biased, "Add") if graph.has_one_use(biased) else None
         for product, bias in (inner.inputs, inner.inputs[::-1]) if inner else ():
             same = {graph.values[name] for name in (product, residual, node.outputs[0])}
-            if inner and graph.made_by(product, "MatMul") and bias in graph.constants and len(same) == 1:
+            if (
+                inner
+                and graph.made_by(product, "MatMul")
+                and bias in graph.constants
+                and len(same) == 1
+            ):
                 both = graph.add(biased, same.pop())
                 yield replace(node, inputs=[product, residual], outputs=[both])
                 yield replace(inner, inputs=[both, bias], outputs=node.outputs)

@@ -79,7 +79,10 @@ def prepare(request: Request, recompile: bool = False) -> tuple[Network, Arch]:
         program = stored.model if stored else load_model(path)
     base = request.arch or (stored.arch if stored else Arch())
     arch = Arch(
-        yaml=base.to_yaml(), array=request.array, topology=request.topology, settings=request.settings
+        yaml=base.to_yaml(),
+        array=request.array,
+        topology=request.topology,
+        settings=request.settings,
     )
     given, dims = name_inputs(program, request.inputs), dict(request.dims)
     if stored:
@@ -98,7 +101,11 @@ def prepare(request: Request, recompile: bool = False) -> tuple[Network, Arch]:
 
 
 def _check_fit(request: Request, stored: Archive, arch: Arch) -> None:
-    if (request.dataflow, request.fuse) != ("auto", "auto") or request.exact_mapper or request.exhaustive:
+    if (
+        (request.dataflow, request.fuse) != ("auto", "auto")
+        or request.exact_mapper
+        or request.exhaustive
+    ):
         raise UserError(
             f"{request.name} is already compiled; give the compiler's options to `synapse compile`"
         )
@@ -120,8 +127,12 @@ def _waveforms(trace: FilePath | None) -> Iterator[FilePath | None]:
 def run_network(request: Request) -> Report:
     engine = request.engine.strip().lower()
     if engine not in _ENGINES:
-        raise UserError(f"a network runs on the array, with the engine {', '.join(_ENGINES)}; not {engine}")
-    driver.energy_prices(None if request.energy_table is None else os.fsencode(request.energy_table))
+        raise UserError(
+            f"a network runs on the array, with the engine {', '.join(_ENGINES)}; not {engine}"
+        )
+    driver.energy_prices(
+        None if request.energy_table is None else os.fsencode(request.energy_table)
+    )
     start = time.perf_counter()
     network, arch = prepare(request)
     compile_seconds = time.perf_counter() - start

@@ -54,7 +54,9 @@ def trace(
     variables = _variables(graph, {n for n in inputs if n not in compiled_in and inputs[n].size})
     names = [name for name in graph.producers if name in graph.consumers or name in graph.outputs]
     try:
-        computed = dict(zip(names, reference.evaluate(flat, inputs, names) if names else [], strict=True))
+        computed = dict(
+            zip(names, reference.evaluate(flat, inputs, names) if names else [], strict=True)
+        )
     except UserError:
         if refusals := _unsupported(graph, variables):
             raise refuse(refusals) from None
@@ -111,7 +113,9 @@ def _with_shapes(model: onnx.ModelProto, inputs: Mapping[str, Array]) -> onnx.Mo
     for value in sized.graph.input:
         if value.name in inputs:
             element = value.type.tensor_type.elem_type
-            value.type.CopyFrom(onnx.helper.make_tensor_type_proto(element, inputs[value.name].shape))
+            value.type.CopyFrom(
+                onnx.helper.make_tensor_type_proto(element, inputs[value.name].shape)
+            )
     return onnx.shape_inference.infer_shapes(sized)
 
 

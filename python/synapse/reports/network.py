@@ -50,7 +50,9 @@ def _draw_causes(layers: Sequence[Mapping[str, Any]]) -> go.Figure:
 def _draw_roofline(report: Mapping[str, Any]) -> go.Figure:
     """A layer's roof is what the tiles can do in its types."""
     layers = [layer for layer in report["layers"] if layer["macs"]]
-    peaks = {round(own["utilization"] / own["peak_utilization"]) * report["tiles"] for own in layers}
+    peaks = {
+        round(own["utilization"] / own["peak_utilization"]) * report["tiles"] for own in layers
+    }
     places = [
         (
             own["macs"] / max(1, own["dram_read_bytes"] + own["dram_write_bytes"]),

@@ -204,7 +204,12 @@ class _Study:
 
     def _figures(self, point: Point, kernels: Iterable[Kernel], jobs: list[RunJob]) -> Row:
         runs = [
-            (kernel, with_macs(self.results[job], kernel.layer.macs) if kernel.layer else self.results[job])
+            (
+                kernel,
+                with_macs(self.results[job], kernel.layer.macs)
+                if kernel.layer
+                else self.results[job],
+            )
             for kernel, job in zip(kernels, jobs, strict=True)
         ]
         first, result = runs[0]
@@ -244,7 +249,9 @@ def _run_jobs(workload: Workload, point: Point) -> list[RunJob]:
     choice = point.values.get("fuse")
     fuse = "on" if choice == "on" else choice != "off"
     return [
-        LayerJob(k.text, False, "", arch, dataflow, layer_fusion(choice or "auto", k.layer.is_attention))
+        LayerJob(
+            k.text, False, "", arch, dataflow, layer_fusion(choice or "auto", k.layer.is_attention)
+        )
         if k.layer
         else RunJob(k.text, k.is_mlir, k.function, arch, dataflow, fuse)
         for k in workload.kernels

@@ -117,12 +117,12 @@ class _Reader:
     def workload(self, node: yaml.Node) -> Workload:
         keys = {"kernel": node}
         if isinstance(node, yaml.MappingNode):
-            keys = self.mapping(node, ["kernel", "name", "function", "arguments", "dims"])
+            keys = self.mapping(node, ["kernel", "name", "function", "arguments", "dim"])
         if "kernel" not in keys:
             raise self.error(node, "`kernel` is missing")
         arguments = keys.pop("arguments", None)
         types = [self.text(item) for item in self.items(arguments)] if arguments else []
-        sizes = keys.pop("dims", None)
+        sizes = keys.pop("dim", None)
         dims = self.dims(sizes) if sizes else {}
         texts = {key: self.text(value) for key, value in keys.items()}
         kernel, function = texts["kernel"], texts.get("function", "")

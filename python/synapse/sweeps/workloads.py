@@ -71,7 +71,7 @@ def load_kernels(
     shipped = {path.stem: path for path in SHIPPED.glob("*.csv")}
     path = shipped.get(kernel, folder / os.path.expanduser(kernel))
     if dims and path.suffix.lower() != ".onnx":
-        raise UserError(f"`dims` is for ONNX models, and not for {kernel}")
+        raise UserError(f"`dim` is for ONNX models, and not for {kernel}")
     match path.suffix.lower():
         case ".onnx":
             return _network_layers(path, dims or {})
@@ -89,8 +89,8 @@ def load_kernels(
                 for layer in parse_layers(read_text(path), str(path))
             )
     raise UserError(
-        f"'{kernel}' is no workload; give gemm:MxNxK, FILE.c, FILE.mlir, FILE.onnx, FILE.csv, FILE.py, "
-        f"or one of {', '.join(sorted(shipped))}"
+        f"'{kernel}' is no workload; give gemm:MxNxK, FILE.c, FILE.mlir, FILE.onnx, FILE.csv, "
+        f"FILE.py, or one of {', '.join(sorted(shipped))}"
     )
 
 
@@ -104,7 +104,12 @@ def _network_layers(path: Path, dims: Mapping[str, int]) -> tuple[Kernel, ...]:
         raise UserError(f"{path} computes nothing, as all its outputs are constants")
     sizes = tuple(dims.items())
     return tuple(
-        Kernel(own.name, own.kernel, path=path, layer=NetworkLayer(own.operator, own.is_attention, own.macs, sizes))
+        Kernel(
+            own.name,
+            own.kernel,
+            path=path,
+            layer=NetworkLayer(own.operator, own.is_attention, own.macs, sizes),
+        )
         for own in layers
     )
 

@@ -109,7 +109,9 @@ def _phase_filters(weights: Any, slides: Sequence[Slide], groups: int) -> Any:
     for axis, slide in enumerate(slides, 2):
         head, (taps, *tail) = weights.shape[:axis], weights.shape[axis:]
         spread = padded(weights.reshape(*head, taps, 1, *tail), axis + 1, slide.dilation - 1)
-        weights = spread.reshape(*head, -1, *tail)[(slice(None),) * axis + (slice(slide.reach(taps)),)]
+        weights = spread.reshape(*head, -1, *tail)[
+            (slice(None),) * axis + (slice(slide.reach(taps)),)
+        ]
         weights = padded(weights, axis, -slide.reach(taps) % slide.stride)
         split += [math.ceil(slide.reach(taps) / slide.stride), slide.stride]
     weights = weights.reshape(groups, channels // groups, filters, *split)

@@ -161,8 +161,8 @@ def gelu(call: Call) -> Tensor:
 @operator("IsInf")
 def is_inf(call: Call) -> Tensor:
     x = call[0]
-    positive = (x == math.inf) & call.get("detect_positive", 1)
-    return positive | ((x == -math.inf) & call.get("detect_negative", 1))
+    positive = (x == math.inf) & call.number("detect_positive", 1)
+    return positive | ((x == -math.inf) & call.number("detect_negative", 1))
 
 
 @operator("Pow")

@@ -35,7 +35,9 @@ def take(call: Call, x: Tensor, index: Tensor | Array, axis: int) -> Tensor:
         if step > 0 and np.array_equal(index, first + step * np.arange(count)):
             return x[(slice(None),) * axis + (slice(first, int(index[-1]) + 1, step),)]
         if count % size == 0 and np.array_equal(index, np.arange(count) // (count // size)):
-            repeated = broadcast_to(x.reshape(*head, size, 1, *tail), (*head, size, count // size, *tail))
+            repeated = broadcast_to(
+                x.reshape(*head, size, 1, *tail), (*head, size, count // size, *tail)
+            )
             return repeated.reshape(*head, count, *tail)
     chosen = _subscript(call, index, size)
     shape = (*head, *fixed_shape(chosen), *tail)
@@ -120,7 +122,9 @@ def _scales(call: Call, is_old: bool) -> dict[int, float]:
     axes = [axis % len(sizes) for axis in call.get("axes", range(len(sizes)))]
     scales = call.get("scales", None, 1 if is_old else 2)
     if not scales:
-        scales = [new / sizes[axis] for axis, new in zip(axes, call.get("", position=3), strict=True)]
+        scales = [
+            new / sizes[axis] for axis, new in zip(axes, call.get("", position=3), strict=True)
+        ]
         pick = {"not_larger": min, "not_smaller": max}.get(call.get("keep_aspect_ratio_policy"))
         scales = [pick(scales)] * len(axes) if pick else scales
     return dict(zip(axes, scales, strict=True))

@@ -55,7 +55,9 @@ def _right_factor(call: Call, value: Any) -> Tensor:
     if isinstance(value, Tensor) or value.ndim < 2:
         return call.lift(value)
     *batch, rows, columns = range(value.ndim)
-    return call.lift(value, [*batch, columns, rows] if value.itemsize < 4 else [*batch, rows, columns])
+    return call.lift(
+        value, [*batch, columns, rows] if value.itemsize < 4 else [*batch, rows, columns]
+    )
 
 
 def _integer_product(call: Call, x: Quantised, w: Quantised) -> Tensor:
@@ -118,12 +120,17 @@ def matmul_integer(call: Call) -> Tensor:
 def einsum(call: Call) -> Tensor:
     terms, arrow, result = call.get("equation").replace(" ", "").partition("->")
     shapes = [call.shape_of(at) for at in range(len(call.node.inputs))]
-    spare = [len(s) - len(t.replace("...", "")) for s, t in zip(shapes, terms.split(","), strict=True)]
+    spare = [
+        len(s) - len(t.replace("...", "")) for s, t in zip(shapes, terms.split(","), strict=True)
+    ]
     batch = "".join(map(str, range(max(spare))))
     if not arrow:
         result = "..." + "".join(sorted(c for c in terms if c.isalpha() and terms.count(c) == 1))
     result = result.replace("...", batch)
-    named = [t.replace("...", batch[len(batch) - n :]) for t, n in zip(terms.split(","), spare, strict=True)]
+    named = [
+        t.replace("...", batch[len(batch) - n :])
+        for t, n in zip(terms.split(","), spare, strict=True)
+    ]
 
     sizes = dict.fromkeys(result + "".join(named), 1)
     for letters, shape in zip(named, shapes, strict=True):
@@ -142,5 +149,7 @@ def einsum(call: Call) -> Tensor:
     for factor in others:
         product = product * factor
     product = product.reshape(space)
-    call.count_products(math.prod(space[len(result) :]) if others and len(loops) > len(result) else 0)
+    call.count_products(
+        math.prod(space[len(result) :]) if others and len(loops) > len(result) else 0
+    )
     return product.sum(range(len(result), len(loops))) if len(loops) > len(result) else product

@@ -10,8 +10,9 @@ from synapse.networks.elements import float_bits
 from synapse.networks.operators.indexing import take
 from synapse.networks.operators.registry import Kind, operator
 from synapse.tensor import Tensor, maximum, minimum, where
+from synapse.tensor.values import Operand
 
-_ROUNDER = np.float32(1.5 * 2**23)
+_ROUNDER = 1.5 * 2**23
 """Adding it rounds to the nearest even, and leaves that integer in the low bits."""
 
 
@@ -34,13 +35,15 @@ class Quantised:
 
 
 def quantised(call: Call, position: int, axis: int | None = None) -> Quantised | None:
-    """What the input is dequantised from, if that has 8 bits and a scale for all, or along `axis`."""
+    """The 8-bit integers behind an input, if they have one scale, or scales along `axis`."""
     source = call.graph.made_by(call.node.inputs[position], "DequantizeLinear")
     if source is None:
         return None
     own = replace(call, node=source)
     is_whole = np.prod(own.shape_of(1)) == 1
-    is_along = axis is not None and own.axis(1) == axis % len(own.shape) and not own.get("block_size")
+    is_along = (
+        axis is not None and own.axis(1) == axis % len(own.shape) and not own.get("block_size")
+    )
     known = {*call.builder.tensors, *call.graph.constants, ""}
     if own.dtype_of(0).name not in ("int8", "uint8") or not known.issuperset(source.inputs):
         return None
@@ -59,7 +62,9 @@ def _spread(call: Call, value: Any) -> Tensor:
 
 @operator("QuantizeLinear")
 def quantise(call: Call) -> Tensor:
-    call.require(call.dtype.kind in "iu" and call.dtype.itemsize <= 2, f"quantising to {call.dtype}")
+    call.require(
+        call.dtype.kind in "iu" and call.dtype.itemsize <= 2, f"quantising to {call.dtype}"
+    )
     call.require(call.dtype_of(1) == np.float32, f"a scale of {call.dtype_of(1)}")
     zero, limits = zero_point(call, 2), np.iinfo(call.dtype)
     scaled = call[0].astype("f32") / _spread(call, call.value(1))
@@ -77,8 +82,8 @@ def _shifted(x: Tensor, low: Any, high: Any) -> Tensor:
     return minimum(maximum(x, low), high) + _ROUNDER
 
 
-def _rounded(x: Tensor, low: Any, high: Any, offset: Any) -> Tensor:
-    return float_bits(_shifted(x, low, high)) + (offset - int(_ROUNDER.view(np.int32)))
+def _rounded(x: Tensor, low: Operand, high: Operand, offset: Tensor | int) -> Tensor:
+    return float_bits(_shifted(x, low, high)) + (offset - int(np.float32(_ROUNDER).view(np.int32)))
 
 
 @operator("DequantizeLinear", Kind.VIEW)
@@ -86,7 +91,11 @@ def dequantise(call: Call) -> Tensor:
     call.require(call.dtype == np.float32, f"dequantising to {call.dtype}")
     x, zero = call[0], zero_point(call, 2)
     levels, their_zero = call.builder.levels.get(call.node.inputs[0], (None, None))
-    if levels is None or isinstance(zero, Tensor) or np.any(their_zero != (0 if zero is None else zero)):
+    if (
+        levels is None
+        or isinstance(zero, Tensor)
+        or np.any(their_zero != (0 if zero is None else zero))
+    ):
         levels = (x if zero is None else x - _spread(call, zero)).astype("f32")
     return levels * _spread(call, call.value(1))
 
@@ -95,7 +104,10 @@ def dequantise(call: Call) -> Tensor:
 def quantise_dynamically(call: Call) -> list[Tensor]:
     x = call[0]
     # A column at a time, so that the comparisons run side by side.
-    low, high = minimum(x.min(range(x.ndim - 1)).min(), 0), maximum(x.max(range(x.ndim - 1)).max(), 0)
+    low, high = (
+        minimum(x.min(range(x.ndim - 1)).min(), 0),
+        maximum(x.max(range(x.ndim - 1)).max(), 0),
+    )
     scale = computed_once(where(high == low, 1, (high - low) / 255))
     zero = computed_once(_rounded(-low / scale, 0, 255, 0))
     real_zero = zero.astype("f32")

@@ -52,7 +52,8 @@ def reduce(call: Call) -> Tensor:
 def global_pool(call: Call) -> Tensor:
     x, axes = call[0], range(2, len(call.shape))
     if call.node.op == "GlobalLpPool":
-        return (abs(x) ** call.get("p", 2)).sum(axes, True) ** (1 / call.get("p", 2))
+        p = call.number("p", 2)
+        return (abs(x) ** p).sum(axes, True) ** (1 / p)
     return x.max(axes, True) if call.node.op == "GlobalMaxPool" else _mean(x, axes)
 
 
@@ -81,7 +82,10 @@ def normalise_exponentials(call: Call) -> Tensor:
         x = softmax(x, axis)
     elif call.node.op == "LogSoftmax":
         shifted = x - x.max(axis, True)
-        x = shifted - computed_once(log(exp(shifted).sum(axis, True)))
+        # The largest term is exactly 1, and would round the others away.
+        smaller = where(shifted < 0, exp(shifted), 0).sum(axis, True)
+        ties = (shifted == 0).astype(x.dtype).sum(axis, True) - 1
+        x = shifted - computed_once(_apply("log1p", smaller + ties))
     else:
         x = position(fixed_shape(x), axis) == _position_of_extreme(x, axis, True, False)
     return x.reshape(call.shape)

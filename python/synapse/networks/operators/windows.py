@@ -52,7 +52,10 @@ def _slides(call: Call, size: Sequence[int]) -> list[Slide]:
 
 
 def _fold_windows(
-    view: Tensor, rank: int, combine: Callable[[Tensor, Tensor], Tensor], reduce: Callable[..., Tensor]
+    view: Tensor,
+    rank: int,
+    combine: Callable[[Tensor, Tensor], Tensor],
+    reduce: Callable[..., Tensor],
 ) -> Tensor:
     size = fixed_shape(view)[-rank:]
     if math.prod(size) <= _MOST_TAPS:
@@ -137,7 +140,9 @@ def conv_transpose(call: Call) -> Tensor:
     mode, steps, slides = call.get("auto_pad", ""), _steps(call), []
     extra = call.get("output_padding") or [0] * len(steps)
     for dim, slide in enumerate(steps):
-        full = (call.shape_of(0)[dim + 2] - 1) * slide.stride + slide.reach(call.shape_of(1)[dim + 2])
+        full = (call.shape_of(0)[dim + 2] - 1) * slide.stride + slide.reach(
+            call.shape_of(1)[dim + 2]
+        )
         excess = full - call.shape[dim + 2]
         total, before = max(excess + extra[dim], 0), slide.before
         if "SAME" in mode or call.get("output_shape"):
@@ -157,7 +162,13 @@ def _is_never_negative(call: Call) -> bool:
 def max_pool(call: Call) -> Tensor:
     size = call.get("kernel_shape")
     # Zeros are the padding that costs nothing.
-    lowest = 0 if _is_never_negative(call) else -math.inf if is_float(call.dtype) else np.iinfo(call.dtype).min
+    lowest = (
+        0
+        if _is_never_negative(call)
+        else -math.inf
+        if is_float(call.dtype)
+        else np.iinfo(call.dtype).min
+    )
     view = windows(computed_once(call[0]), size, _slides(call, size), lowest)
     return _fold_windows(view, len(size), maximum, Tensor.max)
 
@@ -172,7 +183,9 @@ def average_pool(call: Call) -> Tensor:
             is_same = "SAME" in call.get("auto_pad", "")
             # ONNX's own cases and onnxruntime disagree on it.
             is_disputed = not is_same and slide.after > stated.after and slide.dilation > 1
-            call.require(not is_disputed, "counting the padding of a dilated window that hangs over")
+            call.require(
+                not is_disputed, "counting the padding of a dilated window that hangs over"
+            )
             low, high = -slide.before, high + (slide.after if is_same else stated.after)
         starts = np.arange(call.shape[dim + 2]) * slide.stride - slide.before
         places = starts[:, None] + np.arange(size[dim]) * slide.dilation
@@ -183,14 +196,15 @@ def average_pool(call: Call) -> Tensor:
 
 @operator("LpPool", Kind.WINDOW)
 def lp_pool(call: Call) -> Tensor:
-    size, p = call.get("kernel_shape"), call.get("p", 2)
+    size, p = call.get("kernel_shape"), call.number("p", 2)
     view = windows(computed_once(abs(call[0]) ** p), size, _slides(call, size), 0)
     return _window_sums(view, len(size)) ** (1 / p)
 
 
 @operator("LRN", Kind.WINDOW)
 def local_response_norm(call: Call) -> Tensor:
-    x, size, order = call[0], call.get("size"), channels_last(len(call.shape))
+    x, size, order = call[0], int(call.get("size")), channels_last(len(call.shape))
     view = windows((x * x).permute(order), [size], [Slide(1, 1, (size - 1) // 2, size // 2)], 0)
     sums = view.sum(-1).permute(inverse(order))
-    return x / (call.get("bias", 1.0) + call.get("alpha", 1e-4) / size * sums) ** call.get("beta", 0.75)
+    base = call.number("bias", 1.0) + call.number("alpha", 1e-4) / size * sums
+    return x / base ** call.number("beta", 0.75)
