@@ -103,6 +103,10 @@ Status inspect(const CompileOptions& options, const Host& host) {
     throw UserError("{} prints to standard output, and does not go with -o, --emit or {}",
                     prints ? "--print-after" : "--explain", prints ? "--explain" : "--print-after");
   }
+  if (driver::is_network(options.kernel.kernel)) {
+    const std::string option = prints ? "--print-after=" + options.print_after : "--explain";
+    return options.kernel.hand_over("inspect", {{"option", option}}, host);
+  }
   std::optional<compiler::Stage> stage;
   if (prints) {
     const std::vector<std::string>& names = compiler::stage_names();
@@ -118,10 +122,9 @@ Status inspect(const CompileOptions& options, const Host& host) {
 }
 
 Status compile_network(const CompileOptions& options, const Host& host) {
-  if (options.explain || !options.print_after.empty() || options.emit != "image") {
+  if (options.emit != "image") {
     throw UserError(
-        "--emit, --explain and --print-after show one kernel; compile the network, unzip its "
-        ".syn file, and give them a layer's");
+        "--emit shows one kernel; compile the network, unzip its .syn file, and give it a layer's");
   }
   const std::string& model = options.kernel.kernel;
   return options.kernel.hand_over(
@@ -129,8 +132,8 @@ Status compile_network(const CompileOptions& options, const Host& host) {
 }
 
 Status compile(CompileOptions& options, const Host& host) {
-  if (driver::is_network(options.kernel.kernel)) return compile_network(options, host);
   if (options.explain || !options.print_after.empty()) return inspect(options, host);
+  if (driver::is_network(options.kernel.kernel)) return compile_network(options, host);
   const bool is_image = options.emit == "image";
   if (is_image && !options.output) options.output = default_image_name(options.kernel.kernel);
   std::error_code ignored;

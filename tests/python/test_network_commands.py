@@ -141,7 +141,11 @@ def test_a_compiled_network(cli):
     cli("compile m.syn --array 2x2 -o small.syn")
     assert cli.report("small.syn")["architecture"] == "2x2 mesh"
     zipfile.ZipFile("m.syn").extractall()
-    assert "the fastest is" in cli("compile kernel0.syn --explain").stdout
+    assert "launch" in cli("compile kernel0.syn --emit commands").stdout
+    first, second = cli("compile m.syn --explain").stdout.split("# second\n")
+    assert (
+        first.startswith("# first\n") and "the fastest is" in first and "the fastest is" in second
+    )
     Path("cut.syn").write_bytes(Path("m.syn").read_bytes()[:-30])
     assert "damaged" in cli.refusal("run cut.syn")
 

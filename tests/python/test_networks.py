@@ -97,6 +97,16 @@ def test_the_scores_of_attention_stay_out_of_main_memory():
     assert apart.dram_write_bytes > 4 * 96 * 96 * 4
 
 
+def test_a_row_that_is_masked_whole_gives_zeros_as_in_pytorch():
+    net = Net()
+    q, k, v = (net.input(name, [2, 6, 6]) for name in "qkv")
+    mask = np.where(np.tri(6, k=-1), 0, -np.inf).astype(np.float32)
+    shares = net.Softmax(net.Add(net.MatMul(q, k), mask))
+    model = net.model(net.MatMul(net.Where(net.IsNaN(shares), 0.0, shares), v))
+    report = agrees(model, *(net.normal(2, 6, 6) for _ in range(3)))
+    assert len(report.layers) == 1 and (report.results[0][:, 0] == 0).all()
+
+
 def test_equal_layers_are_one_kernel():
     def kernels(blocks):
         model = encoder(blocks=blocks)

@@ -4,6 +4,7 @@ import io
 import json
 import os
 import sys
+import tempfile
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
@@ -48,6 +49,24 @@ def compile(arguments: Sequence[str]) -> int:
         f"for {arch.headline()}",
         file=sys.stderr,
     )
+    return 0
+
+
+def inspect(arguments: Sequence[str]) -> int:
+    """Gives each distinct kernel to `--explain` or `--print-after`."""
+    model, options = arguments[0], json.loads(arguments[1])
+    option = options.pop("option")
+    request = _request(model, options)
+    network, _ = prepare(request, recompile=True)
+    words = [option, "--dataflow", request.dataflow, "--fuse", request.fuse]
+    words += ["--exact-mapper"] * request.exact_mapper + ["--exhaustive"] * request.exhaustive
+    with tempfile.NamedTemporaryFile(suffix=".syn") as file:
+        for kernel in dict.fromkeys(layer.kernel for layer in network.layers):
+            print("#", *(own.name for own in network.layers if own.kernel == kernel), flush=True)
+            Path(file.name).write_bytes(network.images[kernel])
+            line = list(map(os.fsencode, ["compile", file.name, *words]))
+            if status := driver.run_command_line(line, lambda *_: 0):
+                return status
     return 0
 
 

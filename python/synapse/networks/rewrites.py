@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from synapse.networks import quantised
-from synapse.networks.graph import Graph, Node, Value
+from synapse.networks.graph import Graph, Node
 
 
 def rewrite(graph: Graph) -> None:
@@ -97,26 +97,44 @@ def _find_gelu(graph: Graph, node: Node) -> Iterator[Node]:
     yield node
 
 
+def _zeroed_nans(graph: Graph, name: str) -> Node | None:
+    """The Where with which PyTorch's attention makes zeros of a row that is masked whole."""
+    where = graph.made_by(name, "Where")
+    test = graph.made_by(where.inputs[0], "IsNaN") if where else None
+    if not (where and test and test.inputs[0] == where.inputs[2]):
+        return None
+    is_zero = np.array_equal(graph.constants.get(where.inputs[1], 1), 0)
+    return where if is_zero and set(graph.consumers[test.inputs[0]]) == {test, where} else None
+
+
 def _normalise_late(graph: Graph, node: Node) -> Iterator[Node]:
     """The product of a Softmax is divided by its sums, as it has fewer elements than the scores."""
-    softmax = graph.made_by(node.inputs[0], "Softmax") if node.op == "MatMul" else None
-    scores = graph.values[node.inputs[0]] if softmax else Value((), np.dtype(bool))
-    rank = len(scores.shape)
+    if node.op != "MatMul" or not graph.has_one_use(node.inputs[0]):
+        yield node
+        return
+    where = _zeroed_nans(graph, node.inputs[0])
+    softmax = graph.made_by(where.inputs[2] if where else node.inputs[0], "Softmax")
+    scores, rank = graph.values[node.inputs[0]], len(graph.values[node.inputs[0]].shape)
     if (
         softmax is None
         or scores.dtype != np.float32
         or min(rank, len(graph.values[node.inputs[1]].shape)) < 2
         or softmax.attributes.get("axis", -1 if graph.opset >= 13 else 1) % rank != rank - 1
-        or not (graph.has_one_use(node.inputs[0]) and graph.must_run(softmax))
+        or softmax.outputs[0] in graph.outputs
     ):
         yield node
         return
-    powers = graph.add(node.inputs[0], scores)
-    sums = graph.add(node.inputs[0], replace(scores, shape=(*scores.shape[:-1], 1)))
-    product = graph.add(node.outputs[0], graph.values[node.outputs[0]])
+    result, by_row = graph.values[node.outputs[0]], (*scores.shape[:-1], 1)
+    powers, sums = (
+        graph.add(node.inputs[0], replace(scores, shape=s)) for s in (scores.shape, by_row)
+    )
+    product = graph.add(node.outputs[0], result)
+    quotient = graph.add(product, result) if where else node.outputs[0]
     yield replace(softmax, op="SoftmaxTerms", outputs=[powers, sums])
     yield replace(node, inputs=[powers, node.inputs[1]], outputs=[product])
-    yield replace(node, op="Div", inputs=[product, sums])
+    yield replace(node, op="Div", inputs=[product, sums], outputs=[quotient])
+    if where:
+        yield replace(where, op="ZeroWhereNaN", inputs=[sums, quotient], outputs=node.outputs)
 
 
 def _add_bias_last(graph: Graph, node: Node) -> Iterator[Node]:

@@ -14,6 +14,7 @@ OK = "ok"
 BUG = "internal error: "
 OUT_OF_MEMORY = "out of memory"
 DIED = "each process that tried it died, perhaps for lack of memory"
+ATTENTION_ALLOWANCE = 2
 
 Result = dict[str, Any]
 """`status` is `ok`, or says why there are no other keys."""
@@ -33,9 +34,15 @@ def _guarded(work: Callable[[], Result]) -> Result:
         return {"status": BUG + str(error)}
 
 
+def _cycles(compiled: driver.Compiled) -> int:
+    """0 where they depend on data."""
+    with contextlib.suppress(UserError):
+        return int(json.loads(driver.run(compiled, driver.Inputs(), "timing")[0])["cycles"])
+    return 0
+
+
 def layer_fusion(asked: str, is_attention: bool) -> str:
-    """The scores of attention stay in the scratchpad, even if that takes longer."""
-    return "on" if is_attention and asked == "auto" else asked
+    return "attention" if is_attention and asked == "auto" else asked
 
 
 def with_macs(report: Result, macs: int) -> Result:
@@ -68,6 +75,13 @@ class CompileJob:
         return _guarded(lambda: {"status": OK, "image": self.compile().to_bytes()})
 
     def compile(self) -> driver.Compiled:
+        """The scores of attention stay in the scratchpad, even if that takes somewhat longer."""
+        if self.fuse != "attention":
+            return self._prepare(self.fuse)
+        fused, apart = self._prepare("on"), self._prepare("off")
+        return fused if _cycles(fused) <= ATTENTION_ALLOWANCE * _cycles(apart) else apart
+
+    def _prepare(self, fuse: str) -> driver.Compiled:
         arch = Arch(yaml=self.arch)
         return driver.prepare(
             driver.layer_source(self.kernel, arch),
@@ -75,8 +89,8 @@ class CompileJob:
             driver.Inputs(),
             arch,
             dataflow=self.dataflow,
-            fuse=self.fuse != "off",
-            fuses_always=self.fuse == "on",
+            fuse=fuse != "off",
+            fuses_always=fuse == "on",
             exact_mapper=self.exact_mapper,
             exhaustive=self.exhaustive,
             mappings=MAPPINGS,

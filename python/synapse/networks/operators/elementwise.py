@@ -75,6 +75,7 @@ _PLAIN: dict[str, Callable[..., Tensor]] = {
     "Sigmoid": _sigmoid,
     "Softplus": _softplus,
     "IsNaN": lambda x: x != x,
+    "ZeroWhereNaN": lambda test, x: where(test != test, 0, x),  # No operator of ONNX.
     "Reciprocal": lambda x: 1 / x,
     "Softsign": lambda x: x / (1 + abs(x)),
     "Mish": lambda x: x * tanh(_softplus(x)),
