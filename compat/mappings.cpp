@@ -147,7 +147,7 @@ std::optional<Fused> fuse_leading(const ir::Kernel& kernel, std::span<const Fusi
       kernel, members,
       {target.arch, insisting, map_dataflow, target.allocations, target.image_address});
   if (!fused) return std::nullopt;
-  return Fused{fused->nests.size(), plan_of(*fused)};
+  return Fused{fused->members, plan_of(fused->schedule)};
 }
 
 isl::multi_aff to_iterations(const ir::Statement& statement, const NestProgram& lowered) {
