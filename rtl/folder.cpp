@@ -42,7 +42,8 @@ std::vector<SourceFile> with_list_and_description(std::vector<SourceFile> files,
 /// As it is in a folder with no list of its own, which is older than these keys.
 std::string first_spelling(const arch::Description& description) {
   std::string text = arch::to_yaml(description);
-  for (const std::string_view line : {"  fadd_fadd: false\n", "  packed: false\n"}) {
+  for (const std::string_view line : {"  fadd_fadd: false\n", "  packed: false\n",
+                                      "data_dependent:\n  exits: false\n  gathers: false\n"}) {
     if (const std::size_t at = text.find(line); at != std::string::npos)
       text.erase(at, line.size());
   }

@@ -236,12 +236,13 @@ def test_the_numbers_that_chips_and_firmware_carry_stay(cli):
         header = cli(f"compile gemm:1x1x1 {options} --emit header").stdout
         return re.search(r"(\w+)u, /\* hardware", header).group(1)
 
-    assert hardware("") == hardware("--set main_memory.latency=3") == "0x16c83b96"
-    assert hardware("--arch asic") == "0xfdaf593d"
-    assert (
-        hardware("--set scratchpad.packed=false --set tile_defaults.fadd_fadd=false")
-        == "0xfee7182a"
-    )
+    assert hardware("") == hardware("--set main_memory.latency=3") == "0x6af62770"
+    assert hardware("--arch asic") == "0x9f422e99"
+    # Machines that lack the later additions keep the numbers that they had.
+    plain = "--set data_dependent.exits=false --set data_dependent.gathers=false"
+    assert (hardware(plain), hardware(f"--arch asic {plain}")) == ("0x16c83b96", "0xfdaf593d")
+    unpacked = "--set scratchpad.packed=false --set tile_defaults.fadd_fadd=false"
+    assert hardware(f"{plain} {unpacked}") == "0xfee7182a"
     changes = ["link_defaults.latency=2", "operations.xor.latency=2", "scratchpad.capacity_kib=64"]
     assert len({hardware(""), *(hardware(f"--set {change}") for change in changes)}) == 4
     offsets = [(each.name, each.offset) for each in registers.registers()[:22]]

@@ -125,8 +125,9 @@ def test_every_kind_of_workload(cli):
 
 
 def test_refusals_are_rows_and_the_front_is_verified():
-    # A loop that changes its own keys needs the whole table in the scratchpad.
-    Path("k.mlir").write_text(GATHER.replace("16xi32", "4096xi32").replace("%y[%i]", "%at[%i]"))
+    # A loop that writes the table which it reads needs all of it in the scratchpad.
+    in_place = GATHER.replace("%y[%i] : memref<32xi32>", "%x[%i] : memref<16xi32>")
+    Path("k.mlir").write_text(in_place.replace("16xi32", "4096xi32"))
     sweep = {"scratchpad.capacity_kib": [4, 256, 512], "main_memory.bytes_per_cycle": [1, 32]}
     rows = pd.DataFrame(explore(["k.mlir"], sweep, verify=1))
     small = rows["scratchpad.capacity_kib"] == 4

@@ -88,18 +88,6 @@ bool crowds_scratchpad(const Program& program, const arch::Architecture& arch) {
   return false;
 }
 
-/// Whether there are too few banks to give each tensor a group in which its loads need not meet.
-bool crowds_banks(const Program& program, int ii, const arch::Architecture& arch) {
-  std::vector<std::array<unsigned, 2>> ports(program.tensors.size());
-  for (const Node& node : program.nodes) {
-    if (codegen::accesses_memory(node)) ++ports[node.stream.tensor][node.kind == Node::Kind::Store];
-  }
-  int banks = 0;
-  for (const auto& [loads, stores] : ports)
-    banks += loads + stores == 0 ? 0 : std::bit_ceil((std::max(loads, stores) + ii - 1) / ii);
-  return banks > arch.banks();
-}
-
 }  // namespace
 
 OrRefusal<int> least_ii(const Program& program, const arch::Architecture& arch) {
@@ -135,6 +123,17 @@ std::optional<int> comfortable_ii(const ir::Kernel& kernel, const Nest& nest,
   return std::nullopt;
 }
 
+bool crowds_banks(const Program& program, int ii, const arch::Architecture& arch) {
+  std::vector<std::array<unsigned, 2>> ports(program.tensors.size());
+  for (const Node& node : program.nodes) {
+    if (codegen::accesses_memory(node)) ++ports[node.stream.tensor][node.kind == Node::Kind::Store];
+  }
+  int banks = 0;
+  for (const auto& [loads, stores] : ports)
+    banks += loads + stores == 0 ? 0 : std::bit_ceil((std::max(loads, stores) + ii - 1) / ii);
+  return banks > arch.banks();
+}
+
 double weight(const Program& program) {
   double sum = 0;
   for (const Node& node : program.nodes) {
@@ -156,9 +155,7 @@ double launch_cycles(const ir::Kernel& kernel, const Nest& nest, const std::vect
                       : std::max(1.0, trips + (1 - 1.0 / unroll[loop]) / 2);
   }
   const double share = nest.hull ? 0.5 : 1;
-  constexpr double kCrowded = 1.6;
-  const double compute = share * iterations * std::max(ii, least_cycles(program, arch)) *
-                         (crowds_banks(program, ii, arch) ? kCrowded : 1);
+  const double compute = share * iterations * std::max(ii, least_cycles(program, arch));
   std::int64_t words = 0;
   for (const tilearray::Tensor& tensor : program.tensors) words += ir::element_count(tensor.shape);
   const bool is_resident =

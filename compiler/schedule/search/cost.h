@@ -26,4 +26,7 @@ double weight(const tilearray::Program& program);
 double launch_cycles(const ir::Kernel& kernel, const Nest& nest, const std::vector<int>& unroll,
                      const tilearray::Program& program, int ii, const arch::Architecture& arch);
 
+/// Whether there are too few banks to give each tensor a group in which its loads need not meet.
+bool crowds_banks(const tilearray::Program& program, int ii, const arch::Architecture& arch);
+
 }  // namespace synapse::loops

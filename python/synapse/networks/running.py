@@ -18,7 +18,7 @@ from synapse.networks import report as reports
 from synapse.networks.archive import Archive, read_archive
 from synapse.networks.model import bind_inputs, load_model, name_inputs
 from synapse.networks.network import Network, Runner, compile_layers, lower_network
-from synapse.running import Report
+from synapse.report import Report
 from synapse.sweeps.rows import write_csv
 
 _ENGINES = ("systemc", "rtl", "both", "timing", "soc")
