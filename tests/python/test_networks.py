@@ -193,3 +193,42 @@ def test_weights_that_are_transposed_after_dequantising_stay_integers():
     weights = net.DequantizeLinear(integers, abs(net.normal(8)), axis=0)
     model = net.model(net.MatMul(net.DequantizeLinear(x, 0.01, np.int8(3)), net.Transpose(weights)))
     assert agrees(model, net.normal(16, 32), arch="asic").energy["int8_dot"]["count"] >= 16 * 8 * 8
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_integer_products_with_zero_points_are_exact(seed):
+    net = Net(seed=seed)
+    x_type, w_type = [(np.uint8, np.uint8), (np.int8, np.int8)][seed % 2]
+    groups, channels = [(1, 3), (1, 8), (2, 4), (4, 4)][seed % 4]
+
+    def integers(dtype, *shape):
+        return net.random.integers(0, 256, shape).astype(dtype)
+
+    def zero(dtype):
+        return integers(dtype) * dtype(net.random.random() < 0.7)
+
+    x = net.input("x", [2, channels, 6, 7], x_type)
+    window = {"group": groups, "pads": net.random.integers(0, 2, 4).tolist(), "strides": [1, 2]}
+    weights = integers(w_type, 4, channels // groups, 3, 2)
+    y = net.ConvInteger(x, weights, zero(x_type), zero(w_type), **window)
+    z = net.MatMulInteger(x, integers(w_type, 7, 5), zero(x_type), integers(w_type, 5))
+    agrees(net.model(y, z), integers(x_type, 2, channels, 6, 7), tolerance=0, arch="asic")
+
+
+@pytest.mark.parametrize("zero", [np.int8(-128), np.int8(-3), np.uint8(0), np.uint8(131)])
+def test_requantising_with_a_residual_is_exact_where_no_float_rounds(zero):
+    net = Net()
+
+    def in_steps(x, scale):
+        return net.DequantizeLinear(net.QuantizeLinear(x, scale, zero), scale, zero)
+
+    x = in_steps(net.input("x", [1, 4, 5, 5]), 2.0**-5)
+    integers = net.random.integers(-127, 128, (4, 4, 3, 3)).astype(np.int8)
+    weights = net.DequantizeLinear(
+        integers, np.float32(2.0) ** np.float32([-7, -8, -9, -7]), axis=0
+    )
+    y = in_steps(net.Conv(x, weights, pads=[1, 1, 1, 1]), 2.0**-3)
+    y = net.MaxPool(in_steps(net.Add(y, x), 2.0**-4), kernel_shape=[2, 2], pads=[1, 0, 0, 1])
+    agrees(
+        net.model(in_steps(y, 2.0**-4)), net.normal(1, 4, 5, 5, scale=2), tolerance=0, arch="asic"
+    )
