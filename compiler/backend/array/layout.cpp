@@ -280,7 +280,8 @@ Partial in_shared_groups(const Blocks& blocks, std::span<const Buffer> buffers, 
         if (choice.cost < placed.cost && rows_to_end(choice.layout) <= arch.bank_rows())
           placed = choice;
       }
-      if ((all.cost += placed.cost) >= best.cost) break;
+      all.cost += placed.cost;
+      if (all.cost >= best.cost) break;
       all.layouts[at] = placed.layout;
       members[placed.layout.banks.first / size].push_back(at);
     }

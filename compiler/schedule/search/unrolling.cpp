@@ -143,7 +143,8 @@ class Unroller {
   double cycles_at(const Unrolled& unrolled, int ii) const {
     // A brief search does not time enough programs to find out which of them stall.
     const tilearray::Program& program = unrolled.lowered.program;
-    const bool stalls = target_.options.is_brief && loops::crowds_banks(program, ii, target_.arch);
+    const bool stalls =
+        target_.options.is_brief && loops::crowds_banks(program, std::max(ii, 1), target_.arch);
     return loops::launch_cycles(kernel_, nest_, unrolled.factors, program, stalls ? 2 * ii : ii,
                                 target_.arch);
   }
