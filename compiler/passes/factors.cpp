@@ -88,19 +88,19 @@ ir::Op hoist(ir::Kernel& kernel, ir::Statement helper, const LoopSet& used, cons
 bool has_even_sums(const isl::set& domain, const LoopSet& outputs,
                    const std::array<LoopSet, 2>& used) {
   const std::vector<isl::basic_set> parts = loops::convex_parts(domain);
-  return parts.size() == 1 &&
-         std::ranges::all_of(loops::constraints(parts[0]), [&](const auto& constraint) {
-           const std::optional<loops::Affine> bound = loops::to_affine(constraint.value);
-           if (!bound) return false;
-           bool bounds_output = false;
-           bool bounds_sum = false;
-           for (std::size_t loop = 0; loop < outputs.size(); ++loop) {
-             if (bound->coefficient(loop) == 0) continue;
-             bounds_sum |= !outputs[loop];
-             bounds_output |= outputs[loop] && used[0][loop] != used[1][loop];
-           }
-           return !bounds_output || !bounds_sum;
-         });
+  const auto keeps_sums_whole = [&](const auto& constraint) {
+    const std::optional<loops::Affine> bound = loops::to_affine(constraint.value);
+    if (!bound) return false;
+    bool bounds_output = false;
+    bool bounds_sum = false;
+    for (std::size_t loop = 0; loop < outputs.size(); ++loop) {
+      if (bound->coefficient(loop) == 0) continue;
+      bounds_sum |= !outputs[loop];
+      bounds_output |= outputs[loop] && used[0][loop] != used[1][loop];
+    }
+    return !bounds_output || !bounds_sum;
+  };
+  return parts.size() == 1 && std::ranges::all_of(loops::constraints(parts[0]), keeps_sums_whole);
 }
 
 }  // namespace
