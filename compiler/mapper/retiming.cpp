@@ -52,6 +52,7 @@ arch::Architecture corner_of(const arch::Architecture& arch, int side) {
   arch::Description corner = arch.description();
   corner.columns = std::min(corner.columns, side);
   corner.rows = std::min(corner.rows, side);
+  corner.banks = arch.banks();
   if (corner.topology == arch::Topology::Torus) corner.topology = arch::Topology::Mesh;
   const auto is_outside = [&](arch::Coord at) { return at.x >= side || at.y >= side; };
   std::erase_if(corner.tile_overrides, [&](const auto& tile) { return is_outside(tile.at); });
