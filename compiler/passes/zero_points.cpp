@@ -47,7 +47,8 @@ class ZeroPoints {
     if (!sum || whole_.condition || sum->choice || sum->addends.size() != 1 ||
         sum->addends[0].negated)
       return false;
-    const ir::Op& product = whole_.ops[sum->addends[0].op];
+    // A copy, as `as_factor` appends operations.
+    const ir::Op product = whole_.ops[sum->addends[0].op];
     const std::optional<LoopSet> outputs = box_.loops_of(whole_.target);
     if (product.kind != OpKind::Mul || product.type != ir::Type::I32 || !outputs) return false;
     outputs_ = *outputs;

@@ -14,6 +14,8 @@ from synapse.networks.model import Array, is_float
 
 RELATIVE_TOLERANCE = 1e-4
 """Of an output's largest magnitude."""
+ROUNDED_TO_ZERO = 1e-6
+"""For an output of zeros, which has no magnitude."""
 NUDGE = 2.0**-12
 VARIATIONS = 4
 SPREADS = 3
@@ -92,7 +94,7 @@ def _tolerance(expected: Array) -> float:
     last_place = {"bfloat16": 2.0**-7, "float16": 2.0**-10}.get(expected.dtype.name, 0)
     magnitudes = abs(_comparable(expected))
     largest = np.max(magnitudes, where=np.isfinite(magnitudes), initial=0)
-    return max(RELATIVE_TOLERANCE, 4 * last_place) * float(largest)
+    return max(RELATIVE_TOLERANCE, 4 * last_place) * float(largest) or ROUNDED_TO_ZERO
 
 
 def _nudged(
