@@ -77,13 +77,14 @@ def compile_layers(
 ) -> None:
     """Each distinct kernel once, on every core. `options` are those of a `CompileJob`."""
     jobs: dict[Any, Layer] = {}
+    description = arch.to_yaml()
     # Similar kernels then go to one process, which maps their programs once.
     for layer in sorted(network.layers, key=lambda layer: len(layer.kernel)):
         if layer.kernel not in network.images:
             own: dict[str, Any] = dict(
                 options, fuse=layer_fusion(options["fuse"], layer.is_attention)
             )
-            jobs.setdefault(CompileJob(layer.kernel, arch.to_yaml(), **own), layer)
+            jobs.setdefault(CompileJob(layer.kernel, description, **own), layer)
     # A daemon, such as a worker of the caller's pool, may not have children.
     is_alone = len(jobs) < 2 or multiprocessing.current_process().daemon
     with open_workers(0, None) as workers:
