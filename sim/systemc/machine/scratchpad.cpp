@@ -58,6 +58,13 @@ bool Footprint::races(const Footprint& other) const {
   return overlap && (banks & other.banks).any();
 }
 
+BankLayout BankLayout::by_rows(const arch::Architecture& arch) {
+  BankLayout layout(arch);
+  layout.pitch_ = 1;
+  layout.row_pitch_ = layout.banks_;
+  return layout;
+}
+
 arch::BankGroup BankLayout::group(std::uint32_t first, std::uint32_t log2_size) const {
   const std::uint32_t all = std::countr_zero(static_cast<unsigned>(banks_));
   return {static_cast<int>(first % banks_), static_cast<int>(std::min(log2_size, all))};
@@ -83,12 +90,13 @@ std::uint32_t Scratchpad::copy_rows(const Stripe& stripe, Copy copy) const {
   const int banks = 1 << stripe.group.log2_size;
   const std::uint32_t rows = stripe.count >> stripe.group.log2_size;
   const Cell corner = layout_.locate(stripe.group, stripe.address);
-  if (stripe.stride != 1 || stripe.group.element != arch::Element::Word || rows == 0 ||
-      stripe.address % banks != 0 || std::uint64_t{corner.row} + rows > layout_.rows() ||
-      corner.bank + banks > layout_.banks()) {
+  if (stripe.stride != 1 || layout_.pitch() != 1 || stripe.group.element != arch::Element::Word ||
+      rows == 0 || stripe.address % banks != 0 ||
+      std::uint64_t{corner.row} + rows > layout_.rows() || corner.bank + banks > layout_.banks()) {
     return 0;
   }
-  copy(&at(corner), static_cast<std::ptrdiff_t>(layout_.pitch()), static_cast<int>(rows), banks);
+  copy(&at(corner), static_cast<std::ptrdiff_t>(layout_.row_pitch()), static_cast<int>(rows),
+       banks);
   return rows * banks;
 }
 
@@ -100,17 +108,18 @@ void Scratchpad::for_each_run(const Stripe& stripe, std::uint32_t done, Visit vi
   const std::int64_t last = last_address(stripe);
   if (first < end && last >= 0 && last < end && stride % (1 << shift) == 0) {
     const Cell cell = layout_.locate(group, first + done * stride);
-    const auto step = static_cast<std::ptrdiff_t>(layout_.pitch()) * (stride >> shift);
+    const auto step = static_cast<std::ptrdiff_t>(layout_.row_pitch()) * (stride >> shift);
     return visit(CellRun{done, count - done, &at(cell), step, cell.byte});
   }
   const std::uint32_t size = 1U << group.log2_size;
+  const auto step = static_cast<std::ptrdiff_t>(layout_.pitch()) * stride;
   while (done < count) {
     const std::uint32_t address = first + done * stride;
     const Cell cell = layout_.locate(group, address);
     const std::uint32_t room =
         std::min<std::uint32_t>(size - address % size, layout_.banks() - cell.bank);
     const std::uint32_t in_row = std::min(count - done, stride > 0 ? (room - 1) / stride + 1 : 1);
-    if (cell.row < layout_.rows()) visit(CellRun{done, in_row, &at(cell), stride, cell.byte});
+    if (cell.row < layout_.rows()) visit(CellRun{done, in_row, &at(cell), step, cell.byte});
     done += in_row;
   }
 }

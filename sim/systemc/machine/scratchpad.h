@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <bitset>
 #include <cstdint>
 #include <limits>
@@ -38,14 +39,18 @@ struct Footprint {
 
 class BankLayout {
  public:
+  /// Each bank is contiguous. The gap keeps equal rows of the banks out of one cache set.
   explicit BankLayout(const arch::Architecture& arch)
-      : banks_(arch.banks()), rows_(arch.bank_rows()) {}
+      : banks_(arch.banks()), rows_(arch.bank_rows()), pitch_(rows_ + 16) {}
+  /// A row's banks are side by side, as the DMA fills them.
+  static BankLayout by_rows(const arch::Architecture& arch);
 
   int banks() const { return banks_; }
   std::uint32_t rows() const { return rows_; }
-  /// From a cell to that of the next row. A row's banks are side by side, as the DMA fills them.
-  std::size_t pitch() const { return banks_; }
-  std::size_t cells() const { return rows_ * pitch(); }
+  /// From a cell to that of the next bank, and to that of the next row.
+  std::size_t pitch() const { return pitch_; }
+  std::size_t row_pitch() const { return row_pitch_; }
+  std::size_t cells() const { return std::max(banks_ * pitch(), rows_ * row_pitch()); }
 
   /// The group that the hardware makes of any two numbers.
   arch::BankGroup group(std::uint32_t first, std::uint32_t log2_size) const;
@@ -63,6 +68,8 @@ class BankLayout {
  private:
   int banks_;
   std::uint32_t rows_;
+  std::uint32_t pitch_;
+  std::uint32_t row_pitch_ = 1;
 };
 
 enum class Update : std::uint8_t { Overwrite, AddInt, AddFloat };
@@ -99,7 +106,9 @@ class Scratchpad {
                Update update, const std::uint32_t* enables);
 
  private:
-  std::uint32_t& at(Cell cell) const { return cells_[cell.row * layout_.pitch() + cell.bank]; }
+  std::uint32_t& at(Cell cell) const {
+    return cells_[cell.row * layout_.row_pitch() + cell.bank * layout_.pitch()];
+  }
   void write_each(const Stripe& stripe, const std::uint32_t* values, Update update,
                   const std::uint32_t* enables);
   /// Moves the whole rows at the start of a stripe of neighbouring words, and returns how many

@@ -97,7 +97,7 @@ class ScratchpadModule : public sc_core::sc_module {
   tlm_utils::multi_passthrough_target_socket<ScratchpadModule> ports{"ports"};
 
   ScratchpadModule(const sc_core::sc_module_name& name, const AcceleratorContext& shared)
-      : sc_module(name), cells_(BankLayout(shared.arch).cells()) {
+      : sc_module(name), cells_(BankLayout::by_rows(shared.arch).cells()) {
     ports.register_get_direct_mem_ptr(this, &ScratchpadModule::grant);
   }
 
@@ -106,7 +106,8 @@ class ScratchpadModule : public sc_core::sc_module {
     tlm::tlm_generic_payload payload;
     tlm::tlm_dmi region;
     socket->get_direct_mem_ptr(payload, region);
-    return {BankLayout(shared.arch), reinterpret_cast<std::uint32_t*>(region.get_dmi_ptr())};
+    return {BankLayout::by_rows(shared.arch),
+            reinterpret_cast<std::uint32_t*>(region.get_dmi_ptr())};
   }
 
  private:
