@@ -38,8 +38,9 @@ struct ModelOptions {
 
 struct LaunchCounts {
   std::uint64_t batched = 0;
-  std::uint64_t stepped = 0;  ///< By tiles or by waves.
-  std::uint64_t timed = 0;    ///< By the timing engine, without those that it skipped.
+  std::uint64_t stepped = 0;     ///< By tiles or by waves.
+  std::uint64_t timed = 0;       ///< By the timing engine, without those that it skipped.
+  std::uint64_t multiplied = 0;  ///< Those among the batched that were products of matrices.
 };
 
 class ModelEngine : public Engine {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <numeric>
-#include <unordered_map>
 
+#include "sim/systemc/array/sharing.h"
 #include "sim/systemc/array/stall_counter.h"
 #include "support/error.h"
 
@@ -12,64 +12,6 @@ namespace {
 
 constexpr std::size_t kMaxSurveys = 1024;
 constexpr Cycles kWholeLaunch = ~Cycles{0};
-
-/// When a stream touches a cell that another one stores.
-enum class Sharing : std::uint8_t { None, BeforeStores, AfterStores };
-
-/// Numbers the places in a bank that accesses must share to matter to each other: the elements, if
-/// all the streams in doubt have one size, and otherwise the words.
-class Grain {
- public:
-  Grain(const ArrayProgram& program, std::span<const int> streams) {
-    const auto size = [&](int number) {
-      return log2_parts(program.streams[number].descriptor.banks.element);
-    };
-    const auto is_like_first = [&](int number) { return size(number) == size(streams[0]); };
-    if (!streams.empty() && std::ranges::all_of(streams, is_like_first))
-      log2_parts_ = size(streams[0]);
-  }
-  std::uint64_t operator()(Cell cell) const {
-    return (std::uint64_t{cell.row} * sizeof(std::uint32_t) + cell.byte) >> (2 - log2_parts_);
-  }
-
- private:
-  int log2_parts_ = 0;
-};
-
-/// Finds how near two accesses of a cell come that a batch would do in the wrong order.
-class HazardMeter {
- public:
-  HazardMeter(const ArrayProgram& program, Grain grain) : program_(&program), grain_(grain) {}
-
-  /// Stores go first, so that a load in the same step counts as too near.
-  void add_step(std::span<const Request> requests, std::uint64_t wave) {
-    for (const Request& request : requests) {
-      if (!program_->streams[request.stream].stores()) continue;
-      const auto [last, fresh] = last_stores_.try_emplace(key(request.cell));
-      if (!fresh && last->second.stream > request.stream) meet(last->second, wave);
-      last->second = {wave, request.stream};
-    }
-    for (const Request& request : requests) {
-      if (program_->streams[request.stream].stores()) continue;
-      const auto last = last_stores_.find(key(request.cell));
-      if (last != last_stores_.end()) meet(last->second, wave);
-    }
-  }
-  std::uint64_t distance() const { return distance_; }
-
- private:
-  struct Store {
-    std::uint64_t wave = 0;
-    int stream = 0;
-  };
-  std::uint64_t key(Cell cell) const { return grain_(cell) * arch::kMaxBanks + cell.bank; }
-  void meet(Store store, std::uint64_t wave) { distance_ = std::min(distance_, wave - store.wave); }
-
-  const ArrayProgram* program_;
-  Grain grain_;
-  std::unordered_map<std::uint64_t, Store> last_stores_;
-  std::uint64_t distance_ = LaunchAccesses{}.safe_waves;
-};
 
 /// Each question gets a coarse answer from the footprints first, and a closer look only at the
 /// streams that those leave in doubt.
@@ -281,7 +223,13 @@ class AccessPass {
   }
 
   std::vector<int> meeting(bool writing) const {
-    return suspects([&](int a, int b) { return may_meet(a, b, writing); });
+    std::vector<std::optional<BankWalk>> walks;
+    walks.reserve(streams_.size());
+    for (const Stream& stream : streams_) walks.push_back(bank_walk(stream, launch_));
+    return suspects([&](int a, int b) {
+      return may_meet(a, b, writing) &&
+             !(walks[a] && walks[b] && walks[a]->keeps_clear_of(*walks[b]));
+    });
   }
 
   /// The streams that may find their cell in the adder, and those that may have put it there.
@@ -333,15 +281,15 @@ class AccessPass {
   /// The streams that are in some pair that passes the test.
   template <typename Test>
   std::vector<int> suspects(Test test) const {
-    std::vector<bool> marks(streams_.size());
+    std::vector<std::uint8_t> marks(streams_.size());
     for (int a = 0; a < std::ssize(streams_); ++a) {
       for (int b = 0; b < a; ++b) {
-        if (test(a, b)) marks[a] = marks[b] = true;
+        if ((marks[a] & marks[b]) == 0 && test(a, b)) marks[a] = marks[b] = 1;
       }
     }
     std::vector<int> numbers;
     for (int number = 0; number < std::ssize(marks); ++number) {
-      if (marks[number]) numbers.push_back(number);
+      if (marks[number] != 0) numbers.push_back(number);
     }
     return numbers;
   }
@@ -362,42 +310,9 @@ class AccessPass {
   }
 
   Sharing find_sharing(const std::vector<int>& numbers, Grain grain) const {
-    std::uint32_t first_row = layout_.rows();
-    std::uint32_t last_row = 0;
-    for (int number : numbers) {
-      if (!streams_[number].stores()) continue;
-      first_row = std::min(first_row, footprints_[number].first_row());
-      last_row = std::max(last_row, footprints_[number].last_row());
-    }
-    if (first_row >= layout_.rows()) return Sharing::None;
-    const std::uint32_t rows = std::min(last_row, layout_.rows() - 1) - first_row + 1;
-
-    struct FirstStore {
-      std::uint32_t wave = ~0U;  ///< It saturates, which errs toward sharing.
-      int stream = -1;
-    };
-    std::vector<FirstStore> cells(grain({.row = rows}) * layout_.banks());
-    Sharing sharing = Sharing::None;
-    for (const bool stores : {true, false}) {
-      for (int number : numbers) {
-        if (streams_[number].stores() != stores) continue;
-        for_each_span(streams_[number], [&](Stripe stripe, std::uint64_t wave) {
-          for (; stripe.count-- != 0; ++wave, stripe.address += stripe.stride) {
-            const auto [bank, row, byte] = layout_.locate(stripe.group, stripe.address);
-            if (row - first_row >= rows) continue;
-            FirstStore& first =
-                cells[grain({bank, row - first_row, byte}) * layout_.banks() + bank];
-            if (first.stream >= 0 && first.stream != number) {
-              const bool after = stores || wave >= first.wave;
-              sharing = std::max(sharing, after ? Sharing::AfterStores : Sharing::BeforeStores);
-            } else if (first.stream < 0 && stores) {
-              first = {static_cast<std::uint32_t>(std::min<std::uint64_t>(wave, ~0U)), number};
-            }
-          }
-        });
-      }
-    }
-    return sharing;
+    return model::find_sharing(
+        program_, footprints_, numbers, grain, layout_,
+        [&](const Stream& stream, const VisitSpan& visit) { for_each_span(stream, visit); });
   }
 
   /// Runs some of the streams step by step, without the tiles, until the launch or the cycle ends.

@@ -44,6 +44,30 @@ std::optional<Array::Batch> Array::as_batch(const std::shared_ptr<const ArrayPro
   return Batch{&accesses, cost};
 }
 
+std::optional<Cycles> Array::run_as_batch(Paths& paths, const ArrayProgram& program,
+                                          const Launch& launch, const LaunchAccesses& accesses,
+                                          const Surroundings& around) {
+  if (!paths.graph) {
+    paths.graph = optimise(trace_circuit(*arch_, program));
+    paths.chases_pointers = chases_pointers(*paths.graph);
+    if (std::optional<ProductForm> form = find_product(*paths.graph, program))
+      paths.product = ProductPlan{*std::move(form)};
+  }
+  if (paths.chases_pointers) return std::nullopt;
+  const BatchSurroundings batch{program, configuration_, around.scratchpad, around.context};
+  if (paths.product && run_products(*paths.product, launch, accesses, batch)) {
+    ++around.context.launches.multiplied;
+    return 0;
+  }
+  std::optional<BatchPlan>& plan = paths.batches[accesses.independent];
+  if (!plan) {
+    Graph graph = *paths.graph;
+    if (accesses.independent) retime(graph, program);
+    plan = plan_batch(std::move(graph));
+  }
+  return run_batch(*plan, launch, accesses, batch);
+}
+
 LaunchOutcome Array::run(const Launch& launch, Surroundings around) {
   const std::shared_ptr<const ArrayProgram> program =
       configuration_.program(launch.ii, launch.cleared);
@@ -52,17 +76,9 @@ LaunchOutcome Array::run(const Launch& launch, Surroundings around) {
 
   if (const std::optional<Batch> batch = as_batch(program, launch, around)) {
     auto [accesses, cost] = *batch;
-    std::optional<BatchPlan>& plan = paths.batches[accesses->independent];
-    if (!plan && !paths.chases_pointers) {
-      Graph graph = optimise(trace_circuit(*arch_, *program));
-      paths.chases_pointers = chases_pointers(graph);
-      if (accesses->independent) retime(graph, *program);
-      if (!paths.chases_pointers) plan = plan_batch(std::move(graph));
-    }
-    if (plan) {
+    if (const auto stalls = run_as_batch(paths, *program, launch, *accesses, around)) {
       ++around.context.launches.batched;
-      cost.stalls += run_batch(*plan, launch, *accesses,
-                               {*program, configuration_, around.scratchpad, around.context});
+      cost.stalls += *stalls;
       return {program, cost};
     }
   }

@@ -6,6 +6,7 @@
 
 #include "sim/systemc/array/step_path.h"
 #include "sim/systemc/batch/batch_path.h"
+#include "sim/systemc/batch/product_path.h"
 #include "sim/systemc/batch/wave_path.h"
 #include "sim/systemc/machine/sequencer.h"
 
@@ -26,6 +27,8 @@ class Array {
     std::array<std::optional<Wiring>, 2> wirings;     ///< Without idle tiles, and with them.
     std::array<std::optional<BatchPlan>, 2> batches;  ///< As timed, and retimed.
     std::optional<WavePlan> waves;
+    std::optional<Graph> graph;  ///< The next two follow from it.
+    std::optional<ProductPlan> product;
     bool chases_pointers = false;
   };
 
@@ -36,6 +39,10 @@ class Array {
   /// Nothing where the launch must go step by step.
   std::optional<Batch> as_batch(const std::shared_ptr<const ArrayProgram>& program,
                                 const Launch& launch, const Surroundings& around);
+  /// The stalls that the accesses have left uncounted, or nothing where no batch can run it.
+  std::optional<Cycles> run_as_batch(Paths& paths, const ArrayProgram& program,
+                                     const Launch& launch, const LaunchAccesses& accesses,
+                                     const Surroundings& around);
 
   const arch::Architecture* arch_;
   ConfigurationMemory configuration_;

@@ -5,6 +5,22 @@
 
 namespace synapse::sim::model {
 
+std::optional<BankWalk> bank_walk(const Stream& stream, const Launch& launch) {
+  const LoopNest nest(launch);
+  if (stream.indexed || nest.sloped()) return std::nullopt;
+  const arch::StreamDescriptor& descriptor = stream.descriptor;
+  const std::uint32_t in_group = (1U << descriptor.banks.log2_size) - 1;
+  const std::uint32_t step = descriptor.address.strides[nest.inner_level()];
+  std::uint32_t walked = step;
+  for (int level = 0; level < arch::kLoopLevels; ++level) {
+    if (launch.extents[level] <= 1) continue;
+    if (((descriptor.address.strides[level] - walked) & in_group) != 0) return std::nullopt;
+    walked *= launch.extents[level];
+  }
+  return BankWalk{descriptor.banks.first, descriptor.banks.log2_size, step & in_group,
+                  (launch.start_value(descriptor.address) - step * descriptor.stage) & in_group};
+}
+
 void StallCounter::add(const Stream& stream, bool writing, const std::uint32_t* indices) {
   Port& port = slots_[stream.slot][writing];
   port.push_back({{stream, *launch_, counter_bounds(*launch_)}, indices});

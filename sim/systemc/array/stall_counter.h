@@ -2,11 +2,26 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "sim/systemc/array/stream_spans.h"
 
 namespace synapse::sim::model {
+
+/// A stream's banks, where it moves on by as many in every wave.
+struct BankWalk {
+  int first = 0;  ///< This and the next are the group's.
+  int log2_size = 0;
+  std::uint32_t step = 0;
+  std::uint32_t start = 0;  ///< Within the group, in the launch's first wave.
+
+  bool keeps_clear_of(const BankWalk& other) const {
+    return first == other.first && log2_size == other.log2_size && step == other.step &&
+           start != other.start;
+  }
+};
+std::optional<BankWalk> bank_walk(const Stream& stream, const Launch& launch);
 
 /// Counts in bulk the stalls of streams that meet at the banks, where nothing else holds them up: a
 /// step has as many rounds as its busiest port has users.

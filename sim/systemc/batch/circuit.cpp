@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <map>
+#include <memory_resource>
 #include <unordered_map>
 #include <utility>
 
@@ -34,8 +35,8 @@ struct Signal {
 };
 using Wire = Signal::Wire;
 
-/// Works back from the stores. A signal is an alias first, and is defined later, which lets signals
-/// refer to each other in cycles.
+/// Works back from the stores. A signal gets a negative number first, and is defined later, which
+/// lets signals refer to each other in cycles.
 class CircuitTracer {
  public:
   CircuitTracer(const arch::Architecture& arch, const ArrayProgram& program)
@@ -57,7 +58,7 @@ class CircuitTracer {
       const auto [signal, node] = undefined_.back();
       undefined_.pop_back();
       const Ref definition = define(signal);
-      nodes_[node].inputs = {definition};
+      definitions_[~node] = definition;
     }
     for (CircuitNode& node : nodes_) {
       if (node.kind == NodeKind::Load && indices_.contains(node.stream))
@@ -133,7 +134,8 @@ class CircuitTracer {
     const auto [signal, waves_ago] = earlier(here, steps_ago);
     const auto [entry, fresh] = signals_.try_emplace(signal.key());
     if (fresh) {
-      entry->second = add({.kind = NodeKind::Alias});
+      entry->second = {~static_cast<int>(definitions_.size())};
+      definitions_.emplace_back();
       undefined_.emplace_back(signal, entry->second.node);
     }
     return entry->second.delayed(waves_ago);
@@ -330,17 +332,16 @@ class CircuitTracer {
 
   /// Follows aliases, and shortens them on the way. A ring of them only carries the empty word.
   Ref resolve(Ref ref) {
-    std::vector<std::pair<int, Ref>> path;
+    path_.clear();
     int node = ref.node;
-    while (nodes_[node].kind == NodeKind::Alias) {
-      path.emplace_back(node, std::exchange(nodes_[node].inputs.front(), Ref{}));
-      node = path.back().second.node;
+    while (node < 0 || nodes_[node].kind == NodeKind::Alias) {
+      Ref& alias = node < 0 ? definitions_[~node] : nodes_[node].inputs.front();
+      path_.emplace_back(&alias, alias.delay);
+      node = std::exchange(alias, Ref{}).node;
     }
     Ref target{node};
-    for (auto link = path.rbegin(); link != path.rend() && node != 0; ++link) {
-      target = target.delayed(link->second.delay);
-      nodes_[link->first].inputs.front() = target;
-    }
+    for (auto link = path_.rbegin(); link != path_.rend() && node != 0; ++link)
+      *link->first = target = target.delayed(link->second);
     return node == 0 ? Ref{} : target.delayed(ref.delay);
   }
 
@@ -349,11 +350,14 @@ class CircuitTracer {
   std::vector<CircuitNode> nodes_;
   Ref true_;
   std::vector<const arch::ControlWord*> words_;  ///< By tile and slot.
-  std::unordered_map<std::uint64_t, Ref> signals_;
+  std::pmr::monotonic_buffer_resource arena_;
+  std::pmr::unordered_map<std::uint64_t, Ref> signals_{&arena_};
+  std::vector<Ref> definitions_;            ///< By the complement of a signal's number.
+  std::vector<std::pair<Ref*, int>> path_;  ///< Of `resolve`, with each alias's own delay.
   std::vector<std::pair<Signal, int>> undefined_;
   std::vector<int> gates_;
   /// By node: how many of its first waves are known to be 0.
-  std::unordered_map<int, int> silent_waves_;
+  std::pmr::unordered_map<int, int> silent_waves_{&arena_};
   std::map<int, Ref> fires_;
   std::map<int, Ref> indices_;  ///< By stream.
   std::map<std::pair<int, NodeKind>, Ref> loads_;

@@ -8,15 +8,7 @@
 namespace synapse::sim::model {
 namespace {
 
-/// A word is copied to or from a mirror in a small part of the time of an access in the banks.
-constexpr std::uint64_t kCopiesPerAccess = 8;
 constexpr std::uint64_t kFewestAccesses = 48;
-
-constexpr auto kFirstLanes = [] {
-  std::array<std::uint32_t, std::size_t{2} * kMostLanes> masks{};
-  std::fill_n(masks.begin(), kMostLanes, ~0U);
-  return masks;
-}();
 
 /// These three overrun the last word.
 template <int Lanes>
@@ -47,11 +39,10 @@ void update_vectors(std::uint32_t* cells, const std::uint32_t* values, const std
   using Words = WordVector<Lanes>;
   const int whole = enables == nullptr ? count - count % Lanes : 0;
   const auto updated_at = [=](int i, Words& fresh) {
-    const Words& old = vector_at<Lanes>(cells + i);
     fresh = vector_at<Lanes>(values + i);
-    if constexpr (How == Update::AddInt) fresh += old;
+    if constexpr (How == Update::AddInt) fresh += vector_at<Lanes>(cells + i);
     if constexpr (How == Update::AddFloat) {
-      fresh = Words(typename Each::Floats(old) + typename Each::Floats(fresh));
+      Each::add_floats(fresh, vector_at<Lanes>(cells + i));
       Each::make_nans_canonical(fresh);
     }
   };
@@ -62,7 +53,7 @@ void update_vectors(std::uint32_t* cells, const std::uint32_t* values, const std
   }
   for (int i = whole; i < count; i += Lanes) {
     updated_at(i, fresh);
-    Words mask = vector_at<Lanes>(&kFirstLanes[kMostLanes - std::min(count - i, Lanes)]);
+    Words mask = Each::first_lanes(count - i);
     if (enables != nullptr) {
       const Words& enabled = vector_at<Lanes>(enables + i);
       mask &= Words(typename Each::Signed(enabled | -enabled) >> 31);
@@ -112,10 +103,9 @@ void Gangs::find_regions(const ArrayProgram& program, const Launch& launch,
   for (Region& region : regions_) region.footprint = whole_rows(region.footprint, layout);
   for (Region& region : regions_) {
     const Footprint& own = region.footprint;
-    const std::uint64_t copies = (std::uint64_t{own.last} - own.first + 1) * (own.writes ? 2 : 1);
     region.is_mirrored &=
         own.last_row() < layout.rows() && region.accesses >= kFewestAccesses &&
-        copies <= kCopiesPerAccess * region.accesses &&
+        Mirror::pays(own, region.accesses) &&
         std::ranges::none_of(
             regions_,
             [&](const Region& other) { return &other != &region && own.races(other.footprint); });

@@ -7,21 +7,10 @@ namespace {
 
 using arch::Opcode;
 
-constexpr std::array kProductOpcodes = {Opcode::Mac,   Opcode::Fmac,   Opcode::Dot4,
-                                        Opcode::Dot4u, Opcode::Dot4su, Opcode::Dot4us,
-                                        Opcode::Dot2bf};
-
 /// Calls `visit` with the opcode as a constant.
 template <typename Visit>
 void specialise(Opcode opcode, Visit visit) {
   boost::mp11::mp_with_index<arch::kOpcodeCount>(static_cast<std::size_t>(opcode), visit);
-}
-
-template <typename Visit>
-void specialise_product(Opcode opcode, Visit visit) {
-  boost::mp11::mp_with_index<kProductOpcodes.size()>(
-      std::ranges::find(kProductOpcodes, opcode) - kProductOpcodes.begin(),
-      [&](auto at) { visit(std::integral_constant<Opcode, kProductOpcodes[at]>()); });
 }
 
 /// The sums of some vectors of waves stay in registers while every term is added.
@@ -82,6 +71,11 @@ void add_outer_blocks(std::uint32_t* sums, std::span<const std::uint32_t* const>
 }  // namespace
 
 bool adds_product(Opcode opcode) { return std::ranges::count(kProductOpcodes, opcode) != 0; }
+
+Opcode with_factors_swapped(Opcode opcode) {
+  if (opcode == Opcode::Dot4su) return Opcode::Dot4us;
+  return opcode == Opcode::Dot4us ? Opcode::Dot4su : opcode;
+}
 
 void accumulate(bool floats, std::uint32_t* sums, const std::uint32_t* values, int count) {
   map_operation(floats ? Opcode::Fadd : Opcode::Add, sums, {sums, values, values}, count);

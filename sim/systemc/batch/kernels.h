@@ -22,6 +22,11 @@ struct Operands {
 
 /// Whether it adds to `a` a product, or a dot product, of `b` and `c`.
 bool adds_product(arch::Opcode opcode);
+constexpr bool adds_floats(arch::Opcode opcode) {
+  return opcode == arch::Opcode::Fmac || opcode == arch::Opcode::Dot2bf;
+}
+/// The one that gives the same with `b` and `c` exchanged.
+arch::Opcode with_factors_swapped(arch::Opcode opcode);
 
 void map_operation(arch::Opcode opcode, std::uint32_t* out, Operands in, int waves);
 

@@ -4,16 +4,34 @@
 #include <immintrin.h>
 #endif
 
+#include <algorithm>
+#include <array>
+
 #include "sim/systemc/array/units.h"
+#include "sim/systemc/batch/kernels.h"
 #include "sim/systemc/machine/vectors.h"
 
 // Sums and products of whole vectors. They compare nothing, as GCC would do that lane by lane in
 // code that is written for one target and inlined for another.
 namespace synapse::sim::model {
 
-constexpr bool adds_floats(arch::Opcode opcode) {
-  return opcode == arch::Opcode::Fmac || opcode == arch::Opcode::Dot2bf;
+inline constexpr std::array kProductOpcodes = {
+    arch::Opcode::Mac,    arch::Opcode::Fmac,   arch::Opcode::Dot4,  arch::Opcode::Dot4u,
+    arch::Opcode::Dot4su, arch::Opcode::Dot4us, arch::Opcode::Dot2bf};
+
+/// Calls `visit` with the opcode, which `adds_product`, as a constant.
+template <typename Visit>
+void specialise_product(arch::Opcode opcode, Visit visit) {
+  boost::mp11::mp_with_index<kProductOpcodes.size()>(
+      std::ranges::find(kProductOpcodes, opcode) - kProductOpcodes.begin(),
+      [&](auto at) { visit(std::integral_constant<arch::Opcode, kProductOpcodes[at]>()); });
 }
+
+inline constexpr auto kFirstLanes = [] {
+  std::array<std::uint32_t, std::size_t{2} * kMostLanes> masks{};
+  std::fill_n(masks.begin(), kMostLanes, ~0U);
+  return masks;
+}();
 
 template <typename Words>
 void broadcast(Words& words, std::uint32_t word) {
@@ -65,6 +83,16 @@ struct Lanewise {
   static void make_nans_canonical(Words& words) {
     const auto is_nan = Words(Signed(0x7f800000 - (words & 0x7fffffff)) >> 31);
     blend(words, is_nan, Words{} + kCanonicalNan);
+  }
+
+  /// A mask of so many lanes, or of all.
+  static const Words& first_lanes(int count) {
+    return vector_at<Lanes>(&kFirstLanes[kMostLanes - std::min(count, Lanes)]);
+  }
+
+  /// A NaN stays as it comes.
+  static void add_floats(Words& sums, const Words& words) {
+    sums = Words(Floats(sums) + Floats(words));
   }
 
   /// `opcode(sums, b, c)`, but that a NaN stays as it comes.

@@ -45,6 +45,12 @@ void Mirror::for_each_band(Visit visit) {
   }
 }
 
+bool Mirror::pays(const Footprint& footprint, std::uint64_t accesses) {
+  constexpr std::uint64_t kCopiesPerAccess = 8;
+  const std::uint64_t words = std::uint64_t{footprint.last} - footprint.first + 1;
+  return words * (footprint.writes ? 2 : 1) <= kCopiesPerAccess * accesses;
+}
+
 void Mirror::fill(const Scratchpad& scratchpad, const Footprint& footprint, std::int32_t stride) {
   group_ = footprint.group;
   // Whole rows of the banks are the quickest to copy.
@@ -67,6 +73,7 @@ void Mirror::fill(const Scratchpad& scratchpad, const Footprint& footprint, std:
 }
 
 void Mirror::write_back(Scratchpad& scratchpad) {
+  if (pace_ == 1 && !descends_) return scratchpad.write({group_, first_, 1, count_}, words_);
   for_each_band([&](const Band& band) {
     transpose({band.in_order, pace_}, {band.mirrored, pitch_}, pace_, band.strides);
     if (descends_) std::reverse(band.in_order, band.in_order + band.stripe.count);
@@ -78,6 +85,16 @@ Mirror::Place Mirror::shift(std::int32_t addresses) const {
   const std::int32_t distance = descends_ ? -addresses : addresses;
   const std::int32_t rest = (distance % pace_ + pace_) % pace_;
   return {(distance - rest) / pace_, rest};
+}
+
+void Excerpt::fill(const Scratchpad& scratchpad, const Footprint& footprint, int log2_step) {
+  const std::uint32_t in_row = (1U << footprint.group.log2_size) - 1;
+  const std::uint32_t first = footprint.first & ~(in_row >> log2_step << log2_step);
+  stripe_ = {footprint.group, first, 1 << log2_step,
+             (((footprint.last | in_row) - first) >> log2_step) + 1};
+  log2_step_ = log2_step;
+  words_ = aligned_room(storage_, stripe_.count + kMostLanes);
+  scratchpad.read(stripe_, words_);
 }
 
 }  // namespace synapse::sim::model

@@ -17,6 +17,9 @@ class Mirror {
     std::int32_t rest = 0;
   };
 
+  /// Whether the copies take less time than they spare so many accesses.
+  static bool pays(const Footprint& footprint, std::uint64_t accesses);
+
   /// The footprint lies inside the scratchpad.
   void fill(const Scratchpad& scratchpad, const Footprint& footprint, std::int32_t stride);
   void write_back(Scratchpad& scratchpad);
@@ -46,6 +49,25 @@ class Mirror {
   std::int32_t pace_ = 1;
   bool descends_ = false;
   std::ptrdiff_t pitch_ = 0;  ///< Between two remainders.
+  std::vector<std::uint32_t> storage_;
+  std::uint32_t* words_ = nullptr;  ///< At the start of a cache line.
+};
+
+/// A copy of a range of a group's addresses in their own order: of all, or of every other one, as
+/// where the two halves of a double buffer take turns.
+class Excerpt {
+ public:
+  /// It has every `1 << log2_step`th address from the footprint's first.
+  void fill(const Scratchpad& scratchpad, const Footprint& footprint, int log2_step);
+  void write_back(Scratchpad& scratchpad) const { scratchpad.write(stripe_, words_); }
+  /// A vector's worth of words may be touched past the last.
+  std::uint32_t* at(std::uint32_t address) const {
+    return words_ + ((address - stripe_.address) >> log2_step_);
+  }
+
+ private:
+  Stripe stripe_;
+  int log2_step_ = 0;
   std::vector<std::uint32_t> storage_;
   std::uint32_t* words_ = nullptr;  ///< At the start of a cache line.
 };

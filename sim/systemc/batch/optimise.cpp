@@ -1,6 +1,6 @@
 #include <algorithm>
 #include <bit>
-#include <boost/graph/adjacency_list.hpp>
+#include <boost/graph/compressed_sparse_row_graph.hpp>
 #include <boost/graph/strong_components.hpp>
 #include <optional>
 
@@ -14,21 +14,19 @@ using arch::Opcode;
 
 /// Numbers the strongly connected components, each after those that it reads.
 std::vector<int> number_components(const std::vector<CircuitNode>& nodes, bool with_delays) {
-  boost::adjacency_list<> graph(nodes.size());
+  std::vector<std::pair<int, int>> edges;
   for (int node = 0; node < std::ssize(nodes); ++node) {
     if (nodes[node].kind == NodeKind::Alias) continue;
     for (Ref input : nodes[node].inputs) {
-      if (with_delays || input.delay == 0) boost::add_edge(node, input.node, graph);
+      if (with_delays || input.delay == 0) edges.emplace_back(node, input.node);
     }
   }
+  const boost::compressed_sparse_row_graph<> graph(boost::edges_are_sorted, edges.begin(),
+                                                   edges.end(), nodes.size());
   std::vector<int> numbers(nodes.size());
-  boost::strong_components(graph, numbers.data());
+  boost::strong_components(
+      graph, boost::make_iterator_property_map(numbers.begin(), get(boost::vertex_index, graph)));
   return numbers;
-}
-
-Opcode with_factors_swapped(Opcode opcode) {
-  if (opcode == Opcode::Dot4su) return Opcode::Dot4us;
-  return opcode == Opcode::Dot4us ? Opcode::Dot4su : opcode;
 }
 
 class Optimiser {
@@ -189,9 +187,9 @@ class Optimiser {
 
     const Ref sum = adds ? node.inputs[0] : Ref{floats ? negative_zero_ : 0};
     CircuitNode products{NodeKind::Products, opcode, {sum}, {change(held)}};
-    const std::optional<CircuitNode> earlier = inlined(sum, NodeKind::Products);
+    std::optional<CircuitNode> earlier = inlined(sum, NodeKind::Products);
     if (earlier && earlier->opcode == products.opcode && earlier->triggers == products.triggers) {
-      products = *earlier;
+      products = *std::move(earlier);
     }
     products.inputs.insert(products.inputs.end(), {factor, held});
     node = std::move(products);

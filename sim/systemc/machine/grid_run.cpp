@@ -137,7 +137,8 @@ class GridRun {
       shares.emplace_back();
       for (const auto& [position, cycles] : own.activity.launch_cycles)
         shares.back()[number * static_cast<int>(command_count_) + std::max(position, 0)] = cycles;
-      for (auto count : {&LaunchCounts::batched, &LaunchCounts::stepped, &LaunchCounts::timed})
+      for (auto count : {&LaunchCounts::batched, &LaunchCounts::stepped, &LaunchCounts::timed,
+                         &LaunchCounts::multiplied})
         all.launches.*count += own.launches.*count;
       if (own.result.failure && own.result.counters.cycles < first_failure) {
         first_failure = own.result.counters.cycles;

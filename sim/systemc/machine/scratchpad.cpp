@@ -51,11 +51,10 @@ void Footprint::cover_addresses(std::int64_t low, std::int64_t high) {
 }
 
 bool Footprint::races(const Footprint& other) const {
-  if (!writes && !other.writes) return false;
+  if ((!writes && !other.writes) || (banks & other.banks).none()) return false;
   if (first_row() > other.last_row() || other.first_row() > last_row()) return false;
   // The two halves of a double buffer often share a row.
-  const bool overlap = group != other.group || (first <= other.last && other.first <= last);
-  return overlap && (banks & other.banks).any();
+  return group != other.group || (first <= other.last && other.first <= last);
 }
 
 BankLayout BankLayout::by_rows(const arch::Architecture& arch) {
@@ -88,16 +87,19 @@ void BankLayout::cover_banks(Footprint& footprint) const {
 template <typename Copy>
 std::uint32_t Scratchpad::copy_rows(const Stripe& stripe, Copy copy) const {
   const int banks = 1 << stripe.group.log2_size;
-  const std::uint32_t rows = stripe.count >> stripe.group.log2_size;
-  const Cell corner = layout_.locate(stripe.group, stripe.address);
-  if (stripe.stride != 1 || layout_.pitch() != 1 || stripe.group.element != arch::Element::Word ||
-      rows == 0 || stripe.address % banks != 0 ||
-      std::uint64_t{corner.row} + rows > layout_.rows() || corner.bank + banks > layout_.banks()) {
+  if (stripe.stride < 1 || stripe.stride > std::min(2, banks)) return 0;
+  const int width = banks / stripe.stride;
+  const std::uint32_t rows = stripe.count / width;
+  const std::uint32_t parity = stripe.address % stripe.stride;
+  const Cell corner = layout_.locate(stripe.group, stripe.address - parity);
+  if (layout_.pitch() != 1 || stripe.group.element != arch::Element::Word || rows == 0 ||
+      stripe.address % banks != parity || std::uint64_t{corner.row} + rows > layout_.rows() ||
+      corner.bank + banks > layout_.banks()) {
     return 0;
   }
-  copy(&at(corner), static_cast<std::ptrdiff_t>(layout_.row_pitch()), static_cast<int>(rows),
-       banks);
-  return rows * banks;
+  copy(Lines<std::uint32_t>{&at(corner), static_cast<std::ptrdiff_t>(layout_.row_pitch())},
+       static_cast<int>(rows), width, static_cast<int>(parity));
+  return rows * width;
 }
 
 template <typename Visit>
@@ -126,8 +128,10 @@ void Scratchpad::for_each_run(const Stripe& stripe, std::uint32_t done, Visit vi
 
 void Scratchpad::read(const Stripe& stripe, std::uint32_t* values) const {
   const std::uint32_t done =
-      copy_rows(stripe, [&](const std::uint32_t* cells, auto pitch, int rows, int banks) {
-        copy_lines({values, banks}, {cells, pitch}, rows, banks);
+      copy_rows(stripe, [&](Lines<std::uint32_t> cells, int rows, int width, int parity) {
+        if (stripe.stride == 1)
+          return copy_lines({values, width}, {cells.first, cells.pitch}, rows, width);
+        take_alternate({values, width}, {cells.first, cells.pitch}, rows, width, parity);
       });
   if (done == stripe.count) return;
   std::uint32_t written = done;
@@ -148,8 +152,9 @@ void Scratchpad::write(const Stripe& stripe, const std::uint32_t* values, Update
   if (update != Update::Overwrite || enables != nullptr)
     return write_each(stripe, values, update, enables);
   const std::uint32_t done =
-      copy_rows(stripe, [&](std::uint32_t* cells, auto pitch, int rows, int banks) {
-        copy_lines({cells, pitch}, {values, banks}, rows, banks);
+      copy_rows(stripe, [&](Lines<std::uint32_t> cells, int rows, int width, int parity) {
+        if (stripe.stride == 1) return copy_lines(cells, {values, width}, rows, width);
+        put_alternate(cells, {values, width}, rows, width, parity);
       });
   if (done == stripe.count) return;
   with_element(stripe.group.element, [&](auto element) {

@@ -111,7 +111,7 @@ class Scratchpad {
   }
   void write_each(const Stripe& stripe, const std::uint32_t* values, Update update,
                   const std::uint32_t* enables);
-  /// Moves the whole rows at the start of a stripe of neighbouring words, and returns how many
+  /// Moves the whole rows at the start of a stripe with a stride of 1 or 2, and returns how many
   /// words.
   template <typename Copy>
   std::uint32_t copy_rows(const Stripe& stripe, Copy copy) const;

@@ -90,19 +90,65 @@ Block transpose_narrow(Lines<std::uint32_t> to, Lines<const std::uint32_t> from,
   return block;
 }
 
+/// Visits each vector of lines whose width is a power of two, with its lanes as a constant.
+template <typename Visit>
+void for_each_vector(int lines, int width, Visit visit) {
+  with_vectors([=](auto lanes) {
+    const auto walk = [&](auto step) {
+      for (int line = 0; line < lines; ++line) {
+        for (int at = 0; at < width; at += step) visit(step, line, at);
+      }
+    };
+    if (width >= lanes) return walk(lanes);
+    if (width >= 4) return walk(std::integral_constant<int, 4>());
+    walk(std::integral_constant<int, 1>());
+  });
+}
+
+template <int Lanes, int Parity, int... Lane>
+void unzip(WordVector<Lanes>& out, const std::uint32_t* pair,
+           std::integer_sequence<int, Lane...> /*lanes*/) {
+  out = __builtin_shufflevector(vector_at<Lanes>(pair), vector_at<Lanes>(pair + Lanes),
+                                (2 * Lane + Parity)...);
+}
+
+/// Replaces every other word of the pair's lower or upper vector.
+template <int Lanes, int Parity, int Half, int... Lane>
+void weave(std::uint32_t* pair, const WordVector<Lanes>& words,
+           std::integer_sequence<int, Lane...> /*lanes*/) {
+  constexpr int kFirst = Half * Lanes;
+  WordVector<Lanes>& own = vector_at<Lanes>(pair + kFirst);
+  own = __builtin_shufflevector(
+      own, words, ((kFirst + Lane) % 2 == Parity ? Lanes + (kFirst + Lane) / 2 : Lane)...);
+}
+
 }  // namespace
 
 void copy_lines(Lines<std::uint32_t> to, Lines<const std::uint32_t> from, int lines, int width) {
-  with_vectors([=](auto lanes) {
-    const auto copy_by = [&]<int Step>() {
-      for (int line = 0; line < lines; ++line) {
-        for (int at = 0; at < width; at += Step)
-          vector_at<Step>(to[line] + at) = vector_at<Step>(from[line] + at);
-      }
-    };
-    if (width >= lanes) return copy_by.template operator()<lanes>();
-    if (width >= 4) return copy_by.template operator()<4>();
-    copy_by.template operator()<1>();
+  for_each_vector(lines, width, [=](auto lanes, int line, int at) {
+    vector_at<lanes>(to[line] + at) = vector_at<lanes>(from[line] + at);
+  });
+}
+
+void take_alternate(Lines<std::uint32_t> to, Lines<const std::uint32_t> from, int lines, int width,
+                    int parity) {
+  boost::mp11::mp_with_index<2>(parity, [=](auto known) {
+    for_each_vector(lines, width, [=](auto lanes, int line, std::ptrdiff_t at) {
+      unzip<lanes, known>(vector_at<lanes>(to[line] + at), from[line] + 2 * at,
+                          std::make_integer_sequence<int, lanes>());
+    });
+  });
+}
+
+void put_alternate(Lines<std::uint32_t> to, Lines<const std::uint32_t> from, int lines, int width,
+                   int parity) {
+  boost::mp11::mp_with_index<2>(parity, [=](auto known) {
+    for_each_vector(lines, width, [=](auto lanes, int line, std::ptrdiff_t at) {
+      constexpr auto kEach = std::make_integer_sequence<int, lanes>();
+      const WordVector<lanes> words = vector_at<lanes>(from[line] + at);
+      weave<lanes, known, 0>(to[line] + 2 * at, words, kEach);
+      weave<lanes, known, 1>(to[line] + 2 * at, words, kEach);
+    });
   });
 }
 

@@ -85,6 +85,11 @@ struct Lines {
 
 /// `width` is a power of two.
 void copy_lines(Lines<std::uint32_t> to, Lines<const std::uint32_t> from, int lines, int width);
+/// The same, from or to every other word of lines that are twice as wide: the odd or the even ones.
+void take_alternate(Lines<std::uint32_t> to, Lines<const std::uint32_t> from, int lines, int width,
+                    int parity);
+void put_alternate(Lines<std::uint32_t> to, Lines<const std::uint32_t> from, int lines, int width,
+                   int parity);
 /// Word `j` of line `i` becomes word `i` of line `j`.
 void transpose(Lines<std::uint32_t> to, Lines<const std::uint32_t> from, int lines, int width);
 /// The same, from lines that are anywhere, for their words from `begin` up to `end`.
