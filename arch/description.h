@@ -112,4 +112,12 @@ struct Description {
   bool operator==(const Description&) const = default;
 };
 
+/// What the tiles' programs and their mappings depend on.
+inline Description without_memories(Description description) {
+  description.scratchpad_kib = 0;
+  description.banks.reset();
+  description.main_memory = {};
+  return description;
+}
+
 }  // namespace synapse::arch

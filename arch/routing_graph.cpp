@@ -1,7 +1,10 @@
 #include "arch/routing_graph.h"
 
+#include <algorithm>
+#include <array>
 #include <boost/graph/adjacency_list.hpp>
 #include <boost/graph/dijkstra_shortest_paths_no_color_map.hpp>
+#include <deque>
 
 namespace synapse::arch {
 
@@ -28,17 +31,36 @@ struct RoutingGraph::Searches {
     std::vector<std::vector<int>> found;
   };
 
-  explicit Searches(int tiles) : forward(tiles), backward(tiles) {}
+  using Links = std::vector<std::array<int, 3>>;  ///< From, to and latency.
+
+  Searches(int tiles, Links all) : links(std::move(all)), forward(tiles), backward(tiles) {
+    for (const auto [from, to, latency] : links) {
+      boost::add_edge(from, to, latency, forward.graph);
+      boost::add_edge(to, from, latency, backward.graph);
+    }
+  }
+  Links links;
   Direction forward;
   Direction backward;
 };
 
-RoutingGraph::RoutingGraph(const Architecture& arch)
-    : searches_(std::make_unique<Searches>(arch.tile_id_count())) {
-  for (const Link& link : arch.links()) {
-    boost::add_edge(index(link.from), index(link.to), link.latency, searches_->forward.graph);
-    boost::add_edge(index(link.to), index(link.from), link.latency, searches_->backward.graph);
+RoutingGraph::RoutingGraph(const Architecture& arch) {
+  constexpr std::size_t kRemembered = 4;  // An array, and the corners that a search tries.
+  thread_local std::deque<std::shared_ptr<Searches>> latest;
+  Searches::Links links;
+  links.reserve(arch.links().size());
+  for (const Link& link : arch.links())
+    links.push_back({index(link.from), index(link.to), link.latency});
+  const auto known = std::ranges::find_if(latest, [&](const std::shared_ptr<Searches>& other) {
+    return std::ssize(other->forward.found) == arch.tile_id_count() && other->links == links;
+  });
+  if (known != latest.end()) {
+    searches_ = *known;
+    return;
   }
+  if (latest.size() == kRemembered) latest.pop_front();
+  searches_ =
+      latest.emplace_back(std::make_shared<Searches>(arch.tile_id_count(), std::move(links)));
 }
 
 RoutingGraph::~RoutingGraph() = default;

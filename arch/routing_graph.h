@@ -8,7 +8,8 @@
 
 namespace synapse::arch {
 
-/// Shortest paths between tiles, weighted by link latency. Each search runs on first use.
+/// Shortest paths between tiles, weighted by link latency. Each search runs on first use, and
+/// serves the thread's later graphs with the same links.
 class RoutingGraph {
  public:
   static constexpr int kUnreachable = std::numeric_limits<int>::max() / 4;
@@ -23,7 +24,7 @@ class RoutingGraph {
 
  private:
   struct Searches;
-  std::unique_ptr<Searches> searches_;
+  std::shared_ptr<Searches> searches_;
 };
 
 }  // namespace synapse::arch

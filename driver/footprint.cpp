@@ -7,6 +7,7 @@
 #include "compiler/ir/access.h"
 #include "compiler/ir/builder.h"
 #include "compiler/ir/isl/context.h"
+#include "compiler/ir/isl/memo.h"
 #include "compiler/ir/query.h"
 #include "compiler/ir/reference.h"
 #include "compiler/tilearray/affine.h"
@@ -64,11 +65,15 @@ BufferUse use_by(const ir::Kernel& kernel, const ir::Buffer& buffer, Assume assu
     if (is_certain || assume == Assume::FewestReads) writes = writes.unite(write);
   }
   if (!reads.is_empty() && !writes.is_empty()) {
-    reads = isl::union_access_info(reads)
-                .set_must_source(writes)
-                .set_schedule(kernel.order)
-                .compute_flow()
-                .may_no_source();
+    constexpr std::size_t kRememberedFlows = 256;
+    static poly::Memo<isl::union_map> memo(kRememberedFlows);
+    reads = memo.find_or(poly::Key(reads, writes, kernel.order), [&] {
+      return isl::union_access_info(reads)
+          .set_must_source(writes)
+          .set_schedule(kernel.order)
+          .compute_flow()
+          .may_no_source();
+    });
   }
   use.read_first = reads.range().extract_set(use.read_first.space());
   return use;

@@ -87,6 +87,9 @@ std::vector<Grid> usable_grids(const arch::Architecture& arch, arch::Opcode mac,
   // For each shape, the best place.
   std::map<std::pair<int, int>, std::pair<int, Grid>> best;
   const auto offer = [&](const Grid& grid) {
+    // No place can beat one whose edges are all memory tiles.
+    const auto known = best.find({grid.rows, grid.columns});
+    if (known != best.end() && known->second.first == grid.rows + grid.columns) return;
     const int score = memory_tiles_on_edges(arch, grid);
     const auto [entry, added] = best.try_emplace({grid.rows, grid.columns}, score, grid);
     if (score > entry->second.first) entry->second = {score, grid};

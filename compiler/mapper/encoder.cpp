@@ -1,10 +1,11 @@
 #include "compiler/mapper/encoder.h"
 
 #include <algorithm>
-#include <map>
+#include <array>
 
 #include "arch/encoding.h"
 #include "compiler/mapper/graph.h"
+#include "support/error.h"
 
 namespace synapse::mapper {
 namespace {
@@ -31,8 +32,11 @@ class Encoder {
         mapping_(mapped.mapping),
         arch_(arch),
         levels_(levels),
-        ii_(mapping_.ii) {
-    for (const Route& route : mapping_.routes) routes_[{route.consumer, route.operand}] = &route;
+        ii_(mapping_.ii),
+        routes_(program_.nodes.size()),
+        tiles_(arch.tile_id_count()) {
+    for (const Route& route : mapping_.routes)
+      routes_.at(index(route.consumer)).at(route.operand - Route::kInitial) = &route;
   }
 
   Encoded run() {
@@ -52,10 +56,16 @@ class Encoder {
     return position < std::ssize(node.operands) ? node.operands[position] : kAbsent;
   }
 
+  const std::vector<Hop>& hops_to(NodeId id, int position) const {
+    const Route* const route = routes_[index(id)].at(position - Route::kInitial);
+    if (route == nullptr) throw InternalError("an operand of node {} has no route", index(id));
+    return route->hops;
+  }
+
   /// When a drain's first operand is on its crossbar.
   int arrival(NodeId drain) const {
     const Operand& operand = operand_of(drain, 0);
-    const std::vector<Hop>& hops = routes_.at({drain, 0})->hops;
+    const std::vector<Hop>& hops = hops_to(drain, 0);
     const int made = placed(operand.node).time + steps_to_value(program_.node(operand.node), arch_);
     return (hops.empty() ? made : hops.back().end) - operand.distance * ii_;
   }
@@ -70,7 +80,9 @@ class Encoder {
   int slot(int time) const { return (time + shift_) % ii_; }
   int stage(int time) const { return (time + shift_) / ii_; }
   arch::ControlWord& word(arch::TileId tile, int time) {
-    return encoded_.configuration[tile].words[slot(time)];
+    arch::TileConfiguration*& own = tiles_.at(index(tile));
+    if (own == nullptr) own = &encoded_.configuration[tile];
+    return own->words[slot(time)];
   }
   /// Fires at `time` of each iteration in which the `loops` innermost loops start again.
   arch::Trigger trigger(int loops, int time) const { return {1 + levels_.at(loops), stage(time)}; }
@@ -83,7 +95,7 @@ class Encoder {
   /// Where a node's value is on its own tile.
   Source source_of(NodeId id) const {
     while (program_.node(id).kind == Kind::Forward) {
-      const std::vector<Hop>& hops = routes_.at({id, 0})->hops;
+      const std::vector<Hop>& hops = hops_to(id, 0);
       if (!hops.empty()) return source_after(hops.back());
       id = operand_of(id, 0).node;
     }
@@ -122,7 +134,7 @@ class Encoder {
       const int time = placement.time + steps_to_operand(program_.node(id), position, arch_);
       word(placement.tile, time).swap = trigger(program_.period_loops, time);
     }
-    const std::vector<Hop>& hops = routes_.at({id, position})->hops;
+    const std::vector<Hop>& hops = hops_to(id, position);
     return hops.empty() ? source_of(operand.node) : source_after(hops.back());
   }
 
@@ -213,7 +225,8 @@ class Encoder {
   const std::vector<int>& levels_;
   int ii_;
   int shift_ = 0;  ///< From a placement's time to the hardware's, which is never negative.
-  std::map<std::pair<NodeId, int>, const Route*> routes_;
+  std::vector<std::array<const Route*, 4>> routes_;  ///< By node: `initial`, and then the operands.
+  std::vector<arch::TileConfiguration*> tiles_;      ///< By id, in `encoded_`.
   Encoded encoded_;
 };
 

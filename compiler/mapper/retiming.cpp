@@ -5,6 +5,7 @@
 
 #include "compiler/mapper/outside.h"
 #include "compiler/mapper/problem.h"
+#include "compiler/tilearray/keys.h"
 
 namespace synapse::mapper {
 namespace {
@@ -20,10 +21,8 @@ OutsideMapping::Path path_of(const Route& route, int later) {
   return path;
 }
 
-}  // namespace
-
-OrRefusal<Mapped> retime(const Mapped& mapped, const std::vector<int>& delays,
-                         const arch::Architecture& arch) {
+OrRefusal<Mapped> reroute(const Mapped& mapped, const std::vector<int>& delays,
+                          const arch::Architecture& arch) {
   const tilearray::Program& program = mapped.program;
   OutsideMapping outside{program.name, mapped.mapping.ii};
   for (int node = 0; node < std::ssize(delays); ++node) {
@@ -42,7 +41,35 @@ OrRefusal<Mapped> retime(const Mapped& mapped, const std::vector<int>& delays,
     if (!moves && program.node(from).kind != tilearray::Node::Kind::Hold)
       outside.paths.push_back(path_of(route, later));
   }
-  return adopt(outside, mapped, arch).map([&](Mapped moved) {
+  return adopt(outside, mapped, arch);
+}
+
+/// All that `reroute` reads of it.
+poly::Key key_of(const Mapped& mapped) {
+  const auto& [name, tensors, loops, period_loops, nodes, orderings] = mapped.program;
+  poly::Key key(name, loops, period_loops, nodes, orderings, mapped.mapping.ii, tensors.size());
+  for (const tilearray::Tensor& tensor : tensors)
+    key.add(std::tie(tensor.name, tensor.type, tensor.shape));
+  for (const auto& [tile, time, port, context] : mapped.mapping.placements)
+    key.add(std::tie(tile, time, port, context));
+  for (const auto& [consumer, operand, hops] : mapped.mapping.routes) {
+    key.add(std::tuple(consumer, operand, hops.size()));
+    for (const auto& [kind, start, end, link, tile, file, write_index] : hops)
+      key.add(std::tie(kind, start, end, link, tile, file, write_index));
+  }
+  return key;
+}
+
+}  // namespace
+
+OrRefusal<Mapped> retime(const Mapped& mapped, const std::vector<int>& delays,
+                         const arch::Architecture& arch) {
+  constexpr std::size_t kRememberedMappings = 64;
+  static poly::Memo<OrRefusal<Mapped>> memo(kRememberedMappings);
+  poly::Key key = key_of(mapped);
+  key.add(std::tuple(delays, tilearray::array_identity(arch.description())));
+  return memo.find_or(key, [&] { return reroute(mapped, delays, arch); }).map([&](Mapped moved) {
+    moved.program.tensors = mapped.program.tensors;
     moved.mapping.bounds = mapped.mapping.bounds;
     return moved;
   });

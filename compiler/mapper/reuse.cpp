@@ -10,16 +10,9 @@
 namespace synapse::mapper {
 namespace {
 
-constexpr std::size_t kMostCachedNodes = 200'000;
+constexpr std::size_t kMostCachedNodes = 100'000;
 
 thread_local MappingCache* active_cache = nullptr;
-
-arch::Description without_memories(arch::Description description) {
-  description.scratchpad_kib = 0;
-  description.banks.reset();
-  description.main_memory = {};
-  return description;
-}
 
 // Each binds every field, so that a new one is a compile error here. A described row follows from
 // the opcode and the description, and no placement or route depends on a stream's addresses.
@@ -71,17 +64,17 @@ const MappingCache::Entry& MappingCache::entry(const TrySearch& search, tilearra
                                                const arch::Architecture& arch,
                                                const MapOptions& options) {
   arch::Description array = without_memories(arch.description());
-  if (array != array_ || nodes_ > kMostCachedNodes) {
-    array_ = std::move(array);
+  if (nodes_ > kMostCachedNodes) {
     entries_.clear();
     nodes_ = 0;
   }
   const auto known = std::ranges::find_if(entries_, [&](const Entry& entry) {
-    return compared(entry.options) == compared(options) && is_same_graph(entry.program, program);
+    return compared(entry.options) == compared(options) && entry.array == array &&
+           is_same_graph(entry.program, program);
   });
   if (known != entries_.end()) return *known;
 
-  Entry fresh{std::move(program), options};
+  Entry fresh{std::move(array), std::move(program), options};
   fresh.outcome = search(fresh.program, arch, options);
   ++searches_;
   nodes_ += fresh.program.nodes.size();

@@ -8,7 +8,7 @@
 
 namespace synapse::mapper {
 
-/// Remembers the placements and routes of one array. They do not depend on the scratchpad's size,
+/// Remembers the latest placements and routes. They do not depend on the scratchpad's size,
 /// on main memory or on the loops' extents, so a sweep's points and a network's layers share them.
 class MappingCache {
  public:
@@ -41,6 +41,7 @@ class MappingCache {
 
  private:
   struct Entry {
+    arch::Description array;
     tilearray::Program program;
     MapOptions options;
     OrRefusal<Mapped> outcome;
@@ -49,7 +50,6 @@ class MappingCache {
   const Entry& entry(const TrySearch& search, tilearray::Program program,
                      const arch::Architecture& arch, const MapOptions& options);
 
-  arch::Description array_;
   std::vector<Entry> entries_;
   std::size_t nodes_ = 0;
   int searches_ = 0;

@@ -6,12 +6,15 @@
 #include <algorithm>
 
 #include "compiler/ir/isl/context.h"
+#include "compiler/ir/isl/memo.h"
 #include "compiler/ir/isl/work_limit.h"
 #include "compiler/ir/query.h"
 #include "support/error.h"
 
 namespace synapse::poly {
 namespace {
+
+constexpr std::size_t kRememberedSchedules = 1 << 10;
 
 std::string tuple_name(const isl::map& map, isl_dim_type side) {
   const char* name = isl_map_get_tuple_name(map.get(), side);
@@ -136,26 +139,8 @@ isl::union_map unordered(const isl::union_map& pairs, const isl::schedule& sched
   return result;
 }
 
-}  // namespace
-
-std::string_view name(Dependence::Kind kind) {
-  constexpr std::string_view kNames[] = {"RAW", "WAR", "WAW"};
-  return kNames[static_cast<int>(kind)];
-}
-
-std::string describe(const Dependence& dependence) {
-  const Example pair = example(dependence.pairs);
-  return fmt::format("the {} dependence on {}: {} must run before {}{}", name(dependence.kind),
-                     dependence.buffer, pair.first, pair.second, pair.parameters);
-}
-
-std::vector<Dependence> dependences(const isl::schedule& order, const isl::union_map& reads,
-                                    const isl::union_map& writes) {
-  return dependences(order, reads, writes, isl::union_map::empty(context()));
-}
-
-std::vector<Dependence> dependences(const isl::schedule& order, const isl::union_map& reads,
-                                    const isl::union_map& writes, const isl::union_map& sums) {
+std::vector<Dependence> find_dependences(const isl::schedule& order, const isl::union_map& reads,
+                                         const isl::union_map& writes, const isl::union_map& sums) {
   const isl::union_map changes = writes.unite(sums);
   const isl::union_map times = order.map().intersect_domain(order.domain());
   std::vector<Dependence> found;
@@ -180,23 +165,9 @@ std::vector<Dependence> dependences(const isl::schedule& order, const isl::union
   return found;
 }
 
-std::vector<Dependence> dependences(const ir::Kernel& kernel) {
-  const ir::Accesses all = ir::accesses(kernel);
-  return dependences(kernel.order, all.reads, all.may_writes);
-}
-
-isl::union_map pairs(const std::vector<Dependence>& dependences,
-                     std::optional<Dependence::Kind> kind) {
-  isl::union_map all = isl::union_map::empty(context());
-  for (const Dependence& dependence : dependences) {
-    if (!kind || dependence.kind == *kind) all = all.unite(dependence.pairs);
-  }
-  return all.coalesce();
-}
-
-std::optional<std::string> find_violation(const isl::union_set& instances,
-                                          const std::vector<Dependence>& dependences,
-                                          const isl::schedule& schedule) {
+std::optional<std::string> first_violation(const isl::union_set& instances,
+                                           const std::vector<Dependence>& dependences,
+                                           const isl::schedule& schedule) {
   const isl::union_map times = schedule.map().intersect_domain(instances);
   if (auto miscount = find_miscount(instances, schedule, times)) return miscount;
   std::vector<isl::map> checked;
@@ -217,6 +188,54 @@ std::optional<std::string> find_violation(const isl::union_set& instances,
     return "it breaks " + describe({dependence.kind, dependence.buffer, broken.as_map()});
   }
   return std::nullopt;
+}
+
+}  // namespace
+
+std::string_view name(Dependence::Kind kind) {
+  constexpr std::string_view kNames[] = {"RAW", "WAR", "WAW"};
+  return kNames[static_cast<int>(kind)];
+}
+
+std::string describe(const Dependence& dependence) {
+  const Example pair = example(dependence.pairs);
+  return fmt::format("the {} dependence on {}: {} must run before {}{}", name(dependence.kind),
+                     dependence.buffer, pair.first, pair.second, pair.parameters);
+}
+
+std::vector<Dependence> dependences(const isl::schedule& order, const isl::union_map& reads,
+                                    const isl::union_map& writes) {
+  return dependences(order, reads, writes, isl::union_map::empty(context()));
+}
+
+std::vector<Dependence> dependences(const isl::schedule& order, const isl::union_map& reads,
+                                    const isl::union_map& writes, const isl::union_map& sums) {
+  static Memo<std::vector<Dependence>> memo(kRememberedSchedules);
+  return memo.find_or(Key(order, reads, writes, sums),
+                      [&] { return find_dependences(order, reads, writes, sums); });
+}
+
+std::vector<Dependence> dependences(const ir::Kernel& kernel) {
+  const ir::Accesses all = ir::accesses(kernel);
+  return dependences(kernel.order, all.reads, all.may_writes);
+}
+
+isl::union_map pairs(const std::vector<Dependence>& dependences,
+                     std::optional<Dependence::Kind> kind) {
+  isl::union_map all = isl::union_map::empty(context());
+  for (const Dependence& dependence : dependences) {
+    if (!kind || dependence.kind == *kind) all = all.unite(dependence.pairs);
+  }
+  return all.coalesce();
+}
+
+std::optional<std::string> find_violation(const isl::union_set& instances,
+                                          const std::vector<Dependence>& dependences,
+                                          const isl::schedule& schedule) {
+  static Memo<std::optional<std::string>> memo(kRememberedSchedules);
+  Key key(instances, schedule);
+  for (const auto& [kind, buffer, pairs] : dependences) key.add(std::tie(kind, buffer, pairs));
+  return memo.find_or(key, [&] { return first_violation(instances, dependences, schedule); });
 }
 
 void check_schedule(const ir::Kernel& kernel, const isl::schedule& schedule) {

@@ -5,12 +5,15 @@
 #include <algorithm>
 
 #include "compiler/backend/array/sharing.h"
+#include "compiler/tilearray/keys.h"
 
 namespace synapse::codegen {
 namespace {
 
 using tilearray::Affine;
 using tilearray::Node;
+
+constexpr std::size_t kRememberedBuffers = 1 << 12;
 
 isl::pw_aff constant_on(const isl::set& domain, std::int64_t value) {
   return domain.pw_aff_on_domain(value);
@@ -115,12 +118,7 @@ Box find_box(const Blocks& blocks, const Buffer& buffer, std::span<const StreamR
   return box;
 }
 
-void leave_out_gaps(const Blocks& blocks, Buffer& buffer, const arch::Architecture& arch) {
-  std::vector<ProgramStream> streams;
-  streams.reserve(buffer.streams.size());
-  for (StreamRef ref : buffer.streams)
-    streams.push_back({&blocks.launches[ref.launch].program(), ref.node});
-  buffer.spacings = spacings(streams, arch.main_memory());
+void leave_out_gaps(Buffer& buffer) {
   for (std::size_t dim = 0; dim < buffer.box.size(); ++dim) {
     const auto [step, first] = buffer.spacings[dim];
     if (step == 1) continue;
@@ -231,36 +229,74 @@ bool begins_by_overwriting(const Blocks& blocks, const Buffer& buffer, bool revi
   return std::ranges::equal(find_box(blocks, first, first.streams), buffer.box, is_same);
 }
 
+OrRefusal<Buffer> with_boxes(const Blocks& blocks, Buffer buffer) {
+  std::vector<StreamRef> stores;
+  std::ranges::copy_if(buffer.streams, std::back_inserter(stores),
+                       [&](StreamRef ref) { return blocks.node(ref).kind == Node::Kind::Store; });
+  const bool local = blocks.region->local.contains(buffer.tensor.name);
+  buffer.has_margin = !buffer.indexed && std::ranges::all_of(buffer.streams, [&](StreamRef ref) {
+    const Node& node = blocks.node(ref);
+    return node.kind == Node::Kind::Store && node.stream.window != tilearray::Stream::Window::All;
+  });
+  buffer.box = find_box(blocks, buffer, buffer.streams);
+  leave_out_gaps(buffer);
+  buffer.stored =
+      !stores.empty() && !local && !blocks.region->discarded.contains(buffer.tensor.name);
+  if (buffer.stored) {
+    buffer.write_box =
+        stores.size() == buffer.streams.size() ? buffer.box : find_box(blocks, buffer, stores);
+  }
+  for (const Edge& edge : buffer.box) {
+    buffer.size.push_back(Formula(edge.upper.function().sub(edge.lower.function())).max() + 1);
+  }
+  const bool revisited = find_motion(blocks, buffer);
+  if (revisited && buffer.tensor.seed)
+    return refuse("a block of {} would start from its seed twice", buffer.tensor.name);
+  buffer.loaded = !local && !(buffer.stored && begins_by_overwriting(blocks, buffer, revisited));
+  return buffer;
+}
+
+/// This and the next: all that `with_boxes` reads.
+poly::Key key_of(const Blocks& blocks) {
+  const Region& region = *blocks.region;
+  poly::Key key(blocks.domain, blocks.counts, blocks.repeats, region.indices, region.resident,
+                region.local, region.discarded, blocks.launches.size());
+  for (const LaunchShape& launch : blocks.launches)
+    key.add(std::tie(launch.blocks, launch.spans, launch.loops));
+  return key;
+}
+
+poly::Key key_of(const Blocks& blocks, const poly::Key& shapes, const Buffer& buffer) {
+  const tilearray::Tensor& tensor = buffer.tensor;
+  poly::Key key(shapes, tensor.name, tensor.shape, tensor.seed.has_value(), buffer.indexed);
+  for (const auto& [step, first] : buffer.spacings) key.add(std::tie(step, first));
+  for (const StreamRef ref : buffer.streams) {
+    const Node& node = blocks.node(ref);
+    key.add(std::tie(ref.launch, ref.node, node.kind, node.stream, node.update, node.predicated));
+    if (buffer.indexed) key.add(index_reach(blocks.launches[ref.launch].program(), node));
+  }
+  return key;
+}
+
 }  // namespace
 
 OrRefusal<std::vector<Buffer>> try_find_buffers(const Blocks& blocks,
                                                 const arch::Architecture& arch) {
   OrRefusal<std::vector<Buffer>> buffers = share_buffers(blocks, arch);
   if (!buffers) return buffers;
+  static poly::Memo<OrRefusal<Buffer>> memo(kRememberedBuffers);
+  const poly::Key shapes = key_of(blocks);
   for (Buffer& buffer : *buffers) {
-    std::vector<StreamRef> stores;
-    std::ranges::copy_if(buffer.streams, std::back_inserter(stores),
-                         [&](StreamRef ref) { return blocks.node(ref).kind == Node::Kind::Store; });
-    const bool local = blocks.region->local.contains(buffer.tensor.name);
-    buffer.has_margin = !buffer.indexed && std::ranges::all_of(buffer.streams, [&](StreamRef ref) {
-      const Node& node = blocks.node(ref);
-      return node.kind == Node::Kind::Store && node.stream.window != tilearray::Stream::Window::All;
-    });
-    buffer.box = find_box(blocks, buffer, buffer.streams);
-    leave_out_gaps(blocks, buffer, arch);
-    buffer.stored =
-        !stores.empty() && !local && !blocks.region->discarded.contains(buffer.tensor.name);
-    if (buffer.stored) {
-      buffer.write_box =
-          stores.size() == buffer.streams.size() ? buffer.box : find_box(blocks, buffer, stores);
-    }
-    for (const Edge& edge : buffer.box) {
-      buffer.size.push_back(Formula(edge.upper.function().sub(edge.lower.function())).max() + 1);
-    }
-    const bool revisited = find_motion(blocks, buffer);
-    if (revisited && buffer.tensor.seed)
-      return refuse("a block of {} would start from its seed twice", buffer.tensor.name);
-    buffer.loaded = !local && !(buffer.stored && begins_by_overwriting(blocks, buffer, revisited));
+    std::vector<ProgramStream> streams;
+    streams.reserve(buffer.streams.size());
+    for (StreamRef ref : buffer.streams)
+      streams.push_back({&blocks.launches[ref.launch].program(), ref.node});
+    buffer.spacings = spacings(streams, arch.main_memory());
+    OrRefusal<Buffer> boxed =
+        memo.find_or(key_of(blocks, shapes, buffer), [&] { return with_boxes(blocks, buffer); });
+    if (!boxed) return pass_on(boxed);
+    boxed->tensor = std::move(buffer.tensor);
+    buffer = *std::move(boxed);
   }
   return buffers;
 }

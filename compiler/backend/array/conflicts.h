@@ -21,14 +21,16 @@ class ConflictSample {
   struct Access {
     bool reads = false;
     bool writes = false;
-    std::vector<std::int64_t> subscripts;
   };
   struct Step {
-    double weight = 0;  ///< How many steps it stands for.
-    std::vector<Access> accesses;
+    double weight = 0;    ///< How many steps it stands for.
+    std::size_t end = 0;  ///< Of its accesses, which follow those of the step before.
   };
 
   std::vector<Step> steps_;
+  std::vector<Access> accesses_;
+  std::vector<std::uint32_t>
+      subscripts_;  ///< By access and dimension. Banks need only the low bits.
 };
 
 }  // namespace synapse::codegen

@@ -6,6 +6,7 @@
 
 #include <vector>
 
+#include "compiler/ir/isl/memo.h"
 #include "support/error.h"
 
 namespace synapse::codegen {
@@ -76,31 +77,67 @@ isl::set project_out(isl::set domain, std::span<const std::string> names) {
   return domain;
 }
 
+constexpr std::size_t kRememberedFormulas = 1 << 13;
+
+/// The outermost loop of a scan.
+struct ScannedLoop {
+  isl::set outer;  ///< Where it has iterations.
+  Formula lower;
+  Formula upper;
+  isl::set reached;
+};
+
+ScannedLoop outermost_loop(const isl::set& domain, std::span<const std::string> names) {
+  static poly::Memo<ScannedLoop> memo(kRememberedFormulas);
+  return memo.find_or(poly::Key(domain, names), [&]() -> ScannedLoop {
+    const isl::set outer = project_out(domain, names);
+    if (outer.is_empty()) return {outer};
+    const auto [lower, upper] = index_bounds(domain, names[0], names.subspan(1));
+    const isl::pw_aff index = isl::pw_aff::param_on_domain(outer, isl::id(domain.ctx(), names[0]));
+    return {outer, lower, upper,
+            index.ge_set(lower.function()).intersect(index.le_set(upper.function()))};
+  });
+}
+
 }  // namespace
 
-// ISL optimises no function with a denominator, even one that is whole on its domain.
-Formula::Formula(const isl::pw_aff& function) : function_(function.floor().coalesce()) {
-  const isl::val least = function_.min_val();
-  const isl::val greatest = function_.max_val();
+Formula::Formula(const isl::pw_aff& function) {
+  static poly::Memo<Formula> memo(kRememberedFormulas);
+  *this = memo.find_or(poly::Key(function), [&] { return analyse(function); });
+}
+
+Formula Formula::analyse(const isl::pw_aff& function) {
+  static std::uint64_t identities = 0;
+  Formula formula;
+  // ISL optimises no function with a denominator, even one that is whole on its domain.
+  *formula.shared_ = {function.floor().coalesce(), ++identities};
+  const isl::val least = formula.function().min_val();
+  const isl::val greatest = formula.function().max_val();
   if (!least.is_int() || !greatest.is_int()) throw InternalError("a loop bound has no range");
-  min_ = least.num_si();
-  max_ = greatest.num_si();
+  formula.min_ = least.num_si();
+  formula.max_ = greatest.num_si();
+  return formula;
 }
 
 Value Formula::evaluate(Assembler& assembler, const Indices& indices) const {
   if (is_constant()) return min_;
-  if (!expression_) {
-    expression_ = isl::ast_build::from_context(function_.domain().coalesce()).expr_from(function_);
-  }
-  return evaluate_expression(assembler, *expression_, indices);
+  std::optional<isl::ast_expr>& expression = shared_->expression;
+  if (!expression)
+    expression = isl::ast_build::from_context(function().domain().coalesce()).expr_from(function());
+  return evaluate_expression(assembler, *expression, indices);
 }
 
 Value test(Assembler& assembler, const isl::set& set, const isl::set& context,
            const Indices& indices) {
-  if (context.is_subset(set)) return 1;
-  const isl::set aligned = isl::manage(isl_set_align_params(context.copy(), set.space().release()));
-  return evaluate_expression(assembler, isl::ast_build::from_context(aligned).expr_from(set),
-                             indices);
+  using Condition = std::optional<isl::ast_expr>;
+  static poly::Memo<Condition> memo(kRememberedFormulas);
+  const Condition condition = memo.find_or(poly::Key(set, context), [&]() -> Condition {
+    if (context.is_subset(set)) return std::nullopt;
+    const isl::set aligned =
+        isl::manage(isl_set_align_params(context.copy(), set.space().release()));
+    return isl::ast_build::from_context(aligned).expr_from(set);
+  });
+  return condition ? evaluate_expression(assembler, *condition, indices) : 1;
 }
 
 std::pair<Formula, Formula> index_bounds(const isl::set& domain, const std::string& index,
@@ -122,23 +159,17 @@ void scan(Assembler& assembler, const isl::set& domain, const isl::set& context,
 void scan(Assembler& assembler, const isl::set& domain, const isl::set& context,
           std::span<const std::string> names, const Indices& indices, const Exits& exits,
           const std::function<void(const Indices&)>& body) {
-  const isl::set outer = project_out(domain, names);
-  assembler.when(test(assembler, outer, context, indices), [&] {
-    if (names.empty()) {
-      body(indices);
-      return;
-    }
-    const auto [lower, upper] = index_bounds(domain, names[0], names.subspan(1));
-    const isl::pw_aff index = isl::pw_aff::param_on_domain(outer, isl::id(domain.ctx(), names[0]));
-    const isl::set reached =
-        index.ge_set(lower.function()).intersect(index.le_set(upper.function()));
-    const Value first = lower.evaluate(assembler, indices);
+  if (names.empty())
+    return assembler.when(test(assembler, domain, context, indices), [&] { body(indices); });
+  const ScannedLoop loop = outermost_loop(domain, names);
+  assembler.when(test(assembler, loop.outer, context, indices), [&] {
+    const Value first = loop.lower.evaluate(assembler, indices);
     assembler.for_each_while(
-        first, upper.evaluate(assembler, indices) - first + 1,
+        first, loop.upper.evaluate(assembler, indices) - first + 1,
         exits.contains(names[0]) ? exits.at(names[0]) : nullptr, [&](const Value& value) {
           Indices deeper = indices;
           deeper[names[0]] = value;
-          scan(assembler, domain, reached, names.subspan(1), deeper, exits, body);
+          scan(assembler, domain, loop.reached, names.subspan(1), deeper, exits, body);
         });
   });
 }

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -23,7 +24,7 @@ class Formula {
   Formula() = default;
   explicit Formula(const isl::pw_aff& function);
 
-  const isl::pw_aff& function() const { return function_; }
+  const isl::pw_aff& function() const { return shared_->function; }
   std::int64_t min() const { return min_; }
   std::int64_t max() const { return max_; }
   bool is_constant() const { return min_ == max_; }
@@ -31,10 +32,18 @@ class Formula {
   Value evaluate(Assembler& assembler, const Indices& indices) const;
 
  private:
-  isl::pw_aff function_;
+  /// Among all formulas of the same function.
+  struct Shared {
+    isl::pw_aff function;
+    std::uint64_t identity = 0;
+    std::optional<isl::ast_expr> expression;  ///< Built on first use.
+  };
+  friend std::uint64_t key_parts(const Formula& formula) { return formula.shared_->identity; }
+  static Formula analyse(const isl::pw_aff& function);
+
+  std::shared_ptr<Shared> shared_ = std::make_shared<Shared>();
   std::int64_t min_ = 0;
   std::int64_t max_ = 0;
-  mutable std::optional<isl::ast_expr> expression_;  ///< Built on first use.
 };
 
 /// Whether the indices lie in `set`, given that they lie in `context`.

@@ -4,9 +4,12 @@
 
 #include "compiler/backend/array/iterations.h"
 #include "compiler/backend/array/streams.h"
+#include "compiler/tilearray/keys.h"
 
 namespace synapse::codegen {
 namespace {
+
+constexpr std::size_t kRememberedShapes = 1 << 11;
 
 /// Holds and drains need a least number of iterations between swaps. The streams' conditions keep
 /// iterations past the loop's end from having any effect.
@@ -61,6 +64,20 @@ OrRefusal<void> assign_levels(LaunchShape& shape) {
   return {};
 }
 
+OrRefusal<LaunchShape> find_shape(const mapper::Mapped& mapped, const isl::set& iterations,
+                                  bool is_all) {
+  LaunchShape shape{
+      .mapped = &mapped, .blocks = iterations.params().coalesce(), .loops = mapped.program.loops};
+  for (int loop = 0; loop < std::ssize(shape.loops); ++loop) {
+    const isl::pw_aff lower = isl::manage(isl_set_dim_min(iterations.copy(), loop));
+    const isl::pw_aff upper = isl::manage(isl_set_dim_max(iterations.copy(), loop));
+    shape.spans.push_back({Formula(lower), Formula(upper.sub(lower).add_constant(1))});
+  }
+  return pad_period(shape, iterations, is_all)
+      .and_then([&] { return assign_levels(shape); })
+      .map([&] { return std::move(shape); });
+}
+
 }  // namespace
 
 std::int64_t LaunchShape::period_stride(std::size_t loop) const {
@@ -92,16 +109,14 @@ isl::set spanned(const LaunchShape& shape) {
 
 OrRefusal<LaunchShape> try_shape_of(const mapper::Mapped& mapped, const isl::set& iterations,
                                     bool is_all) {
-  LaunchShape shape{
-      .mapped = &mapped, .blocks = iterations.params().coalesce(), .loops = mapped.program.loops};
-  for (int loop = 0; loop < std::ssize(shape.loops); ++loop) {
-    const isl::pw_aff lower = isl::manage(isl_set_dim_min(iterations.copy(), loop));
-    const isl::pw_aff upper = isl::manage(isl_set_dim_max(iterations.copy(), loop));
-    shape.spans.push_back({Formula(lower), Formula(upper.sub(lower).add_constant(1))});
-  }
-  return pad_period(shape, iterations, is_all)
-      .and_then([&] { return assign_levels(shape); })
-      .map([&] { return std::move(shape); });
+  static poly::Memo<OrRefusal<LaunchShape>> memo(kRememberedShapes);
+  const tilearray::Program& program = mapped.program;
+  const poly::Key key(iterations, is_all, program.name, program.loops, program.period_loops,
+                      mapped.mapping.min_period);
+  OrRefusal<LaunchShape> shape =
+      memo.find_or(key, [&] { return find_shape(mapped, iterations, is_all); });
+  if (shape) shape->mapped = &mapped;
+  return shape;
 }
 
 }  // namespace synapse::codegen

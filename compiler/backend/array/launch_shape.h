@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <tuple>
 #include <vector>
 
 #include "compiler/backend/array/formula.h"
@@ -31,6 +32,11 @@ struct LaunchShape {
   std::int64_t period_stride(std::size_t loop) const;
   std::int64_t most_iterations() const;
 };
+
+inline auto key_parts(const Span& span) {
+  const auto& [lower, extent, level, sloped] = span;
+  return std::tie(lower, extent, level, sloped);
+}
 
 /// Refuses blocks that the hardware cannot run.
 /// With `is_all`, the program does nothing in the iterations that no block has.

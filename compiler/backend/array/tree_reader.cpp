@@ -5,6 +5,7 @@
 #include "compiler/backend/array/iterations.h"
 #include "compiler/ir/isl/affine.h"
 #include "compiler/ir/isl/context.h"
+#include "compiler/ir/isl/memo.h"
 #include "support/error.h"
 
 namespace synapse::codegen {
@@ -27,6 +28,20 @@ isl::set bind_loops(const isl::set& instances, const EnclosingLoops& loops) {
   for (const EnclosingLoop& loop : loops)
     bound = bound.intersect(poly::part_for(loop.member, instances).bind(loop.index));
   return bound;
+}
+
+/// Without the indices that fusion has put in front.
+isl::set iterations_of_launch(const isl::set& instances, const EnclosingLoops& loops,
+                              unsigned in_front) {
+  constexpr std::size_t kRememberedLaunches = 1 << 11;
+  static poly::Memo<isl::set> memo(kRememberedLaunches);
+  poly::Key key(instances, in_front);
+  for (const EnclosingLoop& loop : loops) key.add(std::tie(loop.index, loop.member));
+  return memo.find_or(key, [&] {
+    isl_set* const bound =
+        isl_set_project_out(bind_loops(instances, loops).release(), isl_dim_set, 0, in_front);
+    return isl::manage(isl_set_set_tuple_name(bound, kIterationTuple)).coalesce();
+  });
 }
 
 bool is_launch(const TreeNode& node) { return node.label == kLaunchMark; }
@@ -86,15 +101,12 @@ class RegionReader {
     if (share_) instances = instances.intersect(share_->extract_set(instances.space()));
     const auto& mapped = programs_.at(poly::tuple_name(instances));
     const unsigned in_front = instances.tuple_dim() - mapped->program.loops.size();
-    isl::set bound = bind_loops(bind_loops(instances, outer_), loops);
-    bound = isl::manage(isl_set_project_out(bound.release(), isl_dim_set, 0, in_front));
-    bound = isl::manage(isl_set_set_tuple_name(bound.release(), kIterationTuple));
-    region_.launches.push_back({mapped, bound.coalesce()});
+    EnclosingLoops all = outer_;
+    all.insert(all.end(), loops.begin(), loops.end());
+    region_.launches.push_back({mapped, iterations_of_launch(instances, all, in_front)});
     if (mapped->program.exits() && launch.children[0].kind != TreeNode::Kind::Loop) {
-      for (const EnclosingLoops* around : {&outer_, &loops}) {
-        for (const EnclosingLoop& loop : *around) {
-          if (!loop.is_sequence) region_.launches.back().ended = loop.index;
-        }
+      for (const EnclosingLoop& loop : all) {
+        if (!loop.is_sequence) region_.launches.back().ended = loop.index;
       }
     }
     depths_.push_back(loops.size());

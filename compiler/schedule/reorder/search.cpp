@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "compiler/ir/access.h"
+#include "compiler/ir/keys.h"
 #include "compiler/ir/query.h"
 #include "compiler/schedule/nests/nest_builder.h"
 #include "compiler/schedule/reorder/model.h"
@@ -130,7 +131,9 @@ bool is_affine_throughout(const ir::Statement& statement) {
 
 Plan best_plan(const ir::Kernel& kernel, int moves) {
   if (!std::ranges::all_of(kernel.statements, is_affine_throughout)) return {.cycles = kNever};
-  return OrderSearch(kernel).run(moves);
+  constexpr std::size_t kRememberedPlans = 64;
+  static poly::Memo<Plan> memo(kRememberedPlans);
+  return memo.find_or(poly::Key(kernel, moves), [&] { return OrderSearch(kernel).run(moves); });
 }
 
 }  // namespace

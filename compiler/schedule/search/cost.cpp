@@ -110,7 +110,7 @@ int least_cycles(const Program& program, const arch::Architecture& arch) {
 std::optional<int> comfortable_ii(const ir::Kernel& kernel, const Nest& nest,
                                   const arch::Architecture& arch) {
   if (!lookups_fit(kernel, nest, arch)) return std::nullopt;
-  const auto lowered = try_lower(kernel, nest, std::vector(nest.loops.size(), 1), arch);
+  const auto lowered = NestLowering(kernel, nest, arch)(std::vector(nest.loops.size(), 1));
   if (!lowered) return std::nullopt;
   const Program& program = lowered->program;
   if (linear_parts(program) >= arch::kLaunchParameters || crowds_scratchpad(program, arch)) {

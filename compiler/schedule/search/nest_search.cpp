@@ -4,7 +4,6 @@
 #include <bit>
 
 #include "compiler/mapper/retiming.h"
-#include "compiler/mapper/reuse.h"
 #include "compiler/schedule/nests/reshape.h"
 #include "compiler/schedule/search/alternatives.h"
 #include "compiler/schedule/search/cost.h"
@@ -67,7 +66,6 @@ void try_corners(const ir::Kernel& kernel, const Target& target, ChosenNest& cho
   if (whole.memory_tiles == arch::MemoryTiles::Edges || whole.topology == arch::Topology::Ring ||
       std::ranges::count(whole.tile_overrides, false, &arch::TileOverride::exists) > 0)
     return;
-  const mapper::MappingCache::Scope uncached(nullptr);
   for (int side = kLargestCorner; side >= kSmallestCorner && chosen.alone; side /= 2) {
     if (side >= std::max(whole.columns, whole.rows)) continue;
     const NestProgram& best = chosen.alone->program;
@@ -136,7 +134,7 @@ std::optional<Nest> as_repeated_product(const ir::Kernel& kernel, Nest nest) {
 /// The longest loop that carries nothing, if the innermost makes each iteration wait for the last.
 std::optional<int> better_innermost(const ir::Kernel& kernel, const Nest& nest,
                                     const arch::Architecture& arch) {
-  const auto lowered = loops::try_lower(kernel, nest, std::vector(nest.loops.size(), 1), arch);
+  const auto lowered = loops::NestLowering(kernel, nest, arch)(std::vector(nest.loops.size(), 1));
   const int inner = loops::fastest_loop(nest.loops);
   if (!lowered || inner < nest.shared || !lowered->parallelism.carries[inner]) return std::nullopt;
   const auto bounds = mapper::try_lower_bounds(lowered->program, arch);

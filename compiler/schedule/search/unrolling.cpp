@@ -154,13 +154,12 @@ class Unroller {
     for (int loop = 0; loop < std::ssize(limits); ++loop) {
       if (limits[loop] > 1) factors[loop] = fit_factor(most_iterations(nest_, loop), limits[loop]);
     }
-    return loops::try_lower(kernel_, nest_, factors, target_.arch)
-        .map([&](loops::LoweredNest lowered) {
-          const OrRefusal<int> ii = loops::least_ii(lowered.program, target_.arch);
-          Unrolled result{limits, factors, std::move(lowered), ii};
-          result.cycles = ii ? cycles_at(result, *ii) : std::numeric_limits<double>::infinity();
-          return result;
-        });
+    return lower_(factors).map([&](loops::LoweredNest lowered) {
+      const OrRefusal<int> ii = loops::least_ii(lowered.program, target_.arch);
+      Unrolled result{limits, factors, std::move(lowered), ii};
+      result.cycles = ii ? cycles_at(result, *ii) : std::numeric_limits<double>::infinity();
+      return result;
+    });
   }
 
   /// The innermost loops keep their order when they are unrolled, so those may carry a dependence.
@@ -368,6 +367,7 @@ class Unroller {
   const ir::Kernel& kernel_;
   const loops::Nest& nest_;
   const Target& target_;
+  loops::NestLowering lower_{kernel_, nest_, target_.arch};
   std::multimap<double, NestProgram> found_;  ///< By their cycles in the model.
   std::size_t wasted_ = 0;                    ///< The size of the programs that did not map.
 };

@@ -76,17 +76,21 @@ Product Product::transposed() const {
 
 void copy_columns(Matrix<std::uint32_t> to, Matrix<const std::uint32_t> from, int rows,
                   int columns) {
-  with_vectors([=](auto lanes) {
+  if (from.row_step != 1) {
     for (std::ptrdiff_t column = 0; column < columns; ++column) {
-      std::uint32_t* const out = to.first + column * to.column_step;
-      const std::uint32_t* const in = from.first + column * from.column_step;
-      if (from.row_step != 1) {
-        for (int row = 0; row < rows; ++row) out[row] = in[row * from.row_step];
-        continue;
+      for (std::ptrdiff_t row = 0; row < rows; ++row)
+        to.first[column * to.column_step + row] =
+            from.from_row(row).first[column * from.column_step];
+    }
+    return;
+  }
+  with_vectors([=](auto lanes) {
+    for (std::ptrdiff_t row = 0; row < rows; row += lanes) {
+      const WordVector<lanes> mask = Lanewise<lanes>::first_lanes(rows - row);
+      for (std::ptrdiff_t column = 0; column < columns; ++column) {
+        vector_at<lanes>(to.first + column * to.column_step + row) =
+            vector_at<lanes>(from.first + column * from.column_step + row) & mask;
       }
-      for (int row = 0; row < rows; row += lanes)
-        vector_at<lanes>(out + row) =
-            vector_at<lanes>(in + row) & Lanewise<lanes>::first_lanes(rows - row);
     }
   });
 }
