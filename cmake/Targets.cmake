@@ -3,19 +3,29 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O1 -DNDEBUG")
 
 set(SYNAPSE_APART "^$" CACHE STRING "Sources to compile one by one, as a regular expression")
 
-# Compiles each folder of the target as one unit. Most of a source's time goes to the headers of ISL,
-# MLIR and the standard library, which the compiler and clang-tidy then read once for the folder.
+# Compiles the target as one unit. Most of a source's time goes to the headers and templates of ISL,
+# MLIR and the standard library, which the compiler and clang-tidy then work through once.
 function(synapse_unify target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
-  target_compile_options(${target} PRIVATE -ffile-prefix-map=${PROJECT_SOURCE_DIR}/=)
+  # GCC otherwise spends a twentieth of its time on collecting garbage.
+  target_compile_options(${target} PRIVATE -ffile-prefix-map=${PROJECT_SOURCE_DIR}/=
+    $<$<CXX_COMPILER_ID:GNU>:--param=ggc-min-heapsize=1000000>)
   get_target_property(sources ${target} SOURCES)
   list(FILTER sources EXCLUDE REGEX "${SYNAPSE_APART}")
-  foreach(source ${sources})
-    cmake_path(NORMAL_PATH source)
-    cmake_path(GET source PARENT_PATH folder)
-    cmake_path(GET folder FILENAME name)
-    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${name})
-  endforeach()
+  set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${target})
+endfunction()
+
+# synapse_unit(TARGET NAME OPTIONS option... SOURCES pattern...) moves sources to a unit of their own.
+function(synapse_unit target name)
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "OPTIONS;SOURCES")
+  file(GLOB sources CONFIGURE_DEPENDS ${arg_SOURCES})
+  set_source_files_properties(${sources} PROPERTIES HEADER_FILE_ONLY ON)
+  list(TRANSFORM sources REPLACE "(.+)" "#include \"\\1\"  // NOLINT(bugprone-suspicious-include)\n")
+  list(JOIN sources "" text)
+  set(unit ${CMAKE_CURRENT_BINARY_DIR}/${target}_${name}.cpp)
+  file(CONFIGURE OUTPUT ${unit} CONTENT "@text@" @ONLY)
+  target_sources(${target} PRIVATE ${unit})
+  set_source_files_properties(${unit} PROPERTIES COMPILE_OPTIONS "${arg_OPTIONS}")
 endfunction()
 
 # synapse_library(NAME FOLDERS sub... SOURCES file... USES target...) makes synapse_NAME.

@@ -16,6 +16,5 @@ add_subdirectory(frontend/mlir)
 add_subdirectory(frontend/c)
 
 target_link_libraries(synapse_mapper PRIVATE ${CADICAL_LIBRARY})
-set_source_files_properties(ir/interpreter/errors.cpp ir/interpreter/lanes.cpp ir/interpreter/runner.cpp
-  ir/variation.cpp
-  PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math")
+synapse_unit(synapse_ir loops OPTIONS -O3 -fno-trapping-math SOURCES ir/interpreter/errors.cpp
+  ir/interpreter/lanes.cpp ir/interpreter/runner.cpp ir/variation.cpp)

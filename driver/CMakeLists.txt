@@ -2,8 +2,8 @@ synapse_library(regress FOLDERS regress USES synapse_mapper synapse_sim)
 synapse_library(driver FOLDERS . cli regress/suite
   USES synapse_regress synapse_pipeline synapse_mappings synapse_mlir synapse_c synapse_tensor synapse_sim synapse_rtl synapse_runtime)
 synapse_embed(synapse_driver suites regress/suite/*.yaml)
-set_source_files_properties(cli/parser.cpp cli/doctor.cpp PROPERTIES
-  COMPILE_DEFINITIONS SYNAPSE_VERSION="${PROJECT_VERSION}")
+synapse_unit(synapse_driver commands OPTIONS -O0 SOURCES cli/*.cpp regress/suite/*.cpp)
+target_compile_definitions(synapse_driver PRIVATE SYNAPSE_VERSION="${PROJECT_VERSION}")
 
 add_executable(synapse native/main.cpp)
 target_link_libraries(synapse PRIVATE synapse_driver)

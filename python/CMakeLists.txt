@@ -6,7 +6,7 @@ find_package(pybind11 REQUIRED CONFIG)
 file(GLOB sources CONFIGURE_DEPENDS bindings/*.cpp)
 pybind11_add_module(_core NO_EXTRAS ${sources})
 synapse_unify(_core)
-target_compile_options(_core PRIVATE -Wall -Wextra -Wno-missing-field-initializers)
+target_compile_options(_core PRIVATE -O0 -Wall -Wextra -Wno-missing-field-initializers)
 target_compile_definitions(_core PRIVATE SYNAPSE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(_core PRIVATE synapse_driver)
 

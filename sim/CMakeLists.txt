@@ -7,8 +7,9 @@ synapse_embed(synapse_sim board soc/board/*)
 target_compile_definitions(synapse_sim PUBLIC SC_CPLUSPLUS=201703L)
 target_link_options(synapse_sim INTERFACE LINKER:--undefined=sc_main)
 
-set_source_files_properties(systemc/batch/gangs.cpp systemc/batch/kernels.cpp
-  systemc/batch/mirror.cpp systemc/batch/signals.cpp systemc/batch/sum_grid.cpp systemc/machine/dma.cpp
-  systemc/machine/scratchpad.cpp systemc/machine/vectors.cpp
-  PROPERTIES COMPILE_OPTIONS -O3)
+synapse_unit(synapse_sim loops OPTIONS -O3 SOURCES systemc/batch/gangs.cpp systemc/batch/kernels.cpp
+  systemc/batch/mirror.cpp systemc/batch/signals.cpp systemc/batch/sum_grid.cpp
+  systemc/machine/dma.cpp systemc/machine/scratchpad.cpp systemc/machine/vectors.cpp)
+synapse_unit(synapse_sim shells OPTIONS -O1
+  SOURCES *.cpp soc/*.cpp systemc/model.cpp systemc/sc_main.cpp systemc/tlm/*.cpp verilator/*.cpp)
 target_compile_options(synapse_sim PRIVATE -O2)

@@ -70,6 +70,10 @@ template <typename... Args>
 
 inline std::string_view name_of(mlir::Operation* op) { return op->getName().getStringRef(); }
 
+inline bool is_buffer(mlir::Value value) {
+  return llvm::isa<mlir::BaseMemRefType>(value.getType());
+}
+
 std::string to_text(mlir::Type type);
 std::string to_text(mlir::Attribute attribute);
 std::string to_text(mlir::Operation* op, bool locations = false);

@@ -123,8 +123,8 @@ Affine offset_function(const Walk& walk, const Cuts& cuts) {
 }
 
 /// One subscript for each dimension, unless the offset carries from one into another.
-std::optional<std::vector<Affine>> split(const Affine& offset, const ir::Shape& shape,
-                                         const std::vector<tilearray::Loop>& loops) {
+std::optional<std::vector<Affine>> subscripts_at(const Affine& offset, const ir::Shape& shape,
+                                                 const std::vector<tilearray::Loop>& loops) {
   std::vector<Affine> subscripts;
   std::int64_t inner = ir::element_count(shape);
   for (const std::int64_t size : shape) {
@@ -201,7 +201,8 @@ void add_streams(Program& program, Walks walks, std::int64_t length) {
   for (const auto& [id, walk] : walks) {
     tilearray::Stream& stream = program.nodes[index(id)].stream;
     const Affine offset = misfits.contains(id) ? Affine{} : offset_function(walk, cuts);
-    const auto subscripts = split(offset, program.tensors[stream.tensor].shape, program.loops);
+    const auto subscripts =
+        subscripts_at(offset, program.tensors[stream.tensor].shape, program.loops);
     if (!subscripts) flatten_tensor(program, stream.tensor);
     stream.subscripts = subscripts.value_or(std::vector{offset});
   }

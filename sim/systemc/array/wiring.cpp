@@ -6,7 +6,7 @@
 namespace synapse::sim::model {
 namespace {
 
-using Kind = arch::Source::Kind;
+using SourceKind = arch::Source::Kind;
 
 /// After the shared places come the links, and then each tile's loads, quotient and delayed
 /// results.
@@ -36,7 +36,7 @@ class TileWirer {
     wire_unit();
     wire_late_operands();
     step_.captured = place(word_.captured);
-    step_.tapped = word_.tapped.kind == Kind::Tap ? kEmpty : operand(word_.tapped);
+    step_.tapped = word_.tapped.kind == SourceKind::Tap ? kEmpty : operand(word_.tapped);
     step_.stored = place(word_.stored);
     step_.loaded = {loaded(0), loaded(1)};
     wire_outputs();
@@ -57,9 +57,9 @@ class TileWirer {
     step_.delay = arch_.latency(operation.opcode) - 1;
     step_.quotient_out = result_place(arch::result_source(arch_, operation.opcode));
     step_.finishes_late = arch_.operand_delay(operation.opcode, 0) > 0;
-    step_.quotient_in = earlier_result({Kind::Quotient});
+    step_.quotient_in = earlier_result({SourceKind::Quotient});
     for (int index = 0; index < std::ssize(arch_.delayed_latencies()); ++index) {
-      step_.delayed_in.push_back(earlier_result({Kind::Delayed, index}));
+      step_.delayed_in.push_back(earlier_result({SourceKind::Delayed, index}));
     }
   }
 
@@ -69,7 +69,7 @@ class TileWirer {
     if (issuer == nullptr) return;
     const arch::Opcode opcode = executed_operation(arch_, tile_, *issuer).opcode;
     const auto late_operand = [&](arch::Source source) {
-      return source.kind == Kind::Immediate ? kOwnImmediate : operand(source);
+      return source.kind == SourceKind::Immediate ? kOwnImmediate : operand(source);
     };
     LateOperands& late = step_.late;
     for (; arch_.operand_delay(opcode, late.count) > 0; ++late.count) {
@@ -84,7 +84,7 @@ class TileWirer {
   void wire_outputs() {
     for (std::size_t port = 0; port < std::min(word_.outputs.size(), tile_.outputs.size());
          ++port) {
-      if (word_.outputs[port].kind == Kind::None) continue;
+      if (word_.outputs[port].kind == SourceKind::None) continue;
       const arch::LinkId link = tile_.outputs[port];
       step_.sends.push_back({place(word_.outputs[port]), link_place(arch_, arch::index(link)),
                              arch_.link(link).latency, static_cast<int>(port)});
@@ -94,7 +94,7 @@ class TileWirer {
   void wire_files() {
     for (int file = 0; file < std::min<int>(word_.files.size(), tile_.register_files); ++file) {
       const arch::FileControl& control = word_.files[file];
-      if (control.write.kind != Kind::None && control.write_index < tile_.file_depth) {
+      if (control.write.kind != SourceKind::None && control.write_index < tile_.file_depth) {
         step_.writes.push_back({place(control.write), file, control.write_index});
       }
     }
@@ -110,23 +110,25 @@ class TileWirer {
     }
   }
 
-  int operand(arch::Source source) { return source.kind == Kind::Result ? kEmpty : place(source); }
+  int operand(arch::Source source) {
+    return source.kind == SourceKind::Result ? kEmpty : place(source);
+  }
 
   int place(arch::Source source) {
     // clang-format off
     switch (source.kind) {
-      case Kind::None: return kEmpty;
-      case Kind::Zero: return kTrueZero;
-      case Kind::Immediate: return kImmediate;
-      case Kind::Result: return kResult;
-      case Kind::Quotient:
-      case Kind::Delayed: return earlier_result(source);
-      case Kind::Stationary: return kStationary;
-      case Kind::Tap: return kTap;
-      case Kind::Load0: return loaded(0);
-      case Kind::Load1: return loaded(1);
-      case Kind::Input: return input(source.index);
-      case Kind::File: return read_file(source.index);
+      case SourceKind::None: return kEmpty;
+      case SourceKind::Zero: return kTrueZero;
+      case SourceKind::Immediate: return kImmediate;
+      case SourceKind::Result: return kResult;
+      case SourceKind::Quotient:
+      case SourceKind::Delayed: return earlier_result(source);
+      case SourceKind::Stationary: return kStationary;
+      case SourceKind::Tap: return kTap;
+      case SourceKind::Load0: return loaded(0);
+      case SourceKind::Load1: return loaded(1);
+      case SourceKind::Input: return input(source.index);
+      case SourceKind::File: return read_file(source.index);
     }
     // clang-format on
     return kEmpty;
@@ -135,7 +137,8 @@ class TileWirer {
   int earlier_slot(int steps) const { return origin(slot_, steps, program_.ii).slot; }
 
   int result_place(arch::Source source) const {
-    return first_place_ + arch::kLoadPorts + (source.kind == Kind::Delayed ? 1 + source.index : 0);
+    return first_place_ + arch::kLoadPorts +
+           (source.kind == SourceKind::Delayed ? 1 + source.index : 0);
   }
 
   int earlier_result(arch::Source source) const {
@@ -152,7 +155,7 @@ class TileWirer {
     if (port >= std::ssize(tile_.inputs)) return kEmpty;
     const arch::Link& link = arch_.link(tile_.inputs[port]);
     const arch::ControlWord* sender = program_.word(link.from, earlier_slot(link.latency));
-    const bool sent = sender != nullptr && sender->outputs[link.from_port].kind != Kind::None;
+    const bool sent = sender != nullptr && sender->outputs[link.from_port].kind != SourceKind::None;
     return sent ? link_place(arch_, arch::index(tile_.inputs[port])) : kEmpty;
   }
 

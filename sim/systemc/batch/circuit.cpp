@@ -10,7 +10,7 @@ namespace synapse::sim::model {
 namespace {
 
 using arch::Opcode;
-using Kind = arch::Source::Kind;
+using SourceKind = arch::Source::Kind;
 
 enum class Half : std::uint8_t { Value, Predicate };
 
@@ -145,37 +145,37 @@ class CircuitTracer {
   Ref read(const Signal& here, arch::Source source) {
     const bool value = here.half == Half::Value;
     switch (source.kind) {
-      case Kind::None:
+      case SourceKind::None:
         return {};
-      case Kind::Zero:
+      case SourceKind::Zero:
         return value ? Ref{} : true_;
-      case Kind::Immediate:
+      case SourceKind::Immediate:
         if (!value) return true_;
         return add({.kind = NodeKind::Immediate,
                     .value = word(here).immediate,
                     .tile = here.tile,
                     .slot = here.slot});
-      case Kind::Result:
-      case Kind::Quotient:
-      case Kind::Delayed:
+      case SourceKind::Result:
+      case SourceKind::Quotient:
+      case SourceKind::Delayed:
         return read_result(here, source);
-      case Kind::Stationary:
+      case SourceKind::Stationary:
         return refer(here.on(Wire::Stationary));
-      case Kind::Tap:
+      case SourceKind::Tap:
         return refer(here.on(Wire::Tap));
-      case Kind::Load0:
-      case Kind::Load1:
-        return read_load(here, source.kind == Kind::Load0 ? 0 : 1);
-      case Kind::Input:
+      case SourceKind::Load0:
+      case SourceKind::Load1:
+        return read_load(here, source.kind == SourceKind::Load0 ? 0 : 1);
+      case SourceKind::Input:
         return read_input(here, source.index);
-      case Kind::File:
+      case SourceKind::File:
         return refer(here.on(Wire::FileRead, source.index));
     }
     return {};
   }
 
   Ref read_operand(const Signal& here, arch::Source source) {
-    return source.kind == Kind::Result ? Ref{} : read(here, source);
+    return source.kind == SourceKind::Result ? Ref{} : read(here, source);
   }
 
   Ref read_result(const Signal& here, arch::Source source) {
@@ -215,7 +215,7 @@ class CircuitTracer {
       case Wire::Captured:
         return choose(control.capture, read(signal, control.captured), refer(signal, program_.ii));
       case Wire::Tap:
-        return on_swap(signal, control.tapped.kind == Kind::Tap
+        return on_swap(signal, control.tapped.kind == SourceKind::Tap
                                    ? Ref{}
                                    : read_operand(signal, control.tapped));
       case Wire::Output:
@@ -249,7 +249,8 @@ class CircuitTracer {
       const Signal writer{signal.tile, made.slot, signal.half};
       if (word(writer).files.empty()) continue;
       const arch::FileControl& file = word(writer).files[signal.index];
-      if (file.write.kind != Kind::None && file.write_index == (index + made.waves_ago) % depth) {
+      if (file.write.kind != SourceKind::None &&
+          file.write_index == (index + made.waves_ago) % depth) {
         return read(writer, file.write).delayed(made.waves_ago);
       }
     }
@@ -261,7 +262,8 @@ class CircuitTracer {
     const arch::ControlWord& control = word(issue.signal);
     const bool late = arch_.operand_delay(operation(issue.signal).opcode, number) > 0;
     const auto fetch = [&](arch::Source source) {
-      if (late && source.kind != Kind::Immediate) return read_operand(unit.with(half), source);
+      if (late && source.kind != SourceKind::Immediate)
+        return read_operand(unit.with(half), source);
       return read_operand(issue.signal, source).delayed(issue.waves_ago);
     };
     Ref plain = fetch(control.operands[number]);

@@ -390,7 +390,7 @@ class ControlImporter {
     mlir::Block& content = op->getRegion(0).front();
     std::map<std::size_t, Element> homes;
     for (const auto [i, value] : llvm::enumerate(initial)) {
-      if (llvm::isa<mlir::BaseMemRefType>(value.getType())) {
+      if (is_buffer(value)) {
         // Bufferisation threads a buffer through the loops that update it in place.
         if (content.getTerminator()->getOperand(i) != content.getArgument(i + 1)) {
           return refuse(
@@ -442,7 +442,7 @@ class ControlImporter {
     }
     for (const auto [i, result] : llvm::enumerate(op->getResults())) {
       if (result.use_empty()) continue;
-      if (llvm::isa<mlir::BaseMemRefType>(result.getType())) {
+      if (is_buffer(result)) {
         return refuse("a value of type {} cannot be chosen or carried; only scalars can",
                       to_text(result.getType()));
       }

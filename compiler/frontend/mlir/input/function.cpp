@@ -106,7 +106,7 @@ class FunctionImporter {
           element_bytes(initial, scalar_type(initial.getElementType(), function_));
     if (const auto fixed = signature.getArgAttrOfType<mlir::IntegerAttr>(position, kFixedAttribute))
       code_.fixed_scalars[position] = fixed.getValue().getSExtValue();
-    if (llvm::isa<mlir::BaseMemRefType>(value.getType())) {
+    if (is_buffer(value)) {
       const mlir::MemRefType type = row_major_type(value.getType());
       body_.add_buffer({scalar_type(type.getElementType(), function_),
                         argument_shape(type, position, given), Role::Argument});
@@ -126,7 +126,7 @@ class FunctionImporter {
   }
 
   int result(mlir::Value value) {
-    if (!llvm::isa<mlir::BaseMemRefType>(value.getType())) {
+    if (!is_buffer(value)) {
       const int buffer =
           body_.add_buffer({scalar_type(value.getType(), function_), {}, Role::Result});
       body_.store({buffer}, scope_.scalar(value));

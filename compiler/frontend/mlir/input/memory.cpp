@@ -271,7 +271,7 @@ void Scope::pass(mlir::ValueRange from, mlir::ValueRange to) {
   std::vector<std::pair<mlir::Value, View>> new_views;
   std::vector<std::pair<mlir::Value, Scalar>> new_scalars;
   for (const auto [source, target] : llvm::zip(from, to)) {
-    if (llvm::isa<mlir::BaseMemRefType>(source.getType())) {
+    if (is_buffer(source)) {
       new_views.emplace_back(target, view(source));
     } else {
       new_scalars.emplace_back(target, scalar(source));

@@ -21,7 +21,7 @@ struct Sharers {
   bool are_known = true;
 };
 
-bool may_write(mlir::Operation* op, mlir::Value buffer) {
+bool may_write_through(mlir::Operation* op, mlir::Value buffer) {
   const auto effects = mlir::getEffectsRecursively(op);
   return !effects || llvm::any_of(*effects, [&](const mlir::MemoryEffects::EffectInstance& effect) {
     return llvm::isa<mlir::MemoryEffects::Write>(effect.getEffect()) &&
@@ -58,7 +58,7 @@ Sharers find_sharers(mlir::Value buffer, mlir::Operation* function) {
       } else if (yields ||
                  llvm::any_of(user->getResultTypes(), llvm::IsaPred<mlir::BaseMemRefType>)) {
         sharers.are_known = false;
-      } else if (may_write(user, name)) {
+      } else if (may_write_through(user, name)) {
         sharers.writers.push_back(user);
       }
     }

@@ -17,8 +17,6 @@ constexpr std::int64_t kLongestWithoutExit = 32;
 constexpr std::string_view kSwapsBuffers =
     "a loop that swaps buffers must run a few times, and a fixed number; swap by copying";
 
-bool is_buffer(mlir::Value value) { return llvm::isa<mlir::BaseMemRefType>(value.getType()); }
-
 Element new_scalar(Body& body, ir::Type type) { return {body.add_buffer({type})}; }
 
 /// A flag that holds while the loop goes on.

@@ -23,7 +23,7 @@ struct Input {
   mlir::Operation* move = nullptr;
 };
 
-bool is_buffer(mlir::Value value) {
+bool carries_buffer(mlir::Value value) {
   return llvm::isa<mlir::MemRefType>(neura::payload(value.getType()));
 }
 
@@ -166,7 +166,7 @@ class KernelReader {
   /// `sources`, where there is one, describes the operands in order.
   std::vector<Input> read_inputs(mlir::Operation* op, Node& node) {
     std::vector<Input> inputs;
-    auto values = llvm::make_filter_range(op->getOperands(), std::not_fn(is_buffer));
+    auto values = llvm::make_filter_range(op->getOperands(), std::not_fn(carries_buffer));
     auto next = values.begin();
     const Fields fields(op);
     for (const Fields& source :
@@ -214,7 +214,7 @@ class KernelReader {
     Node node{.position = fields.number("position", 0), .origin = position(op->getLoc())};
     if (kind != std::end(kNodeKinds)) node.kind = static_cast<Node::Kind>(kind - kNodeKinds);
     const mlir::Value typed = op->getNumResults() > 0 ? op->getResult(0) : op->getOperand(0);
-    if (!is_buffer(typed)) node.type = scalar_type(neura::payload(typed.getType()), op);
+    if (!carries_buffer(typed)) node.type = scalar_type(neura::payload(typed.getType()), op);
     if (ir::byte_size(node.type) > 4) fail(op, "the array's words have 32 bits");
     if (sketch_.mapping) {
       placement_ = read_placement(op, node, arch_);
@@ -310,7 +310,7 @@ class KernelReader {
   void read_stream(mlir::Operation* op, Node& node, std::size_t inputs) {
     const Fields fields(op);
     tilearray::Stream& stream = node.stream;
-    const auto buffer = llvm::find_if(op->getOperands(), is_buffer);
+    const auto buffer = llvm::find_if(op->getOperands(), carries_buffer);
     const bool indexed = inputs > (node.kind == Node::Kind::Store ? 1 : 0);
     if (buffer != op->getOperands().end()) {
       stream.tensor = first_of(llvm::cast<mlir::BlockArgument>(*buffer).getArgNumber());

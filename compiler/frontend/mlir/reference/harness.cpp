@@ -81,8 +81,7 @@ bool reads_float_bits(mlir::Operation* op) {
 /// Whether a buffer that is allocated in the block may outlive it.
 bool yields_own_buffer(mlir::Block* block) {
   return llvm::any_of(block->getTerminator()->getOperands(), [&](mlir::Value value) {
-    return llvm::isa<mlir::BaseMemRefType>(value.getType()) && value.getDefiningOp() != nullptr &&
-           value.getParentBlock() == block;
+    return is_buffer(value) && value.getDefiningOp() != nullptr && value.getParentBlock() == block;
   });
 }
 

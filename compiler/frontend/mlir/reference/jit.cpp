@@ -65,7 +65,7 @@ void tick() {
 void bind(std::byte* address) { current->bound.push_back(address); }
 
 /// Zeroed, as the machine's temporaries are.
-void* allocate(std::size_t size) {
+void* allocate_zeroed(std::size_t size) {
   void* address = nullptr;
   on_host([&](Run& run) {
     std::vector<std::byte> bytes(size + 1);
@@ -101,7 +101,7 @@ class Engine {
     define("synapse_poll", tick);
     define("synapse_bind", bind);
     define("synapse_program", program);
-    define("_mlir_memref_to_llvm_alloc", allocate);
+    define("_mlir_memref_to_llvm_alloc", allocate_zeroed);
     define("_mlir_memref_to_llvm_free", release);
     define("__udivti3", divide<__uint128_t>);
     define("__divti3", divide<__int128_t>);

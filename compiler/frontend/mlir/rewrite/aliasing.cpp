@@ -48,8 +48,7 @@ bool is_outside(mlir::Value value) {
 
 bool may_write(mlir::Operation* op, mlir::Value buffer) {
   const auto overlaps = [&](mlir::Value value) {
-    return !value ||
-           (llvm::isa<mlir::BaseMemRefType>(value.getType()) && !are_distinct(value, buffer));
+    return !value || (is_buffer(value) && !are_distinct(value, buffer));
   };
   if (name_of(op) == "neura.kernel") return llvm::any_of(op->getOperands(), overlaps);
   const auto effects = mlir::getEffectsRecursively(op);

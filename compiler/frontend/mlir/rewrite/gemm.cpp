@@ -24,8 +24,6 @@ llvm::SetVector<mlir::Value> inputs_of(mlir::Operation* op) {
   return values;
 }
 
-bool is_buffer(mlir::Value value) { return llvm::isa<mlir::BaseMemRefType>(value.getType()); }
-
 bool has_intent(mlir::Value value, Intent intent) {
   const auto argument = llvm::dyn_cast<mlir::BlockArgument>(value);
   return argument && name_of(argument.getOwner()->getParentOp()) == "taskflow.task" &&
