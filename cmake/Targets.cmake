@@ -1,5 +1,11 @@
 # Most of the code runs for milliseconds, and -O1 builds it much sooner. Hot code asks for more.
 set(CMAKE_CXX_FLAGS_RELEASE "-O1 -DNDEBUG")
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  # This inlining and the collecting of garbage would each take a twentieth of GCC's time.
+  string(APPEND CMAKE_CXX_FLAGS_RELEASE
+    " -fno-inline-functions-called-once --param=ggc-min-heapsize=1000000")
+  set(SYNAPSE_INLINE -finline-functions-called-once)
+endif()
 
 set(SYNAPSE_APART "^$" CACHE STRING "Sources to compile one by one, as a regular expression")
 
@@ -7,9 +13,7 @@ set(SYNAPSE_APART "^$" CACHE STRING "Sources to compile one by one, as a regular
 # MLIR and the standard library, which the compiler and clang-tidy then work through once.
 function(synapse_unify target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
-  # GCC otherwise spends a twentieth of its time on collecting garbage.
-  target_compile_options(${target} PRIVATE -ffile-prefix-map=${PROJECT_SOURCE_DIR}/=
-    $<$<CXX_COMPILER_ID:GNU>:--param=ggc-min-heapsize=1000000>)
+  target_compile_options(${target} PRIVATE -ffile-prefix-map=${PROJECT_SOURCE_DIR}/= -pipe)
   get_target_property(sources ${target} SOURCES)
   list(FILTER sources EXCLUDE REGEX "${SYNAPSE_APART}")
   set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${target})
@@ -63,10 +67,13 @@ endfunction()
 # names and text, so that an installed copy needs no data files.
 function(synapse_embed target name)
   file(GLOB inputs CONFIGURE_DEPENDS ${ARGN})
-  set(script ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
-  set(output ${CMAKE_CURRENT_BINARY_DIR}/embedded/${name}.inc)
-  add_custom_command(OUTPUT ${output} DEPENDS ${inputs} ${script} VERBATIM
-    COMMAND ${CMAKE_COMMAND} "-DINPUTS=${inputs}" -DOUTPUT=${output} -P ${script})
-  target_sources(${target} PRIVATE ${output})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${inputs})
+  set(initialisers "")
+  foreach(input ${inputs})
+    cmake_path(GET input FILENAME file_name)
+    file(READ ${input} text)
+    string(APPEND initialisers "{\"${file_name}\", R\"embedded(${text})embedded\"},\n")
+  endforeach()
+  file(CONFIGURE OUTPUT embedded/${name}.inc CONTENT "@initialisers@" @ONLY)
   target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/embedded)
 endfunction()

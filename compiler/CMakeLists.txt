@@ -16,5 +16,8 @@ add_subdirectory(frontend/mlir)
 add_subdirectory(frontend/c)
 
 target_link_libraries(synapse_mapper PRIVATE ${CADICAL_LIBRARY})
-synapse_unit(synapse_ir loops OPTIONS -O3 -fno-trapping-math SOURCES ir/interpreter/errors.cpp
-  ir/interpreter/lanes.cpp ir/interpreter/runner.cpp ir/variation.cpp)
+synapse_unit(synapse_ir loops OPTIONS -O3 -fno-trapping-math ${SYNAPSE_INLINE} SOURCES
+  ir/interpreter/errors.cpp ir/interpreter/lanes.cpp ir/interpreter/runner.cpp ir/variation.cpp)
+# Their time goes to ISL.
+target_compile_options(synapse_source_backend PRIVATE -O0)
+target_compile_options(synapse_tensor PRIVATE -O0)

@@ -1,4 +1,5 @@
 synapse_library(rtl FOLDERS . USES synapse_arch)
+target_compile_options(synapse_rtl PRIVATE -O0)
 synapse_embed(synapse_rtl modules sv/*)
 synapse_embed(synapse_rtl grid grid/*)
 synapse_embed(synapse_rtl axi axi/* firmware/*)

@@ -12,4 +12,4 @@ synapse_unit(synapse_sim loops OPTIONS -O3 SOURCES systemc/batch/gangs.cpp syste
   systemc/machine/dma.cpp systemc/machine/scratchpad.cpp systemc/machine/vectors.cpp)
 synapse_unit(synapse_sim shells OPTIONS -O1
   SOURCES *.cpp soc/*.cpp systemc/model.cpp systemc/sc_main.cpp systemc/tlm/*.cpp verilator/*.cpp)
-target_compile_options(synapse_sim PRIVATE -O2)
+target_compile_options(synapse_sim PRIVATE -O2 ${SYNAPSE_INLINE})

@@ -107,7 +107,7 @@ class ProductMatcher {
     return left;
   }
 
-  /// Whether a sum has the period, the and the operation of all the others, and a fixed start.
+  /// Whether a sum has the period and the operation of all the others, and a fixed start.
   bool is_like_others(Moment sum, arch::Opcode opcode) {
     const Moment initial = input(sum, 0);
     if (form_.opcode == arch::Opcode::Nop) form_.opcode = opcode;
