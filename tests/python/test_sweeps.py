@@ -169,6 +169,22 @@ def test_only_another_array_is_placed_and_routed_again(kernel):
     assert searches(settings={"tile_defaults.num_registers": 8}) > 0
 
 
+@pytest.mark.parametrize("kernel", ["gemm:96x80x72", str(KERNELS / "jacobi_2d.mlir")])
+def test_a_point_compiles_as_it_would_in_a_process_of_its_own(cli, kernel):
+    random = Random(0)
+    for _ in range(8):
+        side = random.choice([3, 4])
+        settings = {
+            "scratchpad.capacity_kib": random.choice([4, 16, 256]),
+            "scratchpad.banks": random.choice([8, 16]),
+            "main_memory.bytes_per_cycle": random.choice([1, 32]),
+            "operations.mul.latency": random.choice([1, 2]),
+        }
+        Path("point.yaml").write_text(synapse.Arch(array=(side, side), settings=settings).to_yaml())
+        here = synapse.run(kernel, arch=synapse.Arch("point.yaml"), engine="timing")
+        assert here.cycles == cli.report(f"{kernel} --arch point.yaml --engine timing")["cycles"]
+
+
 def test_new_energy_prices_run_nothing_again():
     default = explore(["gemm:8x8x8"], {})[0]["energy_pj"]
     before = finished("out")
