@@ -52,6 +52,15 @@ function(synapse_library name)
   install(TARGETS synapse_${name} EXPORT SynapseTargets)
 endfunction()
 
+# Links the target to the product. The linker keeps the first copy of each template that it meets,
+# which must not be one from -O0; and options precede the target's own objects.
+function(synapse_link_driver target)
+  set(hot sim mapper tilearray arch search array_backend ir schedule nests lowering passes support driver)
+  list(TRANSFORM hot REPLACE "(.+)" "$<TARGET_FILE:synapse_\\1>")
+  target_link_options(${target} PRIVATE LINKER:--whole-archive ${hot} LINKER:--no-whole-archive)
+  target_link_libraries(${target} PRIVATE synapse_driver)
+endfunction()
+
 # synapse_test(NAME USES target...) makes NAME_test from the sources in the current folder.
 function(synapse_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES")

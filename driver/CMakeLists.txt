@@ -6,6 +6,6 @@ synapse_unit(synapse_driver commands OPTIONS -O0 SOURCES cli/*.cpp regress/suite
 target_compile_definitions(synapse_driver PRIVATE SYNAPSE_VERSION="${PROJECT_VERSION}")
 
 add_executable(synapse native/main.cpp)
-target_link_libraries(synapse PRIVATE synapse_driver)
+synapse_link_driver(synapse)
 install(TARGETS synapse)
 synapse_embed(synapse_driver energy_table energy_table.yaml)

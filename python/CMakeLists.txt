@@ -8,7 +8,7 @@ pybind11_add_module(_core NO_EXTRAS ${sources})
 synapse_unify(_core)
 target_compile_options(_core PRIVATE -O0 -Wall -Wextra -Wno-missing-field-initializers)
 target_compile_definitions(_core PRIVATE SYNAPSE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(_core PRIVATE synapse_driver)
+synapse_link_driver(_core)
 
 # Beside the sources too, where the type checker finds it.
 set(isl_classes ${CMAKE_CURRENT_SOURCE_DIR}/synapse/isl/_generated.py)

@@ -96,7 +96,7 @@ bool is_legal(const NestProgram& lowered, const Sizes& extents, const Sizes& siz
 BlockShape make_tiling(const NestProgram& lowered, const Sizes& extents, const Sizes& sizes,
                        std::vector<int> order) {
   std::erase_if(order, [&](int loop) { return sizes[loop] == extents[loop]; });
-  return {lowered.shared, sizes, order};
+  return {lowered.shared, sizes, std::move(order)};
 }
 
 /// Steps `at` like an odometer. With `skip`, the fastest digit's larger values are passed over.
@@ -109,12 +109,22 @@ bool advance(std::vector<std::size_t>& at, const std::vector<Sizes>& choices, bo
   return false;
 }
 
-/// Keeps the first, and of the rest those with most to gain if their crowding proves harmless.
-void keep_promising(std::vector<RankedShape>& candidates) {
-  if (candidates.size() <= 2 * kKept) return;
-  std::ranges::stable_sort(candidates.begin() + kKept, candidates.end(), {},
-                           [](const RankedShape& candidate) { return candidate.estimate.hoped; });
-  candidates.resize(2 * kKept);
+/// The fastest by the estimate, and of the rest those with most to gain if their crowding proves
+/// harmless.
+std::vector<RankedShape> in_order_of_promise(std::vector<RankedShape> candidates, bool keeps_all) {
+  std::vector<RankedShape*> order;
+  order.reserve(candidates.size());
+  for (RankedShape& candidate : candidates) order.push_back(&candidate);
+  std::ranges::stable_sort(order, {}, [](const RankedShape* one) { return one->estimate.cycles; });
+  if (!keeps_all && order.size() > 2 * kKept) {
+    std::ranges::stable_sort(order.begin() + kKept, order.end(), {},
+                             [](const RankedShape* one) { return one->estimate.hoped; });
+    order.resize(2 * kKept);
+  }
+  std::vector<RankedShape> kept;
+  kept.reserve(order.size());
+  for (RankedShape* candidate : order) kept.push_back(std::move(*candidate));
+  return kept;
 }
 
 }  // namespace
@@ -138,7 +148,7 @@ OrRefusal<std::vector<RankedShape>> rank_block_shapes(const NestProgram& lowered
     if (!is_legal(lowered, extents, sizes)) continue;
     const auto first = std::ssize(candidates);
     for (const std::vector<int>& order : orders) {
-      const BlockShape tiling = make_tiling(lowered, extents, sizes, order);
+      BlockShape tiling = make_tiling(lowered, extents, sizes, order);
       if (!smallest) smallest = tiling;
       if (std::ranges::find(candidates.begin() + first, candidates.end(), tiling,
                             &RankedShape::tiling) != candidates.end())
@@ -146,7 +156,7 @@ OrRefusal<std::vector<RankedShape>> rank_block_shapes(const NestProgram& lowered
       const std::optional<Estimate> estimate = estimator(tiling);
       too_large = !estimate;
       if (too_large) break;
-      candidates.push_back({tiling, *estimate});
+      candidates.push_back({std::move(tiling), *estimate});
     }
   } while (advance(at, choices, too_large));
 
@@ -156,9 +166,7 @@ OrRefusal<std::vector<RankedShape>> rank_block_shapes(const NestProgram& lowered
         "the loops around it have blocks of 1, and a launch runs at most {} loops",
         lowered.program().name, arch::kLoopLevels);
   }
-  std::ranges::stable_sort(candidates, {},
-                           [](const RankedShape& candidate) { return candidate.estimate.cycles; });
-  if (!options.exhaustive) keep_promising(candidates);
+  candidates = in_order_of_promise(std::move(candidates), options.exhaustive);
   // Estimates take no account of a footprint that shifts, so these are the last resort.
   if (std::ranges::find(candidates, *smallest, &RankedShape::tiling) == candidates.end()) {
     candidates.push_back(
