@@ -8,12 +8,14 @@
 #include <set>
 
 #include "compiler/backend/array/useful_macs.h"
+#include "compiler/ir/keys.h"
 #include "compiler/ir/query.h"
 #include "compiler/schedule/dependence.h"
 #include "compiler/schedule/grid/distribution.h"
 #include "compiler/schedule/nests/split.h"
 #include "compiler/schedule/search/cost.h"
 #include "compiler/schedule/search/planner.h"
+#include "compiler/tilearray/keys.h"
 
 namespace synapse::compiler {
 namespace {
@@ -29,7 +31,13 @@ OrRefusal<std::vector<loops::Item>> split_kernel(const Expansion& expansion, int
       target.arch,
       [&](const loops::Nest& nest) { return loops::comfortable_ii(kernel, nest, target.arch); },
       expansion.phases(part)};
-  return loops::split_by_dependences(kernel, &machine);
+  constexpr std::size_t kRememberedKernels = 16;
+  static poly::Memo<std::vector<loops::Item>> memo(kRememberedKernels);
+  const arch::Architecture& arch = target.arch;
+  return memo.find_or(
+      poly::Key(kernel, machine.phases, tilearray::array_identity(arch.description()), arch.banks(),
+                arch.bank_rows(), arch.main_memory().latency),
+      [&] { return loops::split_by_dependences(kernel, &machine); });
 }
 
 OrRefusal<void> add(OrRefusal<ArraySchedule> schedule, ScheduledFunction& function) {

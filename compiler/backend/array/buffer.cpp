@@ -169,10 +169,12 @@ OrRefusal<std::vector<Buffer>> share_buffers(const Blocks& blocks, const arch::A
 /// By index: whether the box depends on it. A bound may well mention an index and not depend on it.
 std::vector<bool> find_dependence(const Blocks& blocks, const Buffer& buffer) {
   std::vector<isl::set> graphs;
+  std::set<const isl_pw_aff*> seen;  // The two boxes are often copies of one.
   for (const Box* box : {&buffer.box, &buffer.write_box}) {
     for (const Edge& edge : *box) {
       for (const Formula* bound : {&edge.lower, &edge.upper}) {
-        if (!bound->is_constant()) graphs.push_back(bound->function().as_set());
+        if (!bound->is_constant() && seen.insert(bound->function().get()).second)
+          graphs.push_back(bound->function().as_set());
       }
     }
   }
