@@ -9,6 +9,8 @@ synapse_unify(_core)
 target_compile_options(_core PRIVATE -O0 -Wall -Wextra -Wno-missing-field-initializers)
 target_compile_definitions(_core PRIVATE SYNAPSE_VERSION="${PROJECT_VERSION}")
 synapse_link_driver(_core)
+# Otherwise every call from one of our functions to another would go through a table.
+target_link_options(_core PRIVATE LINKER:-Bsymbolic-functions)
 
 # Beside the sources too, where the type checker finds it.
 set(isl_classes ${CMAKE_CURRENT_SOURCE_DIR}/synapse/isl/_generated.py)
