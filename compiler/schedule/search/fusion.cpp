@@ -127,6 +127,28 @@ bool is_box(const isl::map& slice) {
       .is_subset(slice);
 }
 
+/// A program counts the iterations from a store to the next use of its element. A block that has
+/// part of an inner loop, within a longer one, would bring the two closer.
+bool keeps_distances(const NestProgram& lowered, const isl::map& slice, const isl::set& all) {
+  const tilearray::Program& program = lowered.program();
+  const auto counts = [&](const tilearray::Ordering& ordering) {
+    return ordering.distance > 1 &&
+           (program.node(ordering.before).kind == tilearray::Node::Kind::Store ||
+            program.node(ordering.after).kind == tilearray::Node::Kind::Store);
+  };
+  if (lowered.permutable || std::ranges::none_of(program.orderings, counts)) return true;
+  const unsigned loops = program.loops.size();
+  for (unsigned inner = 1; inner < loops; ++inner) {
+    if (!isl::manage(isl_map_project_out(slice.copy(), isl_dim_out, inner, loops - inner))
+             .is_single_valued()) {
+      return isl::manage(isl_map_eliminate(slice.copy(), isl_dim_out, inner, loops - inner))
+          .intersect_range(all)
+          .is_subset(slice);
+    }
+  }
+  return true;
+}
+
 class FusionSearch {
  public:
   FusionSearch(const ir::Kernel& kernel, Group group, std::set<int> locals, const Target& target)
@@ -304,6 +326,17 @@ class FusionSearch {
     return result;
   }
 
+  /// `instances` has the member's instances for each block.
+  OrRefusal<isl::map> iterations_of(std::size_t member, const isl::union_map& instances) const {
+    const std::string& name = group_[member].nest->name;
+    if (instances.is_empty()) return refuse("no block needs {}", name);
+    const isl::union_map places = to_program(member);
+    const isl::map iterations = instances.apply_range(places).coalesce().as_map();
+    if (!keeps_distances(programs_[member], iterations, places.range().as_set()))
+      return refuse("{} needs the whole of its inner loops", name);
+    return iterations;
+  }
+
   /// Refuses blocks that would share elements of the output, or leave some of its writes out.
   /// With `part`, it is for only those iterations of the consumer's program.
   OrRefusal<ArraySchedule> fuse(const BlockShape& shape,
@@ -320,6 +353,8 @@ class FusionSearch {
     isl::union_map blocks =  // From the instances so far to the blocks that run them.
         to_program(group_.size() - 1)
             .apply_range(poly::iterations(poly::instances(*block), members));
+    if (const auto own = iterations_of(group_.size() - 1, blocks.reverse()); !own)
+      return pass_on(own);
     const isl::union_map finished = blocks.reverse().apply_range(accesses_.back().may_writes);
     for (std::size_t member = group_.size() - 1; member-- > 0;) {
       const loops::Nest& nest = *group_[member].nest;
@@ -327,8 +362,9 @@ class FusionSearch {
       const isl::union_map& writes = accesses_[member].may_writes;
       const isl::union_map instances = poly::producer_slice(all_, kernel_.buffers[output], blocks)
                                            .producers.intersect_range(writes.domain().universe());
-      if (instances.is_empty()) return refuse("no block needs {}", nest.name);
-      const isl::map iterations = instances.apply_range(to_program(member)).coalesce().as_map();
+      const OrRefusal<isl::map> sliced = iterations_of(member, instances);
+      if (!sliced) return pass_on(sliced);
+      const isl::map& iterations = *sliced;
       if (!locals_.contains(output)) {
         const isl::union_map written = isl::union_map(iterations)
                                            .apply_range(to_program(member).reverse())
